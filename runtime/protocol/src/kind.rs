@@ -1,0 +1,142 @@
+//! The kinds of finding, and sets of them.
+
+use serde::{Deserialize, Serialize};
+use std::{fmt, str::FromStr};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    OutOfBounds,
+    Divergence,
+    Misaligned,
+    /// A write to read-only memory, or a read of write-only memory.
+    Access,
+    Mapped,
+    Released,
+    Race,
+    SameValueRace,
+    Uninitialised,
+    ApiError,
+    Leak,
+}
+
+const NAMES: [(Kind, &str); 11] = [
+    (Kind::OutOfBounds, "out-of-bounds"),
+    (Kind::Divergence, "divergence"),
+    (Kind::Misaligned, "misaligned"),
+    (Kind::Access, "access"),
+    (Kind::Mapped, "mapped"),
+    (Kind::Released, "released"),
+    (Kind::Race, "race"),
+    (Kind::SameValueRace, "same-value-race"),
+    (Kind::Uninitialised, "uninitialised"),
+    (Kind::ApiError, "api-error"),
+    (Kind::Leak, "leak"),
+];
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        NAMES[self as usize].1
+    }
+
+    /// Advisory findings fail a check only when it asks for that.
+    pub fn is_advisory(self) -> bool {
+        matches!(self, Kind::ApiError | Kind::Leak)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Kind {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let name = text.trim().replace("uninitialized", "uninitialised");
+        let known = NAMES.iter().find(|(_, known)| *known == name);
+        known.map(|(kind, _)| *kind).ok_or_else(|| {
+            let names = NAMES.map(|(_, name)| name).join(", ");
+            format!("`{name}` is not a kind of finding; the kinds are {names}")
+        })
+    }
+}
+
+/// The kinds to look for. The default holds the two that are always on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Kinds(u16);
+
+impl Default for Kinds {
+    fn default() -> Self {
+        Kinds(0).with(Kind::OutOfBounds).with(Kind::Divergence)
+    }
+}
+
+impl Kinds {
+    /// What `all` means: same-value races are left out, as they are usually harmless.
+    pub fn all() -> Self {
+        let kinds = NAMES.iter().map(|(kind, _)| *kind);
+        kinds
+            .filter(|kind| *kind != Kind::SameValueRace)
+            .fold(Kinds(0), Kinds::with)
+    }
+
+    #[must_use]
+    pub fn with(self, kind: Kind) -> Self {
+        Kinds(self.0 | 1 << kind as u16)
+    }
+
+    #[must_use]
+    pub fn union(self, other: Kinds) -> Self {
+        Kinds(self.0 | other.0)
+    }
+
+    pub fn contains(self, kind: Kind) -> bool {
+        self.0 & 1 << kind as u16 != 0
+    }
+}
+
+impl FromStr for Kinds {
+    type Err = String;
+
+    /// Reads a comma-separated list of kinds, `all` and `none`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.split(',')
+            .try_fold(Kinds::default(), |kinds, word| match word.trim() {
+                "" | "none" => Ok(kinds),
+                "all" => Ok(kinds.union(Kinds::all())),
+                name => Ok(kinds.with(name.parse()?)),
+            })
+    }
+}
+
+impl fmt::Display for Kinds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let present = NAMES.iter().filter(|(kind, _)| self.contains(*kind));
+        f.write_str(&present.map(|(_, name)| *name).collect::<Vec<_>>().join(","))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_agree_with_json_and_parse_back() {
+        for (kind, name) in NAMES {
+            assert_eq!(kind.name(), name);
+            assert_eq!(serde_json::to_value(kind).unwrap(), name);
+            assert_eq!(name.parse(), Ok(kind));
+        }
+    }
+
+    #[test]
+    fn all_leaves_out_same_value_races_until_they_are_named() {
+        assert!(!Kinds::all().contains(Kind::SameValueRace));
+        let kinds: Kinds = "all, same-value-race".parse().unwrap();
+        assert!(kinds.contains(Kind::SameValueRace));
+        assert_eq!(kinds.to_string().parse(), Ok(kinds));
+    }
+}
