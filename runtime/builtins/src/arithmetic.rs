@@ -1,0 +1,149 @@
+//! The table of basic operations: those that the optimiser reasons about.
+
+/// Adding this to a small whole `f64` leaves the integer in the low bits.
+const INTEGER_BIAS: f64 = (3u64 << 51) as f64;
+
+/// No CPU divides integer vectors, but an `f64` quotient of 32-bit numbers truncates exactly.
+#[inline(always)]
+fn quotient(a: f64, b: f64) -> u32 {
+    let whole = ((a / b).trunc() + INTEGER_BIAS).to_bits() as u32;
+    if b == 0.0 { 0 } else { whole }
+}
+
+/// `as` from a float, in a form that compiles to SIMD.
+macro_rules! saturate {
+    ($x:ident: $float:ty => $int:ty) => {{
+        let (low, high) = (<$int>::MIN as $float, (<$int>::MAX / 2 + 1) as $float * 2.0);
+        let inside = if ($x > low) & ($x < high) { $x } else { 0.0 };
+        // SAFETY: `inside` is finite and within the integer's range.
+        let whole = unsafe { inside.to_int_unchecked::<$int>() };
+        let whole = if $x <= low { <$int>::MIN } else { whole };
+        if $x >= high { <$int>::MAX } else { whole }
+    }};
+}
+
+/// The smaller or larger number, where a NaN counts as missing.
+macro_rules! prefer {
+    ($a:ident, $b:ident if $wins:expr) => {
+        if $wins | $a.is_nan() { $b } else { $a }
+    };
+}
+
+operations! {
+    /// Shift counts wrap at the width. Dividing by zero gives a quotient of zero and leaves the
+    /// dividend as the remainder. Floats become integers toward zero, saturating, NaN as zero.
+    pub enum Op: any_mix {
+        Copy32(a: u32) -> u32 = a;
+        Copy64(a: u64) -> u64 = a;
+        Select32(test: bool, a: u32, b: u32) -> u32 = if test { a } else { b };
+        Select64(test: bool, a: u64, b: u64) -> u64 = if test { a } else { b };
+
+        Add32(a: u32, b: u32) -> u32 = a.wrapping_add(b);
+        Add64(a: u64, b: u64) -> u64 = a.wrapping_add(b);
+        Sub32(a: u32, b: u32) -> u32 = a.wrapping_sub(b);
+        Sub64(a: u64, b: u64) -> u64 = a.wrapping_sub(b);
+        Mul32(a: u32, b: u32) -> u32 = a.wrapping_mul(b);
+        Mul64(a: u64, b: u64) -> u64 = a.wrapping_mul(b);
+        UMulHigh32(a: u32, b: u32) -> u32 = ((u64::from(a) * u64::from(b)) >> 32) as u32;
+        UMulHigh64(a: u64, b: u64) -> u64 = ((u128::from(a) * u128::from(b)) >> 64) as u64;
+        SMulHigh32(a: i32, b: i32) -> i32 = ((i64::from(a) * i64::from(b)) >> 32) as i32;
+        SMulHigh64(a: i64, b: i64) -> i64 = ((i128::from(a) * i128::from(b)) >> 64) as i64;
+        UDiv32(a: u32, b: u32) -> u32 = quotient(a.into(), b.into());
+        UDiv64(a: u64, b: u64) -> u64 = a.checked_div(b).unwrap_or(0);
+        SDiv32(a: i32, b: i32) -> u32 = quotient(a.into(), b.into());
+        SDiv64(a: i64, b: i64) -> i64 = if b == 0 { 0 } else { a.wrapping_div(b) };
+        URem32(a: u32, b: u32) -> u32 = a.wrapping_sub(quotient(a.into(), b.into()).wrapping_mul(b));
+        URem64(a: u64, b: u64) -> u64 = a.checked_rem(b).unwrap_or(a);
+        SRem32(a: i32, b: i32) -> i32 =
+            a.wrapping_sub((quotient(a.into(), b.into()) as i32).wrapping_mul(b));
+        SRem64(a: i64, b: i64) -> i64 = if b == 0 { a } else { a.wrapping_rem(b) };
+        UMin32(a: u32, b: u32) -> u32 = a.min(b);
+        UMin64(a: u64, b: u64) -> u64 = a.min(b);
+        UMax32(a: u32, b: u32) -> u32 = a.max(b);
+        UMax64(a: u64, b: u64) -> u64 = a.max(b);
+        SMin32(a: i32, b: i32) -> i32 = a.min(b);
+        SMin64(a: i64, b: i64) -> i64 = a.min(b);
+        SMax32(a: i32, b: i32) -> i32 = a.max(b);
+        SMax64(a: i64, b: i64) -> i64 = a.max(b);
+
+        And32(a: u32, b: u32) -> u32 = a & b;
+        And64(a: u64, b: u64) -> u64 = a & b;
+        Or32(a: u32, b: u32) -> u32 = a | b;
+        Or64(a: u64, b: u64) -> u64 = a | b;
+        Xor32(a: u32, b: u32) -> u32 = a ^ b;
+        Xor64(a: u64, b: u64) -> u64 = a ^ b;
+        Shl32(a: u32, count: u32) -> u32 = a.wrapping_shl(count);
+        Shl64(a: u64, count: u64) -> u64 = a.wrapping_shl(count as u32);
+        UShr32(a: u32, count: u32) -> u32 = a.wrapping_shr(count);
+        UShr64(a: u64, count: u64) -> u64 = a.wrapping_shr(count as u32);
+        SShr32(a: i32, count: u32) -> i32 = a.wrapping_shr(count);
+        SShr64(a: i64, count: u64) -> i64 = a.wrapping_shr(count as u32);
+        RotateLeft32(a: u32, count: u32) -> u32 = a.rotate_left(count);
+        RotateLeft64(a: u64, count: u64) -> u64 = a.rotate_left(count as u32);
+        LeadingZeros32(a: u32) -> u32 = a.leading_zeros();
+        LeadingZeros64(a: u64) -> u64 = a.leading_zeros().into();
+        TrailingZeros32(a: u32) -> u32 = a.trailing_zeros();
+        TrailingZeros64(a: u64) -> u64 = a.trailing_zeros().into();
+        CountOnes32(a: u32) -> u32 = a.count_ones();
+        CountOnes64(a: u64) -> u64 = a.count_ones().into();
+
+        Eq32(a: u32, b: u32) -> bool = a == b;
+        Eq64(a: u64, b: u64) -> bool = a == b;
+        Ne32(a: u32, b: u32) -> bool = a != b;
+        Ne64(a: u64, b: u64) -> bool = a != b;
+        ULt32(a: u32, b: u32) -> bool = a < b;
+        ULt64(a: u64, b: u64) -> bool = a < b;
+        ULe32(a: u32, b: u32) -> bool = a <= b;
+        ULe64(a: u64, b: u64) -> bool = a <= b;
+        SLt32(a: i32, b: i32) -> bool = a < b;
+        SLt64(a: i64, b: i64) -> bool = a < b;
+        SLe32(a: i32, b: i32) -> bool = a <= b;
+        SLe64(a: i64, b: i64) -> bool = a <= b;
+
+        FAdd32(a: f32, b: f32) -> f32 = a + b;
+        FAdd64(a: f64, b: f64) -> f64 = a + b;
+        FSub32(a: f32, b: f32) -> f32 = a - b;
+        FSub64(a: f64, b: f64) -> f64 = a - b;
+        FMul32(a: f32, b: f32) -> f32 = a * b;
+        FMul64(a: f64, b: f64) -> f64 = a * b;
+        FDiv32(a: f32, b: f32) -> f32 = a / b;
+        FDiv64(a: f64, b: f64) -> f64 = a / b;
+        Fma32(a: f32, b: f32, c: f32) -> f32 = a.mul_add(b, c);
+        Fma64(a: f64, b: f64, c: f64) -> f64 = a.mul_add(b, c);
+        FMin32(a: f32, b: f32) -> f32 = prefer!(a, b if b < a);
+        FMin64(a: f64, b: f64) -> f64 = prefer!(a, b if b < a);
+        FMax32(a: f32, b: f32) -> f32 = prefer!(a, b if a < b);
+        FMax64(a: f64, b: f64) -> f64 = prefer!(a, b if a < b);
+        FEq32(a: f32, b: f32) -> bool = a == b;
+        FEq64(a: f64, b: f64) -> bool = a == b;
+        /// True if either is NaN.
+        FNe32(a: f32, b: f32) -> bool = a != b;
+        FNe64(a: f64, b: f64) -> bool = a != b;
+        FLt32(a: f32, b: f32) -> bool = a < b;
+        FLt64(a: f64, b: f64) -> bool = a < b;
+        FLe32(a: f32, b: f32) -> bool = a <= b;
+        FLe64(a: f64, b: f64) -> bool = a <= b;
+
+        ZeroExtend(a: u32) -> u64 = a.into();
+        SignExtend(a: i32) -> i64 = a.into();
+        Truncate(a: u64) -> u32 = a as u32;
+        F32ToF64(a: f32) -> f64 = a.into();
+        F64ToF32(a: f64) -> f32 = a as f32;
+        S32ToF32(a: i32) -> f32 = a as f32;
+        S32ToF64(a: i32) -> f64 = a.into();
+        U32ToF32(a: u32) -> f32 = a as f32;
+        U32ToF64(a: u32) -> f64 = a.into();
+        S64ToF32(a: i64) -> f32 = a as f32;
+        S64ToF64(a: i64) -> f64 = a as f64;
+        U64ToF32(a: u64) -> f32 = a as f32;
+        U64ToF64(a: u64) -> f64 = a as f64;
+        F32ToS32(a: f32) -> i32 = saturate!(a: f32 => i32);
+        F32ToU32(a: f32) -> u32 = saturate!(a: f32 => u32);
+        F64ToS32(a: f64) -> i32 = saturate!(a: f64 => i32);
+        F64ToU32(a: f64) -> u32 = saturate!(a: f64 => u32);
+        F32ToS64(a: f32) -> i64 = a as i64;
+        F32ToU64(a: f32) -> u64 = a as u64;
+        F64ToS64(a: f64) -> i64 = a as i64;
+        F64ToU64(a: f64) -> u64 = a as u64;
+    }
+}

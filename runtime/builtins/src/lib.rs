@@ -1,0 +1,11 @@
+//! The operations of cacl's OpenCL device, each defined once for any number of lanes.
+//! Internal to cacl: this is not a stable API.
+#![doc(hidden)]
+
+#[macro_use]
+pub mod lanes;
+mod arithmetic;
+mod math;
+
+pub use arithmetic::Op;
+pub use math::Math;
