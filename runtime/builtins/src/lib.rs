@@ -5,7 +5,9 @@
 #[macro_use]
 pub mod lanes;
 mod arithmetic;
+pub mod image;
 mod math;
+pub mod printf;
 
 pub use arithmetic::Op;
 pub use math::Math;

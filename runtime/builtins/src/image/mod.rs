@@ -1,0 +1,157 @@
+//! Images as kernels see them: coordinates → texel indices → raw texels → colours, and back.
+
+mod address;
+mod colour;
+mod format;
+mod sample;
+mod texels;
+
+use crate::lanes::{CHUNK, Simd};
+pub use format::Format;
+
+/// One 32-bit value for each lane of a chunk.
+type Lanes<T = u32> = [T; CHUNK];
+
+/// Texels are indexed in 31 bits, which SIMD handles twice as fast as addresses.
+/// An image may span this many, the padding of its rows and slices included.
+pub const MAX_TEXELS: usize = 1 << 31;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Buffer,
+    One,
+    OneArray,
+    Two,
+    TwoArray,
+    Three,
+}
+
+/// A view of an image's memory. Unused sizes are 1, and none is 0 or above `i32::MAX`.
+#[derive(Clone, Debug)]
+pub struct Image {
+    pub data: *mut u8,
+    pub kind: Kind,
+    pub format: Format,
+    pub width: u32,
+    pub height: u32,
+    pub depth: u32,
+    pub layers: u32,
+    /// In bytes, and a multiple of the element size.
+    pub row_pitch: usize,
+    /// Likewise, between the slices of a 3D image or the layers of either kind of array.
+    pub slice_pitch: usize,
+}
+
+// SAFETY: only `unsafe` methods follow the pointer, and their callers answer for the memory.
+unsafe impl Send for Image {}
+// SAFETY: as above.
+unsafe impl Sync for Image {}
+
+/// What one coordinate runs over.
+#[derive(Clone, Copy)]
+struct Axis {
+    size: i32,
+    /// In bytes.
+    pitch: usize,
+    is_layer: bool,
+}
+
+impl Image {
+    #[inline(always)]
+    fn axes(&self) -> impl Iterator<Item = Axis> {
+        let axis = |size: u32, pitch, is_layer| Axis {
+            size: size as i32,
+            pitch,
+            is_layer,
+        };
+        let x = axis(self.width, self.format.element_size(), false);
+        let y = axis(self.height, self.row_pitch, false);
+        let z = axis(self.depth, self.slice_pitch, false);
+        let layer = axis(self.layers, self.slice_pitch, true);
+        let (axes, count) = match self.kind {
+            Kind::Buffer | Kind::One => ([x, y, z], 1),
+            Kind::OneArray => ([x, layer, z], 2),
+            Kind::Two => ([x, y, z], 2),
+            Kind::TwoArray => ([x, y, layer], 3),
+            Kind::Three => ([x, y, z], 3),
+        };
+        axes.into_iter().take(count)
+    }
+
+    /// From the first byte to the end of the last texel.
+    pub fn size_in_bytes(&self) -> usize {
+        let last: usize = self
+            .axes()
+            .map(|axis| (axis.size as usize - 1) * axis.pitch)
+            .sum();
+        last + self.format.element_size()
+    }
+
+    /// In bytes; `None` outside the image. A layer is the coordinate after the last dimension.
+    pub fn texel_offset(&self, at: [i32; 3]) -> Option<usize> {
+        let along = |(axis, at): (Axis, i32)| {
+            (0..axis.size)
+                .contains(&at)
+                .then(|| at as usize * axis.pitch)
+        };
+        self.axes().zip(at).map(along).sum()
+    }
+
+    /// Reads a colour for each lane, the idle ones too. `sampler` is OpenCL C's bit field, or 0
+    /// for a read without one. Gives the active lanes that are outside the image with no
+    /// addressing mode to bring them back; they read zero.
+    ///
+    /// # Safety
+    /// `data` is readable for `size_in_bytes`.
+    pub unsafe fn sample(
+        &self,
+        simd: Simd,
+        sampler: u32,
+        float_coordinates: bool,
+        at: [&Lanes; 3],
+        active: u32,
+        out: &mut [Lanes; 4],
+    ) -> u32 {
+        let sampler = address::Sampler::new(sampler, float_coordinates);
+        let read = if sampler.is_linear && !self.format.is_integer() {
+            for_simd!(simd, fn[][](image: &Image, sampler: address::Sampler, at: [&Lanes; 3], out: &mut [Lanes; 4]) -> u32
+                = sample::linear(image, sampler, at, out))
+        } else {
+            for_simd!(simd, fn[][](image: &Image, sampler: address::Sampler, at: [&Lanes; 3], out: &mut [Lanes; 4]) -> u32
+                = sample::nearest(image, sampler, at, out))
+        };
+        // SAFETY: `simd` vouches for the instructions, and the caller for the memory.
+        let outside = unsafe { read(self, sampler, at, out) } & active;
+        for lane in crate::lanes::Bits(outside) {
+            out.iter_mut().for_each(|component| component[lane] = 0);
+        }
+        outside
+    }
+
+    /// Writes the active lanes' colours. Gives those that are outside the image, and dropped.
+    ///
+    /// # Safety
+    /// `data` is writable for `size_in_bytes`.
+    pub unsafe fn write(
+        &self,
+        simd: Simd,
+        at: [&Lanes; 3],
+        active: u32,
+        texel: [&Lanes; 4],
+    ) -> u32 {
+        let write = for_simd!(simd, fn[][](image: &Image, at: [&Lanes; 3], active: u32, colours: [&Lanes; 4]) -> u32
+            = sample::write(image, at, active, colours));
+        // SAFETY: `simd` vouches for the instructions, and the caller for the memory.
+        unsafe { write(self, at, active, texel) }
+    }
+}
+
+/// A loop that is always inlined, so that it takes on its caller's SIMD level.
+#[inline(always)]
+fn each<T: Copy + Default>(value: impl Fn(usize) -> T) -> Lanes<T> {
+    let mut lanes = [T::default(); CHUNK];
+    for (index, lane) in lanes.iter_mut().enumerate() {
+        *lane = value(index);
+    }
+    lanes
+}
