@@ -1,0 +1,90 @@
+//! The benchmark's kernels: for each file in `kernels/`, its launch and the right answer.
+
+/// Lists functions that are named after the kernels they prepare.
+macro_rules! cases {
+    ($($name:ident),* $(,)?) => {
+        pub const CASES: &[Case] = &[$(Case {
+            name: stringify!($name),
+            source: include_str!(concat!("../../../../../kernels/", stringify!($name), ".cl")),
+            prepare: $name,
+        }),*];
+    };
+}
+
+mod arithmetic;
+mod cooperative;
+mod expected;
+mod grids;
+mod memory;
+
+pub use grids::matrix_product;
+
+use crate::job::{Argument, Job};
+use anyhow::{Context, Result};
+use expected::Expected;
+
+pub struct Case {
+    pub name: &'static str,
+    pub source: &'static str,
+    pub prepare: fn(Size) -> Prepared,
+}
+
+type Prepared = (Job, Expected);
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Size {
+    Full,
+    /// What Oclgrind can run in about a second.
+    Small,
+}
+
+impl Size {
+    fn pick(self, full: usize, small: usize) -> usize {
+        match self {
+            Size::Full => full,
+            Size::Small => small,
+        }
+    }
+}
+
+pub fn all() -> impl Iterator<Item = &'static Case> {
+    let groups = [
+        memory::CASES,
+        grids::CASES,
+        arithmetic::CASES,
+        cooperative::CASES,
+    ];
+    groups.into_iter().flatten()
+}
+
+pub fn named(name: &str) -> Result<&'static Case> {
+    all()
+        .find(|case| case.name == name)
+        .context("no such kernel")
+}
+
+fn job(global: &[usize], local: &[usize], arguments: impl Into<Vec<Argument>>) -> Job {
+    Job {
+        arguments: arguments.into(),
+        global: global.into(),
+        local: local.into(),
+    }
+}
+
+fn random<T>(seed: u64, count: usize, mut draw: impl FnMut(&mut fastrand::Rng) -> T) -> Vec<T> {
+    let mut generator = fastrand::Rng::with_seed(seed);
+    (0..count).map(|_| draw(&mut generator)).collect()
+}
+
+/// From 0 up to 1.
+fn floats(seed: u64, count: usize) -> Vec<f32> {
+    random(seed, count, |generator| generator.f32())
+}
+
+fn below(limit: usize, seed: u64, count: usize) -> Vec<u32> {
+    random(seed, count, |generator| generator.u32(..limit as u32))
+}
+
+fn bytes(count: usize) -> Vec<u8> {
+    random(1, count, |generator| generator.u8(..))
+}
