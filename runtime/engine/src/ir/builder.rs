@@ -1,0 +1,110 @@
+//! Appends instructions to a function, block by block.
+//!
+//! A value may be used wherever its block dominates. Anything else, SPIR-V's phis and the results
+//! of inlined calls included, goes through a private object, which the optimiser makes a register.
+
+use super::*;
+
+pub struct Builder {
+    pub function: Function,
+    /// Where instructions go.
+    pub block: Block,
+    /// What instructions are attributed to.
+    pub site: Site,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        let mut function = Function::default();
+        function.sites.push(SiteData::default());
+        let block = function.add_block();
+        Builder {
+            function,
+            block,
+            site: Site::default(),
+        }
+    }
+}
+
+impl Builder {
+    pub fn start_site(&mut self, site: SiteData) {
+        self.site = Site(self.function.sites.len() as u32);
+        self.function.sites.push(site);
+    }
+
+    pub fn emit(&mut self, action: Action, args: &[Value], width: Width) -> Value {
+        if action.is_leaf() {
+            return self.function.leaf(action, width);
+        }
+        let value = self.function.add(action, args, width, self.site);
+        self.function[self.block].insts.push(value);
+        value
+    }
+
+    /// Emits an instruction that has no result.
+    pub fn effect(&mut self, action: Action, args: &[Value]) {
+        self.emit(action, args, Width::W32);
+    }
+
+    pub fn constant(&mut self, bits: u64, width: Width) -> Value {
+        self.function.constant(bits, width)
+    }
+
+    /// Operations on constants fold at once.
+    pub fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        match self.function.constants(args) {
+            Some(inputs) => self.constant(op.evaluate(inputs), op.output()),
+            None => self.emit(Action::Op(op), args, op.output()),
+        }
+    }
+
+    pub fn math(&mut self, math: Math, args: &[Value]) -> Value {
+        self.emit(Action::Math(math), args, math.output())
+    }
+
+    pub fn offset(&mut self, pointer: Value, bytes: Value) -> Value {
+        match self.function.as_constant(bytes) {
+            Some(0) => pointer,
+            _ => self.emit(Action::Offset, &[pointer, bytes], Width::W64),
+        }
+    }
+
+    /// Gives 64 bits for an access of 8 bytes, and 32 otherwise.
+    pub fn load(&mut self, access: Access, address: Value) -> Value {
+        self.emit(Action::Load(access), &[address], access.width())
+    }
+
+    pub fn store(&mut self, access: Access, address: Value, value: Value) {
+        self.effect(Action::Store(access), &[address, value]);
+    }
+
+    pub fn jump(&mut self, target: Block) {
+        self.function[self.block].exit = Exit::Jump(target);
+    }
+
+    /// A block that gets neither a jump nor a branch returns. The entry block is never a target.
+    pub fn branch(&mut self, test: Value, if_true: Block, if_false: Block) {
+        self.function[self.block].exit = Exit::Branch(test, [if_true, if_false], self.site);
+    }
+}
+
+impl Function {
+    /// The inputs of an operation, if all are constants.
+    pub fn constants(&self, args: &[Value]) -> Option<[u64; 3]> {
+        let mut inputs = [0; 3];
+        for (input, &arg) in inputs.iter_mut().zip(args) {
+            *input = self.as_constant(arg)?;
+        }
+        Some(inputs)
+    }
+}
+
+impl Access {
+    pub fn width(self) -> Width {
+        if self.bytes == 8 {
+            Width::W64
+        } else {
+            Width::W32
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! cacl's batched SPIR-V interpreter. Internal to cacl: this is not a stable API.
+//!
+//! The folders are the pipeline: `spirv` translates a kernel to the `ir`, `optimise` improves it,
+//! `lower` turns it into steps over registers, and `execute` runs those.
+#![doc(hidden)]
+#![allow(dead_code)]
+
+mod ir;
+mod launch;
+mod shadow;
+mod signature;
+mod spirv;
+
+pub use ir::Space;
+pub use launch::{Argument, Launch, Memory, OutOfResources, Outcome, Range};
+pub use shadow::Shadow;
+pub use signature::{ImageDimension, Param, ParamKind, Signature};
+pub use spirv::Module;
+
+pub const MAX_WORK_GROUP_SIZE: usize = 1024;
+pub const DEFAULT_SUB_GROUP_SIZE: u32 = 32;
+/// Bytes that one launch may print; later calls of `printf` return -1.
+pub const PRINTF_BUFFER_SIZE: usize = 16 << 20;
+
+/// Why a module or a program was refused, in words for the build log.
+#[derive(Clone, Debug)]
+pub struct BuildError(pub String);

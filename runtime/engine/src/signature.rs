@@ -1,0 +1,50 @@
+//! What a kernel tells its caller about itself.
+
+use crate::ir::Space;
+
+#[derive(Clone, Debug, Default)]
+pub struct Signature {
+    pub name: String,
+    pub params: Vec<Param>,
+    pub required_work_group_size: Option<[usize; 3]>,
+    pub required_sub_group_size: Option<usize>,
+    /// The `__attribute__`s as OpenCL C spells them, with spaces between.
+    pub attributes: String,
+    /// Bytes of `local` variables, without those passed as arguments.
+    pub local_memory: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub kind: ParamKind,
+    pub name: Option<String>,
+    /// As OpenCL C spells it, without qualifiers.
+    pub type_name: String,
+    pub is_const: bool,
+    pub is_restrict: bool,
+    pub is_volatile: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParamKind {
+    /// A scalar, vector or struct of this many bytes.
+    Value(usize),
+    /// Into global, constant or local memory.
+    Pointer(Space),
+    Image {
+        dimension: ImageDimension,
+        reads: bool,
+        writes: bool,
+    },
+    Sampler,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageDimension {
+    Buffer,
+    One,
+    OneArray,
+    Two,
+    TwoArray,
+    Three,
+}

@@ -1,0 +1,318 @@
+//! Control flow: inlines calls, and joins blocks by branches, switches and phis.
+
+use super::{Translator, Val, blame};
+use crate::ir::{self, Access, Action, SiteData, Space, Storage};
+use crate::spirv::read::{Block, Function, Instruction, Line, Step};
+use crate::spirv::scalar::{Num, Nums, Scalar};
+use crate::spirv::{Id, Result, link::Symbol};
+use rustc_hash::FxHashMap;
+use spirv::{FunctionParameterAttribute::ByVal, Op};
+use std::{mem, sync::Arc};
+
+/// A switch with no more cases than this tests them in turn.
+const LINEAR_CASES: usize = 3;
+
+/// One inlined copy of a function.
+struct Frame<'c> {
+    function: &'c Function,
+    name: Arc<str>,
+    blocks: Vec<ir::Block>,
+    /// A private object for each scalar of each phi, which predecessors store to.
+    phis: FxHashMap<Id, Slots<'c>>,
+    /// Where the function returns from, and with what.
+    returns: Vec<(ir::Block, Nums<'c>)>,
+}
+
+/// The addresses of objects that carry scalars between blocks, and the scalars' types.
+type Slots<'c> = Vec<(Num<'c>, Scalar)>;
+
+impl<'c> Translator<'c> {
+    pub(super) fn add_block(&self) -> ir::Block {
+        self.code.builder().function.add_block()
+    }
+
+    pub(super) fn enter(&self, block: ir::Block) {
+        self.code.builder().block = block;
+    }
+
+    pub(super) fn jump(&self, target: ir::Block) {
+        self.code.builder().jump(target);
+    }
+
+    pub(super) fn branch(&self, test: Num, if_true: ir::Block, if_false: ir::Block) {
+        let test = test.expect(Scalar::Bool).value;
+        self.code.builder().branch(test, if_true, if_false);
+    }
+
+    pub(super) fn slots(&self, types: impl Iterator<Item = Scalar>) -> Slots<'c> {
+        let slot = |ty: Scalar| {
+            let size = ty.register().bytes();
+            let object = self.add_object(Arc::default(), Storage::Private { size, align: size });
+            (self.address(object), ty)
+        };
+        types.map(slot).collect()
+    }
+
+    pub(super) fn fill_slots(&self, slots: &Slots<'c>, parts: &[Num<'c>]) {
+        self.code.require(slots.len() == parts.len());
+        for (&(address, ty), part) in slots.iter().zip(parts) {
+            self.code
+                .effect(Action::Store(slot_access(ty)), &[address, part.expect(ty)]);
+        }
+    }
+
+    pub(super) fn read_slots(&self, slots: &Slots<'c>) -> Nums<'c> {
+        let read = |&(address, ty)| {
+            self.code
+                .emit(Action::Load(slot_access(ty)), &[address], ty)
+        };
+        slots.iter().map(read).collect()
+    }
+
+    /// Emits a function's body at the current block, and leaves off where it has returned.
+    pub(super) fn inline(
+        &mut self,
+        callee: Symbol,
+        name: Arc<str>,
+        arguments: Vec<Nums<'c>>,
+        copies: bool,
+    ) -> Result<Nums<'c>> {
+        let (callee, function) = self.program.function(callee)?;
+        let caller = (
+            mem::replace(&mut self.unit, callee.unit),
+            mem::take(&mut self.locals),
+        );
+        let bound = self.bind(function, arguments, copies);
+        bound.map_err(|error| crate::BuildError(format!("the call of `{name}`: {}", error.0)))?;
+        let mut frame = Frame {
+            function,
+            name,
+            blocks: vec![ir::Block::default(); function.blocks.len()],
+            phis: FxHashMap::default(),
+            returns: Vec::new(),
+        };
+        for &block in &function.order {
+            frame.blocks[block] = self.add_block();
+        }
+        self.jump(frame.blocks[0]);
+        for &block in &function.order {
+            self.enter(frame.blocks[block]);
+            self.block(&mut frame, &function.blocks[block])?;
+        }
+        let result = self.join_returns(frame)?;
+        (self.unit, self.locals) = caller;
+        Ok(result)
+    }
+
+    /// `copies` says that by-value parameters point to the caller's memory.
+    fn bind(&mut self, function: &Function, arguments: Vec<Nums<'c>>, copies: bool) -> Result<()> {
+        if arguments.len() != function.params.len() {
+            refuse!(
+                "it takes {} arguments, not {}",
+                function.params.len(),
+                arguments.len()
+            );
+        }
+        for (&(ty, id), parts) in function.params.iter().zip(arguments) {
+            let ty = self.ty(ty)?;
+            let mut value = self.typed(ty, parts)?;
+            if copies && self.index().decorations.has_attribute(id, ByVal) {
+                let copy = self.copy_by_value(id, &value)?;
+                value.parts[0] = copy;
+            }
+            self.define(id, value)?;
+        }
+        Ok(())
+    }
+
+    fn join_returns(&mut self, mut frame: Frame<'c>) -> Result<Nums<'c>> {
+        if frame.returns.len() == 1
+            && let Some((block, parts)) = frame.returns.pop()
+        {
+            self.enter(block);
+            return Ok(parts);
+        }
+        let ty = self.ty(frame.function.result_type)?;
+        let slots = self.slots(ty.fields()?.iter().map(|field| field.scalar));
+        let after = self.add_block();
+        for (block, parts) in &frame.returns {
+            self.enter(*block);
+            self.fill_slots(&slots, parts);
+            self.jump(after);
+        }
+        self.enter(after);
+        self.code.check()?;
+        Ok(self.read_slots(&slots))
+    }
+
+    fn start_site(&self, frame: &Frame, step: Step, op: Op) -> ir::Site {
+        let mut site = SiteData {
+            function: frame.name.clone(),
+            opcode: op as u16,
+            word: step.position,
+            ..SiteData::default()
+        };
+        if let Some(Line { file, line, column }) = self.index().line(step) {
+            (site.file, site.line, site.column) = (Some(file), line, column);
+        }
+        let mut builder = self.code.builder();
+        builder.start_site(site);
+        builder.site
+    }
+
+    fn block(&mut self, frame: &mut Frame<'c>, block: &'c Block) -> Result<()> {
+        self.last_load = None;
+        for counter in self.program.coverage.of(self.symbol(block.label)).lines {
+            self.code.effect(Action::Count(counter), &[]);
+        }
+        for (index, &step) in block.steps.iter().enumerate() {
+            let instruction = self.index().words.at(step.position);
+            let site = self.start_site(frame, step, instruction.op);
+            let done = match instruction.op {
+                Op::FunctionCall => {
+                    self.call(instruction, site)?;
+                    continue;
+                }
+                Op::Phi => self.phi(frame, instruction),
+                _ if index + 1 == block.steps.len() => self.leave(frame, block, instruction),
+                _ => self.instruction(instruction),
+            };
+            self.at_site(site, done)?;
+        }
+        Ok(())
+    }
+
+    fn at_site<T>(&self, site: ir::Site, result: Result<T>) -> Result<T> {
+        result.map_err(|error| blame(&self.code.builder().function[site], error))
+    }
+
+    fn call(&mut self, instruction: Instruction<'c>, site: ir::Site) -> Result<()> {
+        let arguments = instruction.from(3).iter();
+        let arguments = arguments.map(|&id| Ok(self.value(id)?.parts)).collect();
+        let arguments = self.at_site(site, arguments)?;
+        let callee = self.symbol(instruction.get(2)?);
+        let name = self.program.name(callee);
+        let parts = self.deeper("calls", |this| this.inline(callee, name, arguments, true))?;
+        self.last_load = None;
+        let defined = self.define_result(instruction, parts);
+        self.at_site(site, defined)
+    }
+
+    fn define_result(&mut self, instruction: Instruction<'c>, parts: Nums<'c>) -> Result<()> {
+        let operation = self.operation(instruction)?;
+        let value = self.typed(operation.ty, parts)?;
+        self.define(operation.id, value)
+    }
+
+    fn phi(&mut self, frame: &Frame<'c>, instruction: Instruction<'c>) -> Result<()> {
+        let Some(slots) = frame.phis.get(&instruction.get(1)?) else {
+            refuse!("it has no value from a block that comes before it");
+        };
+        self.define_result(instruction, self.read_slots(slots))
+    }
+
+    fn leave(&mut self, frame: &mut Frame<'c>, block: &Block, exit: Instruction<'c>) -> Result<()> {
+        // Every phi is read as its block starts, so these stores can't disturb one another.
+        for &(phi, input) in &block.phi_inputs {
+            let Val { parts, .. } = self.value(input)?;
+            let types = parts.iter().map(|part| part.ty);
+            let slots = frame.phis.entry(phi).or_insert_with(|| self.slots(types));
+            self.fill_slots(slots, &parts);
+        }
+        let targets = self.targets(frame, block);
+        self.charge(targets.len())?;
+        match exit.op {
+            Op::Branch => self.jump(targets[0]),
+            Op::BranchConditional => {
+                let test = self.scalar(exit, 0)?;
+                self.branch(test, targets[0], targets[1]);
+            }
+            Op::Switch => {
+                let selector = self.scalar(exit, 0)?.to_bits();
+                let values = block.cases.iter().map(|case| case & selector.ty.ones());
+                let mut cases: Vec<_> = values.zip(targets[1..].iter().copied()).collect();
+                cases.sort_by_key(|case| case.0);
+                self.switch(selector, &cases, targets[0]);
+            }
+            Op::Return | Op::ReturnValue => {
+                let parts = if exit.op == Op::Return {
+                    Nums::new()
+                } else {
+                    self.parts(exit, 0)?
+                };
+                let ty = self.ty(frame.function.result_type)?;
+                let value = self.typed(ty, parts)?;
+                frame.returns.push((self.code.builder().block, value.parts));
+            }
+            Op::Unreachable => {}
+            _ => return super::unsupported(),
+        }
+        self.code.check()
+    }
+
+    /// The successors, each behind its coverage counter if it has one.
+    fn targets(&self, frame: &Frame, block: &Block) -> Vec<ir::Block> {
+        let mut targets: Vec<_> = block
+            .successors
+            .iter()
+            .map(|&next| frame.blocks[next])
+            .collect();
+        let counters = self.program.coverage.of(self.symbol(block.label)).outcomes;
+        let here = self.code.builder().block;
+        for (target, counter) in targets.iter_mut().zip(counters) {
+            let edge = self.add_block();
+            self.enter(edge);
+            self.code.effect(Action::Count(counter), &[]);
+            self.jump(mem::replace(target, edge));
+        }
+        self.enter(here);
+        targets
+    }
+
+    fn switch(&self, selector: Num, cases: &[(u64, ir::Block)], default: ir::Block) {
+        if cases.len() <= LINEAR_CASES {
+            for &(value, target) in cases {
+                let next = self.add_block();
+                self.branch(selector.eq(selector.like(value)), target, next);
+                self.enter(next);
+            }
+            return self.jump(default);
+        }
+        let (low, high) = cases.split_at(cases.len() / 2);
+        let blocks = [self.add_block(), self.add_block()];
+        self.branch(selector.lt(selector.like(high[0].0)), blocks[0], blocks[1]);
+        for (block, half) in blocks.into_iter().zip([low, high]) {
+            self.enter(block);
+            self.switch(selector, half, default);
+        }
+    }
+
+    /// Emits `for (i = start; i < end; i += step) body(i)`.
+    pub(super) fn repeat(
+        &mut self,
+        [start, end, step]: [Num<'c>; 3],
+        body: impl FnOnce(&mut Self, Num<'c>),
+    ) {
+        let slots = self.slots([start.ty].into_iter());
+        let [test, inside, after] = [(); 3].map(|()| self.add_block());
+        self.fill_slots(&slots, &[start]);
+        self.jump(test);
+        self.enter(test);
+        let index = self.read_slots(&slots)[0];
+        self.branch(index.lt(end), inside, after);
+        self.enter(inside);
+        body(self, index);
+        self.fill_slots(&slots, &[index + step]);
+        self.jump(test);
+        self.enter(after);
+    }
+}
+
+fn slot_access(ty: Scalar) -> Access {
+    Access {
+        bytes: ty.register().bytes() as u8,
+        space: Space::Private,
+        is_raw: true,
+        ..Access::default()
+    }
+}

@@ -1,0 +1,113 @@
+//! Barriers and collectives of work-groups and sub-groups.
+
+use super::rule::Class;
+use super::{Operation, Translator, work_item};
+use crate::ir::{self, Action, Collective, Query, Scope};
+use crate::spirv::Result;
+use crate::spirv::read::{Instruction, describe};
+use crate::spirv::scalar::{INT, LONG, Num, Nums, Scalar};
+use spirv::{GroupOperation, MemorySemantics, Op};
+
+impl<'c> Translator<'c> {
+    fn scope(&mut self, instruction: Instruction) -> Result<Scope> {
+        match spirv::Scope::from_u32(self.integer(instruction.get(0)?)? as u32) {
+            Some(spirv::Scope::Workgroup) => Ok(Scope::WorkGroup),
+            Some(spirv::Scope::Subgroup) => Ok(Scope::SubGroup),
+            other => refuse!("execution scope {} is not supported", describe(other)),
+        }
+    }
+
+    pub(super) fn barrier(&mut self, instruction: Instruction) -> Result<()> {
+        let scope = self.scope(instruction)?;
+        let memory = match instruction.op {
+            Op::ControlBarrier => self.semantics(instruction, 2)?,
+            _ => MemorySemantics::all(),
+        };
+        let local = memory.contains(MemorySemantics::WORKGROUP_MEMORY);
+        let global = memory
+            .intersects(MemorySemantics::CROSS_WORKGROUP_MEMORY | MemorySemantics::IMAGE_MEMORY);
+        self.code.effect(
+            Action::Barrier {
+                scope,
+                local,
+                global,
+            },
+            &[],
+        );
+        Ok(())
+    }
+
+    pub(super) fn collective(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
+        let (rest, code) = (operation.rest, self.code);
+        let scope = self.scope(rest)?;
+        let emit = |collective, args: &[Num<'c>]| {
+            code.emit(Action::Collective(scope, collective), args, args[0].ty)
+        };
+        let operands_from = |index| Instruction {
+            operands: rest.from(index),
+            ..rest
+        };
+        match rest.op {
+            Op::GroupAsyncCopy => self.async_copy(rest, scope),
+            Op::GroupAll | Op::GroupAny => {
+                let op = if rest.op == Op::GroupAll {
+                    ir::Op::And32
+                } else {
+                    ir::Op::Or32
+                };
+                let test = self.scalar(rest, 1)?.expect(Scalar::Bool);
+                super::one(emit(Collective::Reduce(op), &[test]))
+            }
+            Op::GroupBroadcast => {
+                let source = self.components(rest, 2)?;
+                let index = match source[..] {
+                    [only] => only,
+                    _ => {
+                        let axis = |at| {
+                            source
+                                .get(at)
+                                .map_or(code.constant(0, LONG), |id: &Num<'c>| id.resize(LONG))
+                        };
+                        work_item::linear([0, 1, 2].map(axis), self.vector(Query::LocalSize))
+                    }
+                };
+                let index = index.resize(INT);
+                self.each(Class::Any, operands_from(1), 1, &|x| {
+                    emit(Collective::Broadcast, &[x[0], index])
+                })
+            }
+            op => {
+                let kind = match GroupOperation::from_u32(rest.get(1)?) {
+                    Some(kind) if kind <= GroupOperation::ExclusiveScan => kind,
+                    other => refuse!("group operation {} is not supported", describe(other)),
+                };
+                let class = match op {
+                    Op::GroupFAdd | Op::GroupFMin | Op::GroupFMax => Class::Float,
+                    Op::GroupSMin | Op::GroupSMax => Class::Signed,
+                    _ => Class::Unsigned,
+                };
+                self.each(class, operands_from(2), 1, &|x| {
+                    let (pair, identity) = match op {
+                        Op::GroupIAdd | Op::GroupFAdd => (x[0].add_op(), x[0].like(0)),
+                        Op::GroupFMin | Op::GroupUMin | Op::GroupSMin => {
+                            (x[0].min_op(), x[0].highest())
+                        }
+                        _ => (x[0].max_op(), x[0].lowest()),
+                    };
+                    let (value, combine) = (x[0].widened(), x[0].ty.pick(pair));
+                    let result = match kind {
+                        GroupOperation::Reduce => emit(Collective::Reduce(combine), &[value]),
+                        GroupOperation::InclusiveScan => {
+                            emit(Collective::InclusiveScan(combine), &[value])
+                        }
+                        _ => emit(
+                            Collective::ExclusiveScan(combine),
+                            &[value, identity.widened()],
+                        ),
+                    };
+                    result.narrowed(x[0].ty)
+                })
+            }
+        }
+    }
+}

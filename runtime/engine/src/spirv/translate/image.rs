@@ -1,0 +1,148 @@
+//! Reads, writes and queries of images.
+
+use super::{Operation, Translator, one, unsupported};
+use crate::ImageDimension::{self, *};
+use crate::ir::{Action, ImageQuery, Sampling};
+use crate::spirv::Result;
+use crate::spirv::read::Instruction;
+use crate::spirv::scalar::{FLOAT, INT, Num, Nums, Rounding, Scalar};
+use crate::spirv::types::{HANDLE, Image, Shape};
+use spirv::{ImageOperands, Op};
+
+/// SPIR-V counts channel orders and types from zero, and the host API from `CL_R` and
+/// `CL_SNORM_INT8`.
+const FIRST_ORDER: u64 = 0x10b0;
+const FIRST_TYPE: u64 = 0x10d0;
+
+/// The sizes that an image has, which are also its coordinates.
+fn axes(dimension: ImageDimension) -> &'static [ImageQuery] {
+    use ImageQuery::*;
+    match dimension {
+        Buffer | One => &[Width],
+        OneArray => &[Width, ArraySize],
+        Two => &[Width, Height],
+        TwoArray => &[Width, Height, ArraySize],
+        Three => &[Width, Height, Depth],
+    }
+}
+
+impl<'c> Translator<'c> {
+    /// The image's type; its handle, and its sampler if it has one.
+    fn image_operand(&mut self, operands: Instruction) -> Result<(Image, Nums<'c>)> {
+        let value = self.operand(operands, 0)?;
+        match value.ty.shape {
+            Shape::Image(image) | Shape::SampledImage(image) => Ok((image, value.parts)),
+            _ => refuse!("an image is needed"),
+        }
+    }
+
+    fn coordinates(&mut self, operands: Instruction, image: Image) -> Result<[Num<'c>; 3]> {
+        let (given, needed) = (self.components(operands, 1)?, axes(image.dimension).len());
+        if given.len() < needed {
+            refuse!("the image needs {needed} coordinates");
+        }
+        let zero = self.code.constant(0, INT);
+        Ok([0, 1, 2].map(|axis| {
+            if axis < needed {
+                to_word(given[axis].signed())
+            } else {
+                zero
+            }
+        }))
+    }
+
+    pub(super) fn image(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
+        let (rest, code) = (operation.rest, self.code);
+        let (image, handles) = self.image_operand(rest)?;
+        let query = |query| code.emit(Action::ImageQuery(query), &handles[..1], INT);
+        match rest.op {
+            Op::SampledImage => Ok(Nums::from_slice(&[handles[0], self.scalar(rest, 1)?])),
+            Op::Image => one(handles[0]),
+            Op::ImageQueryOrder => {
+                one(query(ImageQuery::ChannelOrder) - code.constant(FIRST_ORDER, INT))
+            }
+            Op::ImageQueryFormat => {
+                one(query(ImageQuery::ChannelType) - code.constant(FIRST_TYPE, INT))
+            }
+            Op::ImageQuerySize | Op::ImageQuerySizeLod => {
+                let ty = operation.ty.component()?;
+                Ok(axes(image.dimension)
+                    .iter()
+                    .map(|&axis| query(axis).resize(ty))
+                    .collect())
+            }
+            Op::ImageRead | Op::ImageFetch | Op::ImageSampleExplicitLod => {
+                check_image_operands(rest.from(2))?;
+                if !image.reads {
+                    refuse!("the image is write-only");
+                }
+                let [x, y, z] = self.coordinates(rest, image)?;
+                let (sampling, sampler) = match (handles.get(1), x.ty) {
+                    (Some(&sampler), FLOAT) => (Sampling::Float, sampler),
+                    (Some(&sampler), _) => (Sampling::Integer, sampler),
+                    (None, INT) => (Sampling::None, code.constant(0, HANDLE)),
+                    (None, _) => refuse!("a read without a sampler needs integer coordinates"),
+                };
+                let ty = operation.ty.component()?;
+                let texel = code.emit(
+                    Action::ImageRead(sampling),
+                    &[handles[0], sampler, x, y, z],
+                    INT,
+                );
+                let channels =
+                    [0, 1, 2, 3].map(|channel| code.emit(Action::Part(channel), &[texel], INT));
+                let channels = channels.into_iter().take(operation.ty.scalars as usize);
+                Ok(channels.map(|channel| from_word(channel, ty)).collect())
+            }
+            _ => unsupported(),
+        }
+    }
+
+    pub(super) fn write_image(&mut self, instruction: Instruction) -> Result<()> {
+        let (image, handles) = self.image_operand(instruction)?;
+        if !image.writes {
+            refuse!("the image is read-only");
+        }
+        let extra = check_image_operands(instruction.from(3))?;
+        let is_signed = extra.contains(ImageOperands::SIGN_EXTEND);
+        let mut args = vec![handles[0]];
+        args.extend(
+            self.coordinates(instruction, image)?
+                .map(|axis| axis.expect(INT)),
+        );
+        let texel = self.components(instruction, 2)?;
+        let channel = |at| {
+            texel
+                .get(at)
+                .map(|part: &Num<'c>| to_word(part.with_sign(is_signed)))
+        };
+        args.extend((0..4).map(|at| channel(at).unwrap_or(self.code.constant(0, INT))));
+        self.code.effect(Action::ImageWrite, &args);
+        Ok(())
+    }
+}
+
+/// Images have one level, so a level of detail changes nothing.
+fn check_image_operands(operands: &[u32]) -> Result<ImageOperands> {
+    let given = ImageOperands::from_bits_retain(operands.first().copied().unwrap_or(0));
+    let extend = ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND;
+    let others = given - (ImageOperands::LOD | ImageOperands::NONTEMPORAL | extend);
+    if !others.is_empty() {
+        refuse!("{others:?} is not supported");
+    }
+    Ok(given)
+}
+
+fn to_word(value: Num<'_>) -> Num<'_> {
+    match value.ty {
+        Scalar::Float(_) => value.convert_float(FLOAT, Rounding::RTE),
+        _ => value.resize(INT),
+    }
+}
+
+fn from_word(word: Num<'_>, ty: Scalar) -> Num<'_> {
+    match ty {
+        Scalar::Float(_) => word.retype(FLOAT).convert_float(ty, Rounding::RTE),
+        _ => word.resize(ty),
+    }
+}

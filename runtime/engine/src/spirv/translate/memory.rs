@@ -1,0 +1,248 @@
+//! Loads, stores and pointer arithmetic.
+
+use super::layout::{self, Pointer};
+use super::{Operation, Translator, one};
+use crate::ir::{Access, Action, Space};
+use crate::spirv::read::Instruction;
+use crate::spirv::scalar::{INT, LONG, Num, Nums, Scalar};
+use crate::spirv::types::{Field, Shape, Type};
+use crate::spirv::{Id, Result};
+use spirv::{MemoryAccess, MemorySemantics, Op};
+
+/// Memory that one instruction reads or writes.
+#[derive(Clone, Copy)]
+pub struct Location<'c> {
+    pub address: Num<'c>,
+    pub space: Space,
+    pub is_raw: bool,
+}
+
+impl<'c> Location<'c> {
+    pub fn access(self, field: Field) -> (Access, Num<'c>) {
+        let access = Access {
+            bytes: field.scalar.bytes() as u8,
+            part: field.offset as u32,
+            space: self.space,
+            is_raw: self.is_raw,
+            object: None,
+        };
+        (access, self.address.offset(self.address.like(field.offset)))
+    }
+
+    pub fn load(self, field: Field) -> Num<'c> {
+        let (access, address) = self.access(field);
+        let stored = Scalar::Int(8 * access.bytes);
+        field.decode(address.code.emit(Action::Load(access), &[address], stored))
+    }
+
+    pub fn store(self, field: Field, value: Num) {
+        let (access, address) = self.access(field);
+        let bits = value.expect(field.scalar).to_bits();
+        address.code.effect(Action::Store(access), &[address, bits]);
+    }
+
+    pub fn raw(self) -> Self {
+        Location {
+            is_raw: true,
+            ..self
+        }
+    }
+
+    pub fn offset(self, bytes: Num) -> Self {
+        Location {
+            address: self.address.offset(bytes),
+            ..self
+        }
+    }
+}
+
+impl Field {
+    /// The value that the field's bytes hold.
+    pub fn decode(self, bytes: Num<'_>) -> Num<'_> {
+        match self.scalar {
+            Scalar::Int(_) => bytes.resize(self.scalar),
+            other => bytes.bits_as(other),
+        }
+    }
+}
+
+impl<'c> Pointer<'c> {
+    pub fn location(&self) -> Location<'c> {
+        Location {
+            address: self.address,
+            space: self.space,
+            is_raw: false,
+        }
+    }
+}
+
+/// The alignment that memory operands promise, if they do.
+pub fn promised_alignment(operands: &[u32]) -> Option<u64> {
+    match *operands {
+        [mask, align, ..] if mask & MemoryAccess::ALIGNED.bits() != 0 => {
+            align.is_power_of_two().then_some(align.into())
+        }
+        _ => None,
+    }
+}
+
+impl<'c> Translator<'c> {
+    /// Tells findings the size and alignment of the current instruction's whole access.
+    pub(super) fn describe_access(&self, bytes: u64, align: u64) {
+        let mut builder = self.code.builder();
+        let site = builder.site;
+        let site = &mut builder.function[site];
+        (site.bytes, site.align) = (bytes as u32, align as u32);
+    }
+
+    fn describe_typed_access(&self, ty: &Type, memory_operands: &[u32]) -> Result<()> {
+        let last = ty.fields()?.last();
+        let bytes = last.map_or(0, |field| field.offset + field.scalar.bytes());
+        self.describe_access(
+            bytes,
+            promised_alignment(memory_operands).unwrap_or(ty.align),
+        );
+        Ok(())
+    }
+
+    pub(super) fn load(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
+        let Operation { rest, ty, .. } = operation;
+        if let Some(parts) = self.built_in(rest.get(0)?, ty)? {
+            return Ok(parts);
+        }
+        let location = self.pointer(*rest, 0)?.location();
+        self.describe_typed_access(ty, rest.from(1))?;
+        let parts: Nums = ty
+            .fields()?
+            .iter()
+            .map(|&field| location.load(field))
+            .collect();
+        if let Shape::Vector(..) = ty.shape {
+            self.last_load = Some((rest.get(0)?, parts.clone()));
+        }
+        Ok(parts)
+    }
+
+    /// clang writes `v.x = 1` as a load of `v`, a change and a store. Only the changed components
+    /// are stored, since the others may be uninitialised or belong to other work-items.
+    pub(super) fn store(
+        &mut self,
+        instruction: Instruction,
+        last_load: Option<(Id, Nums<'c>)>,
+    ) -> Result<()> {
+        let location = self.pointer(instruction, 0)?.location();
+        let value = self.operand(instruction, 1)?;
+        self.describe_typed_access(&value.ty, instruction.from(2))?;
+
+        let is_vector = matches!(value.ty.shape, Shape::Vector(..));
+        let old = last_load.filter(|load| is_vector && load.0 == instruction.operands[0]);
+        let old = old.map(|load| load.1).unwrap_or_default();
+        let is_same = |index: usize| {
+            old.get(index)
+                .is_some_and(|old| old.value == value.parts[index].value)
+        };
+        let changes_some = !(0..value.parts.len()).all(is_same);
+        for (index, (&field, &part)) in value.ty.fields()?.iter().zip(&value.parts).enumerate() {
+            // A 3-vector is stored as four components, the last undefined.
+            let is_padding =
+                is_vector && index == 3 && value.parts.len() == 4 && part.action() == Action::Undef;
+            if !(changes_some && is_same(index)) {
+                Location {
+                    is_raw: is_padding,
+                    ..location
+                }
+                .store(field, part);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a new private variable its first value.
+    pub(super) fn store_whole(&self, address: Num<'c>, ty: &Type, parts: &[Num<'c>]) -> Result<()> {
+        let location = Location {
+            address,
+            space: Space::Private,
+            is_raw: true,
+        };
+        let fields = ty.fields()?;
+        self.code.require(fields.len() == parts.len());
+        for (&field, &part) in fields.iter().zip(parts) {
+            location.store(field, part);
+        }
+        Ok(())
+    }
+
+    pub(super) fn access_chain(&mut self, chain: Instruction) -> Result<Nums<'c>> {
+        let Pointer {
+            mut address,
+            pointee: mut ty,
+            ..
+        } = self.pointer(chain, 0)?;
+        let mut indices = 1..chain.operands.len();
+        if let Op::PtrAccessChain | Op::InBoundsPtrAccessChain = chain.op {
+            indices.next();
+            address = address.offset(scaled(self.scalar(chain, 1)?.signed(), ty.size));
+        }
+        for operand in indices {
+            let index = self.scalar(chain, operand)?;
+            let (bytes, inner) = match (&ty.shape, index.as_constant().and_then(|at| ty.member(at)))
+            {
+                (Shape::Vector(element, _) | Shape::Array(element, _), _) => {
+                    (scaled(index.signed(), element.size), element.clone())
+                }
+                (_, Some(member)) => (address.like(member.offset), member.ty),
+                _ => refuse!("index %{} selects no member", chain.operands[operand]),
+            };
+            (address, ty) = (address.offset(bytes), inner);
+        }
+        one(address)
+    }
+
+    pub(super) fn pointer_query(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
+        let (rest, result) = (operation.rest, operation.ty.component()?);
+        let Pointer {
+            address, pointee, ..
+        } = self.pointer(rest, 0)?;
+        let size = address.like(pointee.size);
+        let code = self.code;
+        let is_in = |space: Space| {
+            let found = code.emit(Action::SpaceOf, &[address], INT);
+            found.eq(found.like(space as u64))
+        };
+        one(match rest.op {
+            Op::SizeOf => size.resize(result),
+            Op::PtrDiff => ((address - self.scalar(rest, 1)?).signed() / size).resize(result),
+            Op::GenericPtrMemSemantics => {
+                let flag = |memory: MemorySemantics| code.constant(memory.bits().into(), result);
+                let other = flag(MemorySemantics::CROSS_WORKGROUP_MEMORY);
+                is_in(Space::Local).select(flag(MemorySemantics::WORKGROUP_MEMORY), other)
+            }
+            _ => is_in(layout::space(rest.get(1)?)?).select(address, address.like(0)),
+        })
+    }
+
+    /// What the result of a pointer cast pointed to before any cast.
+    pub(super) fn uncast(&mut self, operands: Instruction) -> Result<Option<Id>> {
+        if !matches!(
+            operands.op,
+            Op::Bitcast | Op::PtrCastToGeneric | Op::GenericCastToPtr
+        ) {
+            return Ok(None);
+        }
+        let source = self.operand(operands, 0)?;
+        Ok(match source.ty.shape {
+            Shape::Pointer(_, pointee) => source.uncast.or(Some(pointee)),
+            _ => None,
+        })
+    }
+}
+
+/// An index as a number of bytes.
+pub fn scaled(index: Num<'_>, size: u64) -> Num<'_> {
+    let index = index.resize(LONG).unsigned();
+    if size == 1 {
+        index
+    } else {
+        index * index.like(size)
+    }
+}

@@ -1,0 +1,275 @@
+//! Expands instructions into scalar IR. This file holds the state, and sends each instruction to
+//! the file that knows it.
+
+mod arithmetic;
+mod atomic;
+mod composite;
+mod constant;
+mod control;
+mod conversion;
+mod copy;
+mod group;
+mod image;
+mod kernel;
+mod layout;
+mod library;
+mod memory;
+mod rule;
+mod signature;
+mod variable;
+mod work_item;
+
+pub use kernel::kernel;
+pub use variable::variables;
+
+use super::link::{Program, Symbol};
+use super::read::{Index, Instruction};
+use super::scalar::{Code, Num, Nums};
+use super::types::Type;
+use super::{Id, Result, limits};
+use crate::{BuildError, ir};
+use rustc_hash::FxHashMap;
+use spirv::Op;
+use std::rc::Rc;
+
+/// A value of any type, as its scalars in order.
+#[derive(Clone)]
+struct Val<'c> {
+    ty: Rc<Type>,
+    parts: Nums<'c>,
+    /// What a pointer pointed to before it was cast.
+    uncast: Option<Id>,
+}
+
+/// An instruction that has a result.
+struct Operation<'c> {
+    /// Its operands are those after the result.
+    rest: Instruction<'c>,
+    ty: Rc<Type>,
+    id: Id,
+}
+
+struct Translator<'c> {
+    program: &'c Program<'c>,
+    code: &'c Code,
+    /// The module that ids belong to at the moment.
+    unit: usize,
+    /// The values of the function being inlined.
+    locals: FxHashMap<Id, Val<'c>>,
+    /// Constants, and the addresses of module-scope variables.
+    globals: FxHashMap<Symbol, Val<'c>>,
+    /// The objects of variables that have just one.
+    objects: FxHashMap<Symbol, ir::Object>,
+    /// The pointer and result of a load that nothing but changes to components has followed.
+    last_load: Option<(Id, Nums<'c>)>,
+    private_bytes: u64,
+    local_bytes: u64,
+    depth: u32,
+    scalars: u64,
+    operations: usize,
+}
+
+impl<'c> Translator<'c> {
+    fn new(program: &'c Program<'c>, code: &'c Code, unit: usize) -> Self {
+        Translator {
+            program,
+            code,
+            unit,
+            locals: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            objects: FxHashMap::default(),
+            last_load: None,
+            private_bytes: 0,
+            local_bytes: 0,
+            depth: 0,
+            scalars: 0,
+            operations: 0,
+        }
+    }
+
+    fn index(&self) -> &'c Index {
+        self.program.index(self.unit)
+    }
+
+    fn symbol(&self, id: Id) -> Symbol {
+        Symbol {
+            unit: self.unit,
+            id,
+        }
+    }
+
+    /// Bounds the translator's own recursion.
+    fn deeper<T>(&mut self, what: &str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth > limits::DEPTH {
+            refuse!(
+                "{what} nest deeper than the limit of {}, or in a cycle",
+                limits::DEPTH
+            );
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Bounds time and memory: counts these scalars, and the operations made since the last call.
+    fn charge(&mut self, scalars: usize) -> Result<()> {
+        let operations = self.code.builder().function.insts.len();
+        let cost = (scalars + operations - self.operations) as u64;
+        (self.operations, self.scalars) = (operations, self.scalars + cost);
+        self.program.scalars.set(self.program.scalars.get() + cost);
+        if self.scalars > limits::KERNEL_SCALARS {
+            refuse!(
+                "the kernel is over the limit of {} scalar steps",
+                limits::KERNEL_SCALARS
+            );
+        }
+        if self.program.scalars.get() > limits::PROGRAM_SCALARS {
+            refuse!(
+                "the program is over the limit of {} scalar steps",
+                limits::PROGRAM_SCALARS
+            );
+        }
+        Ok(())
+    }
+
+    fn value(&mut self, id: Id) -> Result<Val<'c>> {
+        let value = match self.locals.get(&id) {
+            Some(value) => value.clone(),
+            None => self.global(id)?,
+        };
+        self.charge(value.parts.len())?;
+        Ok(value)
+    }
+
+    fn operand(&mut self, instruction: Instruction, index: usize) -> Result<Val<'c>> {
+        self.value(instruction.get(index)?)
+    }
+
+    fn parts(&mut self, instruction: Instruction, index: usize) -> Result<Nums<'c>> {
+        Ok(self.operand(instruction, index)?.parts)
+    }
+
+    fn scalar(&mut self, instruction: Instruction, index: usize) -> Result<Num<'c>> {
+        match self.parts(instruction, index)?[..] {
+            [only] => Ok(only),
+            _ => refuse!("operand %{} must be a scalar", instruction.get(index)?),
+        }
+    }
+
+    /// Checks that scalars are those of a type.
+    fn typed(&mut self, ty: Rc<Type>, mut parts: Nums<'c>) -> Result<Val<'c>> {
+        let fields = ty.fields()?;
+        self.code.require(
+            parts
+                .iter()
+                .map(|part| part.ty)
+                .eq(fields.iter().map(|field| field.scalar)),
+        );
+        self.code.check()?;
+        self.charge(parts.len())?;
+        parts.iter_mut().for_each(|part| *part = part.unsigned());
+        Ok(Val {
+            ty,
+            parts,
+            uncast: None,
+        })
+    }
+
+    fn define(&mut self, id: Id, value: Val<'c>) -> Result<()> {
+        if self.locals.insert(id, value).is_some() {
+            refuse!("%{id} is defined twice");
+        }
+        Ok(())
+    }
+
+    fn operation(&mut self, instruction: Instruction<'c>) -> Result<Operation<'c>> {
+        if !instruction.get(0).is_ok_and(|ty| self.index().is_type(ty)) {
+            refuse!("it is not supported, or lacks a result type");
+        }
+        Ok(Operation {
+            rest: Instruction {
+                operands: instruction.from(2),
+                ..instruction
+            },
+            ty: self.ty(instruction.get(0)?)?,
+            id: instruction.get(1)?,
+        })
+    }
+
+    /// Translates any instruction of a block but a call, a phi or the terminator.
+    fn instruction(&mut self, instruction: Instruction<'c>) -> Result<()> {
+        use Op::*;
+        let last_load = self.last_load.take();
+        match instruction.op {
+            LoopMerge | SelectionMerge | LifetimeStop | AssumeTrueKHR => {}
+            Store => self.store(instruction, last_load)?,
+            CopyMemory | CopyMemorySized => self.copy_memory(instruction)?,
+            LifetimeStart => self.lifetime_start(instruction)?,
+            AtomicStore | AtomicFlagClear => self.atomic_store(instruction)?,
+            MemoryBarrier => self.fence(instruction)?,
+            ControlBarrier | GroupWaitEvents => self.barrier(instruction)?,
+            ImageWrite => self.write_image(instruction)?,
+            op => {
+                if let CompositeInsert | VectorShuffle | VectorInsertDynamic = op {
+                    self.last_load = last_load;
+                }
+                let operation = self.operation(instruction)?;
+                let parts = self.compute(&operation)?;
+                let mut value = self.typed(operation.ty.clone(), parts)?;
+                value.uncast = self.uncast(operation.rest)?;
+                self.define(operation.id, value)?;
+            }
+        }
+        self.charge(0)?;
+        self.code.check()
+    }
+
+    fn compute(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
+        use Op::*;
+        let op = operation.rest.op;
+        let is_among = |first: Op, last: Op| (first..=last).contains(&op);
+        match op {
+            Undef => self.filled(&operation.ty, Code::undefined),
+            Variable => self.private_variable(operation),
+            Load => self.load(operation),
+            ExtInst => self.library(operation),
+            AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => {
+                self.access_chain(operation.rest)
+            }
+            PtrDiff | SizeOf | GenericCastToPtrExplicit | GenericPtrMemSemantics => {
+                self.pointer_query(operation)
+            }
+            CopyObject | CopyLogical | ExpectKHR | PtrCastToGeneric | GenericCastToPtr => {
+                self.parts(operation.rest, 0)
+            }
+            Select => self.select(operation),
+            AtomicFlagTestAndSet | AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => {
+                self.atomic(operation)
+            }
+            _ if is_among(AtomicLoad, AtomicXor) => self.atomic(operation),
+            _ if is_among(VectorExtractDynamic, CompositeInsert) => self.composite(operation),
+            _ if is_among(SampledImage, ImageQuerySamples) => self.image(operation),
+            _ if is_among(ConvertFToU, Bitcast) => self.convert(operation),
+            _ if is_among(GroupAsyncCopy, GroupSMax) => self.collective(operation),
+            _ => self.arithmetic(operation),
+        }
+    }
+}
+
+fn unsupported<T>() -> Result<T> {
+    refuse!("it is not supported")
+}
+
+fn one(part: Num<'_>) -> Result<Nums<'_>> {
+    Ok(Nums::from_slice(&[part]))
+}
+
+/// Says where in the source and the module an error arose.
+fn blame(site: &ir::SiteData, BuildError(reason): BuildError) -> BuildError {
+    let place = site.place();
+    BuildError(match site.file {
+        Some(_) => format!("{place}: {}: {reason}", place.instruction),
+        None => format!("{place}: {reason}"),
+    })
+}
