@@ -23,7 +23,7 @@ impl Drop for Handle {
     }
 }
 
-pub fn checked<T>(result: Result<T, i32>) -> Result<T> {
+fn checked<T>(result: Result<T, i32>) -> Result<T> {
     result.map_err(|code| anyhow!("{}", cl3::error_codes::error_text(code)))
 }
 

@@ -1,5 +1,6 @@
 //! A kernel launch as plain data.
 
+use anyhow::{Context, Result};
 use bytemuck::Pod;
 use cl3::memory::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY};
 
@@ -74,4 +75,11 @@ impl Memory {
         self.image_side = Some(side);
         Argument::Memory(self)
     }
+}
+
+/// Reads global and local sizes, such as `64x8/16x2`.
+pub fn parse_range(text: &str) -> Result<(Vec<usize>, Vec<usize>)> {
+    let (global, local) = text.split_once('/').context("a range is GLOBAL/LOCAL")?;
+    let sizes = |text: &str| text.split('x').map(str::parse).collect::<Result<_, _>>();
+    Ok((sizes(global)?, sizes(local)?))
 }

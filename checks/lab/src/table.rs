@@ -6,8 +6,8 @@ impl Table {
     pub fn new(title: &str, headings: impl IntoIterator<Item = String>) -> Self {
         let headings: Vec<_> = headings.into_iter().collect();
         let width = |(column, heading): (usize, &String)| match column {
-            0 => heading.len().max(30),
-            _ => heading.len().max(9),
+            0 => heading.len().max(36),
+            _ => heading.len().max(11),
         };
         let table = Table(headings.iter().enumerate().map(width).collect());
         println!("\n{title}\n");

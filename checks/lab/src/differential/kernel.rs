@@ -1,0 +1,81 @@
+//! A generated kernel with its range, and how to shrink one that fails.
+
+use super::statement::{Flow, Line, Writer};
+use fastrand::Rng;
+
+#[derive(Clone)]
+pub struct Kernel {
+    pub range: String,
+    /// The bodies of the helper function and of the kernel.
+    bodies: [Vec<Line>; 2],
+}
+
+impl Kernel {
+    pub fn generate(seed: u64) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let range = range(&mut random);
+        let mut helper = Writer::new(random.fork());
+        helper.block(&Flow::helper(), 4);
+        let mut kernel = Writer::new(random.fork());
+        kernel.block(&Flow::with_barriers(), random.usize(2..12));
+        kernel.block(&Flow::after_barriers(), random.usize(2..8));
+        Kernel {
+            range,
+            bodies: [helper.lines, kernel.lines],
+        }
+    }
+
+    pub fn source(&self) -> String {
+        let [helper, kernel] = self.bodies.each_ref().map(|lines| {
+            let indented =
+                |line: &Line| format!("{}{}\n", "    ".repeat(line.depth + 1), line.text);
+            lines.iter().map(indented).collect::<String>()
+        });
+        let frame = include_str!("frame.cl");
+        frame
+            .replace("    // HELPER\n", &helper)
+            .replace("    // KERNEL\n", &kernel)
+    }
+
+    /// Drops every statement without which the kernel still fails.
+    pub fn reduce(&mut self, still_fails: impl Fn(&Kernel) -> bool) {
+        for body in [1, 0, 1, 0] {
+            let mut at = 0;
+            while let Some(first) = self.bodies[body].get(at) {
+                let mut smaller = self.clone();
+                smaller.bodies[body].retain(|line| {
+                    !line
+                        .statements
+                        .contains(first.statements.last().unwrap_or(&0))
+                });
+                let is_start =
+                    at == 0 || smaller.bodies[body].get(at - 1) == self.bodies[body].get(at - 1);
+                match is_start && still_fails(&smaller) {
+                    true => *self = smaller,
+                    false => at += 1,
+                }
+            }
+        }
+    }
+}
+
+/// One to three dimensions. In a quarter of ranges the last group is smaller than the others.
+fn range(random: &mut Rng) -> String {
+    let choices: [&[usize]; 3] = [
+        &[1, 2, 3, 7, 16, 31, 32, 33, 64, 100, 128, 256, 257, 600],
+        &[1, 2, 3, 4, 5, 8, 16, 17],
+        &[1, 2, 3, 4, 5],
+    ];
+    let dimensions = [1, 1, 2, 2, 3][random.usize(..5)];
+    let (sizes, is_ragged) = (choices[dimensions - 1], random.usize(..4) == 0);
+    let span = [900, 44, 12][dimensions - 1];
+    let (global, local): (Vec<_>, Vec<_>) = (0..dimensions)
+        .map(|_| {
+            let local = sizes[random.usize(..sizes.len())];
+            let extra = if is_ragged { random.usize(..local) } else { 0 };
+            let global = random.usize(1..=span).next_multiple_of(local) + extra;
+            (global.to_string(), local.to_string())
+        })
+        .unzip();
+    format!("{}/{}", global.join("x"), local.join("x"))
+}

@@ -1,0 +1,109 @@
+// As much of OpenCL C as generated kernels use. Each work-item is a coroutine that yields at
+// barriers. The arguments are three global sizes and three local sizes.
+
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <ucontext.h>
+
+typedef uint8_t uchar;
+typedef uint16_t ushort;
+typedef uint32_t uint;
+typedef uint64_t ulong;
+typedef uint uint4 __attribute__((vector_size(16)));
+
+static size_t range[3], full_group[3], group[3], group_size[3];
+static ucontext_t scheduler;
+static struct {
+    ucontext_t context;
+    size_t id[3];
+    int finished;
+    char stack[32 << 10];
+} items[1024], *item;
+
+#define kernel
+#define global
+#define constant static const
+#define local static
+#define get_global_size(d) range[d]
+#define get_group_id(d) group[d]
+#define get_local_size(d) group_size[d]
+#define get_local_id(d) item->id[d]
+#define get_global_id(d) (group[d] * full_group[d] + item->id[d])
+#define barrier(flags) swapcontext(&item->context, &scheduler)
+
+#define min(a, b) ({ __auto_type a_ = (a); __auto_type b_ = (b); a_ < b_ ? a_ : b_; })
+#define max(a, b) ({ __auto_type c_ = (a); __auto_type d_ = (b); c_ > d_ ? c_ : d_; })
+#define clamp(x, low, high) min(max(x, low), high)
+#define popcount __builtin_popcount
+#define fma(a, b, c) _Generic(a, float: fmaf, double: fma)(a, b, c)
+#define atomic_add(p, x) (*(p) += (x))
+#define atomic_xor(p, x) (*(p) ^= (x))
+#define VECTOR(...) ((uint4){__VA_ARGS__})
+static uint clz(uint x) { return x ? __builtin_clz(x) : 32; }
+static uint rotate(uint x, uint n) { return x << (n & 31) | x >> (-n & 31); }
+static uint mul_hi(uint a, uint b) { return (ulong)a * b >> 32; }
+static uint add_sat(uint a, uint b) { return a + b < a ? UINT32_MAX : a + b; }
+static void atomic_max(uint *p, uint x) { *p = max(*p, x); }
+static uint4 reversed(uint4 v) { return VECTOR(v[3], v[2], v[1], v[0]); }
+static uint4 vload4(size_t i, const uint *p) { return VECTOR(p[4 * i], p[4 * i + 1], p[4 * i + 2], p[4 * i + 3]); }
+
+#include "generated.cl"
+
+static uint *input, *output, count;
+
+static void work_item(void)
+{
+    generated(input, count, output);
+    item->finished = 1;
+}
+
+static void run_group(void)
+{
+    for (int d = 0; d < 3; d++)
+        group_size[d] = min(full_group[d], range[d] - group[d] * full_group[d]);
+    size_t size = group_size[0] * group_size[1] * group_size[2];
+    for (item = items; item < items + size; item++) {
+        size_t rest = item - items;
+        for (int d = 0; d < 3; rest /= group_size[d++])
+            item->id[d] = rest % group_size[d];
+        item->finished = 0;
+        getcontext(&item->context);
+        item->context.uc_stack = (stack_t){.ss_sp = item->stack, .ss_size = sizeof item->stack};
+        item->context.uc_link = &scheduler;
+        makecontext(&item->context, work_item, 0);
+    }
+    for (size_t finished = 0; finished < size;) {
+        for (item = items; item < items + size; item++) {
+            swapcontext(&scheduler, &item->context);
+            finished += item->finished;
+        }
+        if (finished != 0 && finished != size) {
+            fputs("the generator made a divergent barrier\n", stderr);
+            exit(1);
+        }
+    }
+}
+
+int main(int argc, char **argv)
+{
+    for (int d = 0; d < 3; d++) {
+        range[d] = atoi(argv[1 + d]);
+        full_group[d] = atoi(argv[4 + d]);
+    }
+    count = range[0] * range[1] * range[2];
+    input = calloc(count + 64, sizeof *input);
+    output = calloc(8 + 4 * count, sizeof *output);
+    for (uint i = 0; i < count + 64; i++)
+        input[i] = i * 2654435761u >> i % 29;
+
+    for (group[2] = 0; group[2] * full_group[2] < range[2]; group[2]++)
+        for (group[1] = 0; group[1] * full_group[1] < range[1]; group[1]++)
+            for (group[0] = 0; group[0] * full_group[0] < range[0]; group[0]++)
+                run_group();
+
+    for (uint i = 0; i < 8 + 4 * count; i++)
+        printf(i ? ",%u" : "reply: [%u", output[i]);
+    puts("]");
+}

@@ -1,0 +1,66 @@
+//! Reads the cases in `kernels/planted/`.
+//!
+//! A case is a kernel under a `// run:` line, which gives its range and arguments. The bug is
+//! either in the kernel, as `PLANT(bug, twin)`, or on that line, as `bug|twin`. Each line that
+//! the report must show ends in `// finds: KIND`; one that ends in `// or here` may stand in for
+//! it. A mark on the kernel's own first line asks for no line at all.
+
+use anyhow::{Context, Result};
+use cacl_protocol::Kind;
+
+const FILES: [&str; 7] = [
+    include_str!("../../../../kernels/planted/bounds.cl"),
+    include_str!("../../../../kernels/planted/access.cl"),
+    include_str!("../../../../kernels/planted/races.cl"),
+    include_str!("../../../../kernels/planted/divergence.cl"),
+    include_str!("../../../../kernels/planted/uninitialised.cl"),
+    include_str!("../../../../kernels/planted/collectives.cl"),
+    include_str!("../../../../kernels/planted/host.cl"),
+];
+
+pub struct Case {
+    pub name: &'static str,
+    pub source: &'static str,
+    pub options: &'static str,
+    pub run: &'static str,
+    pub kind: Kind,
+    pub lines: Vec<u32>,
+    pub alternatives: Vec<u32>,
+}
+
+pub fn all() -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    for source in FILES {
+        let options = source
+            .lines()
+            .find_map(|line| line.strip_prefix("// options: "));
+        let (mut name, mut run, mut kind) = (None, None, None);
+        let (mut lines, mut alternatives) = (Vec::new(), Vec::new());
+        for (number, line) in (1..).zip(source.lines()) {
+            let signature = line.strip_prefix("kernel void ");
+            name = signature.and_then(|rest| rest.split('(').next()).or(name);
+            run = line.strip_prefix("// run: ").or(run);
+            alternatives.extend(line.ends_with("// or here").then_some(number));
+            if let Some((_, mark)) = line.split_once("// finds: ") {
+                kind = Some(mark.parse().map_err(anyhow::Error::msg)?);
+                lines.extend(signature.is_none().then_some(number));
+            }
+            if let Some(name) = name.take_if(|_| line == "}") {
+                cases.push(Case {
+                    name,
+                    source,
+                    options: options.unwrap_or_default(),
+                    run: run
+                        .take()
+                        .with_context(|| format!("{name} has no `run:`"))?,
+                    kind: kind
+                        .take()
+                        .with_context(|| format!("{name} has no `finds:`"))?,
+                    lines: std::mem::take(&mut lines),
+                    alternatives: std::mem::take(&mut alternatives),
+                });
+            }
+        }
+    }
+    Ok(cases)
+}
