@@ -1,6 +1,8 @@
 //! Turns coordinates into texel positions along one axis, as a sampler says.
 
-use super::{Axis, Lanes, each};
+use super::Axis;
+use super::chunk::{Lanes, mask, stage};
+use crate::lanes::CHUNK;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Addressing {
@@ -42,107 +44,114 @@ impl Sampler {
         }
     }
 
+    /// Whether a position outside the image stays so, rather than move to the edge.
+    #[inline(always)]
+    pub fn leaves_outside(self, is_layer: bool) -> bool {
+        match self.addressing {
+            Addressing::None => !(is_layer && self.is_present),
+            Addressing::Border => !is_layer,
+            _ => false,
+        }
+    }
+
     /// Coordinates in texels, folded into the image if the mode repeats.
     #[inline(always)]
-    fn unnormalise(self, axis: Axis, at: &Lanes) -> Lanes<f32> {
+    fn unnormalise(self, axis: Axis, at: &Lanes, out: &mut Lanes<f32>) {
         let scale = if self.is_normalised {
             axis.size as f32
         } else {
             1.0
         };
-        let at = each(|i| f32::from_bits(at[i]));
+        let at = |i: usize| f32::from_bits(at[i]);
         match self.addressing {
-            Addressing::Repeat => each(|i| (at[i] - at[i].floor()) * scale),
-            Addressing::Mirror => {
-                each(|i| (at[i] - 2.0 * (0.5 * at[i]).round_ties_even()).abs() * scale)
-            }
-            _ => each(|i| at[i] * scale),
+            Addressing::Repeat => stage!(*out, |i| (at(i) - at(i).floor()) * scale),
+            Addressing::Mirror => stage!(*out, |i| (at(i) - 2.0 * (0.5 * at(i)).round_ties_even())
+                .abs()
+                * scale),
+            _ => stage!(*out, |i| at(i) * scale),
         }
     }
 
-    /// The nearest texels. They are outside the image only with no addressing or a border.
+    /// The positions of the nearest texels or layers, which may be outside the image.
     #[inline(always)]
-    pub fn nearest(self, axis: Axis, at: &Lanes) -> Lanes<i32> {
-        let position = if !self.is_float {
-            each(|i| at[i] as i32)
-        } else if axis.is_layer {
-            each(|i| to_integer(f32::from_bits(at[i]).round_ties_even()))
-        } else {
-            let at = self.unnormalise(axis, at);
-            each(|i| to_integer(at[i].floor()))
-        };
-        match self.addressing {
-            _ if axis.is_layer && self.is_present => clamp(axis, &position),
-            Addressing::None | Addressing::Border => position,
-            Addressing::ClampToEdge | Addressing::Mirror => clamp(axis, &position),
-            Addressing::Repeat => wrap(axis, &position),
+    pub fn nearest<'a>(
+        self,
+        axis: Axis,
+        is_layer: bool,
+        at: &'a Lanes,
+        out: &'a mut Lanes,
+    ) -> &'a Lanes {
+        if !self.is_float {
+            return at;
         }
+        if is_layer {
+            stage!(*out, |i| to_integer(
+                f32::from_bits(at[i]).round_ties_even()
+            ));
+            return out;
+        }
+        let mut exact = [0.0; CHUNK];
+        self.unnormalise(axis, at, &mut exact);
+        stage!(*out, |i| to_integer(exact[i].floor()));
+        self.wrap(axis, out);
+        out
     }
 
-    /// The texels on either side. They are outside the image only with a border.
+    /// Finds the texels on either side, and their shares in a linear filter. Gives the lanes
+    /// that miss the image with no addressing.
     #[inline(always)]
-    pub fn neighbours(self, axis: Axis, at: &Lanes) -> Neighbours {
-        let at = self.unnormalise(axis, at);
-        let floor = each(|i| (at[i] - 0.5).floor());
-        let before = each(|i| to_integer(floor[i]));
-        let after = each(|i| before[i] + 1);
-        let size = axis.size as f32;
-        Neighbours {
-            positions: match self.addressing {
-                Addressing::Border => [before, after],
-                Addressing::Repeat => [wrap(axis, &before), wrap(axis, &after)],
-                _ => [clamp(axis, &before), clamp(axis, &after)],
-            },
-            weight: each(|i| at[i] - 0.5 - floor[i]),
-            outside: match self.addressing {
-                Addressing::None => mask(&each(|i| {
-                    -i32::from(!((at[i] >= 0.0) & (at[i] <= size))) as u32
-                })),
-                _ => 0,
-            },
+    pub fn neighbours(
+        self,
+        axis: Axis,
+        at: &Lanes,
+        [before, after]: &mut [Lanes; 2],
+        weights: &mut [Lanes<f32>; 2],
+    ) -> u32 {
+        let mut exact = [0.0; CHUNK];
+        self.unnormalise(axis, at, &mut exact);
+        stage!(weights[1], |i| exact[i] - 0.5 - (exact[i] - 0.5).floor());
+        stage!(weights[0], |i| 1.0 - weights[1][i]);
+        stage!(*before, |i| to_integer((exact[i] - 0.5).floor()));
+        stage!(*after, |i| before[i].wrapping_add(1));
+        self.wrap(axis, before);
+        self.wrap(axis, after);
+        if self.addressing != Addressing::None {
+            return 0;
+        }
+        let mut inside = [0; CHUNK];
+        stage!(
+            inside,
+            |i| -i32::from((exact[i] >= 0.0) & (exact[i] <= axis.size as f32)) as u32
+        );
+        !mask(&inside)
+    }
+
+    /// Repeated coordinates leave positions at most one texel outside.
+    #[inline(always)]
+    fn wrap(self, axis: Axis, position: &mut Lanes) {
+        if self.addressing == Addressing::Repeat {
+            stage!(*position, |i| {
+                let across = if (position[i] as i32) < 0 {
+                    axis.size as u32 - 1
+                } else {
+                    0
+                };
+                if position[i] < axis.size as u32 {
+                    position[i]
+                } else {
+                    across
+                }
+            });
         }
     }
-}
-
-pub struct Neighbours {
-    pub positions: [Lanes<i32>; 2],
-    /// Of the second.
-    pub weight: Lanes<f32>,
-    /// The lanes whose coordinate misses the image, with no addressing.
-    pub outside: u32,
 }
 
 /// NaN and huge numbers land far outside any image that can be sampled.
 #[inline(always)]
-fn to_integer(whole: f32) -> i32 {
+fn to_integer(whole: f32) -> u32 {
     const FAR: f32 = (1 << 30) as f32;
     let whole = if whole > -FAR { whole } else { -FAR };
     let whole = if whole < FAR { whole } else { FAR };
     // SAFETY: it is finite and within range. `as` would not compile to SIMD.
-    unsafe { whole.to_int_unchecked() }
-}
-
-#[inline(always)]
-pub fn clamp(axis: Axis, position: &Lanes<i32>) -> Lanes<i32> {
-    each(|i| position[i].max(0).min(axis.size - 1))
-}
-
-/// For positions at most one texel outside.
-#[inline(always)]
-fn wrap(axis: Axis, position: &Lanes<i32>) -> Lanes<i32> {
-    each(|i| match position[i] {
-        ..0 => axis.size - 1,
-        inside if inside < axis.size => inside,
-        _ => 0,
-    })
-}
-
-/// The bits of the lanes that are all ones.
-#[inline(always)]
-pub fn mask(lanes: &Lanes) -> u32 {
-    let mut mask = 0;
-    for (index, lane) in lanes.iter().enumerate() {
-        mask |= lane & 1 << index;
-    }
-    mask
+    unsafe { whole.to_int_unchecked::<i32>() as u32 }
 }

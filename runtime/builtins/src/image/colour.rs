@@ -1,7 +1,7 @@
 //! Converts between raw texels and colours.
 
+use super::chunk::{Lanes, stage};
 use super::format::{ALPHA, Channel, Format, Number};
-use super::{Lanes, each};
 use crate::math::convert::{Rounding, float_to_half, half_to_float};
 use std::sync::LazyLock;
 
@@ -21,45 +21,61 @@ fn linear_to_srgb(linear: f32) -> f32 {
     }
 }
 
-/// One component of the colours of these texels. A texel of zeros gives the border colour.
+/// Turns the words of texels into their colours. A texel of zeros gives the border colour.
 #[inline(always)]
-pub fn decode(format: &Format, component: usize, words: &[Lanes; 4]) -> Lanes {
-    let Some(Channel {
+pub fn decode(format: &Format, lanes: &mut [Lanes; 4]) {
+    // No component comes from a later word than its own, so backwards nothing is lost.
+    for component in (0..4).rev() {
+        match format.components[component] {
+            Some(channel) if channel.bits == 32 && usize::from(channel.word) == component => {}
+            Some(channel) => {
+                let word = lanes[usize::from(channel.word) % 4];
+                decode_channel(channel, &word, &mut lanes[component]);
+            }
+            None if component != ALPHA => lanes[component] = [0; _],
+            None => {
+                lanes[ALPHA] = [if format.is_integer() {
+                    1
+                } else {
+                    1f32.to_bits()
+                }; _]
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn decode_channel(
+    Channel {
         number,
-        word,
         shift,
         bits,
-    }) = format.components[component]
-    else {
-        let one = if format.is_integer() {
-            1
-        } else {
-            1f32.to_bits()
-        };
-        return each(|_| if component == ALPHA { one } else { 0 });
-    };
-    let word = &words[usize::from(word) % 4];
+        ..
+    }: Channel,
+    word: &Lanes,
+    out: &mut Lanes,
+) {
     let (shift, spare) = (u32::from(shift), 32 - u32::from(bits));
     let ones = u32::MAX >> spare;
     let unsigned = |i: usize| word[i] >> shift & ones;
     let signed = |i: usize| (word[i] << (spare - shift)) as i32 >> spare;
     match number {
-        Number::Float => *word,
-        Number::Unsigned => each(unsigned),
-        Number::Signed => each(|i| signed(i) as u32),
-        Number::Half => each(|i| half_to_float(unsigned(i)).to_bits()),
+        Number::Float => *out = *word,
+        Number::Unsigned => stage!(*out, |i| unsigned(i)),
+        Number::Signed => stage!(*out, |i| signed(i) as u32),
+        Number::Half => stage!(*out, |i| half_to_float(unsigned(i)).to_bits()),
         Number::Unorm => {
             let unit = 1.0 / ones as f32;
-            each(|i| (unsigned(i) as i32 as f32 * unit).to_bits())
+            stage!(*out, |i| (unsigned(i) as i32 as f32 * unit).to_bits())
         }
         Number::Snorm => {
             let largest = (ones / 2) as i32;
             let unit = 1.0 / largest as f32;
-            each(|i| (signed(i).max(-largest) as f32 * unit).to_bits())
+            stage!(*out, |i| (signed(i).max(-largest) as f32 * unit).to_bits())
         }
         Number::Srgb => {
             let table = &*SRGB_TO_LINEAR;
-            each(|i| table[unsigned(i) as usize % 256].to_bits())
+            stage!(*out, |i| table[unsigned(i) as usize % 256].to_bits())
         }
     }
 }
@@ -73,10 +89,10 @@ fn quantise(x: f32, low: f32, high: f32) -> u32 {
     (x + (3 << 22) as f32).to_bits()
 }
 
+/// Sets the bits of the texels in `words`, which start as zeros.
 #[inline(always)]
-pub fn encode(format: &Format, colours: [&Lanes; 4]) -> [Lanes; 4] {
-    let mut words = [each(|_| 0); 4];
-    for (component, colour) in colours.into_iter().enumerate() {
+pub fn encode(format: &Format, colours: [&Lanes; 4], words: &mut [Lanes; 4]) {
+    for (component, &colour) in colours.iter().enumerate() {
         let channel = format.components[component];
         // A channel that feeds several components stores red.
         let is_repeat = component > 0 && channel == format.components[0];
@@ -93,17 +109,20 @@ pub fn encode(format: &Format, colours: [&Lanes; 4]) -> [Lanes; 4] {
         let largest = (ones / 2) as i32;
         let float = |i: usize| f32::from_bits(colour[i]);
         let (unorm, snorm) = (ones as f32, largest as f32);
-        let codes = match number {
-            Number::Float => *colour,
-            Number::Unsigned => each(|i| colour[i].min(ones)),
-            Number::Signed => each(|i| (colour[i] as i32).max(!largest).min(largest) as u32),
-            Number::Half => each(|i| float_to_half(float(i), Rounding::Even)),
-            Number::Unorm => each(|i| quantise(float(i) * unorm, 0.0, unorm)),
-            Number::Snorm => each(|i| quantise(float(i) * snorm, -snorm - 1.0, snorm)),
-            Number::Srgb => each(|i| quantise(linear_to_srgb(float(i)) * unorm, 0.0, unorm)),
-        };
         let word = &mut words[usize::from(word) % 4];
-        *word = each(|i| word[i] | (codes[i] & ones) << shift);
+        macro_rules! insert {
+            (|$i:ident| $code:expr) => {
+                stage!(*word, |$i| word[$i] | ($code & ones) << shift)
+            };
+        }
+        match number {
+            Number::Float => *word = *colour,
+            Number::Unsigned => insert!(|i| colour[i].min(ones)),
+            Number::Signed => insert!(|i| (colour[i] as i32).max(!largest).min(largest) as u32),
+            Number::Half => insert!(|i| float_to_half(float(i), Rounding::Even)),
+            Number::Unorm => insert!(|i| quantise(float(i) * unorm, 0.0, unorm)),
+            Number::Snorm => insert!(|i| quantise(float(i) * snorm, -snorm - 1.0, snorm)),
+            Number::Srgb => insert!(|i| quantise(linear_to_srgb(float(i)) * unorm, 0.0, unorm)),
+        }
     }
-    words
 }

@@ -194,7 +194,8 @@ impl Format {
     /// The texel for a colour, given as the bits of four floats or integers.
     pub fn encode(&self, colour: [u32; 4]) -> Vec<u8> {
         let colours = colour.map(|component| [component; crate::lanes::CHUNK]);
-        let words = super::colour::encode(self, colours.each_ref());
+        let mut words = [[0; _]; 4];
+        super::colour::encode(self, colours.each_ref(), &mut words);
         words
             .iter()
             .flat_map(|word| word[0].to_le_bytes())

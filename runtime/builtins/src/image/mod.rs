@@ -1,20 +1,19 @@
 //! Images as kernels see them: coordinates → texel indices → raw texels → colours, and back.
 
 mod address;
+mod chunk;
 mod colour;
 mod format;
 mod sample;
 mod texels;
 
-use crate::lanes::{CHUNK, Simd};
+use crate::lanes::{Bits, Simd};
+use chunk::Lanes;
 pub use format::Format;
 
-/// One 32-bit value for each lane of a chunk.
-type Lanes<T = u32> = [T; CHUNK];
-
-/// Texels are indexed in 31 bits, which SIMD handles twice as fast as addresses.
+/// Texels are indexed in 32 bits, which SIMD handles twice as fast as addresses.
 /// An image may span this many, the padding of its rows and slices included.
-pub const MAX_TEXELS: usize = 1 << 31;
+pub const MAX_TEXELS: usize = 1 << 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -53,29 +52,42 @@ struct Axis {
     size: i32,
     /// In bytes.
     pitch: usize,
-    is_layer: bool,
+}
+
+impl Kind {
+    /// How many coordinates give a position. The next one gives an array's layer.
+    #[inline(always)]
+    fn dimensions(self) -> usize {
+        match self {
+            Kind::Buffer | Kind::One | Kind::OneArray => 1,
+            Kind::Two | Kind::TwoArray => 2,
+            Kind::Three => 3,
+        }
+    }
+
+    #[inline(always)]
+    fn coordinates(self) -> usize {
+        self.dimensions() + usize::from(matches!(self, Kind::OneArray | Kind::TwoArray))
+    }
 }
 
 impl Image {
     #[inline(always)]
-    fn axes(&self) -> impl Iterator<Item = Axis> {
-        let axis = |size: u32, pitch, is_layer| Axis {
+    fn axis(&self, coordinate: usize) -> Axis {
+        let (size, pitch) = match coordinate {
+            0 => (self.width, self.format.element_size()),
+            _ if coordinate == self.kind.dimensions() => (self.layers, self.slice_pitch),
+            1 => (self.height, self.row_pitch),
+            _ => (self.depth, self.slice_pitch),
+        };
+        Axis {
             size: size as i32,
             pitch,
-            is_layer,
-        };
-        let x = axis(self.width, self.format.element_size(), false);
-        let y = axis(self.height, self.row_pitch, false);
-        let z = axis(self.depth, self.slice_pitch, false);
-        let layer = axis(self.layers, self.slice_pitch, true);
-        let (axes, count) = match self.kind {
-            Kind::Buffer | Kind::One => ([x, y, z], 1),
-            Kind::OneArray => ([x, layer, z], 2),
-            Kind::Two => ([x, y, z], 2),
-            Kind::TwoArray => ([x, y, layer], 3),
-            Kind::Three => ([x, y, z], 3),
-        };
-        axes.into_iter().take(count)
+        }
+    }
+
+    fn axes(&self) -> impl Iterator<Item = Axis> {
+        (0..self.kind.coordinates()).map(|coordinate| self.axis(coordinate))
     }
 
     /// From the first byte to the end of the last texel.
@@ -122,7 +134,7 @@ impl Image {
         };
         // SAFETY: `simd` vouches for the instructions, and the caller for the memory.
         let outside = unsafe { read(self, sampler, at, out) } & active;
-        for lane in crate::lanes::Bits(outside) {
+        for lane in Bits(outside) {
             out.iter_mut().for_each(|component| component[lane] = 0);
         }
         outside
@@ -144,14 +156,4 @@ impl Image {
         // SAFETY: `simd` vouches for the instructions, and the caller for the memory.
         unsafe { write(self, at, active, texel) }
     }
-}
-
-/// A loop that is always inlined, so that it takes on its caller's SIMD level.
-#[inline(always)]
-fn each<T: Copy + Default>(value: impl Fn(usize) -> T) -> Lanes<T> {
-    let mut lanes = [T::default(); CHUNK];
-    for (index, lane) in lanes.iter_mut().enumerate() {
-        *lane = value(index);
-    }
-    lanes
 }

@@ -1,16 +1,22 @@
 //! Reads and writes a chunk of lanes. Each function gives the lanes that miss the image.
 
 use super::address::{Addressing, Sampler};
+use super::chunk::{Lanes, stage};
 use super::texels::Texels;
-use super::{Image, Lanes, colour, each};
+use super::{Image, colour};
+use crate::lanes::CHUNK;
 
 #[inline(always)]
-fn nearest_texels(image: &Image, sampler: Sampler, at: [&Lanes; 3]) -> Texels {
-    let mut texels = Texels::ORIGIN;
-    for (axis, at) in image.axes().zip(at) {
-        texels.advance(image, axis, &sampler.nearest(axis, at));
+fn find_nearest(image: &Image, sampler: Sampler, at: [&Lanes; 3], texels: &mut Texels) {
+    let mut rounded = [0; CHUNK];
+    for (coordinate, at) in at.iter().enumerate().take(image.kind.coordinates()) {
+        let (axis, is_layer) = (
+            image.axis(coordinate),
+            coordinate == image.kind.dimensions(),
+        );
+        let position = sampler.nearest(axis, is_layer, at, &mut rounded);
+        texels.advance(image, axis, position, sampler.leaves_outside(is_layer));
     }
-    texels
 }
 
 #[inline(always)]
@@ -20,13 +26,12 @@ pub unsafe fn nearest(
     at: [&Lanes; 3],
     out: &mut [Lanes; 4],
 ) -> u32 {
-    let texels = nearest_texels(image, sampler, at);
-    let mut words = [each(|_| 0); 4];
+    let mut texels = Texels::default();
+    find_nearest(image, sampler, at, &mut texels);
+    let has_border = sampler.addressing == Addressing::Border;
     // SAFETY: the texels are of this image, and `Image::sample` requires that it is readable.
-    unsafe { texels.load(image, sampler.addressing == Addressing::Border, &mut words) };
-    for (component, out) in out.iter_mut().enumerate() {
-        *out = colour::decode(&image.format, component, &words);
-    }
+    unsafe { texels.load(image, has_border, out) };
+    colour::decode(&image.format, out);
     if sampler.addressing == Addressing::None {
         texels.outside()
     } else {
@@ -41,41 +46,52 @@ pub unsafe fn linear(
     at: [&Lanes; 3],
     out: &mut [Lanes; 4],
 ) -> u32 {
-    let mut layer = Texels::ORIGIN;
-    let mut spans = [const { None }; 3];
-    let (mut corners, mut outside) = (1, 0);
-    for ((axis, at), span) in image.axes().zip(at).zip(&mut spans) {
-        if axis.is_layer {
-            layer.advance(image, axis, &sampler.nearest(axis, at));
-        } else {
-            outside |= span.insert((axis, sampler.neighbours(axis, at))).1.outside;
-            corners *= 2;
+    let (dimensions, has_border) = (
+        image.kind.dimensions(),
+        sampler.addressing == Addressing::Border,
+    );
+    let mut sides = [[Texels::default(); 2]; 3];
+    let (mut weights, mut positions) = ([[[0.0; CHUNK]; 2]; 3], [[0; CHUNK]; 2]);
+    let mut outside = 0;
+    for coordinate in 0..dimensions {
+        let axis = image.axis(coordinate);
+        outside |= sampler.neighbours(
+            axis,
+            at[coordinate],
+            &mut positions,
+            &mut weights[coordinate],
+        );
+        for (side, position) in sides[coordinate].iter_mut().zip(&positions) {
+            side.advance(image, axis, position, has_border);
+        }
+    }
+    if image.kind.coordinates() > dimensions {
+        let axis = image.axis(dimensions);
+        let layer = sampler.nearest(axis, true, at[dimensions], &mut positions[0]);
+        for side in &mut sides[0] {
+            side.advance(image, axis, layer, false);
         }
     }
 
-    let mut words = [each(|_| 0); 4];
-    for corner in 0..corners {
-        let (mut texels, mut weight) = (layer, each(|_| 1f32));
-        for (index, (axis, span)) in spans.iter().flatten().enumerate() {
-            let side = corner >> index & 1;
-            texels.advance(image, *axis, &span.positions[side]);
-            let far_side = (1 - side) as f32;
-            weight = each(|i| weight[i] * (far_side - span.weight[i]).abs());
+    let mut colours = [[0; CHUNK]; 4];
+    for corner in 0..1 << dimensions {
+        let (mut texels, mut weight) = (sides[0][corner & 1], weights[0][corner & 1]);
+        for coordinate in 1..dimensions {
+            let side = corner >> coordinate & 1;
+            texels.add(&sides[coordinate][side]);
+            stage!(weight, |i| weight[i] * weights[coordinate][side][i]);
         }
         // SAFETY: the texels are of this image, and `Image::sample` requires that it is readable.
-        unsafe { texels.load(image, sampler.addressing == Addressing::Border, &mut words) };
-        for (component, sum) in out.iter_mut().enumerate() {
-            let is_stored = image.format.components[component].is_some();
-            if !is_stored && corner > 0 {
-                continue;
-            }
-            let colour = colour::decode(&image.format, component, &words);
+        unsafe { texels.load(image, has_border, &mut colours) };
+        colour::decode(&image.format, &mut colours);
+        for ((sum, colour), channel) in out.iter_mut().zip(&colours).zip(&image.format.components) {
             let share = |i: usize| weight[i] * f32::from_bits(colour[i]);
-            *sum = match corner {
-                0 if !is_stored => colour,
-                0 => each(|i| share(i).to_bits()),
-                _ => each(|i| (f32::from_bits(sum[i]) + share(i)).to_bits()),
-            };
+            match (channel, corner) {
+                (None, 0) => *sum = *colour,
+                (None, _) => {}
+                (_, 0) => stage!(*sum, |i| share(i).to_bits()),
+                _ => stage!(*sum, |i| (f32::from_bits(sum[i]) + share(i)).to_bits()),
+            }
         }
     }
     outside
@@ -83,9 +99,11 @@ pub unsafe fn linear(
 
 #[inline(always)]
 pub unsafe fn write(image: &Image, at: [&Lanes; 3], active: u32, colours: [&Lanes; 4]) -> u32 {
-    let texels = nearest_texels(image, Sampler::new(0, false), at);
+    let mut texels = Texels::default();
+    find_nearest(image, Sampler::new(0, false), at, &mut texels);
     let outside = texels.outside() & active;
-    let words = colour::encode(&image.format, colours);
+    let mut words = [[0; CHUNK]; 4];
+    colour::encode(&image.format, colours, &mut words);
     // SAFETY: the texels are of this image, and `Image::write` requires that it is writable.
     unsafe { texels.store(image, active & !outside, &words) };
     outside

@@ -1,14 +1,17 @@
 //! Moves raw texels between an image's memory and lanes.
 
-use super::address::{clamp, mask};
-use super::{Axis, Image, Lanes, MAX_TEXELS, each};
+use super::chunk::{Lanes, mask, opaque_lanes, stage};
+use super::{Axis, Image};
 use crate::lanes::{Bits, CHUNK};
+use std::array::from_fn;
+use std::hint::black_box;
+use std::mem::MaybeUninit;
 
 /// This many lanes with texels side by side are one block copy. Work-groups are seldom narrower.
 const RUN: usize = 8;
 
 /// A texel for each lane. Its index is in the image even if its position was not.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Texels {
     index: Lanes,
     /// All ones where a position was outside.
@@ -16,18 +19,18 @@ pub struct Texels {
 }
 
 impl Texels {
-    pub const ORIGIN: Texels = Texels {
-        index: [0; CHUNK],
-        outside: [0; CHUNK],
-    };
-
-    /// Moves from the start of an axis of `image`, which no earlier call has moved along.
+    /// Moves along an axis of `image` that no earlier call has moved along. A position beyond
+    /// it goes to the edge, and is remembered if it `leaves_outside`.
     #[inline(always)]
-    pub fn advance(&mut self, image: &Image, axis: Axis, position: &Lanes<i32>) {
+    pub fn advance(&mut self, image: &Image, axis: Axis, position: &Lanes, leaves_outside: bool) {
         let stride = (axis.pitch >> image.format.element_size().trailing_zeros()) as u32;
-        let inside = clamp(axis, position);
-        self.index = each(|i| self.index[i].wrapping_add((inside[i] as u32).wrapping_mul(stride)));
-        self.outside = each(|i| self.outside[i] | -i32::from(inside[i] != position[i]) as u32);
+        let inside = |i: usize| (position[i] as i32).max(0).min(axis.size - 1) as u32;
+        stage!(self.index, |i| self.index[i]
+            .wrapping_add(inside(i).wrapping_mul(stride)));
+        if leaves_outside {
+            stage!(self.outside, |i| self.outside[i]
+                | -i32::from(inside(i) != position[i]) as u32);
+        }
     }
 
     #[inline(always)]
@@ -35,18 +38,23 @@ impl Texels {
         mask(&self.outside)
     }
 
+    /// Moves as far as `other`, which went along different axes.
     #[inline(always)]
-    fn index(&self, lane: usize) -> usize {
-        self.index[lane] as usize % MAX_TEXELS
+    pub fn add(&mut self, other: &Texels) {
+        stage!(self.index, |i| self.index[i].wrapping_add(other.index[i]));
+        stage!(self.outside, |i| self.outside[i] | other.outside[i]);
     }
 
+    /// For each group of lanes, whether its texels are side by side.
     #[inline(always)]
-    fn is_run(&self, first: usize) -> bool {
-        let mut differences = 0;
-        for step in 0..RUN {
-            differences |= self.index[first + step] ^ (self.index(first) + step) as u32;
+    fn runs(&self) -> [bool; CHUNK / RUN] {
+        let mut starts = [0; CHUNK];
+        stage!(starts, |i| self.index[i].wrapping_sub(i as u32));
+        let mut is_run = [false; CHUNK / RUN];
+        for (is_run, starts) in is_run.iter_mut().zip(starts.as_chunks::<RUN>().0) {
+            *is_run = starts[1..] == starts[..RUN - 1];
         }
-        differences == 0
+        is_run
     }
 
     /// Fills as many words as a texel has. With `has_border`, those outside are zero.
@@ -65,12 +73,12 @@ impl Texels {
                 _ => self.load_as::<u32, 4>(image, words),
             }
         }
-        if has_border {
+        if has_border && self.outside() != 0 {
             for word in words
                 .iter_mut()
                 .take(image.format.element_size().div_ceil(4))
             {
-                *word = each(|i| word[i] & !self.outside[i]);
+                stage!(*word, |i| word[i] & !self.outside[i]);
             }
         }
     }
@@ -78,25 +86,24 @@ impl Texels {
     #[inline(always)]
     unsafe fn load_as<W: Word, const N: usize>(&self, image: &Image, words: &mut [Lanes; 4]) {
         let data = image.data.cast::<[W; N]>();
-        for first in (0..CHUNK).step_by(RUN) {
-            let mut run = [[W::narrow(0); N]; RUN];
-            if self.is_run(first) {
-                // SAFETY: each index of the run is in the image.
-                run = unsafe {
-                    data.add(self.index(first))
-                        .cast::<[[W; N]; RUN]>()
-                        .read_unaligned()
-                };
+        let mut texels = MaybeUninit::<[[W; N]; CHUNK]>::uninit();
+        let copy = texels.as_mut_ptr().cast::<[W; N]>();
+        for (group, is_run) in self.runs().into_iter().enumerate() {
+            // SAFETY: each index is in the image, and the groups fill the copy between them.
+            let texels = |lane: usize, count| unsafe {
+                copy_texels(data.add(self.index[lane] as usize), copy.add(lane), count);
+            };
+            if is_run {
+                texels(group * RUN, RUN);
             } else {
-                for (step, texel) in run.iter_mut().enumerate() {
-                    // SAFETY: the index is in the image.
-                    *texel = unsafe { data.add(self.index(first + step)).read_unaligned() };
-                }
+                (0..RUN).for_each(|step| texels(group * RUN + step, 1));
             }
+        }
+        // SAFETY: as above.
+        let texels = unsafe { black_box(&texels).assume_init_ref() };
+        for lane in if N > 1 { opaque_lanes() } else { 0..CHUNK } {
             for (part, word) in words.iter_mut().enumerate().take(N) {
-                for (step, texel) in run.iter().enumerate() {
-                    word[first + step] = texel[part].into();
-                }
+                word[lane] = texels[lane][part].into();
             }
         }
     }
@@ -126,32 +133,37 @@ impl Texels {
     ) {
         const WHOLE_RUN: u32 = (1 << RUN) - 1;
         let data = image.data.cast::<[W; N]>();
-        let mut texels = [[W::narrow(0); N]; CHUNK];
-        for (lane, texel) in texels.iter_mut().enumerate() {
-            for (part, word) in texel.iter_mut().enumerate() {
-                *word = W::narrow(words[part][lane]);
-            }
+        let mut texels = MaybeUninit::<[[W; N]; CHUNK]>::uninit();
+        let copy = texels.as_mut_ptr().cast::<[W; N]>();
+        for lane in if N > 1 { opaque_lanes() } else { 0..CHUNK } {
+            // SAFETY: the copy has a texel for each lane.
+            unsafe {
+                copy.add(lane)
+                    .write(from_fn(|part| W::narrow(words[part][lane])))
+            };
         }
-        for (first, run) in (0..CHUNK).step_by(RUN).zip(texels.as_chunks::<RUN>().0) {
-            let lanes = lanes >> first & WHOLE_RUN;
-            if lanes == WHOLE_RUN && self.is_run(first) {
-                // SAFETY: each index of the run is in the image.
-                unsafe {
-                    data.add(self.index(first))
-                        .cast::<[[W; N]; RUN]>()
-                        .write_unaligned(*run)
-                };
-            } else {
-                for step in Bits(lanes) {
-                    // SAFETY: the index is in the image.
-                    unsafe {
-                        data.add(self.index(first + step))
-                            .write_unaligned(run[step])
-                    };
-                }
+        black_box(&texels);
+        for (group, is_run) in self.runs().into_iter().enumerate() {
+            // SAFETY: each index is in the image, and the copy is filled.
+            let texels = |lane: usize, count| unsafe {
+                copy_texels(copy.add(lane), data.add(self.index[lane] as usize), count);
+            };
+            match lanes >> (group * RUN) & WHOLE_RUN {
+                WHOLE_RUN if is_run => texels(group * RUN, RUN),
+                lanes => Bits(lanes).for_each(|step| texels(group * RUN + step, 1)),
             }
         }
     }
+}
+
+/// As bytes, because an image in the host's memory need not be aligned.
+#[inline(always)]
+unsafe fn copy_texels<T>(from: *const T, to: *mut T, count: usize) {
+    // SAFETY: the callers copy between an image and the stack.
+    unsafe {
+        from.cast::<u8>()
+            .copy_to_nonoverlapping(to.cast(), count * size_of::<T>())
+    };
 }
 
 /// A whole small texel, or a part of a large one.

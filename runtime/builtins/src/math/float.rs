@@ -45,6 +45,7 @@ pub trait Float:
     fn copysign(self, sign: Self) -> Self;
     fn is_nan(self) -> bool;
     fn is_sign_negative(self) -> bool;
+    fn is_positive_finite(self) -> bool;
     /// Negated if `sign` is negative.
     fn times_sign(self, sign: Self) -> Self;
     /// The next number away from zero, or toward it.
@@ -80,11 +81,6 @@ pub trait Float:
     #[inline(always)]
     fn at_most(self, high: Self) -> Self {
         if self > high { high } else { self }
-    }
-
-    #[inline(always)]
-    fn is_positive_finite(self) -> bool {
-        (self > Self::ZERO) & (self < Self::INFINITY)
     }
 
     /// As `split_normal`, for subnormal numbers too.
@@ -172,6 +168,9 @@ macro_rules! floats {
                 fn copysign(self, sign: Self) -> Self { self.copysign(sign) }
                 fn is_nan(self) -> bool { self.is_nan() }
                 fn is_sign_negative(self) -> bool { self.is_sign_negative() }
+                fn is_positive_finite(self) -> bool {
+                    self.to_bits().wrapping_sub(1) < Self::MAX.to_bits()
+                }
                 fn times_sign(self, sign: Self) -> Self {
                     Self::from_bits(self.to_bits() ^ sign.to_bits() & Self::to_bits(-0.0))
                 }

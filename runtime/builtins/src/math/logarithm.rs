@@ -38,13 +38,9 @@ impl<F: Float> Parts<F> {
 /// Any logarithm of `x`, given its value for a positive finite `x`.
 #[inline(always)]
 pub fn with_edges<F: Float>(x: F, usual: F) -> F {
-    let edge = if x == F::ZERO { -F::INFINITY } else { x };
-    let edge = if x < F::ZERO { F::NAN } else { edge };
-    if x.is_positive_finite() {
-        usual
-    } else {
-        edge + edge
-    }
+    let result = if x < F::INFINITY { usual } else { x + x };
+    let result = if x == F::ZERO { -F::INFINITY } else { result };
+    if x < F::ZERO { F::NAN } else { result }
 }
 
 #[inline(always)]

@@ -21,13 +21,17 @@ pub fn erf<F: Float>(x: F) -> F {
 pub fn erfc<F: Float>(x: F) -> F {
     let (a, centre) = (x.abs().at_most(F::either(10.1, 27.3)), F::of(3.0));
     let inverse = F::ONE / (a + centre);
-    let (v, w) = (a * inverse, centre * inverse);
-    let scaled = v.fma((v - w).polynomial(&ERFC), F::ONE) * w;
+    let scaled = ((a - centre) * inverse).polynomial(&ERFC) * (centre * inverse);
     let square = a * a;
     let (tagged, excess) = exp_parts(-square);
     let product = scaled.fma(excess, scaled);
     // The exponential magnifies what rounding took from the square.
     let tail = product.fma(a.fma(-a, square), product).scale(tagged);
+    let tail = if a < F::two_to(-F::FRACTION_BITS - 3) {
+        F::ONE
+    } else {
+        tail.at_most(F::ONE)
+    };
     if x < F::ZERO { F::TWO - tail } else { tail }
 }
 

@@ -1,0 +1,36 @@
+//! Loops over a chunk of lanes, in the forms that the compiler turns into SIMD.
+
+use crate::lanes::CHUNK;
+
+/// One 32-bit value for each lane of a chunk.
+pub type Lanes<T = u32> = [T; CHUNK];
+
+/// Runs one stage over a chunk: `stage!(target, |lane| value)`.
+///
+/// The hint keeps the result in memory. Without it the compiler splits the arrays into scalars
+/// across the branches between stages, and fails to put the vectors together again.
+macro_rules! stage {
+    ($target:expr, |$lane:ident| $value:expr) => {{
+        for $lane in 0..$crate::lanes::CHUNK {
+            $target[$lane] = $value;
+        }
+        std::hint::black_box(&$target);
+    }};
+}
+pub(super) use stage;
+
+/// All lanes, with their number hidden. A loop that mixes lanes, once unrolled, stays scalar.
+#[inline(always)]
+pub fn opaque_lanes() -> std::ops::Range<usize> {
+    0..std::hint::black_box(CHUNK) & CHUNK
+}
+
+/// The bits of the lanes that are all ones.
+#[inline(always)]
+pub fn mask(lanes: &Lanes) -> u32 {
+    let mut mask = 0;
+    for lane in opaque_lanes() {
+        mask |= lanes[lane] & 1 << lane;
+    }
+    mask
+}
