@@ -43,6 +43,14 @@ const TO_BITCODE: &[&str] = &[
 
 const TO_SPIRV: &[&str] = &["-triple", "spirv64-unknown-unknown", "-emit-obj", "-O0"];
 
+/// Modules get the lowest version that serves. Few drivers take 1.4, and llvm-spirv 15 leaves
+/// variables out of the interfaces that it requires; the extension says "can't overflow" instead.
+const TRANSLATE: &[&str] = &[
+    "--preserve-ocl-kernel-arg-type-metadata-through-string",
+    "--spirv-max-version=1.3",
+    "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration",
+];
+
 /// The programs of the pipeline. Headers are sought in `dirs`, in order.
 pub fn commands(
     toolchain: &Toolchain,
@@ -74,8 +82,7 @@ pub fn commands(
 
     let translator = toolchain.llvm_spirv.as_ref().map(|llvm_spirv| {
         let mut command = Command::new(llvm_spirv);
-        command.arg("--preserve-ocl-kernel-arg-type-metadata-through-string");
-        command.args(["--spirv-max-version=1.4", "-o", "-", "-"]);
+        command.args(TRANSLATE).args(["-o", "-", "-"]);
         command
     });
     [clang].into_iter().chain(translator).collect()
