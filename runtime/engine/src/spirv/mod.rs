@@ -16,6 +16,8 @@ mod limits;
 mod link;
 mod read;
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod translate;
 mod types;
 

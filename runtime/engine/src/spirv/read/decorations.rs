@@ -22,10 +22,10 @@ impl Decorations {
         match Decoration::from_u32(instruction.get(1)?) {
             Some(Decoration::LinkageAttributes) => {
                 let (name, next) = instruction.text(2)?;
-                let Some(kind) = LinkageType::from_u32(instruction.get(next)?) else {
-                    refuse!("the linkage type of `{name}` is unknown");
-                };
-                self.linkages.entry(target).or_insert((name.into(), kind));
+                // `llvm-spirv` marks its own helper functions with a type that means "internal".
+                if let Some(kind) = LinkageType::from_u32(instruction.get(next)?) {
+                    self.linkages.entry(target).or_insert((name.into(), kind));
+                }
             }
             Some(decoration) => {
                 let operand = instruction.from(2).first().copied();

@@ -14,7 +14,7 @@ use binary::Words;
 use decorations::Decorations;
 use rustc_hash::FxHashMap;
 use spirv::{AddressingModel, Decoration, ExecutionModel, MemoryModel, Op};
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 /// A SPIR-V module, with values for its specialisation constants.
 #[derive(Clone)]
@@ -40,6 +40,11 @@ impl Module {
         let bits = value.iter().rev();
         let bits = bits.fold(0, |bits, &byte| bits << 8 | u64::from(byte));
         self.specialised.insert(id, bits);
+    }
+
+    /// The OpenCL extensions that the module's capabilities need.
+    pub fn extensions(&self) -> Vec<&'static str> {
+        self.index.extensions.iter().copied().collect()
     }
 
     pub fn kernel_names(&self) -> Vec<String> {
@@ -70,6 +75,7 @@ pub struct Index {
     pub entry_points: Vec<EntryPoint>,
     pub execution_modes: FxHashMap<Id, Vec<Position>>,
     spec_constant_sizes: FxHashMap<u32, usize>,
+    extensions: BTreeSet<&'static str>,
     has_memory_model: bool,
     /// The first thing seen that this device can't run.
     pub unsupported: Option<BuildError>,
@@ -124,7 +130,6 @@ impl Index {
         let first = instruction.get(0);
         match instruction.op {
             Nop
-            | Capability
             | Extension
             | Source
             | SourceContinued
@@ -139,6 +144,7 @@ impl Index {
             | MemberDecorateString
             | ExtInst
             | ExtInstWithForwardRefsKHR => {}
+            Capability => self.extensions.extend(extension_for(first?)),
             MemoryModel => self.memory_model(first?, instruction.get(1)?),
             EntryPoint => self.entry_point(instruction)?,
             ExecutionMode | ExecutionModeId => {
@@ -270,6 +276,15 @@ impl Index {
 
     pub fn string(&self, id: Id) -> Option<&Arc<str>> {
         self.strings.get(&id)
+    }
+}
+
+fn extension_for(capability: u32) -> Option<&'static str> {
+    match spirv::Capability::from_u32(capability)? {
+        spirv::Capability::Float16 => Some("cl_khr_fp16"),
+        spirv::Capability::Float64 => Some("cl_khr_fp64"),
+        spirv::Capability::Int64Atomics => Some("cl_khr_int64_base_atomics"),
+        _ => None,
     }
 }
 

@@ -83,7 +83,7 @@ impl<'c> Translator<'c> {
         let (pointer, bytes) = (self.scalar(instruction, 0)?, instruction.get(1)?);
         if let Action::Address(object) = pointer.action() {
             let storage = self.code.builder().function[object].storage;
-            if matches!(storage, Storage::Private { size, .. } if bytes == 0 || size == bytes.into())
+            if matches!(storage, Storage::Private { size, .. } if bytes == 0 || size == u64::from(bytes))
             {
                 self.code.effect(Action::Forget(object), &[]);
             }

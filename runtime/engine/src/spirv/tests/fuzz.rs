@@ -1,0 +1,83 @@
+//! Damaged modules give an error or well-formed IR, never a panic.
+//!
+//! `CACL_FUZZ_ROUNDS` makes the run longer.
+
+use super::*;
+use crate::ir::{Action, Function, Width};
+
+/// Damages the operands or the opcode of one instruction, or moves it.
+fn mutate(random: &mut fastrand::Rng, instructions: &mut Vec<Vec<u32>>, bound: u32) {
+    let (at, other) = (
+        random.usize(..instructions.len()),
+        random.usize(..instructions.len()),
+    );
+    let donor = instructions[other].clone();
+    let victim = &mut instructions[at];
+    let word = random.usize(..victim.len());
+    match random.u8(..10) {
+        0 => instructions.swap(at, other),
+        1 => drop(instructions.remove(at)),
+        2 => victim.truncate(word + 1),
+        3 => victim[0] = donor[0],
+        4 => victim[0] = victim[0].wrapping_add_signed(random.i32(-8..=8)),
+        5 => victim[word] = [0, 1, 63, 65, 1 << 31, u32::MAX][random.usize(..6)],
+        6 => victim[word] = *donor.get(word).unwrap_or(&0),
+        7 => victim[word] = victim[word].wrapping_add_signed(random.i32(-3..=3)),
+        _ => victim[word] = random.u32(..bound),
+    }
+}
+
+fn assert_widths(function: &Function) {
+    for inst in &function.insts {
+        let widths: Vec<_> = inst.args.iter().map(|&arg| function[arg].width).collect();
+        let (inputs, output) = match inst.action {
+            Action::Op(op) => (op.inputs().to_vec(), op.output()),
+            Action::Math(math) => (math.inputs().to_vec(), math.output()),
+            Action::Offset => (vec![Width::W64; 2], Width::W64),
+            Action::Load(access) => (vec![Width::W64], access.width()),
+            Action::Store(access) => (vec![Width::W64, access.width()], inst.width),
+            Action::ImageRead(_) => (vec![Width::W32; 5], inst.width),
+            Action::ImageWrite => (vec![Width::W32; 8], inst.width),
+            _ => continue,
+        };
+        assert_eq!((widths, inst.width), (inputs, output), "{inst:?}");
+    }
+}
+
+#[test]
+fn damaged_modules_never_panic() {
+    let words = compile(include_str!("seed.cl"));
+    assert_eq!(link(std::slice::from_ref(&words)).unwrap().kernels.len(), 3);
+    let (header, mut rest) = words.split_at(5);
+    let mut original = Vec::new();
+    while let Some(&first) = rest.first() {
+        original.push(rest.split_off(..first as usize >> 16).unwrap().to_vec());
+    }
+    original.retain(|instruction| instruction[0] as u16 != spirv::Op::Line as u16);
+
+    let rounds = std::env::var("CACL_FUZZ_ROUNDS").map_or(1500, |text| text.parse().unwrap());
+    let mut accepted = 0;
+    for seed in 0..rounds {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut instructions = original.clone();
+        for _ in 0..random.usize(1..3) {
+            mutate(&mut random, &mut instructions, header[3]);
+        }
+        for instruction in &mut instructions {
+            instruction[0] = (instruction.len() as u32) << 16 | instruction[0] & 0xffff;
+        }
+        let module = [header, &instructions.concat()].concat();
+        let outcome = std::panic::catch_unwind(|| {
+            let kernels = link(&[module]).ok()?.kernels;
+            kernels
+                .iter()
+                .for_each(|(_, function)| assert_widths(function));
+            Some(())
+        });
+        accepted += u64::from(outcome.unwrap_or_else(|_| panic!("seed {seed}")).is_some());
+    }
+    assert!(
+        (rounds / 20..rounds * 19 / 20).contains(&accepted),
+        "{accepted} accepted"
+    );
+}
