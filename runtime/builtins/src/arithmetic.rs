@@ -124,6 +124,27 @@ operations! {
         FLe32(a: f32, b: f32) -> bool = a <= b;
         FLe64(a: f64, b: f64) -> bool = a <= b;
 
+        // Pairs of the above in one pass, with the same roundings.
+        MulAdd32(a: u32, b: u32, c: u32) -> u32 = a.wrapping_mul(b).wrapping_add(c);
+        AddAdd32(a: u32, b: u32, c: u32) -> u32 = a.wrapping_add(b).wrapping_add(c);
+        ShlAdd32(a: u32, count: u32, c: u32) -> u32 = a.wrapping_shl(count).wrapping_add(c);
+        ShlOr32(a: u32, count: u32, c: u32) -> u32 = a.wrapping_shl(count) | c;
+        ShlXor32(a: u32, count: u32, c: u32) -> u32 = a.wrapping_shl(count) ^ c;
+        UShrXor32(a: u32, count: u32, c: u32) -> u32 = a.wrapping_shr(count) ^ c;
+        UShrAnd32(a: u32, count: u32, c: u32) -> u32 = a.wrapping_shr(count) & c;
+        RotateXor32(a: u32, count: u32, c: u32) -> u32 = a.rotate_left(count) ^ c;
+        XorXor32(a: u32, b: u32, c: u32) -> u32 = a ^ b ^ c;
+        AndXor32(a: u32, b: u32, c: u32) -> u32 = (a & b) ^ c;
+        SClamp32(a: i32, low: i32, high: i32) -> i32 = a.max(low).min(high);
+        FAddAdd32(a: f32, b: f32, c: f32) -> f32 = a + b + c;
+        FAddMul32(a: f32, b: f32, c: f32) -> f32 = (a + b) * c;
+        FSubMul32(a: f32, b: f32, c: f32) -> f32 = (a - b) * c;
+        FMulMul32(a: f32, b: f32, c: f32) -> f32 = a * b * c;
+        NegatedFma32(a: f32, b: f32, c: f32) -> f32 = (-a).mul_add(b, c);
+        NegatedFma64(a: f64, b: f64, c: f64) -> f64 = (-a).mul_add(b, c);
+        Fms32(a: f32, b: f32, c: f32) -> f32 = a.mul_add(b, -c);
+        Fms64(a: f64, b: f64, c: f64) -> f64 = a.mul_add(b, -c);
+
         ZeroExtend(a: u32) -> u64 = a.into();
         SignExtend(a: i32) -> i64 = a.into();
         Truncate(a: u64) -> u32 = a as u32;

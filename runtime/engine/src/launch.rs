@@ -51,6 +51,8 @@ pub struct Launch<'a> {
     pub reachable: &'a [Memory],
     pub sub_group_size: u32,
     pub detect: Kinds,
+    /// At least one.
+    pub threads: usize,
 }
 
 #[derive(Debug, Default)]

@@ -3,16 +3,28 @@
 //! The folders are the pipeline: `spirv` translates a kernel to the `ir`, `optimise` improves it,
 //! `lower` turns it into steps over registers, and `execute` runs those.
 #![doc(hidden)]
-#![allow(dead_code)]
 
+mod analyse;
+mod detect;
+mod execute;
 mod ir;
+mod kernel;
 mod launch;
+mod lower;
+mod optimise;
+mod program;
+mod settings;
 mod shadow;
 mod signature;
 mod spirv;
+mod variables;
+mod variant;
+mod zeroed;
 
 pub use ir::Space;
+pub use kernel::Kernel;
 pub use launch::{Argument, Launch, Memory, OutOfResources, Outcome, Range};
+pub use program::{BuildOptions, Program};
 pub use shadow::Shadow;
 pub use signature::{ImageDimension, Param, ParamKind, Signature};
 pub use spirv::Module;

@@ -26,8 +26,8 @@ impl Shadow {
         }
     }
 
-    pub(crate) fn start(&self) -> *mut u8 {
-        self.0.as_ptr().cast_mut().cast()
+    pub(crate) fn part(&self, start: usize, size: usize) -> Option<*mut u8> {
+        Some(self.0.get(start..)?.get(..size)?.as_ptr().cast_mut().cast())
     }
 }
 

@@ -1,6 +1,6 @@
 //! What an instruction does. Each variant's comment lists its arguments in brackets.
 
-use super::{Math, Object, Op, Space};
+use super::{BatchValue, Math, MemoryOp, Object, Op, PatternKey, Space, Use};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
@@ -60,6 +60,18 @@ pub enum Action {
     Printf(u32),
     /// Adds the number of work-items that get here to the coverage counter at this index.
     Count(u32),
+
+    // Only the optimiser makes the rest.
+    Batch(BatchValue),
+    /// A variable on its way to becoming phis.
+    Get(u32),
+    /// `[value]`
+    Set(u32),
+    /// `[index]`
+    Pattern(PatternKey),
+    Memory(MemoryOp),
+    /// `[boolean]`: true where an uninitialised value is used.
+    Check(Use),
 }
 
 impl Action {
@@ -68,8 +80,21 @@ impl Action {
         use Action::*;
         matches!(
             self,
-            Const(_) | Undef | Param { .. } | Query(_) | Address(_)
+            Const(_) | Undef | Param { .. } | Query(_) | Address(_) | Batch(_)
         )
+    }
+
+    pub fn access_mut(&mut self) -> Option<&mut Access> {
+        match self {
+            Action::Load(access) | Action::Store(access) | Action::Atomic(access, ..) => {
+                Some(access)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn access(mut self) -> Option<Access> {
+        self.access_mut().copied()
     }
 }
 

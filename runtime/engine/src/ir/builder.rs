@@ -69,15 +69,6 @@ impl Builder {
         }
     }
 
-    /// Gives 64 bits for an access of 8 bytes, and 32 otherwise.
-    pub fn load(&mut self, access: Access, address: Value) -> Value {
-        self.emit(Action::Load(access), &[address], access.width())
-    }
-
-    pub fn store(&mut self, access: Access, address: Value, value: Value) {
-        self.effect(Action::Store(access), &[address, value]);
-    }
-
     pub fn jump(&mut self, target: Block) {
         self.function[self.block].exit = Exit::Jump(target);
     }

@@ -5,9 +5,12 @@
 //! bits. A pointer is a real 64-bit address.
 
 mod action;
+mod batched;
 mod builder;
+mod edges;
 
 pub use action::*;
+pub use batched::*;
 pub use builder::Builder;
 pub use cacl_builtins::{Math, Op, lanes::Width};
 

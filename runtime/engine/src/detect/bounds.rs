@@ -1,0 +1,131 @@
+//! Puts a faulty access into words.
+
+use crate::execute::code::MemoryStep;
+use crate::execute::{Machine, Seen};
+use crate::ir::{Atomic, Space, Storage, Transfer};
+use cacl_protocol::{Finding, Kind};
+
+pub fn verb(transfer: Transfer) -> &'static str {
+    match transfer {
+        Transfer::Load => "read",
+        Transfer::Store => "write",
+        Transfer::Atomic(Atomic::Load, _) => "atomic read",
+        Transfer::Atomic(..) => "atomic write",
+    }
+}
+
+fn bytes(count: u64) -> String {
+    format!("{count} byte{}", if count == 1 { "" } else { "s" })
+}
+
+impl Machine<'_> {
+    /// What the region is, and its name if it has one.
+    fn name_of(&self, number: usize) -> (&'static str, Option<String>) {
+        let region = &self.regions.all[number];
+        let Some(placed) = region.placed else {
+            return ("memory behind a stored pointer", None);
+        };
+        let object = &self.job.lowered.function[placed.object];
+        let noun = match (object.storage, region.space) {
+            (Storage::Argument(index, space), _) => {
+                let noun = if space == Space::Local {
+                    "local argument"
+                } else {
+                    "argument"
+                };
+                return (noun, Some(self.job.argument_name(index as usize)));
+            }
+            (_, Space::Private) => "private variable",
+            (_, Space::Local) => "local variable",
+            (_, Space::Constant) => "constant",
+            _ => "global variable",
+        };
+        (
+            noun,
+            Some(object.name.to_string()).filter(|name| !name.is_empty()),
+        )
+    }
+
+    /// The source's whole access, of which the scalar at `offset` is a part, and then `fault`.
+    pub fn describe(
+        &self,
+        kind: Kind,
+        step: &MemoryStep,
+        number: usize,
+        offset: u64,
+        fault: &str,
+    ) -> Finding {
+        let size = self.whole_size(step);
+        let offset = offset
+            .wrapping_sub(step.op.access.part.into())
+            .wrapping_sub(self.regions.all[number].shift) as i64;
+        let (noun, object) = self.name_of(number);
+        let name = object
+            .as_ref()
+            .map(|name| format!(" `{name}`"))
+            .unwrap_or_default();
+        let message = format!(
+            "{} of {} at offset {offset} of {noun}{name}{fault}",
+            verb(step.op.transfer),
+            bytes(size)
+        );
+        Finding {
+            object,
+            offset: Some(offset),
+            size: Some(size),
+            ..Finding::new(kind, message)
+        }
+    }
+
+    fn whole_size(&self, step: &MemoryStep) -> u64 {
+        self.job.lowered.function[step.site]
+            .bytes
+            .max(step.op.access.bytes.into())
+            .into()
+    }
+
+    /// `offset` is that of the step, and the fault is `within` bytes further on.
+    pub fn out_of_bounds(
+        &mut self,
+        step: &MemoryStep,
+        lane: usize,
+        number: Option<usize>,
+        offset: u64,
+        within: u32,
+    ) {
+        // A vector counts once, at its first scalar that is outside.
+        let (part, start) = (
+            step.op.access.part + within,
+            offset.wrapping_add(within.into()),
+        );
+        let follows_inside =
+            number.is_some_and(|number| self.regions.all[number].holds(start.wrapping_sub(1), 1));
+        let seen = Seen {
+            site: step.site,
+            kind: Kind::OutOfBounds,
+            other: None,
+        };
+        self.report(seen, lane, part == 0 || follows_inside, |machine| {
+            let Some(number) = number else {
+                let (verb, size) = (verb(step.op.transfer), machine.whole_size(step));
+                let message = format!(
+                    "{verb} of {} at address {offset:#x}, which is in no object of this launch",
+                    bytes(size)
+                );
+                return Finding {
+                    size: Some(size),
+                    ..Finding::new(Kind::OutOfBounds, message)
+                };
+            };
+            let region = &machine.regions.all[number];
+            let fault = match region.start.is_null() {
+                true => ", which is null".to_owned(),
+                false => format!(
+                    ", which has {}",
+                    bytes(region.size.saturating_sub(region.shift))
+                ),
+            };
+            machine.describe(Kind::OutOfBounds, step, number, offset, &fault)
+        });
+    }
+}

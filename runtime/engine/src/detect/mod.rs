@@ -1,0 +1,11 @@
+//! Finds bugs in kernels as they run. The executor calls in here at each event that matters.
+
+mod bounds;
+mod history;
+mod ordering;
+mod races;
+mod uninitialised;
+mod watch;
+
+pub use history::History;
+pub use uninitialised::instrument;

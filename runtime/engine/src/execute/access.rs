@@ -1,0 +1,252 @@
+//! Bounds checks: of a whole batch at once where its pattern allows, and otherwise lane by lane.
+
+use super::code::{MemoryFn, MemoryStep, PatternStep};
+use super::machine::Machine;
+use super::pattern::{PATTERN_HEADER, Pattern, Shape, pattern_fn};
+use super::regions::Region;
+use super::{atomics, quads, transfers};
+use crate::ir::{QUAD, Transfer};
+use crate::lower::Copies;
+use crate::variant::Variant;
+use cacl_builtins::lanes::{CHUNK, Simd};
+
+pub fn memory_fn(step: &MemoryStep, variant: &Variant, simd: Simd) -> MemoryFn {
+    let has_pattern = step.pattern.is_some();
+    match step.op.transfer {
+        _ if variant.is_watched || !variant.is_optimised => lane_by_lane,
+        Transfer::Atomic(..) => atomics::atomic_fn(step),
+        Transfer::Load if has_pattern && step.outputs == [None; 4] => check_only,
+        Transfer::Load | Transfer::Store if has_pattern && step.op.access.bytes == QUAD => {
+            quads::quad_fn(step, simd)
+        }
+        Transfer::Load | Transfer::Store => transfers::transfer_fn(step, simd),
+    }
+}
+
+/// Where the active lanes of an access lie, all within one region.
+#[derive(Clone, Copy)]
+pub struct Window {
+    /// What the pattern's offsets count from.
+    pub origin: *mut u8,
+    /// Null if the lanes are consecutive.
+    pub table: *const [i32; CHUNK],
+    pub consecutive: u32,
+    pub repeated: u32,
+    /// All of the region, any byte of which may be read.
+    pub start: *mut u8,
+    pub end: *mut u8,
+    pub is_shared: bool,
+}
+
+impl Window {
+    /// # Safety
+    /// The lane was active when the window was made.
+    #[inline(always)]
+    pub unsafe fn address(&self, lane: usize, bytes: usize) -> *mut u8 {
+        if self.table.is_null() {
+            return self.origin.wrapping_add(lane * bytes);
+        }
+        // SAFETY: the table has an entry for every active lane.
+        self.origin
+            .wrapping_offset(unsafe { self.table.cast::<i32>().add(lane).read() } as isize)
+    }
+}
+
+impl Machine<'_> {
+    /// The step's offset at the given index, and how much the index can grow before it wraps.
+    #[inline(always)]
+    fn offset_at(&self, step: &MemoryStep, index: u64) -> (u64, u64) {
+        let sum = index.wrapping_add(self.read_uniform(step.addend));
+        let (sum, room) = match (step.is_index_wide, step.op.is_signed) {
+            (true, _) => (sum, u64::MAX),
+            (false, true) => (sum as i32 as u64, i32::MAX.abs_diff(sum as i32).into()),
+            (false, false) => ((sum as u32).into(), (!(sum as u32)).into()),
+        };
+        (
+            self.read_uniform(step.base)
+                .wrapping_add(sum.wrapping_mul(step.op.scale.into())),
+            room,
+        )
+    }
+
+    #[inline(always)]
+    fn region_of(&self, step: &MemoryStep, offset: u64) -> Option<(&Region, u64)> {
+        match step.region {
+            Some(number) => {
+                let region = &self.regions.all[number as usize];
+                Some((region, offset.wrapping_add(region.shift)))
+            }
+            None => {
+                let region = &self.regions.all[self.regions.find(offset)?];
+                (region.copies == Copies::One).then(|| (region, offset - region.start as u64))
+            }
+        }
+    }
+
+    /// The address of an access whose index is uniform, and whether other threads can see it.
+    #[inline(always)]
+    pub fn uniform_address(&self, step: &MemoryStep) -> Option<(*mut u8, bool)> {
+        let (offset, _) = self.offset_at(step, self.read_uniform(step.index.offset));
+        let (region, offset) = self.region_of(step, offset)?;
+        let is_inside = region.holds(offset, step.op.access.bytes.into());
+        is_inside.then(|| (region.start.wrapping_add(offset as usize), region.is_shared))
+    }
+
+    /// `None` if some active lane may be out of bounds.
+    ///
+    /// # Safety
+    /// The step has a pattern, which was worked out for at least the active lanes.
+    #[inline(always)]
+    pub unsafe fn window(&mut self, step: &MemoryStep) -> Option<Window> {
+        // SAFETY: as the caller promises.
+        unsafe {
+            self.window_of(step, step.pattern?)
+                .or_else(|| self.window_of_active_lanes(step))
+        }
+    }
+
+    /// The pattern may include lanes that a guard has since turned away.
+    #[inline(never)]
+    unsafe fn window_of_active_lanes(&mut self, step: &MemoryStep) -> Option<Window> {
+        let own = PatternStep {
+            out: self.job.code.spare_pattern,
+            index: step.index,
+            scale: step.op.scale,
+            bytes: step.op.access.bytes,
+            replicated: step
+                .region
+                .filter(|&number| self.regions.all[number as usize].copies != Copies::One),
+        };
+        // SAFETY: the spare is a pattern's register, and the index is varying.
+        unsafe {
+            pattern_fn(step.index, self.job.simd)(self, &own);
+            self.window_of(step, own.out)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn window_of(&self, step: &MemoryStep, register: u32) -> Option<Window> {
+        // SAFETY: the register holds a pattern.
+        let pattern = unsafe { &*self.pointer::<Pattern>(register) };
+        let (low, high, table) = match pattern.shape {
+            Shape::Consecutive { step } => {
+                let [low, high] =
+                    [self.mask.first(), self.mask.last()].map(|lane| lane as i64 * i64::from(step));
+                (low, high, std::ptr::null())
+            }
+            Shape::Table { low, high } => (
+                low.into(),
+                high.into(),
+                self.pointer::<[i32; CHUNK]>(register + PATTERN_HEADER as u32)
+                    .cast_const(),
+            ),
+            Shape::Scattered => return None,
+        };
+        let (lowest, room) = self.offset_at(step, pattern.origin.wrapping_add_signed(low));
+        let (region, lowest) = self.region_of(step, lowest)?;
+        let (spread, scale) = ((high - low) as u64, i64::from(step.op.scale));
+        if spread > room
+            || !region.holds(
+                lowest,
+                spread * scale as u64 + u64::from(step.op.access.bytes),
+            )
+        {
+            return None;
+        }
+        Some(Window {
+            origin: region
+                .start
+                .wrapping_offset(((lowest as i64 - low * scale) * region.spread as i64) as isize),
+            table,
+            consecutive: pattern.consecutive,
+            repeated: pattern.repeated,
+            start: region.start,
+            end: region.start.wrapping_add(region.extent as usize),
+            is_shared: region.is_shared,
+        })
+    }
+
+    /// The region that one lane's access means, if any, and the offset into the lane's copy of it.
+    pub fn locate(&self, step: &MemoryStep, lane: usize) -> (Option<usize>, u64) {
+        let (offset, _) = self.offset_at(step, self.read(step.index, lane));
+        match step.region {
+            Some(number) => (
+                Some(number as usize),
+                offset.wrapping_add(self.regions.all[number as usize].shift),
+            ),
+            None => self.locate_address(offset, lane),
+        }
+    }
+
+    pub fn locate_address(&self, address: u64, lane: usize) -> (Option<usize>, u64) {
+        let number = self.regions.find(address);
+        let start = number.map_or(0, |number| {
+            self.address(&self.regions.all[number], 0, lane) as u64
+        });
+        (number, address.wrapping_sub(start))
+    }
+
+    pub fn address(&self, region: &Region, offset: u64, lane: usize) -> *mut u8 {
+        let copy = u64::from(self.lanes.copies(region.copies)[lane]);
+        region
+            .start
+            .wrapping_add((offset * region.spread + copy * region.stride) as usize)
+    }
+}
+
+unsafe fn check_only(machine: &mut Machine, step: &MemoryStep) {
+    // SAFETY: `memory_fn` chose this for a step with a pattern.
+    unsafe {
+        if machine.window(step).is_none() {
+            lane_by_lane(machine, step);
+        }
+    }
+}
+
+/// Does any access. Out of bounds, a read gives zero and a write is dropped.
+///
+/// # Safety
+/// The launch's memory is valid.
+#[inline(never)]
+pub unsafe fn lane_by_lane(machine: &mut Machine, step: &MemoryStep) {
+    let total = usize::from(step.op.access.bytes);
+    let (count, bytes) = if step.op.access.bytes == QUAD {
+        (4, 4)
+    } else {
+        (1, total)
+    };
+    let is_watched = machine.job.lowered.variant.is_watched;
+    machine.mask.lanes().for_each(|lane| {
+        let (number, offset) = machine.locate(step, lane);
+        for part in 0..count {
+            let (start, offset) = (offset, offset.wrapping_add((part * bytes) as u64));
+            let Some(number) =
+                number.filter(|&number| machine.regions.all[number].holds(offset, bytes as u64))
+            else {
+                machine.out_of_bounds(step, lane, number, start, part as u32 * 4);
+                machine.write(step.outputs[part], lane, 0);
+                machine.write(step.outputs[1].filter(|_| is_watched), lane, 0);
+                continue;
+            };
+            let address = machine.address(&machine.regions.all[number], offset, lane);
+            // SAFETY: the bytes lie within the region.
+            unsafe {
+                if is_watched {
+                    machine.watch(step, lane, number, offset, address);
+                }
+                match step.op.transfer {
+                    Transfer::Load => {
+                        machine.write(step.outputs[part], lane, transfers::read(address, bytes))
+                    }
+                    Transfer::Store => {
+                        transfers::write(address, bytes, machine.read(step.data[part], lane))
+                    }
+                    Transfer::Atomic(..) => {
+                        let is_shared = machine.regions.all[number].is_shared;
+                        atomics::one_lane(machine, step, lane, address, is_shared);
+                    }
+                }
+            }
+        }
+    });
+}

@@ -1,0 +1,107 @@
+//! Sets of lanes.
+
+use crate::MAX_WORK_GROUP_SIZE;
+use cacl_builtins::lanes::{Bits, CHUNK, Level};
+
+pub const MAX_CHUNKS: usize = MAX_WORK_GROUP_SIZE / CHUNK;
+pub const FULL: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Mask {
+    /// A bit for each lane.
+    pub words: [u32; MAX_CHUNKS],
+    /// A bit for each word that is not zero.
+    pub chunks: u32,
+}
+
+impl Mask {
+    #[inline(always)]
+    pub fn set_word(&mut self, chunk: usize, word: u32) {
+        self.words[chunk % MAX_CHUNKS] = word;
+        self.chunks |= u32::from(word != 0) << chunk;
+    }
+
+    #[inline(always)]
+    pub fn word(&self, chunk: usize) -> u32 {
+        self.words[chunk % MAX_CHUNKS]
+    }
+
+    pub fn has(&self, lane: usize) -> bool {
+        self.word(lane / CHUNK) >> (lane % CHUNK) & 1 != 0
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, other: &Mask) {
+        self.words
+            .iter_mut()
+            .zip(other.words)
+            .for_each(|(word, more)| *word |= more);
+        self.chunks |= other.chunks;
+    }
+
+    /// The mask must not be empty, here and in `last`.
+    #[inline(always)]
+    pub fn first(&self) -> usize {
+        let chunk = self.chunks.trailing_zeros() as usize;
+        chunk * CHUNK + self.word(chunk).trailing_zeros() as usize
+    }
+
+    #[inline(always)]
+    pub fn last(&self) -> usize {
+        let chunk = (self.chunks | 1).ilog2() as usize;
+        chunk * CHUNK + (self.word(chunk) | 1).ilog2() as usize
+    }
+
+    pub fn count(&self) -> u64 {
+        self.words
+            .iter()
+            .map(|word| u64::from(word.count_ones()))
+            .sum()
+    }
+
+    #[inline(always)]
+    pub fn lanes(self) -> impl Iterator<Item = usize> {
+        Bits(self.chunks)
+            .flat_map(move |chunk| Bits(self.word(chunk)).map(move |bit| chunk * CHUNK + bit))
+    }
+}
+
+impl FromIterator<usize> for Mask {
+    fn from_iter<I: IntoIterator<Item = usize>>(lanes: I) -> Self {
+        let mut mask = Mask::default();
+        for lane in lanes {
+            mask.set_word(lane / CHUNK, mask.word(lane / CHUNK) | 1 << (lane % CHUNK));
+        }
+        mask
+    }
+}
+
+/// Whether the lane's bit is set, in the form that compiles to one SIMD comparison.
+#[inline(always)]
+pub fn is_set(word: u32, lane: usize) -> bool {
+    word & (1 << lane) != 0
+}
+
+/// The sign bits of a chunk.
+///
+/// # Safety
+/// The CPU has `level`.
+#[inline(always)]
+pub unsafe fn signs(level: Level, lanes: &[i32; CHUNK]) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    if level >= Level::Avx2 {
+        use std::arch::x86_64::{_mm256_loadu_ps, _mm256_movemask_ps};
+        let mut word = 0;
+        for start in [0, 8, 16, 24] {
+            // SAFETY: the CPU has AVX, and eight lanes follow `start`.
+            word |= unsafe { _mm256_movemask_ps(_mm256_loadu_ps(lanes[start..].as_ptr().cast())) }
+                << start;
+        }
+        return word as u32;
+    }
+    let _ = level;
+    lanes
+        .iter()
+        .rev()
+        .fold(0, |word, &lane| word << 1 | lane as u32 >> 31)
+}

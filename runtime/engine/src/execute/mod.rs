@@ -1,0 +1,36 @@
+//! Runs a launch: batches of work-items on a pool of threads.
+//!
+//! The `unsafe` code here rests on two facts. `lower` only hands out registers that lie in the
+//! file and have a step's widths, and every address is checked against its region before use.
+
+mod access;
+mod atomics;
+mod batches;
+mod blend;
+mod calls;
+pub mod code;
+mod collectives;
+mod float_mode;
+mod images;
+mod machine;
+mod mask;
+mod pattern;
+mod pool;
+mod quads;
+mod regions;
+mod reports;
+mod schedule;
+mod transfers;
+mod worker;
+
+pub use access::memory_fn;
+pub use batches::{GroupUse, Plan, unflatten};
+pub use blend::blend_fn;
+pub use code::Code;
+pub use float_mode::DefaultFloatMode;
+pub use machine::Machine;
+pub use pattern::{PATTERN_HEADER, pattern_fn};
+pub use regions::Region;
+pub use reports::Seen;
+pub use transfers::{read, write};
+pub use worker::Job;

@@ -1,0 +1,233 @@
+//! Loads and stores whose bounds were checked for the whole batch.
+
+use super::access::{Window, lane_by_lane};
+use super::code::{MemoryFn, MemoryStep};
+use super::machine::Machine;
+use super::mask::FULL;
+use super::pattern::RUN;
+use crate::ir::{QUAD, Transfer};
+use cacl_builtins::for_simd;
+use cacl_builtins::lanes::{Bits, CHUNK, Simd};
+
+/// With fewer active lanes than this, a chunk is quicker to gather one lane at a time.
+const SPARSE: u32 = 10;
+
+/// A scalar in memory.
+trait Element: Copy {
+    type Lane: Copy + Default;
+    fn widen(self) -> Self::Lane;
+    fn narrow(lane: Self::Lane) -> Self;
+}
+
+macro_rules! elements {
+    ($($element:ty => $lane:ty),*) => {$(
+        impl Element for $element {
+            type Lane = $lane;
+            #[inline(always)]
+            fn widen(self) -> $lane { self.into() }
+            #[inline(always)]
+            fn narrow(lane: $lane) -> Self { lane as Self }
+        }
+    )*};
+}
+
+elements!(u8 => u32, u16 => u32, u32 => u32, u64 => u64);
+
+/// # Safety
+/// The bytes are readable.
+#[inline(always)]
+pub unsafe fn read(address: *const u8, bytes: usize) -> u64 {
+    // SAFETY: as the caller promises.
+    unsafe {
+        match bytes {
+            1 => address.read().into(),
+            2 => address.cast::<u16>().read_unaligned().into(),
+            4 => address.cast::<u32>().read_unaligned().into(),
+            _ => address.cast::<u64>().read_unaligned(),
+        }
+    }
+}
+
+/// # Safety
+/// The bytes are writable.
+#[inline(always)]
+pub unsafe fn write(address: *mut u8, bytes: usize, bits: u64) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        match bytes {
+            1 => address.write(bits as u8),
+            2 => address.cast::<u16>().write_unaligned(bits as u16),
+            4 => address.cast::<u32>().write_unaligned(bits as u32),
+            _ => address.cast::<u64>().write_unaligned(bits),
+        }
+    }
+}
+
+pub fn transfer_fn(step: &MemoryStep, simd: Simd) -> MemoryFn {
+    fn compiled<T: Element>(step: &MemoryStep, simd: Simd) -> MemoryFn {
+        match (step.op.transfer, step.pattern) {
+            (Transfer::Load, None) => load_once::<T, 1>,
+            (_, None) => store_once::<T, 1>,
+            (Transfer::Load, _) => {
+                for_simd!(simd, fn[T: Element][T](machine: &mut Machine<'_>, step: &MemoryStep) = load::<T>(machine, step))
+            }
+            _ => {
+                for_simd!(simd, fn[T: Element][T](machine: &mut Machine<'_>, step: &MemoryStep) = store::<T>(machine, step))
+            }
+        }
+    }
+    match step.op.access.bytes {
+        QUAD if step.op.transfer == Transfer::Load => load_once::<u32, 4>,
+        QUAD => store_once::<u32, 4>,
+        1 => compiled::<u8>(step, simd),
+        2 => compiled::<u16>(step, simd),
+        4 => compiled::<u32>(step, simd),
+        _ => compiled::<u64>(step, simd),
+    }
+}
+
+unsafe fn load_once<T, const COUNT: usize>(machine: &mut Machine, step: &MemoryStep) {
+    // SAFETY: the address was checked for all `COUNT` elements.
+    unsafe {
+        let Some((address, _)) = machine.uniform_address(step) else {
+            return lane_by_lane(machine, step);
+        };
+        for (part, output) in step.outputs[..COUNT].iter().enumerate() {
+            let bits = read(address.add(part * size_of::<T>()), size_of::<T>());
+            output.inspect(|output| machine.pointer::<u64>(output.offset).write(bits));
+        }
+    }
+}
+
+/// All lanes write to one place, where the last of them wins.
+unsafe fn store_once<T, const COUNT: usize>(machine: &mut Machine, step: &MemoryStep) {
+    // SAFETY: the address was checked for all `COUNT` elements.
+    unsafe {
+        let Some((address, _)) = machine.uniform_address(step) else {
+            return lane_by_lane(machine, step);
+        };
+        for (part, &data) in step.data[..COUNT].iter().enumerate() {
+            write(
+                address.add(part * size_of::<T>()),
+                size_of::<T>(),
+                machine.read(data, machine.mask.last()),
+            );
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn load_run<T: Element, const LENGTH: usize>(from: *const u8, to: *mut T::Lane) {
+    // SAFETY: the caller has checked `LENGTH` elements on both sides.
+    unsafe {
+        let elements = from.cast::<[T; LENGTH]>().read_unaligned();
+        let mut lanes = [T::Lane::default(); LENGTH];
+        for lane in 0..LENGTH {
+            lanes[lane] = elements[lane].widen();
+        }
+        to.cast::<[T::Lane; LENGTH]>().write(lanes);
+    }
+}
+
+#[inline(always)]
+unsafe fn store_run<T: Element, const LENGTH: usize>(from: *const T::Lane, to: *mut u8) {
+    // SAFETY: the caller has checked `LENGTH` elements on both sides.
+    unsafe {
+        let lanes = from.cast::<[T::Lane; LENGTH]>().read();
+        for (lane, &bits) in lanes.iter().enumerate() {
+            to.cast::<T>().add(lane).write_unaligned(T::narrow(bits));
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn load<T: Element>(machine: &mut Machine, step: &MemoryStep) {
+    let bytes = size_of::<T>();
+    // SAFETY: the window vouches for the address of each active lane, and for every entry of its
+    // table in an active chunk. Idle lanes of a consecutive chunk are read only within the region.
+    unsafe {
+        let Some(window) = machine.window(step) else {
+            return lane_by_lane(machine, step);
+        };
+        let out = machine.pointer::<T::Lane>(step.outputs[0].unwrap_or(step.discard).offset);
+        let mask = &machine.mask;
+        let element = |address: *mut u8| address.cast::<T>().read_unaligned().widen();
+        let Window { origin, table, .. } = window;
+        if table.is_null() {
+            for chunk in Bits(mask.chunks) {
+                let (first, word) = (chunk * CHUNK, mask.word(chunk));
+                let from = origin.wrapping_add(first * bytes);
+                if word == FULL
+                    || (from >= window.start && from.wrapping_add(CHUNK * bytes) <= window.end)
+                {
+                    load_run::<T, CHUNK>(from, out.add(first));
+                } else {
+                    Bits(word).for_each(|lane| {
+                        out.add(first + lane)
+                            .write(element(from.wrapping_add(lane * bytes)))
+                    });
+                }
+            }
+            return;
+        }
+        let address =
+            |lane: usize| origin.wrapping_offset(table.cast::<i32>().add(lane).read() as isize);
+        for chunk in Bits(mask.chunks & window.consecutive) {
+            for first in [0, 1, 2, 3].map(|run| chunk * CHUNK + run * RUN) {
+                load_run::<T, RUN>(address(first), out.add(first));
+            }
+        }
+        for chunk in Bits(mask.chunks & window.repeated) {
+            for first in [0, 1, 2, 3].map(|run| chunk * CHUNK + run * RUN) {
+                out.add(first)
+                    .cast::<[T::Lane; RUN]>()
+                    .write([element(address(first)); RUN]);
+            }
+        }
+        for chunk in Bits(mask.chunks & !(window.consecutive | window.repeated)) {
+            let (first, word) = (chunk * CHUNK, mask.word(chunk));
+            if word.count_ones() < SPARSE {
+                Bits(word)
+                    .for_each(|lane| out.add(first + lane).write(element(address(first + lane))));
+            } else {
+                for lane in 0..CHUNK {
+                    out.add(first + lane).write(element(address(first + lane)));
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn store<T: Element>(machine: &mut Machine, step: &MemoryStep) {
+    let bytes = size_of::<T>();
+    // SAFETY: the window vouches for the address of each active lane, and no other is written.
+    unsafe {
+        let Some(window) = machine.window(step) else {
+            return lane_by_lane(machine, step);
+        };
+        let data = machine.pointer::<T::Lane>(step.data[0].offset);
+        let one = |lane: usize| {
+            window
+                .address(lane, bytes)
+                .cast::<T>()
+                .write_unaligned(T::narrow(data.add(lane).read()))
+        };
+        for chunk in Bits(machine.mask.chunks) {
+            let (first, word) = (chunk * CHUNK, machine.mask.word(chunk));
+            if word != FULL {
+                Bits(word).for_each(|lane| one(first + lane));
+            } else if window.table.is_null() {
+                store_run::<T, CHUNK>(data.add(first), window.address(first, bytes));
+            } else if window.consecutive >> chunk & 1 != 0 {
+                for first in [0, 1, 2, 3].map(|run| first + run * RUN) {
+                    store_run::<T, RUN>(data.add(first), window.address(first, bytes));
+                }
+            } else {
+                for lane in 0..CHUNK {
+                    one(first + lane);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! A kernel, compiled on first use for each shape of batch that its launches need.
+
+use crate::execute::{Code, DefaultFloatMode, GroupUse, Job, Plan};
+use crate::ir::{Action, Function, Query, Space, Storage};
+use crate::launch::{Argument, Launch, OutOfResources, Outcome};
+use crate::lower::Lowered;
+use crate::program::Shared;
+use crate::settings::SETTINGS;
+use crate::variant::Variant;
+use crate::{Signature, detect::History, optimise};
+use cacl_builtins::lanes::CHUNK;
+use cacl_protocol::Kind;
+use rustc_hash::FxHashMap;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+/// More lanes spread the cost of a step, until the registers no longer fit the first-level cache.
+const MOST_LANES: u64 = 512;
+const FEWEST_LANES: u64 = 128;
+const REGISTER_CACHE: u64 = 24 << 10;
+/// The private and local memory that a batch of several groups may have.
+const BATCH_MEMORY: u64 = 1 << 20;
+/// A work-group of this size is one good batch.
+const PREFERRED_GROUP: usize = 256;
+
+pub struct Kernel {
+    signature: Signature,
+    shared: Arc<Shared>,
+    prepared: LazyLock<Prepared, Box<dyn FnOnce() -> Prepared + Send>>,
+    variants: Mutex<FxHashMap<Variant, Arc<Lowered>>>,
+    codes: Mutex<FxHashMap<(Variant, usize), Arc<Code>>>,
+}
+
+struct Prepared {
+    function: Function,
+    group_use: GroupUse,
+    private_memory: u64,
+}
+
+impl Prepared {
+    fn new(mut function: Function) -> Self {
+        let _mode = DefaultFloatMode::enter();
+        optimise::prepare(&mut function);
+        let (mut group_use, mut objects) = (GroupUse::Unobserved, Vec::new());
+        let args = function
+            .placed()
+            .flat_map(|value| function[value].args.iter().copied());
+        for value in function.placed().chain(args) {
+            match function[value].action {
+                Action::Barrier { .. } | Action::Collective(..) => group_use = GroupUse::Observed,
+                Action::Query(Query::LocalId(_) | Query::GroupId(_) | Query::LocalSize(_)) => {
+                    group_use = GroupUse::Observed
+                }
+                Action::Address(object) => objects.push(object),
+                action => objects.extend(action.access().and_then(|access| access.object)),
+            }
+        }
+        objects.sort_unstable();
+        objects.dedup();
+        let mut private_memory = 0;
+        for object in objects {
+            match function[object].storage {
+                Storage::Private { size, .. } => private_memory += size,
+                Storage::Local { .. } | Storage::Argument(_, Space::Local) => {
+                    group_use = GroupUse::Observed
+                }
+                _ => {}
+            }
+        }
+        Prepared {
+            function,
+            group_use,
+            private_memory,
+        }
+    }
+}
+
+fn cached<K: Eq + std::hash::Hash, V>(
+    cache: &Mutex<FxHashMap<K, Arc<V>>>,
+    key: K,
+    make: impl FnOnce() -> V,
+) -> Arc<V> {
+    let mut cache = cache.lock().unwrap_or_else(PoisonError::into_inner);
+    cache.entry(key).or_insert_with(|| Arc::new(make())).clone()
+}
+
+impl Kernel {
+    pub(crate) fn new(signature: Signature, function: Function, shared: Arc<Shared>) -> Self {
+        let prepared = LazyLock::new(Box::new(|| Prepared::new(function)) as Box<_>);
+        Kernel {
+            signature,
+            shared,
+            prepared,
+            variants: Mutex::default(),
+            codes: Mutex::default(),
+        }
+    }
+
+    pub fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    /// Bytes for each work-item, beyond its registers.
+    pub fn private_memory(&self) -> u64 {
+        self.prepared.private_memory
+    }
+
+    /// A size of at most `limit` work-items that divides the range, as long as can be in x.
+    pub fn choose_local_size(&self, global: [u64; 3], limit: usize) -> [u64; 3] {
+        let mut room = limit.clamp(1, PREFERRED_GROUP) as u64;
+        global.map(|size| {
+            let local = (1..=room.min(size))
+                .rfind(|&local| size % local == 0)
+                .unwrap_or(1);
+            room /= local;
+            local
+        })
+    }
+
+    /// # Safety
+    /// The memory and images that the launch names stay valid until this returns.
+    pub unsafe fn run(&self, launch: &Launch) -> Result<Outcome, OutOfResources> {
+        let _mode = DefaultFloatMode::enter();
+        let detects = |kinds: &[Kind]| kinds.iter().any(|&kind| launch.detect.contains(kind));
+        let mut history = detects(&[Kind::Race, Kind::SameValueRace]).then(|| History::new(launch));
+        let variant = Variant {
+            is_watched: history.is_some()
+                || detects(&[Kind::Misaligned, Kind::Access, Kind::Uninitialised]),
+            tracks_uninitialised: detects(&[Kind::Uninitialised]),
+            is_optimised: SETTINGS.is_optimised,
+            ..Variant::default()
+        };
+        let group_use = if history.is_some() {
+            GroupUse::Observed
+        } else {
+            self.prepared.group_use
+        };
+        let (mut outcome, printed) = (Outcome::default(), AtomicUsize::new(0));
+        for mut plan in Plan::cover(&launch.range, group_use) {
+            let lowered = self.fit(&mut plan, launch, variant);
+            let lanes = plan.lane_count();
+            let code = cached(&self.codes, (lowered.variant, lanes), || {
+                lowered.code(lanes, SETTINGS.simd)
+            });
+            let job = Job {
+                signature: &self.signature,
+                launch,
+                lowered: &lowered,
+                code: &code,
+                plan: &plan,
+                variables: &self.shared.variables,
+                counters: &self.shared.counts,
+                printed: &printed,
+                simd: SETTINGS.simd,
+            };
+            // SAFETY: as the caller promises.
+            unsafe { job.run(launch.threads.max(1), history.as_mut()) }?.add_to(&mut outcome);
+        }
+        Ok(outcome)
+    }
+
+    /// Chooses the size of the plan's batches, and gives the variant that runs them.
+    fn fit(&self, plan: &mut Plan, launch: &Launch, variant: Variant) -> Arc<Lowered> {
+        let local_argument = |argument: &Argument| {
+            if let Argument::Local(size) = argument {
+                *size as u64
+            } else {
+                0
+            }
+        };
+        let local =
+            self.signature.local_memory + launch.arguments.iter().map(local_argument).sum::<u64>();
+        let per_lane = self.prepared.private_memory + local / plan.group_size();
+        let items = plan.groups.iter().product::<u64>() * plan.group_size();
+        let share = items
+            .div_ceil(launch.threads.max(1) as u64)
+            .next_multiple_of(CHUNK as u64);
+        let most = SETTINGS
+            .lanes
+            .unwrap_or(MOST_LANES.min(share))
+            .min((BATCH_MEMORY / per_lane.max(1)).max(CHUNK as u64));
+        plan.pack(most, [true; 3]);
+        let variant = plan.shape(&launch.range, variant);
+        let lowered = cached(&self.variants, variant, || {
+            let mut function = self.prepared.function.clone();
+            optimise::finish(&mut function, &variant, &self.shared.variables);
+            Lowered::new(function, variant)
+        });
+        let in_cache = (REGISTER_CACHE / lowered.register_bytes().max(1) as u64).max(FEWEST_LANES);
+        if SETTINGS.lanes.is_none() && in_cache < most {
+            plan.pack(in_cache - in_cache % CHUNK as u64, variant.spans_groups);
+        }
+        lowered
+    }
+}

@@ -1,0 +1,357 @@
+//! Writes the steps for a given number of lanes.
+
+use super::Lowered;
+use super::lifetimes::leaves_divergently;
+use super::registers::Class;
+use crate::execute::code::{self, Call, Code, Edge, MemoryStep, PatternStep, Reg, Step};
+use crate::execute::{self, PATTERN_HEADER};
+use crate::ir::{Action, Block, Exit, MemoryOp, Op, Value, Width};
+use cacl_builtins::lanes::{LaneFn, Operands, Simd};
+use rustc_hash::FxHashMap;
+
+/// Keeps registers from lying a power of two apart, where they would share cache sets.
+const PADDING: usize = 64;
+/// Wide registers for broadcast operands, for results that nothing reads, and for swapping.
+const SCRATCH: u32 = 4;
+
+struct Emitter<'a> {
+    lowered: &'a Lowered,
+    simd: Simd,
+    /// Where each class starts in the file, and how far apart its registers are.
+    classes: [(usize, usize); 4],
+    parts: FxHashMap<Value, [Option<Reg>; 4]>,
+    steps: Vec<Step>,
+}
+
+pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
+    let Lowered {
+        function,
+        loops,
+        registers,
+        ..
+    } = lowered;
+    let strides = [
+        8,
+        4 * lanes + PADDING,
+        8 * lanes + PADDING,
+        4 * lanes + PATTERN_HEADER,
+    ];
+    let mut file_size = 0;
+    let classes = std::array::from_fn(|class| {
+        let start = file_size;
+        let count = registers.counts[class] + [1, 0, SCRATCH, 1][class];
+        file_size = (start + strides[class] * count as usize).next_multiple_of(64);
+        (start, strides[class])
+    });
+    let mut emitter = Emitter {
+        lowered,
+        simd,
+        classes,
+        parts: FxHashMap::default(),
+        steps: Vec::new(),
+    };
+    for value in function.placed() {
+        if let Action::Part(index) = function[value].action {
+            let register = emitter.register(value);
+            emitter.parts.entry(function[value].args[0]).or_default()[usize::from(index)] =
+                register;
+        }
+    }
+    let blocks = loops
+        .order
+        .iter()
+        .map(|&block| emitter.block(block))
+        .collect();
+    let leaves = function
+        .insts
+        .iter()
+        .enumerate()
+        .filter(|(_, inst)| inst.action.is_leaf());
+    let leaves = leaves
+        .filter_map(|(index, inst)| Some((inst.action, emitter.register(Value(index as u32))?)));
+    Code {
+        leaves: leaves.collect(),
+        spare_pattern: emitter.spare(Class::Pattern, 0).offset,
+        steps: emitter.steps,
+        blocks,
+        file_size,
+        lanes,
+    }
+}
+
+impl Emitter<'_> {
+    fn locate(&self, class: Class, number: u32) -> Reg {
+        let (start, stride) = self.classes[class as usize];
+        Reg {
+            offset: (start + stride * number as usize) as u32,
+            stride: [0, 4, 8, 4][class as usize],
+        }
+    }
+
+    fn register(&self, value: Value) -> Option<Reg> {
+        self.lowered.registers.assigned[value.index()]
+            .map(|(class, number)| self.locate(class, number))
+    }
+
+    fn input(&self, value: Value) -> Reg {
+        self.register(value)
+            .expect("a value that is read has a register")
+    }
+
+    fn spare(&self, class: Class, number: u32) -> Reg {
+        self.locate(
+            class,
+            self.lowered.registers.counts[class as usize] + number,
+        )
+    }
+
+    fn scratch(&self, number: usize, width: Width) -> Reg {
+        Reg {
+            stride: width.bytes() as u32,
+            ..self.spare(Class::Wide, number as u32)
+        }
+    }
+
+    /// The value on lanes, broadcast to the scratch register of that number if it is uniform.
+    fn on_lanes(&mut self, value: Value, number: usize) -> Reg {
+        let register = self.input(value);
+        if !register.is_uniform() {
+            return register;
+        }
+        let scratch = self.scratch(number, self.lowered.function[value].width);
+        self.copy(scratch, register, false);
+        scratch
+    }
+
+    fn outputs(&self, value: Value) -> [Option<Reg>; 4] {
+        self.parts
+            .get(&value)
+            .copied()
+            .unwrap_or([self.register(value), None, None, None])
+    }
+
+    fn block(&mut self, block: Block) -> code::Block {
+        let function = &self.lowered.function;
+        let start = self.steps.len();
+        function[block]
+            .insts
+            .iter()
+            .for_each(|&value| self.instruction(value));
+        // A jump's copies are the end of its block.
+        let mut end = self.steps.len();
+        let exit = match function[block].exit {
+            Exit::Return => code::Exit::Return,
+            Exit::Jump(target) => {
+                let edge = self.edge(block, target);
+                end = edge.copies.end;
+                code::Exit::Jump(edge.target)
+            }
+            Exit::Branch(test, targets, _) => code::Exit::Branch(
+                self.input(test),
+                targets.map(|target| self.edge(block, target)),
+            ),
+        };
+        code::Block {
+            steps: start..end,
+            exit,
+        }
+    }
+
+    fn instruction(&mut self, value: Value) {
+        let Lowered {
+            function, objects, ..
+        } = self.lowered;
+        let (inst, simd) = (&function[value], self.simd);
+        match inst.action {
+            Action::Phi | Action::Part(_) => {}
+            Action::Forget(_) if !self.lowered.variant.tracks_uninitialised => {}
+            Action::Op(op) => self.pure(value, op.uniform(simd), |mix| op.varying(simd, mix)),
+            Action::Math(math) => {
+                self.pure(value, math.uniform(simd), |mix| math.varying(simd, mix))
+            }
+            Action::Memory(memory) => self.memory(value, memory),
+            Action::Pattern(key) => {
+                let step = PatternStep {
+                    out: self.input(value).offset,
+                    index: self.input(inst.args[0]),
+                    scale: key.scale,
+                    bytes: key.bytes,
+                    replicated: key.replicated.and_then(|object| objects.number(object)),
+                };
+                self.steps.push(Step::Pattern(
+                    execute::pattern_fn(step.index, simd),
+                    Box::new(step),
+                ));
+            }
+            action => {
+                let inputs = inst.args.iter().map(|&arg| self.input(arg)).collect();
+                let call = Call {
+                    action,
+                    site: inst.site,
+                    inputs,
+                    outputs: self.outputs(value),
+                };
+                self.steps.push(Step::Call(Box::new(call)));
+            }
+        }
+    }
+
+    fn pure(&mut self, value: Value, once: LaneFn, varying: impl Fn(u8) -> Option<LaneFn>) {
+        let args = &self.lowered.function[value].args;
+        let out = self.input(value);
+        let is_uniform =
+            |(index, &arg): (usize, &Value)| u8::from(self.input(arg).is_uniform()) << index;
+        let mix = args.iter().enumerate().map(is_uniform).sum();
+        let direct = if out.is_uniform() {
+            Some(once)
+        } else {
+            varying(mix)
+        };
+        let mut operands = Operands {
+            out: out.offset,
+            inputs: [0; 3],
+        };
+        for (index, &arg) in args.iter().enumerate() {
+            let register = if direct.is_some() {
+                self.input(arg)
+            } else {
+                self.on_lanes(arg, index)
+            };
+            operands.inputs[index] = register.offset;
+        }
+        let run = direct
+            .or_else(|| varying(0))
+            .expect("every operation takes varying inputs");
+        self.steps.push(Step::Lanes(run, operands));
+    }
+
+    fn memory(&mut self, value: Value, op: MemoryOp) {
+        let Lowered {
+            function,
+            objects,
+            variant,
+            ..
+        } = self.lowered;
+        let inst = &function[value];
+        let [base, addend, index, pattern] = std::array::from_fn(|arg| self.input(inst.args[arg]));
+        let pattern = (!pattern.is_uniform()).then_some(pattern.offset);
+        let mut data = [Reg::default(); 4];
+        for (number, &arg) in inst.args[4..].iter().enumerate() {
+            data[number] = if pattern.is_some() {
+                self.on_lanes(arg, number)
+            } else {
+                self.input(arg)
+            };
+        }
+        let mut outputs = self.outputs(value);
+        if variant.tracks_uninitialised {
+            outputs[0] = self.register(value);
+        }
+        let step = MemoryStep {
+            op,
+            site: inst.site,
+            region: op.access.object.and_then(|object| objects.number(object)),
+            base: base.offset,
+            addend: addend.offset,
+            index,
+            is_index_wide: function[inst.args[2]].width == Width::W64,
+            pattern,
+            data,
+            outputs,
+            discard: self.scratch(0, op.access.width()),
+        };
+        self.steps.push(Step::Memory(
+            execute::memory_fn(&step, variant, self.simd),
+            Box::new(step),
+        ));
+    }
+
+    /// Gives the phis of `to` their values, as if all at once.
+    fn edge(&mut self, from: Block, to: Block) -> Edge {
+        let Lowered {
+            function,
+            loops,
+            uniformity,
+            ..
+        } = self.lowered;
+        let start = self.steps.len();
+        let phis = function.phis(to);
+        if !phis.is_empty() {
+            // Lanes that came earlier already have their values in the same registers.
+            let is_later = function[to]
+                .preds
+                .iter()
+                .any(|&pred| loops.position(pred) < loops.position(from));
+            let is_masked = uniformity.is_join(to)
+                && (is_later || leaves_divergently(loops, uniformity, from, to));
+            let edge = function.pred_index(to, from);
+            let moves = phis
+                .iter()
+                .map(|&phi| (self.input(phi), self.input(function[phi].args[edge])));
+            self.parallel_copy(moves.filter(|(to, from)| to != from).collect(), is_masked);
+        }
+        Edge {
+            target: loops.position(to) as u32,
+            copies: start..self.steps.len(),
+        }
+    }
+
+    fn parallel_copy(&mut self, mut sources: FxHashMap<Reg, Reg>, is_masked: bool) {
+        let mut readers = FxHashMap::<Reg, u32>::default();
+        sources
+            .values()
+            .for_each(|&source| *readers.entry(source).or_default() += 1);
+        let targets: Vec<Reg> = sources.keys().copied().collect();
+        for mut target in targets.iter().copied() {
+            while readers.get(&target).is_none_or(|&count| count == 0)
+                && let Some(source) = sources.remove(&target)
+            {
+                self.copy(target, source, is_masked);
+                readers.entry(source).and_modify(|count| *count -= 1);
+                target = source;
+            }
+        }
+        // Only cycles are left.
+        for first in targets {
+            if !sources.contains_key(&first) {
+                continue;
+            }
+            let class = if first.is_uniform() {
+                Class::Uniform
+            } else {
+                Class::Wide
+            };
+            let saved = Reg {
+                stride: first.stride,
+                ..self.spare(class, 0)
+            };
+            self.copy(saved, first, false);
+            let mut target = first;
+            while let Some(source) = sources.remove(&target) {
+                self.copy(
+                    target,
+                    if source == first { saved } else { source },
+                    is_masked,
+                );
+                target = source;
+            }
+        }
+    }
+
+    fn copy(&mut self, to: Reg, from: Reg, is_masked: bool) {
+        let operands = Operands {
+            out: to.offset,
+            inputs: [from.offset, 0, 0],
+        };
+        let op = if to.stride == 4 {
+            Op::Copy32
+        } else {
+            Op::Copy64
+        };
+        self.steps.push(match op.varying(self.simd, 0) {
+            _ if to.is_uniform() => Step::Lanes(op.uniform(self.simd), operands),
+            Some(run) if !is_masked && !from.is_uniform() => Step::Lanes(run, operands),
+            _ => Step::Blend(execute::blend_fn(to, from, is_masked, self.simd), operands),
+        });
+    }
+}

@@ -1,0 +1,76 @@
+//! Joins an operation with the only user of its result, which saves a pass over the lanes.
+
+use crate::analyse::{Dominators, Loops, Uniformity};
+use crate::ir::{Action, Function, Op, Op::*, Value};
+use crate::variant::Variant;
+
+/// `outer(inner(a, b), c)` is `fused(a, b, c)`, as is `outer(c, inner(a, b))`.
+const COMMUTING: &[(Op, Op, Op)] = &[
+    (Add32, Mul32, MulAdd32),
+    (Add32, Add32, AddAdd32),
+    (Add32, Shl32, ShlAdd32),
+    (Xor32, Xor32, XorXor32),
+    (Xor32, And32, AndXor32),
+    (Xor32, Shl32, ShlXor32),
+    (Xor32, UShr32, UShrXor32),
+    (Xor32, RotateLeft32, RotateXor32),
+    (And32, UShr32, UShrAnd32),
+    (Or32, Shl32, ShlOr32),
+    (SMin32, SMax32, SClamp32),
+    (FAdd32, FAdd32, FAddAdd32),
+    (FMul32, FMul32, FMulMul32),
+    (FMul32, FAdd32, FAddMul32),
+    (FMul32, FSub32, FSubMul32),
+];
+
+pub fn fuse(function: &mut Function, variant: &Variant) {
+    let loops = Loops::new(function, &Dominators::new(function));
+    let uniformity = Uniformity::new(function, &loops, variant);
+    let (uses, homes) = (function.use_counts(), function.homes());
+    for value in function.placed().collect::<Vec<_>>() {
+        let inner = |arg: Value| {
+            let Action::Op(op) = function[arg].action else {
+                return None;
+            };
+            let is_private = uses[arg.index()] == 1 && homes[arg.index()] == homes[value.index()];
+            let is_alike = uniformity.is_varying(arg) == uniformity.is_varying(value);
+            (is_private && is_alike).then_some((op, &function[arg].args[..]))
+        };
+        let negated = |arg: Value| match inner(arg)? {
+            (op @ (Xor32 | Xor64), &[positive, sign]) => {
+                let sign_bit = op.output().ones() / 2 + 1;
+                (function.as_constant(sign) == Some(sign_bit)).then_some(positive)
+            }
+            _ => None,
+        };
+        let Action::Op(outer) = function[value].action else {
+            continue;
+        };
+        let fused = match (outer, &function[value].args[..]) {
+            (Fma32 | Fma64, &[a, b, c]) => {
+                let width = outer.output() as usize;
+                let (minus_product, minus_addend) =
+                    ([NegatedFma32, NegatedFma64][width], [Fms32, Fms64][width]);
+                (negated(a).map(|a| (minus_product, [a, b, c])))
+                    .or(negated(b).map(|b| (minus_product, [a, b, c])))
+                    .or(negated(c).map(|c| (minus_addend, [a, b, c])))
+            }
+            (_, &[left, right]) => {
+                [(left, right), (right, left)]
+                    .into_iter()
+                    .find_map(|(first, c)| {
+                        let (op, &[a, b]) = inner(first)? else {
+                            return None;
+                        };
+                        let row = COMMUTING.iter().find(|row| (row.0, row.1) == (outer, op))?;
+                        Some((row.2, [a, b, c]))
+                    })
+            }
+            _ => None,
+        };
+        if let Some((op, args)) = fused {
+            function[value].action = Action::Op(op);
+            function[value].args = args[..].into();
+        }
+    }
+}

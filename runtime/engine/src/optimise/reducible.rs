@@ -1,0 +1,102 @@
+//! Gives every cycle a single entry, so that it is a loop. Runs before there are phis.
+
+use super::tidy;
+use crate::analyse::Dominators;
+use crate::ir::{Access, Action, Block, Exit, Function, Op, Site, Space, Storage, Width};
+use rustc_hash::FxHashSet;
+
+pub fn make_reducible(function: &mut Function) {
+    loop {
+        let dominators = Dominators::new(function);
+        let mut claimed = FxHashSet::default();
+        let mut tangles = Vec::new();
+        for &block in &dominators.order {
+            for &pred in &function[block].preds {
+                let is_retreating = dominators.rank(pred) >= dominators.rank(block);
+                if is_retreating && !dominators.dominates(block, pred) && !claimed.contains(&block)
+                {
+                    let cycle = cycle_through(function, block, dominators.common(block, pred));
+                    if cycle.is_disjoint(&claimed) {
+                        tangles.push(entries(function, &cycle));
+                        claimed.extend(cycle);
+                    }
+                }
+            }
+        }
+        if tangles.is_empty() {
+            return;
+        }
+        tangles
+            .iter()
+            .for_each(|entries| dispatch(function, entries));
+        tidy::link(function);
+    }
+}
+
+/// The blocks that lead to `start` and that it leads to, without passing `fence`.
+fn cycle_through(function: &Function, start: Block, fence: Block) -> FxHashSet<Block> {
+    let mut before = FxHashSet::default();
+    let mut pending = vec![start];
+    while let Some(block) = pending.pop() {
+        if block != fence && before.insert(block) {
+            pending.extend(&function[block].preds);
+        }
+    }
+    let mut cycle = FxHashSet::default();
+    pending.push(start);
+    while let Some(block) = pending.pop() {
+        if before.contains(&block) && cycle.insert(block) {
+            pending.extend(function[block].exit.targets());
+        }
+    }
+    cycle
+}
+
+fn entries(function: &Function, cycle: &FxHashSet<Block>) -> Vec<Block> {
+    let is_entry = |block: &Block| {
+        function[*block]
+            .preds
+            .iter()
+            .any(|pred| !cycle.contains(pred))
+    };
+    let mut entries: Vec<Block> = cycle.iter().copied().filter(is_entry).collect();
+    entries.sort_unstable();
+    entries
+}
+
+/// Sends each edge into an entry through one header, which branches on where it was going.
+fn dispatch(function: &mut Function, entries: &[Block]) {
+    let object = function.add_object("".into(), Storage::Private { size: 4, align: 4 });
+    let access = Access {
+        bytes: 4,
+        space: Space::Private,
+        object: Some(object),
+        ..Access::default()
+    };
+    let start = function.constant(0, Width::W64);
+    let header = function.add_block();
+    let wanted = function.append(header, Action::Load(access), &[start], Width::W32);
+    let mut chooser = header;
+    for (number, &entry) in entries.iter().enumerate() {
+        let label = function.constant(number as u64, Width::W32);
+        let announcer = function.add_block();
+        function.append(
+            announcer,
+            Action::Store(access),
+            &[start, label],
+            Width::W32,
+        );
+        function[announcer].exit = Exit::Jump(header);
+        for pred in function[entry].preds.clone() {
+            function[pred].exit.retarget(entry, announcer);
+        }
+        if number + 1 == entries.len() {
+            function[chooser].exit = Exit::Jump(entry);
+        } else {
+            let next = function.add_block();
+            let test = function.append(chooser, Action::Op(Op::Eq32), &[wanted, label], Width::W32);
+            function[chooser].exit = Exit::Branch(test, [entry, next], Site::default());
+            chooser = next;
+        }
+    }
+}

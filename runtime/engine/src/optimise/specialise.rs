@@ -1,0 +1,76 @@
+//! Rewrites what depends on the shape of a batch, and what only the detectors needed.
+
+use crate::ir::{Action, BatchValue, Function, Op, Query, Site, Value, Width};
+use crate::variant::Variant;
+
+pub fn specialise(function: &mut Function, variant: &Variant) {
+    let counts = function.use_counts();
+    let mut replaced: Vec<Value> = (0..counts.len() as u32).map(Value).collect();
+    let mut ids = Ids {
+        function,
+        variant,
+        start: Vec::new(),
+    };
+    for value in replaced
+        .iter_mut()
+        .filter(|value| counts[value.index()] > 0)
+    {
+        match ids.function[*value].action {
+            Action::Undef => *value = ids.function.constant(0, ids.function[*value].width),
+            Action::Offset => ids.function[*value].action = Action::Op(Op::Add64),
+            Action::Query(query) => *value = ids.compute(query).unwrap_or(*value),
+            _ => {}
+        }
+    }
+    let start = ids.start;
+    function.replace_uses(|value| replaced[value.index()]);
+    function[Function::ENTRY].insts.splice(0..0, start);
+}
+
+struct Ids<'a> {
+    function: &'a mut Function,
+    variant: &'a Variant,
+    /// Instructions for the start of the kernel.
+    start: Vec<Value>,
+}
+
+impl Ids<'_> {
+    fn compute(&mut self, query: Query) -> Option<Value> {
+        let Variant {
+            spans_items,
+            spans_groups,
+            ..
+        } = *self.variant;
+        let (first, step, is_spanned) = match query {
+            Query::GlobalId(d) => (
+                Some(BatchValue::FirstItem(d)),
+                BatchValue::ItemStep(d),
+                spans_items[d as usize] || spans_groups[d as usize],
+            ),
+            Query::GroupId(d) => (
+                Some(BatchValue::FirstGroup(d)),
+                BatchValue::GroupStep(d),
+                spans_groups[d as usize],
+            ),
+            Query::LocalId(d) => (None, BatchValue::LocalId(d), spans_items[d as usize]),
+            _ => return None,
+        };
+        let first = self
+            .function
+            .leaf(first.map_or(Action::Const(0), Action::Batch), Width::W64);
+        if !is_spanned {
+            return Some(first);
+        }
+        let step = self.function.leaf(Action::Batch(step), Width::W32);
+        let step = self.op(Op::ZeroExtend, &[step]);
+        Some(self.op(Op::Add64, &[step, first]))
+    }
+
+    fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        let value = self
+            .function
+            .add(Action::Op(op), args, op.output(), Site::default());
+        self.start.push(value);
+        value
+    }
+}

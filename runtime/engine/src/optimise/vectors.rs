@@ -1,0 +1,148 @@
+//! Puts the scalars of one vector access together again: four 32-bit values move as a `QUAD`, and
+//! narrow ones as a word. Either is far cheaper than a strided access for each scalar.
+
+use crate::ir::{Access, Action, Block, Function, Op, QUAD, Storage, Value, Width};
+
+pub fn merge_accesses(function: &mut Function) {
+    for block in function.block_ids() {
+        let insts = std::mem::take(&mut function[block].insts);
+        let mut rest = &insts[..];
+        while let Some(&first) = rest.first() {
+            let Some((members, length)) = group(function, rest) else {
+                function[block].insts.push(first);
+                rest = &rest[1..];
+                continue;
+            };
+            let between = rest[..length]
+                .iter()
+                .filter(|value| !members.contains(value));
+            // What lies between is pure. It may feed a store, or use a load's result.
+            if let Action::Load(access) = function[first].action {
+                merge_loads(function, block, access, &members);
+                function[block].insts.extend(between);
+            } else {
+                function[block].insts.extend(between);
+                merge_stores(function, block, &members);
+            }
+            rest = &rest[length..];
+        }
+    }
+}
+
+/// The accesses to merge with the first instruction, and how many instructions they span.
+fn group(function: &Function, insts: &[Value]) -> Option<(Vec<Value>, usize)> {
+    let first = &function[insts[0]];
+    let (Action::Load(access) | Action::Store(access)) = first.action else {
+        return None;
+    };
+    let count = match access.bytes {
+        1 | 4 => 4,
+        2 => 2,
+        _ => return None,
+    };
+    let (root, start) = root_and_offset(function, first.args[0]);
+    // Private arrays are faster with one element size throughout, and constants fold one by one.
+    match access.object.map(|object| function[object].storage) {
+        Some(Storage::Private { .. }) => return None,
+        Some(Storage::Variable(_)) if root.is_none() => return None,
+        _ => {}
+    }
+    let mut members = Vec::new();
+    for (index, &value) in insts.iter().enumerate().take(256) {
+        let inst = &function[value];
+        if matches!(inst.action, Action::Op(_) | Action::Math(_)) {
+            continue;
+        }
+        let step = members.len() as u32 * u32::from(access.bytes);
+        let next = Access {
+            part: access.part + step,
+            is_raw: inst.action.access()?.is_raw,
+            ..access
+        };
+        let expected = if first.action == Action::Load(access) {
+            Action::Load(next)
+        } else {
+            Action::Store(next)
+        };
+        let follows =
+            root_and_offset(function, inst.args[0]) == (root, start.wrapping_add(step.into()));
+        if inst.action != expected || inst.site != first.site || !follows {
+            return None;
+        }
+        members.push(value);
+        if members.len() == count {
+            return Some((members, index + 1));
+        }
+    }
+    None
+}
+
+/// An address as a value, if any, plus a constant.
+fn root_and_offset(function: &Function, address: Value) -> (Option<Value>, u64) {
+    let inst = &function[address];
+    match inst.action {
+        Action::Const(bits) => (None, bits),
+        Action::Op(Op::Add64) if let Some(bits) = function.as_constant(inst.args[1]) => {
+            (Some(inst.args[0]), bits)
+        }
+        _ => (Some(address), 0),
+    }
+}
+
+fn with_constant(function: &mut Function, block: Block, op: Op, value: Value, bits: u64) -> Value {
+    let constant = function.constant(bits, Width::W32);
+    function.append(block, Action::Op(op), &[value, constant], Width::W32)
+}
+
+fn merge_loads(function: &mut Function, block: Block, access: Access, members: &[Value]) {
+    let bytes = access.bytes * members.len() as u8;
+    let first = function[members[0]].clone();
+    let whole = function.add(
+        Action::Load(Access { bytes, ..access }),
+        &first.args,
+        Width::W32,
+        first.site,
+    );
+    function[block].insts.push(whole);
+    let bits = 8 * u64::from(access.bytes);
+    for (index, &member) in members.iter().enumerate() {
+        let (action, args) = if bytes == QUAD {
+            (Action::Part(index as u8), vec![whole])
+        } else {
+            let shifted = with_constant(function, block, Op::UShr32, whole, bits * index as u64);
+            (
+                Action::Op(Op::And32),
+                vec![shifted, function.constant((1 << bits) - 1, Width::W32)],
+            )
+        };
+        function[member].action = action;
+        function[member].args = args.into();
+        function[block].insts.push(member);
+    }
+}
+
+fn merge_stores(function: &mut Function, block: Block, members: &[Value]) {
+    let mut data: Vec<Value> = members
+        .iter()
+        .map(|&member| function[member].args[1])
+        .collect();
+    let Action::Store(access) = function[members[0]].action else {
+        return;
+    };
+    let bytes = access.bytes * members.len() as u8;
+    if bytes != QUAD {
+        let bits = 8 * u64::from(access.bytes);
+        let mut word = function.constant(0, Width::W32);
+        for (index, &part) in data.iter().enumerate() {
+            let part = with_constant(function, block, Op::And32, part, (1 << bits) - 1);
+            let part = with_constant(function, block, Op::Shl32, part, bits * index as u64);
+            word = function.append(block, Action::Op(Op::Or32), &[word, part], Width::W32);
+        }
+        data = vec![word];
+    }
+    let first = &mut function[members[0]];
+    first.action = Action::Store(Access { bytes, ..access });
+    first.args.truncate(1);
+    first.args.extend(data);
+    function[block].insts.push(members[0]);
+}
