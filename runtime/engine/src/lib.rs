@@ -21,6 +21,7 @@ mod variables;
 mod variant;
 mod zeroed;
 
+pub use execute::DefaultFloatMode;
 pub use ir::Space;
 pub use kernel::Kernel;
 pub use launch::{Argument, Launch, Memory, OutOfResources, Outcome, Range};

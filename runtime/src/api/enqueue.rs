@@ -1,0 +1,93 @@
+//! What every `clEnqueue*` shares: the wait list, blocking, and the returned event.
+
+use super::prelude::*;
+use crate::core::event::Event;
+use crate::core::scheduler::{self, Command};
+
+/// A validated command.
+pub struct Request {
+    command: Command,
+    blocking: bool,
+}
+
+impl Request {
+    pub fn new(kind: cl_command_type, work: impl FnOnce() + Send + 'static) -> Request {
+        Request::fallible(kind, || {
+            work();
+            Ok(())
+        })
+    }
+
+    pub fn fallible(
+        kind: cl_command_type,
+        work: impl FnOnce() -> Result<()> + Send + 'static,
+    ) -> Request {
+        let mut request = Request::empty(kind);
+        request.command.work = Some(Box::new(work));
+        request
+    }
+
+    /// A command with nothing to do but take its place in the order.
+    pub fn empty(kind: cl_command_type) -> Request {
+        let command = Command { kind, work: None };
+        Request {
+            command,
+            blocking: false,
+        }
+    }
+
+    pub fn blocking(self, blocking: cl_bool) -> Request {
+        let blocking = blocking != CL_FALSE;
+        Request { blocking, ..self }
+    }
+
+    pub fn submit(
+        self,
+        queue: &Arc<Queue>,
+        wait_list: &[Arc<Event>],
+        returned: Out<Handle<Event>>,
+    ) -> Result<()> {
+        let event = scheduler::enqueue(queue, self.command, wait_list, self.blocking)?;
+        if self.blocking {
+            check_completed(&event)?;
+        }
+        if !returned.is_null() {
+            returned.set(Handle::publish(&event));
+        }
+        Ok(())
+    }
+}
+
+pub fn check_completed(event: &Event) -> Result<()> {
+    match event.status() {
+        CL_COMPLETE => Ok(()),
+        status => fail!(
+            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+            "an event ended with status {status}"
+        ),
+    }
+}
+
+pub fn events_of(
+    context: &Context,
+    handles: impl IntoIterator<Item = Handle<Event>>,
+) -> Result<Vec<Arc<Event>>> {
+    let event = |handle: Handle<Event>| {
+        let event = handle.get()?;
+        context.check_owns(&*event, "event").map(|()| event)
+    };
+    handles.into_iter().map(event).collect()
+}
+
+pub fn wait_list(
+    queue: &Queue,
+    count: cl_uint,
+    list: In<Handle<Event>>,
+) -> Result<Vec<Arc<Event>>> {
+    let handles = list.optional_list(count, "event_wait_list");
+    let events = handles.and_then(|handles| events_of(&queue.context, handles));
+    events.map_err(|error| match error.code {
+        CL_INVALID_CONTEXT => error,
+        _ => error!(CL_INVALID_EVENT_WAIT_LIST, "{}", error.reason),
+    })
+}

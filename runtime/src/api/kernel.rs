@@ -1,0 +1,232 @@
+//! Creating kernels, and setting their arguments.
+
+use super::prelude::*;
+use crate::core::kernel::{Argument, Kernel};
+use crate::core::{memory::Memory, program::Program, sampler::Sampler};
+use cacl_engine::{ImageDimension, ParamKind, Space};
+
+#[apply(create)]
+fn clCreateKernel(program: Handle<Program>, name: In<c_char>) -> Result<Arc<Kernel>> {
+    let program = program.get()?;
+    let name = name
+        .text()
+        .ok_or_else(|| error!(CL_INVALID_VALUE, "kernel_name is null"))?;
+    Kernel::new(&program, &name)
+}
+
+#[apply(call)]
+fn clCreateKernelsInProgram(
+    program: Handle<Program>,
+    room: cl_uint,
+    kernels: Out<Handle<Kernel>>,
+    count: Out<cl_uint>,
+) -> Result<()> {
+    let program = program.get()?;
+    let names = program.kernel_names()?;
+    if !kernels.is_null() {
+        ensure!(
+            room as usize >= names.len(),
+            CL_INVALID_VALUE,
+            "there are {} kernels, with room for {room}",
+            names.len()
+        );
+        let all = names.iter().map(|name| Kernel::new(&program, name));
+        let all = all.collect::<Result<Vec<_>>>()?;
+        kernels.set_all(&all.iter().map(Handle::publish).collect::<Vec<_>>());
+    }
+    count.set(names.len() as cl_uint);
+    Ok(())
+}
+
+#[apply(create)]
+fn clCloneKernel(kernel: Handle<Kernel>) -> Result<Arc<Kernel>> {
+    kernel.get()?.duplicate()
+}
+
+counted!(Kernel, clRetainKernel, clReleaseKernel);
+
+fn image_argument(
+    image: &Arc<Memory>,
+    dimension: ImageDimension,
+    reads: bool,
+    writes: bool,
+) -> Result<Argument> {
+    use cacl_builtins::image::Kind;
+    let kind = match dimension {
+        ImageDimension::Buffer => Kind::Buffer,
+        ImageDimension::One => Kind::One,
+        ImageDimension::OneArray => Kind::OneArray,
+        ImageDimension::Two => Kind::Two,
+        ImageDimension::TwoArray => Kind::TwoArray,
+        ImageDimension::Three => Kind::Three,
+    };
+    let fits = image.image.is_some_and(|layout| layout.kind == kind);
+    ensure!(
+        fits,
+        CL_INVALID_MEM_OBJECT,
+        "the memory object is not the type of image that the kernel takes"
+    );
+    ensure!(
+        !reads || image.flags & CL_MEM_WRITE_ONLY == 0,
+        CL_INVALID_ARG_VALUE,
+        "the kernel reads an image that is CL_MEM_WRITE_ONLY"
+    );
+    ensure!(
+        !writes || image.flags & CL_MEM_READ_ONLY == 0,
+        CL_INVALID_ARG_VALUE,
+        "the kernel writes an image that is CL_MEM_READ_ONLY"
+    );
+    Ok(Argument::Object(Arc::downgrade(image)))
+}
+
+fn read_argument(
+    context: &Context,
+    kind: ParamKind,
+    size: usize,
+    value: In<u8>,
+) -> Result<Argument> {
+    let expected = match kind {
+        ParamKind::Pointer(Space::Local) => {
+            ensure!(
+                value.is_null(),
+                CL_INVALID_ARG_VALUE,
+                "a local argument takes a size and no value"
+            );
+            ensure!(
+                size != 0,
+                CL_INVALID_ARG_SIZE,
+                "a local argument cannot have 0 bytes"
+            );
+            return Ok(Argument::Local(size));
+        }
+        ParamKind::Value(size) => size,
+        _ => size_of::<cl_mem>(),
+    };
+    ensure!(
+        size == expected,
+        CL_INVALID_ARG_SIZE,
+        "it has {expected} bytes, not {size}"
+    );
+    let object = || {
+        let object = Handle::<Memory>::from_address(value.cast().get().unwrap_or(0)).get()?;
+        context
+            .check_owns(&*object, "memory object")
+            .map(|()| object)
+    };
+    match kind {
+        ParamKind::Value(_) => match value.bytes(size) {
+            Some(bytes) => Ok(Argument::Value(bytes.to_vec())),
+            None => fail!(CL_INVALID_ARG_VALUE, "arg_value is null"),
+        },
+        ParamKind::Pointer(_) if value.cast::<usize>().get().unwrap_or(0) == 0 => {
+            Ok(Argument::Null)
+        }
+        ParamKind::Pointer(_) => {
+            let buffer = object()?;
+            ensure!(
+                buffer.image.is_none(),
+                CL_INVALID_MEM_OBJECT,
+                "the memory object is an image, not a buffer"
+            );
+            Ok(Argument::Object(Arc::downgrade(&buffer)))
+        }
+        ParamKind::Image {
+            dimension,
+            reads,
+            writes,
+        } => image_argument(&object()?, dimension, reads, writes),
+        ParamKind::Sampler => {
+            let sampler = Handle::<Sampler>::from_address(value.cast().get().unwrap_or(0)).get()?;
+            context.check_owns(&*sampler, "sampler")?;
+            Ok(Argument::Value(sampler.state.bits().to_ne_bytes().into()))
+        }
+    }
+}
+
+fn set_argument(
+    kernel: Handle<Kernel>,
+    index: cl_uint,
+    read: impl FnOnce(&Context, ParamKind) -> Result<Argument>,
+) -> Result<()> {
+    let (kernel, index) = (kernel.get()?, index as usize);
+    let argument =
+        read(&kernel.program.context, kernel.param(index)?.kind).map_err(|mut error| {
+            error.reason = format!("{}: {}", kernel.describe_param(index), error.reason);
+            error
+        })?;
+    kernel.set(index, argument);
+    Ok(())
+}
+
+#[apply(call)]
+fn clSetKernelArg(
+    kernel: Handle<Kernel>,
+    index: cl_uint,
+    size: usize,
+    value: In<u8>,
+) -> Result<()> {
+    set_argument(kernel, index, |context, kind| {
+        read_argument(context, kind, size, value)
+    })
+}
+
+#[apply(call)]
+fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: cl_uint, pointer: In<u8>) -> Result<()> {
+    set_argument(kernel, index, |context, kind| {
+        let takes_it = matches!(kind, ParamKind::Pointer(space) if space != Space::Local);
+        ensure!(
+            takes_it,
+            CL_INVALID_ARG_VALUE,
+            "it is not a pointer to global or constant memory"
+        );
+        let address = pointer.address();
+        Ok(match context.svm.find(address) {
+            Some(svm) => Argument::Svm {
+                storage: Arc::downgrade(&svm.storage),
+                flags: svm.flags,
+                address,
+            },
+            None if address == 0 => Argument::Null,
+            None => Argument::SystemPointer,
+        })
+    })
+}
+
+/// A kernel can reach every SVM allocation of its context, so a list of them adds nothing.
+#[apply(call)]
+fn clSetKernelExecInfo(
+    kernel: Handle<Kernel>,
+    name: cl_kernel_exec_info,
+    size: usize,
+    value: In<cl_bool>,
+) -> Result<()> {
+    kernel.get()?;
+    match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+            let valid = size.is_multiple_of(size_of::<usize>()) && (size == 0 || !value.is_null());
+            ensure!(
+                valid,
+                CL_INVALID_VALUE,
+                "param_value is not an array of pointers"
+            );
+        }
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+            ensure!(
+                size == size_of::<cl_bool>(),
+                CL_INVALID_VALUE,
+                "param_value is not a cl_bool"
+            );
+            let wanted = value.require("param_value")? != CL_FALSE;
+            ensure!(
+                !wanted,
+                CL_INVALID_OPERATION,
+                "the device has no system SVM"
+            );
+        }
+        _ => fail!(
+            CL_INVALID_VALUE,
+            "{name:#x} is not something that this call sets"
+        ),
+    }
+    Ok(())
+}

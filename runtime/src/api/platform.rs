@@ -1,0 +1,115 @@
+//! The platform, and how loaders find it.
+
+use super::prelude::*;
+use crate::core::device::Platform;
+use crate::core::features::{EXTENSION_VERSION, PLATFORM_EXTENSIONS};
+use crate::core::{handle, process, report, settings};
+use std::sync::OnceLock;
+
+pub const VERSION: &str = concat!("OpenCL 3.0 cacl ", env!("CARGO_PKG_VERSION"));
+pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
+
+/// The platform, which lives until the process ends, as global destructors may still use it.
+pub fn platform() -> Result<&'static Arc<Platform>> {
+    static PLATFORM: OnceLock<Result<Arc<Platform>>> = OnceLock::new();
+    let platform = PLATFORM.get_or_init(|| {
+        let settings = settings::load().map_err(|why| {
+            report::print(format_args!("cacl: error: {why}"));
+            error!(CL_PLATFORM_NOT_FOUND_KHR, "{why}")
+        })?;
+        handle::DISPATCH.get_or_init(super::dispatch::address);
+        process::install_hooks();
+        Platform::new(settings)
+    });
+    platform.as_ref().map_err(Clone::clone)
+}
+
+/// Where the specification leaves a null platform to the implementation, it means ours.
+pub fn platform_or_default(handle: Handle<Platform>) -> Result<Arc<Platform>> {
+    match handle.is_null() {
+        true => platform().cloned(),
+        false => handle.get(),
+    }
+}
+
+#[apply(call)]
+fn clGetPlatformIDs(
+    room: cl_uint,
+    platforms: Out<Handle<Platform>>,
+    count: Out<cl_uint>,
+) -> Result<()> {
+    let wanted = !platforms.is_null() || !count.is_null();
+    ensure!(
+        wanted,
+        CL_INVALID_VALUE,
+        "platforms and num_platforms are both null"
+    );
+    let platform = platform().inspect_err(|_| count.set(0))?;
+    platforms.set_list(room, count, &[Handle::of(platform)])
+}
+
+#[apply(call)]
+fn clIcdGetPlatformIDsKHR(
+    room: cl_uint,
+    platforms: Out<Handle<Platform>>,
+    count: Out<cl_uint>,
+) -> Result<()> {
+    clGetPlatformIDs(room, platforms, count)
+}
+
+#[apply(query)]
+fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info) -> Result<Info> {
+    platform_or_default(platform)?;
+    Ok(match name {
+        CL_PLATFORM_PROFILE => Info::text("FULL_PROFILE"),
+        CL_PLATFORM_VERSION => Info::text(VERSION),
+        CL_PLATFORM_NUMERIC_VERSION => Info::of(NUMERIC_VERSION),
+        CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Info::text("cacl"),
+        CL_PLATFORM_EXTENSIONS => Info::text(PLATFORM_EXTENSIONS.join(" ")),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
+            Info::list(PLATFORM_EXTENSIONS.map(|name| (name, EXTENSION_VERSION)))
+        }
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::of::<cl_ulong>(1),
+        CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("CACL"),
+        _ => return Err(Info::unknown(name)),
+    })
+}
+
+#[apply(silent)]
+fn clGetExtensionFunctionAddress(name: In<c_char>) -> Result<*mut c_void> {
+    use super::{kernel_info, launch, program, queue};
+    Ok(match &*name.text().unwrap_or_default() {
+        "clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR::slot as _,
+        // ocl-icd asks for this one here before it trusts a driver.
+        "clGetPlatformInfo" => clGetPlatformInfo::slot as _,
+        "clCreateCommandQueueWithPropertiesKHR" => {
+            queue::clCreateCommandQueueWithProperties::slot as _
+        }
+        "clCreateProgramWithILKHR" => program::clCreateProgramWithIL::slot as _,
+        "clGetKernelSubGroupInfoKHR" => kernel_info::clGetKernelSubGroupInfo::slot as _,
+        "clGetKernelSuggestedLocalWorkSizeKHR" => {
+            launch::clGetKernelSuggestedLocalWorkSizeKHR::slot as _
+        }
+        _ => std::ptr::null_mut(),
+    })
+}
+
+#[apply(silent)]
+fn clGetExtensionFunctionAddressForPlatform(
+    platform: Handle<Platform>,
+    name: In<c_char>,
+) -> Result<*mut c_void> {
+    platform.get()?;
+    clGetExtensionFunctionAddress(name)
+}
+
+/// The compiler is another process, so nothing is ever loaded.
+#[apply(call)]
+fn clUnloadPlatformCompiler(platform: Handle<Platform>) -> Result<()> {
+    platform.get().map(drop)
+}
+
+#[apply(call)]
+fn clUnloadCompiler() -> Result<()> {
+    Ok(())
+}

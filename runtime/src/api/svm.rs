@@ -1,0 +1,173 @@
+//! Shared virtual memory.
+
+use super::enqueue::Request;
+use super::map::maps_for_writing;
+use super::memory::{KERNEL_ACCESS, check_migration_flags};
+use super::prelude::*;
+use super::transfer::{bytes, copy_disjoint, host_window, pattern};
+use crate::core::storage::{Mapped, Storage};
+use crate::core::svm::Allocation;
+use crate::core::window::Window;
+
+type FreeCallback = Option<extern "C" fn(Handle<Queue>, cl_uint, *mut usize, UserData)>;
+
+/// Commands take host memory too, but within an allocation they are held to its bounds.
+fn window(queue: &Queue, pointer: In<u8>, size: usize) -> Result<Window> {
+    match queue.context.svm.find(pointer.address()) {
+        Some(svm) => Window::within(svm.storage, bytes(pointer.address(), size)?),
+        None => host_window(pointer, bytes(0, size)?),
+    }
+}
+
+fn allocation(queue: &Queue, pointer: In<u8>, size: usize) -> Result<Allocation> {
+    let Some(svm) = queue.context.svm.find(pointer.address()) else {
+        fail!(
+            CL_INVALID_VALUE,
+            "the pointer is not into an SVM allocation of this context"
+        );
+    };
+    window(queue, pointer, size).map(|_| svm)
+}
+
+#[apply(silent)]
+fn clSVMAlloc(
+    context: Handle<Context>,
+    flags: cl_svm_mem_flags,
+    size: usize,
+    alignment: cl_uint,
+) -> Result<*mut c_void> {
+    let context = context.get()?;
+    let fine_grained = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0;
+    let valid = flags & !(KERNEL_ACCESS | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS) == 0
+        && (flags & KERNEL_ACCESS).count_ones() <= 1
+        && (fine_grained || flags & CL_MEM_SVM_ATOMICS == 0);
+    ensure!(
+        valid,
+        CL_INVALID_VALUE,
+        "{flags:#x} are not valid SVM flags"
+    );
+    ensure!(
+        alignment.count_ones() <= 1,
+        CL_INVALID_VALUE,
+        "alignment {alignment} is not a power of two"
+    );
+    let largest = context.limits().allocation;
+    ensure!(
+        (1..=largest).contains(&(size as u64)),
+        CL_INVALID_BUFFER_SIZE,
+        "the size is {size}, and must be from 1 to {largest} bytes"
+    );
+    // The host writes fine-grained memory unseen, so all of it has to count as initialised.
+    let storage = Storage::allocate(context.limits(), size, alignment as usize, !fine_grained)?;
+    let address = storage.address;
+    context.svm.add(Allocation { storage, flags });
+    Ok(address as _)
+}
+
+#[apply(silent)]
+fn clSVMFree(context: Handle<Context>, pointer: In<u8>) -> Result<()> {
+    let freed = context.get()?.svm.remove(pointer.address()).is_some();
+    ensure!(
+        freed || pointer.is_null(),
+        CL_INVALID_VALUE,
+        "the pointer is not from clSVMAlloc, or was freed before"
+    );
+    Ok(())
+}
+
+#[apply(enqueue)]
+fn clEnqueueSVMFree(
+    queue: &Arc<Queue>,
+    pointer_count: cl_uint,
+    pointers: In<usize>,
+    callback: FreeCallback,
+    user_data: UserData,
+) -> Result<Request> {
+    let mut pointers = pointers.optional_list(pointer_count, "svm_pointers")?;
+    let queue = queue.clone();
+    Ok(Request::new(CL_COMMAND_SVM_FREE, move || match callback {
+        Some(free) => free(
+            Handle::of(&queue),
+            pointer_count,
+            pointers.as_mut_ptr(),
+            user_data,
+        ),
+        None => pointers
+            .iter()
+            .for_each(|it| drop(queue.context.svm.remove(*it))),
+    }))
+}
+
+#[apply(enqueue)]
+fn clEnqueueSVMMemcpy(
+    queue: &Arc<Queue>,
+    blocking: cl_bool,
+    target: In<u8>,
+    source: In<u8>,
+    size: usize,
+) -> Result<Request> {
+    let (to, from) = (window(queue, target, size)?, window(queue, source, size)?);
+    Ok(copy_disjoint(CL_COMMAND_SVM_MEMCPY, to, from)?.blocking(blocking))
+}
+
+#[apply(enqueue)]
+fn clEnqueueSVMMemFill(
+    queue: &Arc<Queue>,
+    target: In<u8>,
+    value: In<u8>,
+    pattern_size: usize,
+    size: usize,
+) -> Result<Request> {
+    let window = window(queue, target, size)?;
+    let pattern = pattern(value, pattern_size, target.address(), size)?;
+    Ok(Request::new(CL_COMMAND_SVM_MEMFILL, move || {
+        window.fill(&pattern)
+    }))
+}
+
+#[apply(enqueue)]
+fn clEnqueueSVMMap(
+    queue: &Arc<Queue>,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    pointer: In<u8>,
+    size: usize,
+) -> Result<Request> {
+    ensure!(size != 0, CL_INVALID_VALUE, "the size is 0");
+    let svm = allocation(queue, pointer, size)?;
+    let map = Mapped {
+        addresses: pointer.address()..pointer.address() + size,
+        for_writing: maps_for_writing(flags)?,
+    };
+    let request = match svm.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER {
+        0 => Request::new(CL_COMMAND_SVM_MAP, move || svm.storage.begin_map(map)),
+        _ => Request::empty(CL_COMMAND_SVM_MAP),
+    };
+    Ok(request.blocking(blocking))
+}
+
+#[apply(enqueue)]
+fn clEnqueueSVMUnmap(queue: &Arc<Queue>, pointer: In<u8>) -> Result<Request> {
+    let (svm, start) = (allocation(queue, pointer, 0)?, pointer.address());
+    let unmap = move || svm.storage.end_map(|map| map.addresses.start == start);
+    Ok(Request::new(CL_COMMAND_SVM_UNMAP, unmap))
+}
+
+#[apply(enqueue)]
+fn clEnqueueSVMMigrateMem(
+    queue: &Arc<Queue>,
+    pointer_count: cl_uint,
+    pointers: In<In<u8>>,
+    sizes: In<usize>,
+    flags: cl_mem_migration_flags,
+) -> Result<Request> {
+    for (index, pointer) in pointers
+        .list(pointer_count, "svm_pointers")?
+        .into_iter()
+        .enumerate()
+    {
+        allocation(queue, pointer, sizes.at(index).unwrap_or(0))?;
+    }
+    check_migration_flags(flags)?;
+    Ok(Request::empty(CL_COMMAND_SVM_MIGRATE_MEM))
+}

@@ -1,0 +1,220 @@
+//! Takes a program from source or SPIR-V to a binary, and from binaries to an executable.
+
+use super::binary::{Binary, SpecConstants, Unit};
+use super::device::Device;
+use super::executable::Executable;
+use super::program::{Build, Origin, Program};
+use crate::error::Result;
+use cacl_clc::{Compiler, Options, Request, Source, Stage};
+use opencl_sys::*;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+/// An embedded header's name and text.
+pub type Header = (String, Arc<[u8]>);
+
+/// A binary with the warnings for the log, or the log of a failure.
+type Translated = std::result::Result<(Binary, String), String>;
+
+pub fn build(program: &Program, devices: &[Arc<Device>], text: &str) -> Result<()> {
+    let is_linked = matches!(program.origin, Origin::Link);
+    ensure!(
+        !is_linked,
+        CL_INVALID_OPERATION,
+        "the program came from clLinkProgram"
+    );
+    let indices = indices(program, devices)?;
+    let constants = program.begin_build(&indices, text)?;
+    let options =
+        parse(program, &indices, text).map_err(|why| error!(CL_INVALID_BUILD_OPTIONS, "{why}"))?;
+    let mut compiled = None;
+    let outcome = conclude(program, &indices, text, |index| {
+        let translate = || translate(program, &options, &[], &constants);
+        let (binary, log) = match &program.origin {
+            Origin::Binaries(binaries) => (binaries[index].clone(), String::new()),
+            _ => compiled.get_or_insert_with(translate).clone()?,
+        };
+        Ok((
+            Binary {
+                kind: CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+                ..binary
+            },
+            log,
+        ))
+    });
+    outcome.map_err(|why| error!(CL_BUILD_PROGRAM_FAILURE, "{why}"))
+}
+
+pub fn compile(
+    program: &Program,
+    devices: &[Arc<Device>],
+    text: &str,
+    headers: &[Header],
+) -> Result<()> {
+    let has_code = matches!(program.origin, Origin::Source(_) | Origin::Il { .. });
+    ensure!(
+        has_code,
+        CL_INVALID_OPERATION,
+        "the program has neither source nor SPIR-V"
+    );
+    let indices = indices(program, devices)?;
+    let constants = program.begin_build(&indices, text)?;
+    let options = parse(program, &indices, text)
+        .map_err(|why| error!(CL_INVALID_COMPILER_OPTIONS, "{why}"))?;
+    let mut compiled = None;
+    let outcome = conclude(program, &indices, text, |_| {
+        compiled
+            .get_or_insert_with(|| translate(program, &options, headers, &constants))
+            .clone()
+    });
+    outcome.map_err(|why| error!(CL_COMPILE_PROGRAM_FAILURE, "{why}"))
+}
+
+/// Links `inputs` into the new `program`, for each of its devices that they were compiled for.
+pub fn link(program: &Program, inputs: &[Arc<Program>], text: &str) -> Result<()> {
+    let options = Options::parse(text, Stage::Link)
+        .map_err(|why| error!(CL_INVALID_LINKER_OPTIONS, "{why}"))?;
+    let mut parts = Vec::new();
+    for device in &program.devices {
+        let binaries = inputs
+            .iter()
+            .filter_map(|input| input.build_for(device).ok()?.binary);
+        let linkable: Vec<_> = binaries
+            .filter(|it| it.kind != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+            .collect();
+        ensure!(
+            [0, inputs.len()].contains(&linkable.len()),
+            CL_INVALID_OPERATION,
+            "an input is not a compiled object or a library"
+        );
+        parts.push(linkable);
+    }
+    let indices: Vec<_> = (0..parts.len())
+        .filter(|index| !parts[*index].is_empty())
+        .collect();
+    ensure!(
+        !indices.is_empty(),
+        CL_INVALID_OPERATION,
+        "no input is a compiled object or a library"
+    );
+    let outcome = conclude(program, &indices, text, |index| {
+        let parts = &parts[index];
+        let binary = Binary {
+            kind: match options.create_library {
+                true => CL_PROGRAM_BINARY_TYPE_LIBRARY,
+                false => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+            },
+            uniform_work_groups: parts.iter().all(|part| part.uniform_work_groups),
+            no_argument_info: parts.iter().all(|part| part.no_argument_info),
+            units: parts.iter().flat_map(|part| part.units.clone()).collect(),
+        };
+        Ok((binary, String::new()))
+    });
+    outcome.map_err(|why| error!(CL_LINK_PROGRAM_FAILURE, "{why}"))
+}
+
+fn indices(program: &Program, devices: &[Arc<Device>]) -> Result<Vec<usize>> {
+    devices
+        .iter()
+        .map(|device| program.index_of(device))
+        .collect()
+}
+
+/// Bad options end the build, with their reason in its log.
+fn parse(program: &Program, indices: &[usize], text: &str) -> std::result::Result<Options, String> {
+    let options = Options::parse(text, Stage::Compile).map_err(|why| why.0);
+    if let Err(why) = &options {
+        let _ = conclude(program, indices, text, |_| Err(format!("error: {why}\n")));
+    }
+    options
+}
+
+fn translate(
+    program: &Program,
+    options: &Options,
+    headers: &[Header],
+    constants: &SpecConstants,
+) -> Translated {
+    let mut options = options.clone();
+    let (spirv, texts, log) = match &program.origin {
+        Origin::Source(source) => {
+            let features = &program.context.limits().features;
+            let embedded = headers
+                .iter()
+                .map(|(name, text)| cacl_clc::Header { name, text });
+            let request = Request {
+                source: Source::Text(source),
+                options: &options,
+                headers: &embedded.collect::<Vec<_>>(),
+                extensions: &[&features.extensions[..], &features.language].concat(),
+                directory: None,
+            };
+            let compiled = Compiler::find().and_then(|compiler| compiler.compile(&request));
+            let compiled = compiled.map_err(|error| error.to_string())?;
+            let texts = [&[(compiled.name, source.clone())], headers].concat();
+            (
+                cacl_clc::to_bytes(&compiled.words).into(),
+                texts,
+                compiled.log,
+            )
+        }
+        Origin::Il { spirv, .. } => {
+            // SPIR-V has what the newest language has, non-uniform work-groups included.
+            options.standard = cacl_clc::Standard::Cl30;
+            options.kernel_arg_info = true;
+            (spirv.clone(), Vec::new(), String::new())
+        }
+        Origin::Binaries(_) | Origin::Link => unreachable!("these have nothing to translate"),
+    };
+    let binary = Binary {
+        kind: CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+        uniform_work_groups: options.uniform_work_groups(),
+        no_argument_info: !options.kernel_arg_info,
+        units: vec![Unit {
+            spirv,
+            constants: constants.clone(),
+            texts,
+        }],
+    };
+    Ok((binary, log))
+}
+
+/// Gives each device its binary, and its own executable with its own program-scope variables.
+/// On failure returns the line of the log that says most.
+fn conclude(
+    program: &Program,
+    indices: &[usize],
+    options: &str,
+    mut binary_for: impl FnMut(usize) -> Translated,
+) -> std::result::Result<(), String> {
+    let mut outcome = Ok(());
+    for &index in indices {
+        let attempt = || {
+            let (binary, log) = binary_for(index)?;
+            let executable = (binary.kind == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+                .then(|| Executable::link(&binary, program.context.limits()))
+                .transpose()
+                .map_err(|why| format!("{log}error: {why}\n"))?;
+            let binary = Some(binary);
+            Ok(Build {
+                log,
+                binary,
+                executable,
+                ..Build::new(CL_BUILD_SUCCESS, options)
+            })
+        };
+        // A panic must not leave the build in progress for ever.
+        let panicked = |_| Err("error: an internal error in cacl\n".to_string());
+        let build = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(panicked);
+        let build = build.unwrap_or_else(|log| {
+            let first_error = log.lines().find(|line| line.contains("error"));
+            outcome = Err(first_error.unwrap_or(log.trim_end()).into());
+            Build {
+                log,
+                ..Build::new(CL_BUILD_ERROR, options)
+            }
+        });
+        program.end_build(index, build);
+    }
+    outcome
+}

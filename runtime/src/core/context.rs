@@ -1,0 +1,80 @@
+//! Contexts.
+
+use super::callbacks::Destructors;
+use super::device::{Device, Limits};
+use super::handle::{Id, Object, typed};
+use super::svm::SvmAllocations;
+use crate::error::Result;
+use opencl_sys::cl_context_properties;
+use std::sync::Arc;
+
+pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
+
+pub struct Context {
+    id: Id,
+    /// Never empty: the root device, or parts of it.
+    pub devices: Vec<Arc<Device>>,
+    pub properties: Vec<cl_context_properties>,
+    pub notify: Option<Notify>,
+    pub svm: SvmAllocations,
+    pub destructors: Destructors,
+}
+
+impl Context {
+    pub fn new(
+        devices: Vec<Arc<Device>>,
+        properties: Vec<cl_context_properties>,
+        notify: Option<Notify>,
+    ) -> Result<Arc<Context>> {
+        Ok(Arc::new(Context {
+            id: Id::new()?,
+            devices,
+            properties,
+            notify,
+            svm: SvmAllocations::default(),
+            destructors: Destructors::default(),
+        }))
+    }
+
+    /// Sub-devices share their parent's limits, so a context has one set.
+    pub fn limits(&self) -> &Limits {
+        &self.devices[0].limits
+    }
+
+    pub fn check_device(&self, device: &Device) -> Result<()> {
+        let known = device.position_in(&self.devices).is_some();
+        ensure!(
+            known,
+            CL_INVALID_DEVICE,
+            "the device is not one of the context's"
+        );
+        Ok(())
+    }
+
+    /// Checks that an object, which errors call `noun`, was made in this context.
+    pub fn check_owns(&self, object: &impl Object, noun: &str) -> Result<()> {
+        let same = object.context().is_some_and(|it| std::ptr::eq(it, self));
+        ensure!(
+            same,
+            CL_INVALID_CONTEXT,
+            "the {noun} belongs to another context"
+        );
+        Ok(())
+    }
+}
+
+typed!(Context, CL_INVALID_CONTEXT, "context");
+
+impl Object for Context {
+    fn id(&self) -> &Id {
+        &self.id
+    }
+
+    fn context(&self) -> Option<&Context> {
+        Some(self)
+    }
+
+    fn describe(&self) -> Option<String> {
+        Some("a context".into())
+    }
+}

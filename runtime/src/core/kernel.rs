@@ -1,0 +1,214 @@
+//! Kernel objects: one function of a built program, and the arguments set for it.
+
+use super::context::Context;
+use super::device::Device;
+use super::executable::Executable;
+use super::handle::{Id, Object, typed};
+use super::lock;
+use super::memory::Memory;
+use super::program::{Attachment, Program};
+use super::storage::Storage;
+use crate::error::Result;
+use cacl_engine::{Param, Signature};
+use opencl_sys::cl_svm_mem_flags;
+use std::sync::{Arc, Mutex, Weak};
+
+pub struct Kernel {
+    id: Id,
+    pub program: Attachment,
+    /// One for each of the program's devices that it was built for. At least one is present.
+    functions: Vec<Option<Function>>,
+    arguments: Mutex<Vec<Option<Argument>>>,
+}
+
+/// A kernel of an executable.
+#[derive(Clone)]
+pub struct Function {
+    pub executable: Arc<Executable>,
+    index: usize,
+}
+
+/// Setting an argument does not retain its object: the specification says so.
+#[derive(Clone)]
+pub enum Argument {
+    Value(Vec<u8>),
+    Null,
+    Local(usize),
+    Object(Weak<Memory>),
+    Svm {
+        storage: Weak<Storage>,
+        flags: cl_svm_mem_flags,
+        address: usize,
+    },
+    /// Host memory that did not come from `clSVMAlloc`, whose bounds are unknown.
+    SystemPointer,
+}
+
+impl Function {
+    pub fn code(&self) -> &cacl_engine::Kernel {
+        &self.executable.kernels()[self.index]
+    }
+
+    /// Names an argument for a message.
+    pub fn describe_param(&self, index: usize) -> String {
+        match &self.code().signature().params[index].name {
+            Some(name) => format!("argument `{name}`"),
+            None => format!("argument {index}"),
+        }
+    }
+}
+
+impl Kernel {
+    pub fn new(program: &Arc<Program>, name: &str) -> Result<Arc<Kernel>> {
+        let (attachment, executables) = program.attach();
+        let built = executables.iter().flatten().count();
+        ensure!(
+            built > 0,
+            CL_INVALID_PROGRAM_EXECUTABLE,
+            "the program has not been built"
+        );
+        let find = |executable: Option<Arc<Executable>>| {
+            let executable = executable?;
+            let index = executable
+                .kernels()
+                .iter()
+                .position(|it| it.signature().name == name)?;
+            Some(Function { executable, index })
+        };
+        let functions: Vec<_> = executables.into_iter().map(find).collect();
+        let kinds = |function: &Function| -> Vec<_> {
+            function
+                .code()
+                .signature()
+                .params
+                .iter()
+                .map(|param| param.kind)
+                .collect()
+        };
+        let definitions: Vec<_> = functions.iter().flatten().map(kinds).collect();
+        let Some(first) = definitions.first() else {
+            let names = program.kernel_names()?.join(", ");
+            fail!(
+                CL_INVALID_KERNEL_NAME,
+                "the program has no kernel `{name}`; its kernels are: {names}"
+            );
+        };
+        let agree = definitions.len() == built && definitions.iter().all(|it| it == first);
+        ensure!(
+            agree,
+            CL_INVALID_KERNEL_DEFINITION,
+            "kernel `{name}` differs between the devices"
+        );
+        let arguments = Mutex::new(vec![None; first.len()]);
+        Ok(Arc::new(Kernel {
+            id: Id::new()?,
+            program: attachment,
+            functions,
+            arguments,
+        }))
+    }
+
+    pub fn duplicate(&self) -> Result<Arc<Kernel>> {
+        Ok(Arc::new(Kernel {
+            id: Id::new()?,
+            program: self.program.attach().0,
+            functions: self.functions.clone(),
+            arguments: Mutex::new(lock(&self.arguments).clone()),
+        }))
+    }
+
+    pub fn any_function(&self) -> &Function {
+        self.functions
+            .iter()
+            .flatten()
+            .next()
+            .expect("a kernel is built for some device")
+    }
+
+    pub fn function_on(&self, device: &Device) -> Result<&Function> {
+        let index = device.position_in(&self.program.devices);
+        let function = index.and_then(|index| self.functions[index].as_ref());
+        function.ok_or_else(|| {
+            error!(
+                CL_INVALID_PROGRAM_EXECUTABLE,
+                "the program is not built for the queue's device"
+            )
+        })
+    }
+
+    pub fn signature(&self) -> &Signature {
+        self.any_function().code().signature()
+    }
+
+    pub fn param(&self, index: usize) -> Result<&Param> {
+        let Signature { name, params, .. } = self.signature();
+        let count = params.len();
+        params.get(index).ok_or_else(|| {
+            error!(
+                CL_INVALID_ARG_INDEX,
+                "kernel `{name}` has {count} arguments, so none is number {index}"
+            )
+        })
+    }
+
+    pub fn describe_param(&self, index: usize) -> String {
+        let param = self.any_function().describe_param(index);
+        format!("{param} of kernel `{}`", self.signature().name)
+    }
+
+    pub fn set(&self, index: usize, argument: Argument) {
+        lock(&self.arguments)[index] = Some(argument);
+    }
+
+    pub fn arguments(&self) -> Result<Vec<Argument>> {
+        let unset = |index| {
+            error!(
+                CL_INVALID_KERNEL_ARGS,
+                "{} is not set",
+                self.describe_param(index)
+            )
+        };
+        let arguments = lock(&self.arguments);
+        arguments
+            .iter()
+            .enumerate()
+            .map(|(index, it)| it.clone().ok_or_else(|| unset(index)))
+            .collect()
+    }
+
+    /// Bytes for each work-group, with the arguments as they are now.
+    pub fn local_memory(&self) -> u64 {
+        let add = |sum: u64, argument: &Option<Argument>| match argument {
+            Some(Argument::Local(size)) => sum.saturating_add(*size as u64),
+            _ => sum,
+        };
+        lock(&self.arguments)
+            .iter()
+            .fold(self.signature().local_memory, add)
+    }
+
+    pub fn private_memory(&self) -> u64 {
+        self.any_function().code().private_memory()
+    }
+
+    pub fn sub_group_size(&self, device: &Device) -> u32 {
+        let required = self.signature().required_sub_group_size;
+        required.map_or(device.limits.sub_group_size, |size| size as u32)
+    }
+}
+
+typed!(Kernel, CL_INVALID_KERNEL, "kernel");
+
+impl Object for Kernel {
+    fn id(&self) -> &Id {
+        &self.id
+    }
+
+    fn context(&self) -> Option<&Context> {
+        Some(&self.program.context)
+    }
+
+    fn describe(&self) -> Option<String> {
+        Some(format!("kernel `{}`", self.signature().name))
+    }
+}

@@ -1,0 +1,253 @@
+//! One run of a kernel: its arguments fixed when it is enqueued, and what it finds reported.
+
+use super::context::Context;
+use super::device::Device;
+use super::kernel::{Argument, Function, Kernel};
+use super::memory::Memory;
+use super::range::{GroupRules, Sizes};
+use super::running::RunningKernel;
+use super::settings::{detects, settings};
+use super::storage::Storage;
+use super::{process, report};
+use crate::error::Result;
+use cacl_engine::{Argument as Passed, ParamKind};
+use cacl_protocol::{Finding, Kind};
+use std::ops::Range;
+use std::sync::Arc;
+
+pub struct Launch {
+    pub range: cacl_engine::Range,
+    function: Function,
+    context: Arc<Context>,
+    arguments: Vec<Passed>,
+    bound: Vec<Bound>,
+    /// The arguments whose memory was gone, which the kernel gets as null pointers.
+    released: Vec<usize>,
+    sub_group_size: u32,
+    threads: u32,
+}
+
+/// The memory behind an argument, kept alive until the kernel has run.
+struct Bound {
+    index: usize,
+    storage: Arc<Storage>,
+    addresses: Range<usize>,
+    _object: Option<Arc<Memory>>,
+}
+
+impl Launch {
+    /// `None` when the range has no work-items.
+    pub fn prepare(kernel: &Kernel, device: &Device, sizes: &Sizes) -> Result<Option<Launch>> {
+        let function = kernel.function_on(device)?;
+        let (signature, limits) = (function.code().signature(), &device.limits);
+        let arguments = kernel.arguments()?;
+        let rules = GroupRules {
+            largest: limits.work_group_size,
+            required: signature.required_work_group_size,
+            uniform: function.executable.uniform_work_groups,
+        };
+        let Some(range) = sizes.range(&rules, function.code())? else {
+            return Ok(None);
+        };
+        let (needed, room) = (kernel.local_memory(), limits.local_memory);
+        ensure!(
+            needed <= room,
+            CL_OUT_OF_RESOURCES,
+            "kernel `{}` needs {needed} bytes of local memory, and the device has {room}",
+            signature.name
+        );
+        let mut launch = Launch {
+            range,
+            function: function.clone(),
+            context: kernel.program.context.clone(),
+            arguments: Vec::with_capacity(arguments.len()),
+            bound: Vec::new(),
+            released: Vec::new(),
+            sub_group_size: kernel.sub_group_size(device),
+            threads: device.compute_units,
+        };
+        for (index, argument) in arguments.into_iter().enumerate() {
+            let is_image = matches!(signature.params[index].kind, ParamKind::Image { .. });
+            let passed = match argument {
+                Argument::SystemPointer => fail!(
+                    CL_INVALID_OPERATION,
+                    "{} does not point into memory from clSVMAlloc",
+                    kernel.describe_param(index)
+                ),
+                argument => launch.bind(index, argument),
+            };
+            if passed.is_none() {
+                launch.released.push(index);
+                if detects(Kind::Released) {
+                    launch.report_released(index);
+                }
+                ensure!(
+                    !is_image,
+                    CL_INVALID_KERNEL_ARGS,
+                    "the image in {} has been released",
+                    kernel.describe_param(index)
+                );
+            }
+            launch.arguments.push(passed.unwrap_or(Passed::Null));
+        }
+        Ok(Some(launch))
+    }
+
+    /// `None` if the argument's memory has been released.
+    fn bind(&mut self, index: usize, argument: Argument) -> Option<Passed> {
+        let (storage, addresses, object, passed) = match argument {
+            Argument::Value(bytes) => return Some(Passed::Value(bytes)),
+            Argument::Local(size) => return Some(Passed::Local(size)),
+            Argument::Null | Argument::SystemPointer => return Some(Passed::Null),
+            Argument::Object(object) => {
+                let object = object.upgrade()?;
+                let passed = match &object.image {
+                    Some(layout) => Passed::Image(layout.for_kernel(object.address)),
+                    None => Passed::Pointer(
+                        object.storage.for_kernel(object.addresses(), object.flags),
+                        0,
+                    ),
+                };
+                (
+                    object.storage.clone(),
+                    object.addresses(),
+                    Some(object),
+                    passed,
+                )
+            }
+            Argument::Svm {
+                storage,
+                flags,
+                address,
+            } => {
+                let storage = storage.upgrade()?;
+                let memory = storage.for_kernel(storage.addresses(), flags);
+                let passed = Passed::Pointer(memory, address - storage.address);
+                (storage.clone(), storage.addresses(), None, passed)
+            }
+        };
+        self.bound.push(Bound {
+            index,
+            storage,
+            addresses,
+            _object: object,
+        });
+        Some(passed)
+    }
+
+    pub fn run(self) -> Result<()> {
+        let kernel = self.function.code();
+        let signature = kernel.signature();
+        let watched = if detects(Kind::Mapped) {
+            self.check_maps()
+        } else {
+            Vec::new()
+        };
+        for bound in &self.bound {
+            // The engine does not follow what is written through an image into its buffer.
+            if let ParamKind::Image { writes: true, .. } = signature.params[bound.index].kind {
+                bound.storage.mark_initialised(bound.addresses.clone());
+            }
+        }
+        let reachable = self.context.svm.reachable();
+        let launch = cacl_engine::Launch {
+            range: self.range,
+            arguments: &self.arguments,
+            reachable: &reachable.memory,
+            sub_group_size: self.sub_group_size,
+            threads: self.threads as usize,
+            detect: settings().detect,
+        };
+        let running = RunningKernel::announce(&signature.name);
+        // SAFETY: `bound` and `reachable` keep all the memory alive, and each argument was checked
+        // against its parameter when it was set.
+        let outcome = unsafe { kernel.run(&launch) };
+        drop(running);
+        let outcome = outcome.map_err(|why| {
+            error!(
+                CL_OUT_OF_RESOURCES,
+                "kernel `{}`: {}", signature.name, why.0
+            )
+        })?;
+
+        if !outcome.printed.is_empty() {
+            process::print(&outcome.printed);
+        }
+        for (index, addresses, before) in watched {
+            if digest(addresses) != before {
+                self.report_argument(
+                    Kind::Mapped,
+                    index,
+                    "was written while it is mapped for reading",
+                );
+            }
+        }
+        // An access through a null pointer makes no sense to the reader without this.
+        if !detects(Kind::Released)
+            && outcome
+                .findings
+                .iter()
+                .any(|it| it.kind == Kind::OutOfBounds)
+        {
+            self.released
+                .iter()
+                .for_each(|index| self.report_released(*index));
+        }
+        for finding in outcome.findings {
+            report::finding(finding, Some(&self.context), |it| {
+                self.function.executable.quote(it)
+            });
+        }
+        Ok(())
+    }
+
+    /// Reports arguments that are mapped for writing. Those mapped for reading are only wrong if
+    /// the kernel writes them, so for these it returns a digest to compare afterwards.
+    fn check_maps(&self) -> Vec<(usize, Range<usize>, u64)> {
+        let mut watched = Vec::new();
+        for Bound {
+            index,
+            storage,
+            addresses,
+            ..
+        } in &self.bound
+        {
+            for map in storage.maps_within(addresses) {
+                match map.for_writing {
+                    true => {
+                        self.report_argument(Kind::Mapped, *index, "is still mapped for writing")
+                    }
+                    false => watched.push((*index, map.addresses.clone(), digest(map.addresses))),
+                }
+            }
+        }
+        watched
+    }
+
+    fn report_released(&self, index: usize) {
+        self.report_argument(
+            Kind::Released,
+            index,
+            "was released before the kernel was enqueued",
+        );
+    }
+
+    fn report_argument(&self, kind: Kind, index: usize, fault: &str) {
+        let signature = self.function.code().signature();
+        let finding = Finding {
+            kernel: Some(signature.name.clone()),
+            object: signature.params[index].name.clone(),
+            ..Finding::new(
+                kind,
+                format!("{} {fault}", self.function.describe_param(index)),
+            )
+        };
+        report::finding(finding, Some(&self.context), |_| ());
+    }
+}
+
+fn digest(mapped: Range<usize>) -> u64 {
+    // SAFETY: a map lies in a bound storage, and nothing may write it while it is mapped for reading.
+    let bytes = unsafe { std::slice::from_raw_parts(mapped.start as *const u8, mapped.len()) };
+    xxhash_rust::xxh3::xxh3_64(bytes)
+}

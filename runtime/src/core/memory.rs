@@ -1,0 +1,132 @@
+//! Memory objects: buffers, sub-buffers and images, each a view of some storage.
+
+use super::callbacks::Destructors;
+use super::context::Context;
+use super::handle::{Id, Object, typed};
+use super::image::ImageLayout;
+use super::lock;
+use super::rect::Rect;
+use super::storage::Storage;
+use crate::error::Result;
+use opencl_sys::*;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+pub struct Memory {
+    id: Id,
+    pub flags: cl_mem_flags,
+    pub properties: Vec<cl_mem_properties>,
+    pub storage: Arc<Storage>,
+    pub address: usize,
+    pub size: usize,
+    pub image: Option<ImageLayout>,
+    /// The maps that the application has yet to unmap, as addresses, each with whether it writes.
+    maps: Mutex<Vec<(Rect, bool)>>,
+    // Fields drop in order: the callbacks run while the parent and the context still live.
+    pub destructors: Destructors,
+    /// The object that a sub-buffer or an image was made from.
+    pub parent: Option<Arc<Memory>>,
+    pub context: Arc<Context>,
+}
+
+/// Where a new object's bytes are.
+pub enum Backing {
+    /// At an address within the storage.
+    Storage(Arc<Storage>, usize),
+    /// At an offset within another object.
+    Parent(Arc<Memory>, usize),
+}
+
+impl Memory {
+    pub fn new(
+        context: Arc<Context>,
+        flags: cl_mem_flags,
+        properties: Vec<cl_mem_properties>,
+        backing: Backing,
+        size: usize,
+        image: Option<ImageLayout>,
+    ) -> Result<Arc<Memory>> {
+        let (storage, address, parent) = match backing {
+            Backing::Storage(storage, address) => (storage, address, None),
+            Backing::Parent(parent, offset) => (
+                parent.storage.clone(),
+                parent.address + offset,
+                Some(parent),
+            ),
+        };
+        // Every later bounds check is against `size`.
+        assert!(storage.address <= address && size <= storage.addresses().end - address);
+        Ok(Arc::new(Memory {
+            id: Id::new()?,
+            flags,
+            properties,
+            storage,
+            address,
+            size,
+            image,
+            maps: Mutex::default(),
+            destructors: Destructors::default(),
+            parent,
+            context,
+        }))
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.address..self.address + self.size
+    }
+
+    pub fn map_count(&self) -> usize {
+        lock(&self.maps).len()
+    }
+
+    pub fn add_map(&self, rect: Rect, writes: bool) -> Result<()> {
+        let mut maps = lock(&self.maps);
+        let clash = writes
+            && maps
+                .iter()
+                .any(|(other, writes)| *writes && other.overlaps(&rect));
+        ensure!(
+            !clash,
+            CL_INVALID_OPERATION,
+            "part of the region is already mapped for writing"
+        );
+        maps.push((rect, writes));
+        Ok(())
+    }
+
+    /// Takes back the latest map that starts at an address.
+    pub fn remove_map(&self, address: usize) -> Result<Rect> {
+        let mut maps = lock(&self.maps);
+        match maps
+            .iter()
+            .rposition(|(rect, _)| rect.span().start == address)
+        {
+            Some(index) => Ok(maps.remove(index).0),
+            None => fail!(
+                CL_INVALID_VALUE,
+                "the pointer is not a map of this memory object"
+            ),
+        }
+    }
+}
+
+typed!(Memory, CL_INVALID_MEM_OBJECT, "memory object");
+
+impl Object for Memory {
+    fn id(&self) -> &Id {
+        &self.id
+    }
+
+    fn context(&self) -> Option<&Context> {
+        Some(&self.context)
+    }
+
+    fn describe(&self) -> Option<String> {
+        let noun = match (&self.image, &self.parent) {
+            (Some(_), _) => "an image",
+            (None, Some(_)) => "a sub-buffer",
+            (None, None) => "a buffer",
+        };
+        Some(format!("{noun} of {} bytes", self.size))
+    }
+}

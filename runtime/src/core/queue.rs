@@ -1,0 +1,62 @@
+//! Command queues. Their commands live in the scheduler.
+
+use super::context::Context;
+use super::device::Device;
+use super::handle::{Id, Object, typed};
+use crate::error::Result;
+use opencl_sys::*;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub struct Queue {
+    id: Id,
+    pub context: Arc<Context>,
+    pub device: Arc<Device>,
+    /// `clSetCommandQueueProperty` can change these.
+    pub modes: AtomicU64,
+    pub properties: Vec<cl_queue_properties>,
+}
+
+impl Queue {
+    pub const MODES: cl_command_queue_properties =
+        CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+    pub fn new(
+        context: Arc<Context>,
+        device: Arc<Device>,
+        modes: cl_command_queue_properties,
+        properties: Vec<cl_queue_properties>,
+    ) -> Result<Arc<Queue>> {
+        Ok(Arc::new(Queue {
+            id: Id::new()?,
+            context,
+            device,
+            modes: AtomicU64::new(modes),
+            properties,
+        }))
+    }
+
+    pub fn is_in_order(&self) -> bool {
+        self.modes.load(Relaxed) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0
+    }
+
+    pub fn is_profiling(&self) -> bool {
+        self.modes.load(Relaxed) & CL_QUEUE_PROFILING_ENABLE != 0
+    }
+}
+
+typed!(Queue, CL_INVALID_COMMAND_QUEUE, "queue");
+
+impl Object for Queue {
+    fn id(&self) -> &Id {
+        &self.id
+    }
+
+    fn context(&self) -> Option<&Context> {
+        Some(&self.context)
+    }
+
+    fn describe(&self) -> Option<String> {
+        Some("a command queue".into())
+    }
+}

@@ -1,0 +1,107 @@
+//! Boxes of bytes in linear memory: what every transfer reads or writes.
+
+use std::ops::Range;
+
+/// Bytes in a row, rows, and slices.
+pub type Extent = [usize; 3];
+
+/// Rows never overlap and lie in rising order, and the end does not overflow.
+#[derive(Clone, Copy, Debug)]
+pub struct Rect {
+    offset: usize,
+    extent: Extent,
+    row_pitch: usize,
+    slice_pitch: usize,
+    end: usize,
+}
+
+impl Rect {
+    /// `None` on overflow. The pitches must be wide enough for the extent.
+    pub fn new(origin: [usize; 3], extent: Extent, pitches: [usize; 2]) -> Option<Rect> {
+        let [row_pitch, slice_pitch] = pitches;
+        let linear = |[x, y, z]: [usize; 3]| {
+            let rows = y.checked_mul(row_pitch)?.checked_add(x)?;
+            z.checked_mul(slice_pitch)?.checked_add(rows)
+        };
+        let offset = linear(origin)?;
+        let last = [
+            extent[0],
+            extent[1].checked_sub(1)?,
+            extent[2].checked_sub(1)?,
+        ];
+        Some(Rect {
+            offset,
+            extent,
+            row_pitch,
+            slice_pitch,
+            end: offset.checked_add(linear(last)?)?,
+        })
+    }
+
+    pub fn bytes(offset: usize, size: usize) -> Option<Rect> {
+        Rect::packed(offset, [size, 1, 1])
+    }
+
+    /// With no gap between rows or slices.
+    pub fn packed(offset: usize, extent: Extent) -> Option<Rect> {
+        let pitches = [extent[0], extent[0].checked_mul(extent[1])?];
+        Rect::new([offset, 0, 0], extent, pitches)
+    }
+
+    pub fn shifted(self, by: usize) -> Option<Rect> {
+        let end = self.end.checked_add(by)?;
+        let offset = self.offset + by;
+        Some(Rect {
+            offset,
+            end,
+            ..self
+        })
+    }
+
+    pub fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    pub fn pitches(&self) -> [usize; 2] {
+        [self.row_pitch, self.slice_pitch]
+    }
+
+    /// From the first byte to the last, with the gaps.
+    pub fn span(&self) -> Range<usize> {
+        self.offset..self.end
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        self.span().len() != self.extent.iter().product::<usize>()
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let Rect {
+            offset,
+            row_pitch,
+            slice_pitch,
+            ..
+        } = *self;
+        let [width, height, depth] = self.extent;
+        (0..depth)
+            .flat_map(move |z| (0..height).map(move |y| offset + z * slice_pitch + y * row_pitch))
+            .map(move |start| start..start + width)
+    }
+
+    pub fn overlaps(&self, other: &Rect) -> bool {
+        if self.offset.max(other.offset) >= self.end.min(other.end) {
+            return false;
+        }
+        let (mut ours, mut theirs) = (self.rows().peekable(), other.rows().peekable());
+        while let (Some(a), Some(b)) = (ours.peek(), theirs.peek()) {
+            if a.end <= b.start {
+                ours.next();
+            } else if b.end <= a.start {
+                theirs.next();
+            } else {
+                return true;
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,176 @@
+//! The bytes behind buffers, images and SVM allocations, and the device's budget for them.
+
+use super::device::{BASE_ALIGNMENT, Limits};
+use super::settings::detects;
+use super::{lock, process};
+use crate::error::Result;
+use cacl_engine::Shadow;
+use cacl_protocol::Kind;
+use opencl_sys::*;
+use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+static IN_USE: AtomicU64 = AtomicU64::new(0);
+
+pub struct Storage {
+    pub address: usize,
+    pub size: usize,
+    /// Present while uninitialised values are being detected.
+    pub shadow: Option<Arc<Shadow>>,
+    /// The maps whose commands have run and whose unmaps have not.
+    mapped: Mutex<Vec<Mapped>>,
+    _heap: Option<Heap>,
+    _charge: Charge,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Mapped {
+    pub addresses: Range<usize>,
+    pub for_writing: bool,
+}
+
+/// A share of the device's global memory.
+struct Charge(u64);
+
+impl Charge {
+    fn new(limits: &Limits, size: usize) -> Result<Charge> {
+        let (size, total) = (size as u64, limits.global_memory);
+        let add = |used: u64| used.checked_add(size).filter(|sum| *sum <= total);
+        match IN_USE.fetch_update(Relaxed, Relaxed, add) {
+            Ok(_) => Ok(Charge(size)),
+            Err(used) => fail!(
+                CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                "{size} more bytes do not fit: {used} of the device's {total} are in use"
+            ),
+        }
+    }
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        IN_USE.fetch_sub(self.0, Relaxed);
+    }
+}
+
+struct Heap {
+    address: usize,
+    layout: Layout,
+}
+
+impl Heap {
+    /// Asks for no alignment, because only then do zeroed pages come untouched from the system.
+    fn zeroed(size: usize) -> Option<Heap> {
+        let layout = Layout::array::<u8>(size.max(1)).ok()?;
+        // SAFETY: the layout's size is not zero.
+        let address = unsafe { alloc_zeroed(layout) } as usize;
+        (address != 0).then(|| Heap { address, layout })
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        // SAFETY: `zeroed` allocated this address with this layout.
+        unsafe { dealloc(self.address as *mut u8, self.layout) }
+    }
+}
+
+impl Storage {
+    /// Zeroed memory. With `tracked`, it counts as uninitialised until something writes it.
+    pub fn allocate(
+        limits: &Limits,
+        size: usize,
+        alignment: usize,
+        tracked: bool,
+    ) -> Result<Arc<Storage>> {
+        let charge = Charge::new(limits, size)?;
+        let full = || {
+            error!(
+                CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                "the system refuses {size} bytes"
+            )
+        };
+        let alignment = alignment.max(BASE_ALIGNMENT);
+        let heap = size
+            .checked_add(alignment)
+            .and_then(Heap::zeroed)
+            .ok_or_else(full)?;
+        let address = heap.address.next_multiple_of(alignment);
+        process::prefer_huge_pages(address..address + size);
+        let shadow = (tracked && detects(Kind::Uninitialised))
+            .then(|| Shadow::uninitialised(size).map(Arc::new).ok_or_else(full));
+        Ok(Arc::new(Storage {
+            address,
+            size,
+            shadow: shadow.transpose()?,
+            mapped: Mutex::default(),
+            _heap: Some(heap),
+            _charge: charge,
+        }))
+    }
+
+    /// # Safety
+    /// The bytes must stay valid for as long as the storage lives.
+    pub unsafe fn borrow(limits: &Limits, address: usize, size: usize) -> Result<Arc<Storage>> {
+        Ok(Arc::new(Storage {
+            address,
+            size,
+            shadow: None,
+            mapped: Mutex::default(),
+            _heap: None,
+            _charge: Charge::new(limits, size)?,
+        }))
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.address..self.address + self.size
+    }
+
+    pub fn offsets(&self, addresses: Range<usize>) -> Range<usize> {
+        addresses.start - self.address..addresses.end - self.address
+    }
+
+    pub fn mark_initialised(&self, addresses: Range<usize>) {
+        if let Some(shadow) = &self.shadow {
+            shadow.initialise(self.offsets(addresses));
+        }
+    }
+
+    pub fn begin_map(&self, map: Mapped) {
+        if map.for_writing {
+            self.mark_initialised(map.addresses.clone());
+        }
+        lock(&self.mapped).push(map);
+    }
+
+    /// Ends one of the maps that `is_it` picks, if there is one.
+    pub fn end_map(&self, is_it: impl Fn(&Mapped) -> bool) {
+        let mut mapped = lock(&self.mapped);
+        if let Some(index) = mapped.iter().position(is_it) {
+            mapped.swap_remove(index);
+        }
+    }
+
+    pub fn maps_within(&self, addresses: &Range<usize>) -> Vec<Mapped> {
+        let mut maps = lock(&self.mapped).clone();
+        maps.retain(|map| {
+            map.addresses.start < addresses.end && addresses.start < map.addresses.end
+        });
+        maps
+    }
+
+    /// Describes a part of the storage to the engine.
+    pub fn for_kernel(&self, addresses: Range<usize>, flags: cl_mem_flags) -> cacl_engine::Memory {
+        cacl_engine::Memory {
+            start: addresses.start as *mut u8,
+            size: addresses.len(),
+            readable: flags & CL_MEM_WRITE_ONLY == 0,
+            writable: flags & CL_MEM_READ_ONLY == 0,
+            shadow: self
+                .shadow
+                .clone()
+                .map(|it| (it, addresses.start - self.address)),
+        }
+    }
+}

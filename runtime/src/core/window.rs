@@ -1,0 +1,126 @@
+//! Copies and fills between boxes of valid memory.
+
+use super::memory::Memory;
+use super::rect::Rect;
+use super::storage::Storage;
+use crate::error::Result;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A box of addresses that can be accessed for as long as this lives.
+pub struct Window {
+    rect: Rect,
+    storage: Option<Arc<Storage>>,
+    /// Holds back the object's destructor callbacks, which may free its host memory.
+    _object: Option<Arc<Memory>>,
+}
+
+/// Unwraps a `Rect` that was made from the application's numbers.
+pub fn representable(rect: Option<Rect>) -> Result<Rect> {
+    rect.ok_or_else(|| error!(CL_INVALID_VALUE, "the region's offsets and sizes overflow"))
+}
+
+impl Window {
+    pub fn of(object: &Arc<Memory>, rect: Rect) -> Result<Window> {
+        let (span, size) = (rect.span(), object.size);
+        ensure!(
+            span.end <= size,
+            CL_INVALID_VALUE,
+            "bytes {span:?} lie outside the {size} of the memory object"
+        );
+        Ok(Window {
+            rect: representable(rect.shifted(object.address))?,
+            storage: Some(object.storage.clone()),
+            _object: Some(object.clone()),
+        })
+    }
+
+    /// `rect` is in addresses.
+    pub fn within(storage: Arc<Storage>, rect: Rect) -> Result<Window> {
+        let (span, whole) = (rect.span(), storage.addresses());
+        let inside = whole.start <= span.start && span.end <= whole.end;
+        ensure!(
+            inside,
+            CL_INVALID_VALUE,
+            "{} bytes reach past the end of the SVM allocation",
+            span.len()
+        );
+        Ok(Window {
+            rect,
+            storage: Some(storage),
+            _object: None,
+        })
+    }
+
+    /// # Safety
+    /// The box at `address` must be valid whenever the window is copied or filled.
+    pub unsafe fn host(address: usize, rect: Rect) -> Result<Window> {
+        ensure!(address != 0, CL_INVALID_VALUE, "the host pointer is null");
+        let rect = representable(rect.shifted(address))?;
+        Ok(Window {
+            rect,
+            storage: None,
+            _object: None,
+        })
+    }
+
+    pub fn rect(&self) -> &Rect {
+        &self.rect
+    }
+
+    /// The windows must have the same extent.
+    pub fn copy_from(&self, source: &Window) {
+        assert_eq!(self.rect.extent(), source.rect.extent());
+        if self.rect.has_gaps() || source.rect.has_gaps() {
+            for (to, from) in self.rect.rows().zip(source.rect.rows()) {
+                self.copy_run(to, source, from);
+            }
+        } else {
+            self.copy_run(self.rect.span(), source, source.rect.span());
+        }
+    }
+
+    fn copy_run(&self, to: Range<usize>, source: &Window, from: Range<usize>) {
+        // SAFETY: both runs lie in their windows. They may overlap, as when a buffer is read into
+        // its own host pointer.
+        unsafe { std::ptr::copy(from.start as *const u8, to.start as *mut u8, to.len()) };
+        match (self.tracked(), source.tracked()) {
+            (Some((storage, shadow)), Some((origin, origin_shadow))) => {
+                shadow.copy(
+                    storage.offsets(to).start,
+                    origin_shadow,
+                    origin.offsets(from),
+                );
+            }
+            (Some((storage, _)), None) => storage.mark_initialised(to),
+            (None, _) => {}
+        }
+    }
+
+    fn tracked(&self) -> Option<(&Storage, &cacl_engine::Shadow)> {
+        let storage = self.storage.as_deref()?;
+        Some((storage, storage.shadow.as_deref()?))
+    }
+
+    /// Each row must be a whole number of patterns.
+    pub fn fill(&self, pattern: &[u8]) {
+        // Long enough for the copy to run at full speed, and short enough to stay in the cache.
+        let block = pattern.repeat(
+            self.rect
+                .span()
+                .len()
+                .clamp(1, 4096)
+                .div_ceil(pattern.len()),
+        );
+        for row in self.rect.rows() {
+            for start in row.clone().step_by(block.len()) {
+                let size = block.len().min(row.end - start);
+                // SAFETY: the bytes lie in a row of the window, and `block` is our own.
+                unsafe { std::ptr::copy_nonoverlapping(block.as_ptr(), start as *mut u8, size) };
+            }
+            self.storage
+                .iter()
+                .for_each(|storage| storage.mark_initialised(row.clone()));
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! How findings and coverage leave the process, and the findings that the host side makes.
+
+use crate::harness::*;
+use cacl_protocol::{Kind, Record};
+use std::sync::Mutex;
+
+const OVERRUN: &str = "kernel void k(global int *out) {\n    out[get_global_id(0)] = 1;\n}";
+const ALL_BUT_LEAKS: (&str, &str) = ("CACL_DETECT", "mapped,released,uninitialised,api-error");
+
+fn kinds(run: &Run) -> Vec<Kind> {
+    run.findings().iter().map(|finding| finding.kind).collect()
+}
+
+#[test]
+fn a_site_is_shown_once_with_its_source_and_counted() {
+    static HEARD: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    unsafe extern "C" fn hear(message: *const c_char, _: *const c_void, _: usize, _: *mut c_void) {
+        // SAFETY: the runtime passes a C string.
+        HEARD
+            .lock()
+            .unwrap()
+            .push(unsafe { CStr::from_ptr(message) }.to_str().unwrap().into());
+    }
+    let run = isolated(&[], || {
+        let cl = Session::in_context(
+            create!(clCreateContext(
+                null(),
+                1,
+                &device(),
+                Some(hear),
+                null_mut()
+            ))
+            .unwrap(),
+        );
+        let (kernel, out) = (cl.kernel(OVERRUN, ""), cl.buffer(&[0; 4]));
+        (0..3).for_each(|_| cl.run(kernel, &[&out], &[6]));
+        let heard = HEARD.lock().unwrap();
+        assert!(
+            heard.len() == 1 && heard[0].contains("error[out-of-bounds]"),
+            "{heard:?}"
+        );
+    });
+    assert_eq!(
+        run.stderr.matches("error[out-of-bounds]").count(),
+        1,
+        "{}",
+        run.stderr
+    );
+    assert!(
+        run.stderr
+            .contains("    2 |     out[get_global_id(0)] = 1;"),
+        "{}",
+        run.stderr
+    );
+    assert_eq!(
+        run.findings()
+            .iter()
+            .map(|finding| finding.count)
+            .sum::<u64>(),
+        6
+    );
+}
+
+#[test]
+fn an_included_file_is_quoted_from_disk() {
+    let run = isolated(&[], || {
+        let (cl, dir) = (Session::new(), tempfile::tempdir().unwrap());
+        std::fs::write(dir.path().join("k.h"), OVERRUN.replace('\n', "\r\n")).unwrap();
+        let kernel = cl.kernel("#include <k.h>", &format!("-I{}", dir.path().display()));
+        cl.run(kernel, &[&cl.buffer(&[0])], &[2]);
+    });
+    let place = run.findings()[0].place.clone().unwrap();
+    assert_eq!(
+        place.text.as_deref(),
+        Some("    out[get_global_id(0)] = 1;")
+    );
+}
+
+#[test]
+fn suppressions_silence_only_what_they_match() {
+    let rules = r#"[{"kind": "out-of-bounds", "kernel": "k", "line": 2}]"#;
+    let run = isolated(&[("CACL_SUPPRESS", rules)], || {
+        let cl = Session::new();
+        for source in [OVERRUN, &format!("\n{OVERRUN}")] {
+            cl.run(cl.kernel(source, ""), &[&cl.buffer(&[0])], &[2]);
+        }
+    });
+    let lines: Vec<_> = run
+        .findings()
+        .iter()
+        .map(|it| it.place.as_ref().unwrap().line)
+        .collect();
+    assert_eq!(lines, [3]);
+}
+
+#[test]
+fn a_failed_call_gives_its_reason() {
+    let run = isolated(&[ALL_BUT_LEAKS], || {
+        assert_eq!(
+            0u8.set(Session::new().kernel(OVERRUN, ""), 0),
+            CL_INVALID_ARG_SIZE
+        );
+    });
+    let reason = "clSetKernelArg returned CL_INVALID_ARG_SIZE: argument `out` of kernel `k`: it has 8 bytes, not 1";
+    assert_eq!(
+        (kinds(&run), &*run.findings()[0].message),
+        (vec![Kind::ApiError], reason)
+    );
+}
+
+#[test]
+fn leaks_are_counted_at_exit() {
+    let run = isolated(&[("CACL_DETECT", "leak")], || {
+        let cl = Session::new();
+        let buffers = [(); 3].map(|()| cl.buffer(&[0; 4]));
+        assert!(!cl!(clSVMAlloc(cl.context, 0, 8, 0)).is_null());
+        ok!(clReleaseMemObject(buffers[0]));
+        ok!(clReleaseCommandQueue(cl.queue));
+        ok!(clReleaseContext(cl.context));
+    });
+    let leaks: Vec<_> = run
+        .findings()
+        .iter()
+        .map(|it| (&*it.message, it.count))
+        .collect();
+    assert_eq!(
+        leaks,
+        [
+            ("a buffer of 16 bytes was never released", 2),
+            ("an SVM allocation of 8 bytes was never released", 1)
+        ]
+    );
+}
+
+#[test]
+fn a_kernel_may_read_what_is_mapped_for_reading_and_no_more() {
+    let run = isolated(&[ALL_BUT_LEAKS], || {
+        let cl = Session::new();
+        let kernel = cl.kernel(
+            "kernel void k(global int *to, global int *from) { *to = *from + 1; }",
+            "",
+        );
+        let [free, read, written] = [(); 3].map(|()| cl.buffer(&[0]));
+        cl.map(read, CL_MAP_READ, 0, 4).unwrap();
+        let mapped = cl.map(written, CL_MAP_WRITE, 0, 4).unwrap();
+        cl.run(kernel, &[&free, &read], &[1]);
+        cl.run(kernel, &[&read, &free], &[1]);
+        cl.run(kernel, &[&free, &written], &[1]);
+        assert_eq!(
+            enqueue!(clEnqueueUnmapMemObject(cl.queue, written, mapped)),
+            0
+        );
+        cl.run(kernel, &[&written, &free], &[1]);
+    });
+    let messages: Vec<_> = run.findings().iter().map(|it| &*it.message).collect();
+    assert_eq!(
+        messages,
+        [
+            "argument `to` was written while it is mapped for reading",
+            "argument `from` is still mapped for writing"
+        ]
+    );
+}
+
+#[test]
+fn a_released_argument_is_named_and_never_touched() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let (kernel, out) = (cl.kernel(OVERRUN, ""), cl.buffer(&[0]));
+        assert_eq!(out.set(kernel, 0), CL_SUCCESS);
+        ok!(clReleaseMemObject(out));
+        cl.run(kernel, &[], &[1]);
+    });
+    assert_eq!(kinds(&run), [Kind::Released, Kind::OutOfBounds]);
+}
+
+#[test]
+fn transfers_carry_what_is_initialised() {
+    let run = isolated(&[ALL_BUT_LEAKS], || {
+        let cl = Session::new();
+        let kernel = cl.kernel("kernel void k(global int *in, global int *out) {\n if (in[get_global_id(0)]) *out = 1; }", "");
+        let [source, copy] = [(); 2].map(|()| cl.allocate(0, 16).unwrap());
+        let zero = [0u8; 4].as_ptr().cast();
+        assert_eq!(
+            enqueue!(clEnqueueWriteBuffer(cl.queue, source, CL_TRUE, 0, 4, zero)),
+            0
+        );
+        assert_eq!(
+            enqueue!(clEnqueueFillBuffer(cl.queue, source, zero, 4, 4, 4)),
+            0
+        );
+        let mapped = cl.map(source, CL_MAP_WRITE, 12, 4).unwrap();
+        assert_eq!(
+            enqueue!(clEnqueueUnmapMemObject(cl.queue, source, mapped)),
+            0
+        );
+        assert_eq!(
+            enqueue!(clEnqueueCopyBuffer(cl.queue, source, copy, 0, 0, 16)),
+            0
+        );
+        cl.run(kernel, &[&copy, &cl.buffer(&[0])], &[4]);
+    });
+    assert_eq!(kinds(&run), [Kind::Uninitialised]);
+    assert_eq!(
+        (
+            run.findings()[0].work_item.unwrap().global[0],
+            run.findings()[0].count
+        ),
+        (2, 1)
+    );
+}
+
+#[test]
+fn coverage_is_written_for_released_and_live_programs() {
+    let run = isolated(&[("CACL_COVERAGE", "1")], || {
+        let cl = Session::new();
+        let kernel = cl.kernel(OVERRUN, "");
+        cl.run(kernel, &[&cl.buffer(&[0; 5])], &[5]);
+        ok!(clReleaseKernel(kernel));
+        cl.kernel(OVERRUN, "");
+    });
+    let line_2 = run.records.iter().map(|record| match record {
+        Record::Coverage(file) => file.lines.iter().find(|it| it.line == 2).unwrap().count,
+        Record::Finding(finding) => panic!("{finding}"),
+    });
+    assert_eq!(line_2.collect::<Vec<_>>(), [5, 0]);
+}
+
+#[test]
+fn a_running_kernel_is_named_in_a_file() {
+    isolated(&[], || {
+        let cl = Session::new();
+        let source = "kernel void k(global atomic_int *go) { while (!atomic_load(go)) {} }";
+        let kernel = cl.kernel(source, "-cl-std=CL3.0");
+        let go = cl!(clSVMAlloc(
+            cl.context,
+            CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS,
+            4,
+            0
+        ));
+        ok!(clSetKernelArgSVMPointer(kernel, 0, go));
+        assert_eq!(enqueue!(clEnqueueTask(cl.queue, kernel)), CL_SUCCESS);
+        let dir = std::env::var("CACL_REPORT_DIR").unwrap();
+        let running = || report_files(dir.as_ref(), "running").concat();
+        let seen = (0..60_000).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+            running() == "k\n"
+        });
+        // SAFETY: the allocation is aligned, and everyone uses it atomically.
+        unsafe { std::sync::atomic::AtomicI32::from_ptr(go.cast()) }
+            .store(1, std::sync::atomic::Ordering::SeqCst);
+        ok!(clFinish(cl.queue));
+        assert!(seen);
+        assert_eq!(running(), "\0\0");
+    });
+}

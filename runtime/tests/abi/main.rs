@@ -1,0 +1,20 @@
+//! The runtime, tested through its C ABI. Add a module for each topic; `harness` has the tools.
+#![allow(non_upper_case_globals)]
+
+#[macro_use]
+mod harness;
+
+mod binaries;
+mod buffers;
+mod devices;
+mod events;
+mod execution;
+mod findings;
+mod handles;
+mod images;
+mod kernels;
+mod library;
+mod process;
+mod profile;
+mod programs;
+mod svm;
