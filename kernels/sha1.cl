@@ -1,9 +1,4 @@
 // One SHA-1 compression of each 64-byte block; gives the first word of the state.
-inline uint rotl(uint x, uint n)
-{
-    return (x << n) | (x >> (32 - n));
-}
-
 inline uint mix_round(int t, uint b, uint c, uint d)
 {
     if (t < 20)
@@ -22,14 +17,14 @@ kernel void sha1(global const uint *blocks, global uint *digests)
     for (int t = 0; t < 16; t++)
         w[t] = blocks[id * 16 + t];
     for (int t = 16; t < 80; t++)
-        w[t] = rotl(w[t - 3] ^ w[t - 8] ^ w[t - 14] ^ w[t - 16], 1);
+        w[t] = rotate(w[t - 3] ^ w[t - 8] ^ w[t - 14] ^ w[t - 16], 1u);
 
     uint a = 0x67452301, b = 0xefcdab89, c = 0x98badcfe, d = 0x10325476, e = 0xc3d2e1f0;
     for (int t = 0; t < 80; t++) {
-        uint next = rotl(a, 5) + mix_round(t, b, c, d) + e + w[t];
+        uint next = rotate(a, 5u) + mix_round(t, b, c, d) + e + w[t];
         e = d;
         d = c;
-        c = rotl(b, 30);
+        c = rotate(b, 30u);
         b = a;
         a = next;
     }

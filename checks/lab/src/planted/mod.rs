@@ -41,11 +41,14 @@ fn attempt(driver: &Driver, case: &Case) -> Result<[driver::Finished; 2]> {
 }
 
 fn oclgrind_for(kind: Kind) -> Driver {
-    const FLAGS: [&str; 4] = [
+    const FLAGS: [&str; 6] = [
         "--uniform-writes",
         "--data-races",
         "--uninitialized",
         "--check-api",
+        // By default it optimises some of the bugs away.
+        "--build-options",
+        "-cl-opt-disable",
     ];
     Driver::oclgrind(&FLAGS[usize::from(kind != Kind::SameValueRace)..])
 }
