@@ -1,0 +1,163 @@
+//! Performs one step, or describes it as a command.
+
+use super::{cargo, configure, headers, kernel};
+use crate::error::{Cannot, Error, Result};
+use crate::files;
+use crate::plan::{Action, Invocation, Step};
+use crate::text::{command_line, quote};
+use camino::{Utf8Path, Utf8PathBuf};
+use std::process::{Command, Stdio};
+use std::{fs, io::Read};
+
+#[derive(Default)]
+pub struct Done {
+    /// Warnings, for the most part.
+    pub output: String,
+    pub discovered: Vec<Utf8PathBuf>,
+}
+
+pub fn describe(step: &Step) -> String {
+    let (input, output) = (
+        step.inputs.first().map_or("", |path| path.as_str()),
+        step.outputs[0].as_str(),
+    );
+    match &step.action {
+        Action::Run(Invocation {
+            argv,
+            directory,
+            env,
+            stdout,
+        }) => {
+            let directory = directory
+                .iter()
+                .map(|path| format!("cd {} && ", quote(path.as_str())));
+            let env = env
+                .iter()
+                .map(|(name, value)| format!("{name}={} ", quote(value)));
+            let stdout = stdout
+                .iter()
+                .map(|path| format!(" > {}", quote(path.as_str())));
+            directory
+                .chain(env)
+                .chain([command_line(argv)])
+                .chain(stdout)
+                .collect()
+        }
+        Action::Compile { argv, .. } => command_line(argv),
+        Action::Cargo(build) => format!(
+            "cargo {}",
+            command_line(&cargo::arguments(build, build.package.bin.as_deref()))
+        ),
+        Action::Copy => command_line(&["cp", input, output]),
+        Action::Symlink(target) => command_line(&["ln", "-sf", target, output]),
+        Action::Kernel { options, .. } => {
+            format!("# {input} -> {output} {}", command_line(options))
+        }
+        Action::Embed { .. } | Action::Configure { .. } => format!("# {input} -> {output}"),
+        Action::Write(text) if text.len() < 400 => text
+            .lines()
+            .fold(format!("# {output}:"), |all, line| all + "\n#   " + line),
+        Action::Write(text) => format!("# {output}: {} bytes", text.len()),
+        Action::Refuse(_) => "# this cannot be built".into(),
+    }
+}
+
+pub fn perform(step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
+    let output = &step.outputs[0];
+    match &step.action {
+        Action::Run(invocation) => {
+            return Ok(Done {
+                output: run(step, &invocation.argv, invocation, build_dir)?,
+                ..Done::default()
+            });
+        }
+        Action::Compile {
+            argv,
+            depfile,
+            search,
+        } => {
+            let output = run(step, argv, &Invocation::default(), build_dir)?;
+            return Ok(headers::discover(
+                &step.inputs[0],
+                depfile.as_deref(),
+                search,
+                output,
+                build_dir,
+            ));
+        }
+        Action::Cargo(build) => return cargo::build(build, step, jobs),
+        Action::Kernel { options, directory } => {
+            return kernel::compile(&step.inputs[0], options, directory, output);
+        }
+        Action::Embed { identifier } => {
+            write_if_changed(output, kernel::header(identifier, &step.inputs)?.as_bytes())?
+        }
+        Action::Configure { values } => write_if_changed(
+            output,
+            configure::fill(&step.inputs[0], output, values)?.as_bytes(),
+        )?,
+        Action::Write(text) => write_if_changed(output, text.as_bytes())?,
+        Action::Copy => files::copy(&step.inputs[0], output)?,
+        Action::Symlink(target) => files::symlink(target, output)?,
+        Action::Refuse(cause) => return Err(Error::failed(cause)),
+    }
+    Ok(Done::default())
+}
+
+/// A file that is left alone does not rebuild what uses it.
+pub fn write_if_changed(path: &Utf8Path, bytes: &[u8]) -> Result {
+    if fs::read(path).is_ok_and(|old| old == bytes) {
+        Ok(())
+    } else {
+        files::write(path, bytes)
+    }
+}
+
+/// Returns what the command printed.
+fn run(step: &Step, argv: &[String], how: &Invocation, build_dir: &Utf8Path) -> Result<String> {
+    for output in &step.outputs {
+        // `ar` adds to an archive that exists, and an old file must not pass for a new one.
+        files::create_dir(files::parent(output))?;
+        files::remove(output)?;
+    }
+    let program = &argv[0];
+    let (mut reader, writer) = std::io::pipe().cannot("start", program)?;
+    let mut command = Command::new(program);
+    command
+        .args(&argv[1..])
+        .envs(how.env.iter().cloned())
+        .current_dir(how.directory.as_deref().unwrap_or(build_dir));
+    match &how.stdout {
+        Some(path) => command.stdout(fs::File::create(path).cannot("create", path)?),
+        None => command.stdout(writer.try_clone().cannot("start", program)?),
+    };
+    let mut child = command
+        .stdin(Stdio::null())
+        .stderr(writer)
+        .spawn()
+        .cannot("start", program)?;
+    // It holds the pipe open.
+    drop(command);
+    let mut printed = Vec::new();
+    reader
+        .read_to_end(&mut printed)
+        .cannot("read the output of", program)?;
+    let (status, printed) = (
+        child.wait().cannot("wait for", program)?,
+        String::from_utf8_lossy(&printed).into_owned(),
+    );
+    if !status.success() {
+        step.outputs
+            .iter()
+            .try_for_each(|output| files::remove(output))?;
+        return Err(Error::failed(format_args!(
+            "{printed}{program} ended with {status}"
+        )));
+    }
+    match step.outputs.iter().find(|output| !output.exists()) {
+        Some(output) => Err(Error::failed(format_args!(
+            "{printed}{program} did not write {output}"
+        ))),
+        None => Ok(printed),
+    }
+}

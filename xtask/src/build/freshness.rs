@@ -1,0 +1,132 @@
+//! Decides whether a step must run and says why, and records the steps that did.
+
+use super::Stamp;
+use super::journal::{FileId, Journal, Record};
+use crate::error::Result;
+use crate::plan::{Action, Step};
+use crate::text;
+use camino::{Utf8Path, Utf8PathBuf};
+use std::time::SystemTime;
+
+pub struct Freshness {
+    journal: Journal,
+    /// Each file is examined once, and again only after a step writes it.
+    stamps: Vec<Option<Stamp>>,
+    compiler_environment: u64,
+}
+
+/// What was true when a step started. An edit made while it runs then shows next time.
+pub struct Started {
+    time: SystemTime,
+    inputs: Vec<(FileId, u64)>,
+}
+
+fn stamp(stamps: &mut Vec<Option<Stamp>>, journal: &Journal, id: FileId) -> Stamp {
+    if stamps.len() <= id as usize {
+        stamps.resize(id as usize + 1, None);
+    }
+    *stamps[id as usize].get_or_insert_with(|| Stamp::of(journal.path(id)))
+}
+
+fn signature(step: &Step) -> u64 {
+    let names = |paths: &[Utf8PathBuf]| {
+        paths
+            .iter()
+            .fold(0, |hash, path| text::hash((hash, path.as_str())))
+    };
+    text::hash((&step.action, names(&step.inputs), names(&step.outputs)))
+}
+
+impl Freshness {
+    pub fn load(build_dir: &Utf8Path, compiler_environment: u64) -> Self {
+        Freshness {
+            journal: Journal::load(build_dir),
+            stamps: Vec::new(),
+            compiler_environment,
+        }
+    }
+
+    fn environment(&self, step: &Step) -> u64 {
+        match step.action {
+            Action::Compile { .. } | Action::Run(_) => self.compiler_environment,
+            Action::Cargo(_) => {
+                text::hash((self.compiler_environment, super::cargo::environment()))
+            }
+            Action::Kernel { .. } => super::kernel::environment(),
+            _ => 0,
+        }
+    }
+
+    /// `None` if the step is up to date.
+    pub fn reason_to_run(&mut self, step: &Step) -> Option<String> {
+        let Some(record) = self.journal.record(&step.outputs[0]) else {
+            return Some("it has not been built before".into());
+        };
+        if record.command != signature(step) {
+            return Some("its command line changed".into());
+        }
+        if record.environment != self.environment(step) {
+            return Some("its tools or their environment changed".into());
+        }
+        record
+            .outputs
+            .iter()
+            .chain(&record.inputs)
+            .find_map(|&(id, before)| {
+                let what = match (before, stamp(&mut self.stamps, &self.journal, id).value) {
+                    (before, now) if before == now => return None,
+                    (_, Stamp::ABSENT) => "is missing",
+                    (Stamp::ABSENT, _) => "is new",
+                    _ => "changed",
+                };
+                Some(format!("{} {what}", self.journal.path(id)))
+            })
+    }
+
+    fn stamp_of(&mut self, path: &Utf8Path) -> (FileId, Stamp) {
+        let id = self.journal.id(path);
+        (id, stamp(&mut self.stamps, &self.journal, id))
+    }
+
+    pub fn start(&mut self, step: &Step) -> Started {
+        let inputs = step
+            .inputs
+            .iter()
+            .map(|path| self.stamp_of(path))
+            .map(|(id, stamp)| (id, stamp.value))
+            .collect();
+        Started {
+            time: SystemTime::now(),
+            inputs,
+        }
+    }
+
+    /// `discovered` are the files that the step turned out to read, or to look for.
+    pub fn finish(&mut self, step: &Step, started: Started, discovered: &[Utf8PathBuf]) -> Result {
+        let mut inputs = started.inputs;
+        for path in discovered {
+            let (id, stamp) = self.stamp_of(path);
+            // Cargo writes its lock file itself.
+            let edited_meanwhile = stamp.changed >= started.time && !path.ends_with("Cargo.lock");
+            inputs.push((
+                id,
+                if edited_meanwhile {
+                    Stamp::UNKNOWN
+                } else {
+                    stamp.value
+                },
+            ));
+        }
+        let mut outputs = Vec::new();
+        for path in &step.outputs {
+            let (id, _) = self.stamp_of(path);
+            outputs.push((id, self.stamps[id as usize].insert(Stamp::of(path)).value));
+        }
+        self.journal.append(Record {
+            command: signature(step),
+            environment: self.environment(step),
+            outputs,
+            inputs,
+        })
+    }
+}

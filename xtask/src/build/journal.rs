@@ -1,0 +1,151 @@
+//! What each step last ran with. Entries are appended only after a step succeeds, so a build that
+//! is killed at any moment leaves at most a torn last entry, which is dropped.
+
+use crate::error::{Cannot, Result};
+use crate::{files, plan};
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+use std::{fs, io::Write};
+
+/// A journal that starts otherwise is another release's, and is begun afresh.
+const HEADER: &[u8] = concat!("cacl journal ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+
+pub type FileId = u32;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Record {
+    pub command: u64,
+    pub environment: u64,
+    /// Files with their stamps. The first output is the record's key.
+    pub outputs: Vec<(FileId, u64)>,
+    pub inputs: Vec<(FileId, u64)>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Entry<P, R> {
+    /// Takes the next id.
+    Path(P),
+    Step(R),
+}
+
+pub struct Journal {
+    location: Utf8PathBuf,
+    paths: Vec<Utf8PathBuf>,
+    ids: HashMap<String, FileId>,
+    records: HashMap<FileId, Record>,
+    saved_paths: usize,
+    /// False if the file is torn, foreign or mostly out of date.
+    is_appendable: bool,
+    file: Option<fs::File>,
+}
+
+impl Journal {
+    pub fn load(build_dir: &Utf8Path) -> Self {
+        let location = build_dir.join(plan::PRIVATE_DIR).join("journal");
+        let bytes = fs::read(&location).unwrap_or_default();
+        let mut journal = Journal {
+            location,
+            paths: Vec::new(),
+            ids: HashMap::new(),
+            records: HashMap::new(),
+            saved_paths: 0,
+            is_appendable: false,
+            file: None,
+        };
+        let Some(mut rest) = bytes.strip_prefix(HEADER) else {
+            return journal;
+        };
+        let mut steps = 0;
+        while let Ok((entry, tail)) = postcard::take_from_bytes::<Entry<&str, Record>>(rest) {
+            match entry {
+                Entry::Path(path) => drop(journal.id(path.into())),
+                Entry::Step(record) if journal.is_whole(&record) => {
+                    journal.records.insert(record.outputs[0].0, record);
+                    steps += 1;
+                }
+                Entry::Step(_) => break,
+            }
+            rest = tail;
+        }
+        journal.saved_paths = journal.paths.len();
+        journal.is_appendable = rest.is_empty() && steps <= 2 * journal.records.len() + 100;
+        journal
+    }
+
+    fn is_whole(&self, record: &Record) -> bool {
+        !record.outputs.is_empty()
+            && record
+                .outputs
+                .iter()
+                .chain(&record.inputs)
+                .all(|(id, _)| (*id as usize) < self.paths.len())
+    }
+
+    pub fn id(&mut self, path: &Utf8Path) -> FileId {
+        self.find(path).unwrap_or_else(|| {
+            let id = self.paths.len() as FileId;
+            self.ids.insert(path.to_string(), id);
+            self.paths.push(path.into());
+            id
+        })
+    }
+
+    fn find(&self, path: &Utf8Path) -> Option<FileId> {
+        self.ids.get(path.as_str()).copied()
+    }
+
+    pub fn path(&self, id: FileId) -> &Utf8Path {
+        &self.paths[id as usize]
+    }
+
+    pub fn record(&self, first_output: &Utf8Path) -> Option<&Record> {
+        self.records.get(&self.find(first_output)?)
+    }
+
+    /// Every file that any step has written.
+    pub fn outputs(&self) -> impl Iterator<Item = &Utf8Path> {
+        self.records
+            .values()
+            .flat_map(|record| &record.outputs)
+            .map(|(id, _)| self.path(*id))
+    }
+
+    pub fn append(&mut self, record: Record) -> Result {
+        if !self.is_appendable {
+            self.saved_paths = 0;
+            files::write(
+                &self.location,
+                [HEADER, &self.encode(self.records.values())?].concat(),
+            )?;
+            (self.saved_paths, self.is_appendable) = (self.paths.len(), true);
+        }
+        let bytes = self.encode([&record])?;
+        let file = match &mut self.file {
+            Some(file) => file,
+            None => self.file.insert(
+                fs::File::options()
+                    .append(true)
+                    .open(&self.location)
+                    .cannot("open", &self.location)?,
+            ),
+        };
+        file.write_all(&bytes).cannot("write", &self.location)?;
+        self.saved_paths = self.paths.len();
+        self.records.insert(record.outputs[0].0, record);
+        Ok(())
+    }
+
+    /// The paths that are not yet saved, then the records.
+    fn encode<'a>(&'a self, records: impl IntoIterator<Item = &'a Record>) -> Result<Vec<u8>> {
+        let paths = self.paths[self.saved_paths..]
+            .iter()
+            .map(|path| Entry::Path(path.as_str()));
+        let mut entries = paths.chain(records.into_iter().map(Entry::Step));
+        entries
+            .try_fold(Vec::new(), |bytes, entry| {
+                postcard::to_extend(&entry, bytes)
+            })
+            .cannot("write", &self.location)
+    }
+}

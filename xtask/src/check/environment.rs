@@ -1,0 +1,198 @@
+//! The variables that a check, `run` and `env` get.
+
+use super::intercept;
+use crate::cli::Conditions;
+use crate::device::{Device, Driver};
+use crate::error::{Error, Result};
+use crate::host::{self, Os};
+use crate::manifest::{DeviceField, LinkMode, Part, Template};
+use crate::plan::{self, PlannedCheck};
+use crate::project::Project;
+use crate::{files, text};
+use cacl_protocol::{DeviceProfile, Kinds, env};
+use serde::Serialize;
+use std::{collections::BTreeMap, process::Command};
+
+/// Changes to the inherited environment. `None` removes a variable.
+#[derive(Clone, Default, Hash, Serialize)]
+pub struct Environment(pub BTreeMap<String, Option<String>>);
+
+impl Environment {
+    pub fn set(&mut self, name: &str, value: impl ToString) {
+        self.0.insert(name.into(), Some(value.to_string()));
+    }
+
+    fn remove(&mut self, name: &str) {
+        self.0.insert(name.into(), None);
+    }
+
+    pub fn get(&self, name: &str) -> Option<String> {
+        self.0
+            .get(name)
+            .cloned()
+            .unwrap_or_else(|| host::variable(name))
+    }
+
+    /// Puts `first` at the front of a list that colons separate.
+    pub fn prepend(&mut self, name: &str, first: impl std::fmt::Display) {
+        self.set(
+            name,
+            self.get(name)
+                .map_or(first.to_string(), |rest| format!("{first}:{rest}")),
+        );
+    }
+
+    pub fn apply(&self, command: &mut Command) {
+        for (name, value) in &self.0 {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+    }
+}
+
+/// One check on one driver and, if it chose one, one device.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub project: &'a Project,
+    pub planned: &'a PlannedCheck,
+    pub conditions: &'a Conditions,
+    pub driver: &'a Driver,
+    pub device: Option<&'a Device>,
+}
+
+impl Setting<'_> {
+    pub fn expand(&self, template: &Template) -> String {
+        let text = |part: &Part| match (part, self.device) {
+            (Part::Text(text), _) => text.clone(),
+            (Part::Device(DeviceField::Name), Some(device)) => device.name.clone(),
+            (Part::Device(DeviceField::Index), Some(device)) => device.index.to_string(),
+            (Part::Device(DeviceField::Platform), Some(device)) => device.platform.clone(),
+            (Part::Device(DeviceField::PlatformIndex), Some(device)) => {
+                device.platform_index.to_string()
+            }
+            _ => String::new(),
+        };
+        template.parts.iter().map(text).collect()
+    }
+
+    /// The advisory kinds that fail this check.
+    pub fn fail_on(&self) -> Kinds {
+        self.conditions
+            .fail_on
+            .iter()
+            .copied()
+            .fold(self.planned.check.settings.fail_on, Kinds::union)
+    }
+
+    pub fn environment(&self) -> Result<Environment> {
+        let mut environment = Environment::default();
+        environment.prepend("PATH", self.project.build_dir.join("bin"));
+        environment.set("FILECHECK_DUMP_INPUT_ON_FAILURE", 1);
+        self.show_one_driver(&mut environment)?;
+        self.configure_runtime(&mut environment)?;
+        for (sanitizer, variable) in [
+            ("address", "ASAN_OPTIONS"),
+            ("thread", "TSAN_OPTIONS"),
+            ("memory", "MSAN_OPTIONS"),
+        ] {
+            if plan::sanitizers(&self.project.manifest.options)?
+                .iter()
+                .any(|name| name == sanitizer)
+            {
+                environment.prepend(variable, "allocator_may_return_null=1");
+            }
+        }
+        if let Some(device) = self.device {
+            environment.set("CACL_DEVICE_NAME", &device.name);
+            environment.set("CACL_DEVICE_INDEX", device.index);
+            environment.set("CACL_PLATFORM_NAME", &device.platform);
+            environment.set("CACL_PLATFORM_INDEX", device.platform_index);
+        }
+        for (name, value) in &self.planned.check.settings.env {
+            environment.set(name, self.expand(value));
+        }
+        if intercept::is_on(self.project) {
+            intercept::add_layer(
+                self.project,
+                &self.planned.check.name.text,
+                &mut environment,
+            )?;
+        }
+        Ok(environment)
+    }
+
+    /// ocl-icd reads only OCL_ICD_VENDORS, and Khronos's loader adds OCL_ICD_FILENAMES to what it
+    /// finds there, so both name the same path. They are set in every link mode, because scripts
+    /// and tools that a check starts use a loader whatever the project links to.
+    fn show_one_driver(&self, environment: &mut Environment) -> Result {
+        let (project, library) = (self.project, &self.driver.library);
+        let vendors = project
+            .private_dir()
+            .join(format!("vendors/{:x}", text::hash(library)));
+        let (icd, layers) = (
+            vendors.join("driver.icd"),
+            project.private_dir().join("no-layers"),
+        );
+        if !project.shared.dry_run && !icd.exists() {
+            files::create_dir(&layers)?;
+            files::write(&icd, format!("{library}\n"))?;
+        }
+        // Old loaders join the directory and the file's name with nothing between.
+        environment.set("OCL_ICD_VENDORS", format_args!("{vendors}/"));
+        environment.set("OCL_ICD_FILENAMES", library);
+        environment.set("OPENCL_LAYER_PATH", layers);
+        for inherited in [
+            "OPENCL_LAYERS",
+            "OPENCL_VENDOR_PATH",
+            "OCL_ICD_DEFAULT_PLATFORM",
+        ] {
+            environment.remove(inherited);
+        }
+        // The `opencl3` crate opens this at run time, whatever was linked.
+        match project.manifest.link != LinkMode::Loader && *library == project.plan.runtime {
+            true => environment.set("OPENCL_DYLIB_PATH", library),
+            false => environment.remove("OPENCL_DYLIB_PATH"),
+        }
+        if project.toolchain.platform.os == Os::Windows {
+            environment.set("WINEPATH", project.build_dir.join("bin"));
+        }
+        Ok(())
+    }
+
+    fn configure_runtime(&self, environment: &mut Environment) -> Result {
+        let settings = &self.planned.check.settings;
+        let inherited = host::variable(env::DETECT).unwrap_or_default().parse();
+        let inherited =
+            inherited.map_err(|cause| Error::usage(format_args!("{}: {cause}", env::DETECT)))?;
+        let asked = self
+            .conditions
+            .detect
+            .iter()
+            .copied()
+            .chain([settings.detect, self.fail_on()])
+            .fold(inherited, Kinds::union);
+        let kinds = settings
+            .expect_findings
+            .iter()
+            .copied()
+            .fold(asked, Kinds::with);
+        if kinds != Kinds::default() {
+            environment.set(env::DETECT, kinds);
+        }
+        if !settings.suppress.is_empty() {
+            environment.set(
+                env::SUPPRESS,
+                serde_json::to_string(&settings.suppress).map_err(Error::failed)?,
+            );
+        }
+        if settings.device != DeviceProfile::default() {
+            environment.set(
+                env::DEVICE,
+                serde_json::to_string(&settings.device).map_err(Error::failed)?,
+            );
+        }
+        Ok(())
+    }
+}

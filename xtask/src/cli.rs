@@ -1,0 +1,279 @@
+//! The command line: verbs and their flags.
+
+use crate::check::Shard;
+use crate::manifest::{ByteOrder, DeviceKind, LinkMode, QueueMode, Version};
+use cacl_protocol::Kinds;
+use camino::Utf8PathBuf;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::num::NonZeroUsize;
+
+/// Builds, checks and installs OpenCL projects from one ca.toml, with no GPU and no driver
+#[derive(Parser)]
+#[command(name = "cacl", version, args_override_self = true)]
+#[command(
+    after_help = "Exit status: 0 success, 1 a build step or check failed, 2 bad usage or manifest, 3 no check ran"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub verb: Verb,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Build targets, the runtime and the development .icd
+    Build {
+        /// Names or patterns; everything by default
+        targets: Vec<String>,
+    },
+    /// Build what checks need, then run them
+    Check(CheckArgs),
+    /// Build and install, below DESTDIR if it is set
+    Install(InstallArgs),
+    /// Remove what `install` recorded
+    Uninstall {
+        #[command(flatten)]
+        install: InstallArgs,
+        /// The project's name, when its manifest is not at hand
+        #[arg(long, value_name = "NAME")]
+        project: Option<String>,
+    },
+    /// Run any command in a check's environment
+    Run {
+        #[command(flatten)]
+        environment: EnvironmentArgs,
+        /// Write the kernels' line and branch coverage in lcov's format
+        #[arg(long, value_name = "FILE")]
+        coverage: Option<Utf8PathBuf>,
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<String>,
+    },
+    /// Print a check's environment for a shell to evaluate
+    Env {
+        #[command(flatten)]
+        environment: EnvironmentArgs,
+        /// Print JSON, with null for variables to unset
+        #[arg(long)]
+        json: bool,
+    },
+    /// List targets, checks, groups and options
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// List the devices that checks can use
+    Devices(DevicesArgs),
+    /// Explain the state of compilers, headers, the loader and each driver
+    Doctor,
+    /// Remove what builds and checks wrote
+    Clean,
+    /// Write a small working project
+    Init {
+        #[arg(default_value = ".")]
+        directory: Utf8PathBuf,
+        /// By default, the directory's name
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// Pack this tool and its runtime into an archive that needs no Rust
+    Dist {
+        /// By default, cacl-VERSION-TARGET.tar.gz
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<Utf8PathBuf>,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// The child process that loads a driver
+    #[command(hide = true)]
+    Probe {
+        library: String,
+        /// Build these SPIR-V modules in place of listing devices
+        modules: Vec<Utf8PathBuf>,
+    },
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Shared flags")]
+pub struct Shared {
+    /// By default, the ca.toml of this directory or the nearest one above
+    #[arg(long, global = true, value_name = "FILE")]
+    pub manifest_path: Option<Utf8PathBuf>,
+    /// By default, build/ beside the manifest
+    #[arg(long, global = true, value_name = "DIR", env = "CACL_BUILD_DIR")]
+    pub build_dir: Option<Utf8PathBuf>,
+    /// How targets reach OpenCL; build and check take several
+    #[arg(long, global = true, value_name = "MODE", value_delimiter = ',')]
+    pub link: Vec<LinkChoice>,
+    /// Optimise the project's targets (the runtime always is)
+    #[arg(long, global = true)]
+    pub release: bool,
+    /// How many steps or checks run at once; by default, one per core
+    #[arg(short, long, global = true, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Set an option
+    #[arg(short = 'D', global = true, value_name = "NAME=VALUE")]
+    pub define: Vec<String>,
+    /// First install the system packages that are missing
+    #[arg(long, global = true)]
+    pub setup: bool,
+    /// Build for another platform
+    #[arg(long, global = true, value_name = "TRIPLE")]
+    pub target: Option<String>,
+    /// Goes in front of the project's programs, such as "qemu-aarch64 -L /usr/aarch64-linux-gnu"
+    #[arg(long, global = true, value_name = "COMMAND")]
+    pub emulator: Option<String>,
+    /// Goes in front of each compilation, such as ccache
+    #[arg(long, global = true, value_name = "COMMAND")]
+    pub launcher: Option<String>,
+    /// Say why each step runs
+    #[arg(long, global = true)]
+    pub explain: bool,
+    /// Print what would be done, and do nothing
+    #[arg(short = 'n', long, global = true)]
+    pub dry_run: bool,
+    /// After a failure, go on with what does not depend on it
+    #[arg(short, long, global = true)]
+    pub keep_going: bool,
+    /// Print commands, and the output of checks that pass
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum LinkChoice {
+    Direct,
+    Loader,
+    Static,
+    All,
+}
+
+impl Shared {
+    pub fn link_modes(&self) -> Vec<LinkMode> {
+        let modes = [
+            (LinkChoice::Direct, LinkMode::Direct),
+            (LinkChoice::Loader, LinkMode::Loader),
+            (LinkChoice::Static, LinkMode::Static),
+        ];
+        let chosen = |choice| self.link.contains(&choice) || self.link.contains(&LinkChoice::All);
+        modes
+            .into_iter()
+            .filter(|(choice, _)| chosen(*choice))
+            .map(|(_, mode)| mode)
+            .collect()
+    }
+
+    pub fn jobs(&self) -> usize {
+        self.jobs
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, Into::into)
+    }
+}
+
+/// What checks run on and look for.
+#[derive(Args, Default)]
+pub struct Conditions {
+    /// Use another vendor's driver, given as its .icd file or library; check takes several
+    #[arg(long, value_name = "FILE")]
+    pub icd: Vec<Utf8PathBuf>,
+    /// Kinds of kernel bug to look for, separated by commas, or `all`
+    #[arg(long, value_name = "KINDS")]
+    pub detect: Vec<Kinds>,
+    /// Fail on these advisory kinds too: api-error, leak
+    #[arg(long, value_name = "KINDS")]
+    pub fail_on: Vec<Kinds>,
+}
+
+#[derive(Args)]
+pub struct EnvironmentArgs {
+    #[command(flatten)]
+    pub conditions: Conditions,
+    /// Take the variables and settings of this check
+    #[arg(long, value_name = "NAME")]
+    pub check: Option<String>,
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    /// Checks, groups or patterns; the default run if there are none
+    pub names: Vec<String>,
+    /// Leave out a check, a group or a pattern
+    #[arg(long, value_name = "NAME")]
+    pub exclude: Vec<String>,
+    #[command(flatten)]
+    pub conditions: Conditions,
+    /// Write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<Utf8PathBuf>,
+    /// Write a JSON report
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<Utf8PathBuf>,
+    /// Write the kernels' line and branch coverage in lcov's format
+    #[arg(long, value_name = "FILE")]
+    pub coverage: Option<Utf8PathBuf>,
+    /// Run part I of N, counting from 1
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Balance shards by the times in an earlier --json report; may be repeated
+    #[arg(long, value_name = "FILE", requires = "shard")]
+    pub durations: Vec<Utf8PathBuf>,
+    /// For checks that have no time-out of their own
+    #[arg(long, value_name = "SECONDS", value_parser = crate::manifest::parse_seconds)]
+    pub timeout: Option<std::time::Duration>,
+    /// For checks that have no number of retries of their own
+    #[arg(long, value_name = "N")]
+    pub retries: Option<u32>,
+    /// Start no more checks after one fails
+    #[arg(long)]
+    pub fail_fast: bool,
+}
+
+#[derive(Args)]
+pub struct InstallArgs {
+    /// By default, CMAKE_INSTALL_PREFIX or /usr/local
+    #[arg(long, value_name = "DIR")]
+    pub prefix: Option<Utf8PathBuf>,
+    /// Only these components
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub component: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct DevicesArgs {
+    /// List this driver's devices, given as its .icd file or library; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub icd: Vec<Utf8PathBuf>,
+    /// Add the devices of the machine's installed drivers
+    #[arg(long)]
+    pub system: bool,
+    /// Any of these types
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
+    pub kinds: Vec<DeviceKind>,
+    /// All of these extensions
+    #[arg(
+        long,
+        visible_alias = "extension",
+        value_name = "NAME",
+        value_delimiter = ','
+    )]
+    pub extensions: Vec<String>,
+    /// This byte order
+    #[arg(long, value_name = "ORDER")]
+    pub byte_order: Option<ByteOrder>,
+    /// All of these queue modes
+    #[arg(long, value_name = "MODE", value_delimiter = ',')]
+    pub queue: Vec<QueueMode>,
+    /// Sharing with OpenGL
+    #[arg(long)]
+    pub gl_sharing: bool,
+    /// At least this version of OpenCL
+    #[arg(long, value_name = "MAJOR.MINOR")]
+    pub version: Option<Version>,
+    /// Only the one with the highest estimated FLOPS
+    #[arg(long)]
+    pub fastest: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}

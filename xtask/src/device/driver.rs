@@ -1,0 +1,112 @@
+//! A driver's library, and asking a child process about it.
+
+use super::Device;
+use crate::check::{Environment, process};
+use crate::error::{Cannot, Error, Result};
+use crate::files;
+use camino::{Utf8Path, Utf8PathBuf};
+use std::io::Read;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(Clone)]
+pub struct Driver {
+    /// An absolute path, or a name for the dynamic linker to look up.
+    pub library: Utf8PathBuf,
+    /// The file that named it.
+    pub origin: Utf8PathBuf,
+}
+
+impl Driver {
+    pub fn at(library: &Utf8Path) -> Self {
+        Driver {
+            library: library.into(),
+            origin: library.into(),
+        }
+    }
+
+    /// From an `.icd` file or a library. It forgives what loaders do not, such as CRLF, since
+    /// they get a clean copy.
+    pub fn read(path: &Utf8Path) -> Result<Self> {
+        let path = files::absolute(path)?;
+        let mut start = [0; 4];
+        let opened = std::fs::File::open(&path).and_then(|mut file| file.read(&mut start));
+        opened.map_err(|cause| {
+            Error::usage(format_args!("cannot read the driver {path}: {cause}"))
+        })?;
+        if start == *b"\x7fELF" {
+            return Ok(Driver::at(&path));
+        }
+        let text = files::read_text(&path)?;
+        let library = text
+            .lines()
+            .map(str::trim)
+            .find(|line| !line.is_empty() && !line.contains('\0'));
+        let library =
+            library.ok_or_else(|| Error::usage(format_args!("{path} names no library")))?;
+        let library = if library.contains('/') {
+            files::join(files::parent(&path), library)
+        } else {
+            library.into()
+        };
+        Ok(Driver {
+            library,
+            origin: path,
+        })
+    }
+
+    /// The `.icd` files that the machine's loader would read.
+    pub fn installed() -> Vec<Utf8PathBuf> {
+        let variable = ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"]
+            .into_iter()
+            .find_map(crate::host::variable);
+        let vendors = Utf8PathBuf::from(variable.as_deref().unwrap_or("/etc/OpenCL/vendors"));
+        let files = if vendors.is_file() {
+            vec![vendors]
+        } else {
+            files::entries(&vendors)
+        };
+        files
+            .into_iter()
+            .filter(|path| path.extension() == Some("icd"))
+            .collect()
+    }
+
+    /// Loads it in a child process, which builds `modules` or else lists the devices.
+    pub fn probe(&self, environment: &Environment, modules: &[Utf8PathBuf]) -> Result<Vec<Device>> {
+        let capture = || tempfile::NamedTempFile::new().cannot("create", "a temporary file");
+        let (answer, noise) = (capture()?, capture()?);
+        let reopen =
+            |file: &tempfile::NamedTempFile| file.reopen().cannot("open", "a temporary file");
+        let mut command = Command::new(files::current_exe()?);
+        command
+            .args(["probe", "--", self.library.as_str()])
+            .args(modules);
+        environment.apply(&mut command);
+        command
+            .stdin(Stdio::null())
+            .stdout(reopen(&answer)?)
+            .stderr(reopen(&noise)?);
+        let ending = process::run(command, Some(PROBE_TIMEOUT), false, || {});
+        let [answer, noise] = [answer, noise].map(|file| {
+            String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).into_owned()
+        });
+        // The driver may print too.
+        let devices = answer
+            .lines()
+            .find_map(|line| serde_json::from_str(line).ok());
+        devices.ok_or_else(|| {
+            let cause = noise
+                .lines()
+                .rev()
+                .find_map(|line| line.strip_prefix("error: "))
+                .map_or_else(|| format!("its probe {ending}"), Into::into);
+            Error::failed(format_args!(
+                "the driver {} does not work: {cause}",
+                self.library
+            ))
+        })
+    }
+}

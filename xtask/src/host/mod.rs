@@ -1,0 +1,62 @@
+//! The machine that cacl runs on: its compilers, packages, libraries and processes.
+
+pub mod loader;
+pub mod packages;
+pub mod pkg_config;
+mod platform;
+pub mod signals;
+mod toolchain;
+
+pub use platform::{Os, Platform};
+pub use toolchain::{Profile, Tool, Toolchain, split_words};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use std::fs;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+
+/// An environment variable, unless it is empty.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub fn find_program(name: &str) -> Option<Utf8PathBuf> {
+    which::which(name).ok()?.try_into().ok()
+}
+
+pub fn cargo() -> Option<Utf8PathBuf> {
+    variable("CARGO")
+        .and_then(|cargo| find_program(&cargo))
+        .or_else(|| find_program("cargo"))
+}
+
+pub fn user_id() -> u32 {
+    // SAFETY: geteuid has no preconditions and cannot fail.
+    unsafe { libc::geteuid() }
+}
+
+/// Creates the directory if need be.
+pub fn is_writable(directory: &Utf8Path) -> bool {
+    fs::create_dir_all(directory).is_ok() && tempfile::tempfile_in(directory).is_ok()
+}
+
+/// Where cacl may keep things between projects, best first.
+pub fn cache_dirs() -> impl Iterator<Item = Utf8PathBuf> {
+    let xdg = variable("XDG_CACHE_HOME").filter(|path| path.starts_with('/'));
+    let home = xdg.or_else(|| Some(variable("HOME")? + "/.cache"));
+    let home = home.map(|cache| Utf8Path::new(&cache).join("cacl"));
+    home.into_iter()
+        .chain(std::iter::once_with(temporary_cache).flatten())
+}
+
+/// For users with no writable home. It holds code, so nobody else may be able to write there.
+fn temporary_cache() -> Option<Utf8PathBuf> {
+    let directory = std::env::temp_dir().join(format!("cacl-{}", user_id()));
+    fs::DirBuilder::new()
+        .mode(0o700)
+        .recursive(true)
+        .create(&directory)
+        .ok()?;
+    let found = fs::symlink_metadata(&directory).ok()?;
+    let is_private = found.is_dir() && found.uid() == user_id() && found.mode() & 0o022 == 0;
+    directory.try_into().ok().filter(|_| is_private)
+}

@@ -1,0 +1,291 @@
+//! Which system packages are missing, the command that installs them, and `--setup`.
+
+use super::{Tool, Toolchain, find_program, pkg_config};
+use crate::error::{Error, Result};
+use crate::manifest::{Evidence, Manifest};
+use crate::plan::Language;
+use crate::text::{command_line, words};
+use camino::{Utf8Path, Utf8PathBuf};
+use std::process::Stdio;
+
+pub struct Manager {
+    /// Its key in a `[[prerequisite]]`.
+    pub key: &'static str,
+    install: &'static str,
+    /// In the order of `Need`.
+    packages: [&'static str; 5],
+}
+
+#[derive(Clone, Copy)]
+enum Need {
+    C,
+    Cxx,
+    Headers,
+    Loader,
+    PkgConfig,
+}
+
+pub const MANAGERS: [Manager; 6] = [
+    Manager {
+        key: "apt",
+        install: "apt-get install -y",
+        packages: [
+            "build-essential",
+            "g++",
+            "opencl-headers",
+            "ocl-icd-opencl-dev",
+            "pkg-config",
+        ],
+    },
+    Manager {
+        key: "dnf",
+        install: "dnf install -y",
+        packages: [
+            "gcc",
+            "gcc-c++",
+            "opencl-headers",
+            "ocl-icd-devel",
+            "pkgconf-pkg-config",
+        ],
+    },
+    Manager {
+        key: "pacman",
+        install: "pacman -S --needed --noconfirm",
+        packages: ["gcc", "gcc", "opencl-headers", "ocl-icd", "pkgconf"],
+    },
+    Manager {
+        key: "zypper",
+        install: "zypper install -y",
+        packages: [
+            "gcc",
+            "gcc-c++",
+            "opencl-headers",
+            "ocl-icd-devel",
+            "pkgconf-pkg-config",
+        ],
+    },
+    Manager {
+        key: "apk",
+        install: "apk add",
+        packages: [
+            "build-base",
+            "g++",
+            "opencl-headers",
+            "opencl-icd-loader-dev",
+            "pkgconf",
+        ],
+    },
+    Manager {
+        key: "brew",
+        install: "brew install",
+        packages: [
+            "llvm",
+            "llvm",
+            "opencl-headers",
+            "opencl-icd-loader",
+            "pkgconf",
+        ],
+    },
+];
+
+/// The manager's position in `MANAGERS`.
+fn manager() -> Option<usize> {
+    MANAGERS.iter().position(|manager| {
+        manager
+            .install
+            .split(' ')
+            .next()
+            .and_then(find_program)
+            .is_some()
+    })
+}
+
+/// Where the compiler finds `CL/cl.h`.
+pub fn opencl_header(compiler: &Tool) -> Option<Utf8PathBuf> {
+    let mut command = compiler.command();
+    command
+        .args(&compiler.flags)
+        .args(["-M", "-MT", "x", "-include", "CL/cl.h", "-x", "c", "-"])
+        .stdin(Stdio::null());
+    let rule = String::from_utf8_lossy(&command.output().ok()?.stdout).into_owned();
+    crate::build::prerequisites(&rule)
+        .into_iter()
+        .find(|path| path.ends_with("CL/cl.h"))
+}
+
+/// The file that `-lOpenCL` links to.
+pub fn loader_to_link(compiler: &Tool) -> Option<Utf8PathBuf> {
+    let output = compiler
+        .command()
+        .arg("-print-file-name=libOpenCL.so")
+        .output()
+        .ok()?;
+    Utf8Path::new(String::from_utf8_lossy(&output.stdout).trim())
+        .canonicalize_utf8()
+        .ok()
+}
+
+#[derive(Default)]
+pub struct Missing {
+    pub things: Vec<String>,
+    packages: Vec<String>,
+}
+
+impl Missing {
+    pub fn find(manifest: &Manifest, toolchain: &Toolchain) -> Self {
+        let manager = manager();
+        let targets = &manifest.entries.targets;
+        let mut sources = targets
+            .iter()
+            .flat_map(|target| &target.sources)
+            .filter_map(|source| source.literal());
+        let uses_cxx = sources.any(|source| Language::of(source.as_ref()) == Some(Language::Cxx));
+        let uses_pkg_config = targets.iter().any(|target| {
+            target.settings.private.pkg_config.len() + target.public.pkg_config.len() > 0
+        });
+        let lacks = |program: &str| find_program(program).is_none();
+        let is_native = !toolchain.platform.is_cross();
+        let mut missing = Missing::default();
+        for (need, thing, is_missing) in [
+            (
+                Need::C,
+                "a C compiler",
+                is_native && lacks(toolchain.c.program()),
+            ),
+            (
+                Need::Cxx,
+                "a C++ compiler",
+                is_native && uses_cxx && lacks(toolchain.cxx.program()),
+            ),
+            (
+                Need::Headers,
+                "the OpenCL headers",
+                manifest.cl.includes.is_empty() && opencl_header(&toolchain.c).is_none(),
+            ),
+            (
+                Need::Loader,
+                "the ICD loader",
+                is_native && loader_to_link(&toolchain.c).is_none(),
+            ),
+            (
+                Need::PkgConfig,
+                "pkg-config",
+                uses_pkg_config && lacks(&pkg_config::program()),
+            ),
+        ] {
+            if is_missing {
+                missing.add(
+                    thing,
+                    manager.map(|index| MANAGERS[index].packages[need as usize].into()),
+                );
+            }
+        }
+        let packages_of = |tool| {
+            cacl_clc::install_command(tool)
+                .into_iter()
+                .flatten()
+                .skip(manager.map_or(0, |index| MANAGERS[index].install.split(' ').count()))
+        };
+        if cacl_clc::Toolchain::find().is_err() {
+            missing.add(
+                "clang with llvm-spirv",
+                packages_of(cacl_clc::Tool::Compiler),
+            );
+        }
+        if lacks("spirv-as") {
+            missing.add("spirv-as", packages_of(cacl_clc::Tool::Assembler));
+        }
+        for prerequisite in &manifest.entries.prerequisites {
+            let (thing, is_missing) = match &prerequisite.evidence {
+                Evidence::Program(name) => (name, lacks(name)),
+                Evidence::File(path) => (path, !manifest.directory.join(path).exists()),
+                Evidence::PkgConfig(name) => (name, pkg_config::query(name).is_err()),
+            };
+            if is_missing {
+                missing.add(
+                    thing,
+                    manager
+                        .into_iter()
+                        .flat_map(|index| prerequisite.packages[index].clone()),
+                );
+            }
+        }
+        missing
+    }
+
+    fn add(&mut self, thing: &str, packages: impl IntoIterator<Item = String>) {
+        self.things.push(thing.into());
+        for package in packages {
+            if !self.packages.contains(&package) {
+                self.packages.push(package);
+            }
+        }
+    }
+
+    fn command(&self) -> Option<Vec<String>> {
+        let manager = &MANAGERS[manager().filter(|_| !self.packages.is_empty())?];
+        Some(as_root(
+            manager
+                .install
+                .split(' ')
+                .map(Into::into)
+                .chain(self.packages.clone())
+                .collect(),
+        ))
+    }
+
+    pub fn advice(&self) -> Option<String> {
+        let remedy = match self.command() {
+            Some(command) => format!("add --setup, or run:\n    {}", command_line(&command)),
+            None => "install that with the system's package manager".into(),
+        };
+        (!self.things.is_empty())
+            .then(|| format!("this machine lacks {}; {remedy}", self.things.join(", ")))
+    }
+}
+
+fn as_root(command: Vec<String>) -> Vec<String> {
+    if super::user_id() == 0 || command[0] == "brew" {
+        command
+    } else {
+        [words!["sudo"], command].concat()
+    }
+}
+
+/// Installs what is missing, and says whether anything was.
+pub fn setup(manifest: &Manifest, toolchain: &Toolchain, dry_run: bool) -> Result<bool> {
+    let run = |command: &[String]| -> Result {
+        eprintln!(
+            "setup: {} {}",
+            if dry_run { "would run" } else { "running" },
+            command_line(command)
+        );
+        let mut process = std::process::Command::new(&command[0]);
+        process
+            .args(&command[1..])
+            .env("DEBIAN_FRONTEND", "noninteractive")
+            .stdout(std::io::stderr());
+        match dry_run || process.status().is_ok_and(|status| status.success()) {
+            true => Ok(()),
+            false => Err(Error::failed(format_args!(
+                "this command failed: {}",
+                command_line(command)
+            ))),
+        }
+    };
+    let mut missing = Missing::find(manifest, toolchain);
+    if missing.things.is_empty() {
+        return Ok(false);
+    }
+    eprintln!("setup: this machine lacks {}", missing.things.join(", "));
+    if manager().is_some_and(|index| MANAGERS[index].key == "apt") {
+        // One broken source need not stop the rest. The new lists may offer another clang.
+        run(&as_root(words!["apt-get", "update"]))
+            .unwrap_or_else(|error| eprintln!("warning: {}", error.message));
+        missing = Missing::find(manifest, toolchain);
+    }
+    run(&missing
+        .command()
+        .ok_or_else(|| Error::failed("--setup knows no package for that on this system"))?)?;
+    Ok(true)
+}

@@ -1,0 +1,42 @@
+//! Builds, checks and installs OpenCL projects from one `ca.toml`, with no GPU and no driver.
+//!
+//! A Rust workspace gets `cargo xtask build | check | install` from an `xtask` package whose
+//! whole `main.rs` is this:
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     cacl::main()
+//! }
+//! ```
+
+// In the order of the pipeline: cli, manifest, plan, build, check. `verbs` strings them together.
+mod build;
+mod check;
+mod cli;
+mod device;
+mod error;
+mod files;
+mod github;
+mod graph;
+mod host;
+mod manifest;
+mod plan;
+mod project;
+mod runtime;
+mod text;
+mod verbs;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+/// Runs the command line of this process, and returns its exit status.
+pub fn main() -> ExitCode {
+    host::signals::end_quietly_on_closed_pipe();
+    match verbs::dispatch(&cli::Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            error.print();
+            ExitCode::from(error.status)
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The `cacl` command.
+
+fn main() -> std::process::ExitCode {
+    cacl::main()
+}

@@ -1,0 +1,111 @@
+//! `ca.toml`, read into plain data with every condition decided and every pattern expanded.
+
+mod check;
+mod cl;
+mod condition;
+mod load;
+mod location;
+mod options;
+mod prerequisite;
+mod products;
+mod reader;
+mod requires;
+mod target;
+mod template;
+mod variables;
+
+pub use check::{Check, CheckSettings, DeviceChoice, Group, parse_seconds};
+pub use cl::{Cl, LinkMode};
+pub use load::{FILE_NAME, Request, find, load};
+pub use location::{Location, Name, Source};
+pub use options::{Defines, Options, is_true};
+pub use prerequisite::{Evidence, Prerequisite};
+pub use products::{Configure, Data, Generate, Icd, Installation, Kernel};
+pub use requires::{ByteOrder, DeviceKind, QueueMode, Requirements, Version};
+pub use target::{Package, Target, TargetKind, Usage, misplaced_flag};
+pub use template::{Built, DeviceField, Part, Template};
+use variables::Variables;
+
+use crate::error::Error;
+use camino::Utf8PathBuf;
+
+pub struct Manifest {
+    pub name: String,
+    pub version: String,
+    pub directory: Utf8PathBuf,
+    /// The start of the root manifest.
+    pub at: Location,
+    pub link: LinkMode,
+    pub cl: Cl,
+    pub options: Options,
+    /// The root manifest's, which `run`, `env` and `devices` use.
+    pub check_defaults: CheckSettings,
+    pub entries: Entries,
+}
+
+/// The entries of the root manifest and of all that it includes.
+#[derive(Default)]
+pub struct Entries {
+    pub targets: Vec<Target>,
+    pub kernels: Vec<Kernel>,
+    pub icds: Vec<Icd>,
+    pub configured: Vec<Configure>,
+    pub generators: Vec<Generate>,
+    pub data: Vec<Data>,
+    pub checks: Vec<Check>,
+    pub groups: Vec<Group>,
+    pub prerequisites: Vec<Prerequisite>,
+    /// The names of the entries that `when` switched off.
+    pub switched_off: Vec<Name>,
+}
+
+impl Manifest {
+    /// The error for a name that stands for nothing, in a manifest or on the command line.
+    pub fn unknown<'a>(
+        &self,
+        what: &str,
+        name: &str,
+        at: Option<&Location>,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Error {
+        let message = format!("there is no {what} named `{name}`");
+        let error = at.map_or_else(|| Error::usage(&message), |at| at.error(&message));
+        error.help(
+            match self
+                .entries
+                .switched_off
+                .iter()
+                .find(|off| off.text == name)
+            {
+                Some(off) => Some(format!(
+                    "its `when` switches it off, at {}:{}",
+                    off.at.file(),
+                    off.at.line()
+                )),
+                None => crate::text::suggest(name, known),
+            },
+        )
+    }
+}
+
+pub fn check_file_name(name: &str) -> Result<(), String> {
+    if matches!(name, "" | "." | "..")
+        || name.contains(['/', '\\'])
+        || name.contains(char::is_control)
+    {
+        return Err(format!(
+            "`{name}` cannot be a file's name: it must not be empty, `.` or `..`, or hold `/` or `\\`"
+        ));
+    }
+    Ok(())
+}
+
+fn check_library_version(version: &str) -> Result<String, String> {
+    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    match version.split('.').all(is_number) {
+        true => Ok(version.into()),
+        false => Err(format!(
+            "`{version}` is not a library version such as 1.2 or 1.2.3"
+        )),
+    }
+}

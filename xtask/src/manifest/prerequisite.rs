@@ -1,0 +1,53 @@
+//! `[[prerequisite]]`: system packages that `--setup` installs for this project.
+
+use super::reader::{Table, Value};
+use crate::error::Result;
+use crate::host::packages::MANAGERS;
+
+pub enum Evidence {
+    Program(String),
+    File(String),
+    PkgConfig(String),
+}
+
+pub struct Prerequisite {
+    /// What shows that it is installed.
+    pub evidence: Evidence,
+    /// Its packages, in the order of `MANAGERS`.
+    pub packages: Vec<Vec<String>>,
+}
+
+fn package(value: Value<'_>) -> Result<String> {
+    let name = value.text()?;
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "+-._:@".contains(c);
+    // These words reach a command that runs as root, where `-x` is a flag and `x-` removes x.
+    if name.starts_with(char::is_alphanumeric) && !name.ends_with('-') && name.chars().all(allowed)
+    {
+        return Ok(name);
+    }
+    Err(value.at().error("this is not a package's name"))
+}
+
+impl Prerequisite {
+    pub fn read(table: &Table<'_>) -> Result<Self> {
+        let program = table
+            .optional("program", Value::text)?
+            .map(Evidence::Program);
+        let file = table.optional("file", Value::text)?.map(Evidence::File);
+        let module = table
+            .optional("pkg-config", Value::text)?
+            .map(Evidence::PkgConfig);
+        let packages = MANAGERS
+            .iter()
+            .map(|manager| table.list(manager.key, package))
+            .collect::<Result<_>>()?;
+        table.finish()?;
+        let missing = || {
+            table.at().error("a prerequisite needs `program`, `file` or `pkg-config`, to tell whether it is there")
+        };
+        Ok(Prerequisite {
+            evidence: program.or(file).or(module).ok_or_else(missing)?,
+            packages,
+        })
+    }
+}

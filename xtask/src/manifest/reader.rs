@@ -1,0 +1,398 @@
+//! Typed reading of TOML tables. A key exists by being asked for: any other is an error.
+
+use super::{Location, Name, Source, Template, Variables, condition};
+use crate::error::{Error, Result};
+use crate::{files, text};
+use camino::{Utf8Path, Utf8PathBuf};
+use std::{cell::RefCell, ops::Range, sync::Arc};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+/// What all the values of one file are read against.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub source: &'a Arc<Source>,
+    pub variables: &'a Variables<'a>,
+    /// False inside an entry that `when` switched off, whose files need not exist.
+    pub active: bool,
+}
+
+impl Scope<'_> {
+    pub fn locate(&self, span: Range<usize>) -> Location {
+        Location {
+            source: self.source.clone(),
+            span,
+        }
+    }
+}
+
+pub struct Table<'a> {
+    entries: &'a DeTable<'a>,
+    span: Range<usize>,
+    pub scope: Scope<'a>,
+    asked: RefCell<Vec<&'static str>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Value<'a> {
+    pub raw: &'a Spanned<DeValue<'a>>,
+    scope: Scope<'a>,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(entries: &'a DeTable<'a>, span: Range<usize>, scope: Scope<'a>) -> Self {
+        Table {
+            entries,
+            span,
+            scope,
+            asked: RefCell::new(Vec::with_capacity(48)),
+        }
+    }
+
+    pub fn at(&self) -> Location {
+        self.scope.locate(self.span.clone())
+    }
+
+    pub fn get(&self, key: &'static str) -> Option<Value<'a>> {
+        self.asked.borrow_mut().push(key);
+        // Tables are small and most keys absent, so a scan beats hashing.
+        let (_, raw) = self
+            .entries
+            .iter()
+            .find(|(name, _)| name.get_ref() == key)?;
+        Some(Value {
+            raw,
+            scope: self.scope,
+        })
+    }
+
+    pub fn optional<T>(
+        &self,
+        key: &'static str,
+        read: impl FnOnce(Value<'a>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.get(key).map(read).transpose()
+    }
+
+    /// Overwrites `slot` if the key is there.
+    pub fn update<T, U: Into<T>>(
+        &self,
+        key: &'static str,
+        slot: &mut T,
+        read: impl FnOnce(Value<'a>) -> Result<U>,
+    ) -> Result {
+        if let Some(value) = self.optional(key, read)? {
+            *slot = value.into();
+        }
+        Ok(())
+    }
+
+    pub fn required(&self, key: &'static str) -> Result<Value<'a>> {
+        self.get(key).ok_or_else(|| {
+            let mut names = self.entries.keys();
+            match names.find(|name| text::closest(name.get_ref(), [key]).is_some()) {
+                Some(slip) => self.unknown_key(slip),
+                None => self.at().error(format_args!("the key `{key}` is missing")),
+            }
+        })
+    }
+
+    pub fn list<T>(
+        &self,
+        key: &'static str,
+        read: impl FnMut(Value<'a>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.get(key).map_or(Ok(Vec::new()), |list| {
+            list.items()?.into_iter().map(read).collect()
+        })
+    }
+
+    /// The entries of a table whose keys are the user's own words.
+    pub fn pairs(&self) -> impl Iterator<Item = (Name, Value<'a>)> + use<'a> {
+        let scope = self.scope;
+        self.entries.iter().map(move |(key, raw)| {
+            let name = Name {
+                text: key.get_ref().to_string(),
+                at: scope.locate(key.span()),
+            };
+            (name, Value { raw, scope })
+        })
+    }
+
+    /// Evaluates `when`, and makes the rest of the table inactive if it is false.
+    pub fn apply_when(&mut self) -> Result<bool> {
+        self.scope.active &= self.optional("when", Value::condition)?.unwrap_or(true);
+        Ok(self.scope.active)
+    }
+
+    /// Refuses the keys that nothing asked for.
+    pub fn finish(&self) -> Result {
+        let asked = self.asked.borrow();
+        let unknown = self
+            .entries
+            .keys()
+            .find(|key| !asked.contains(&key.get_ref().as_ref()));
+        unknown.map_or(Ok(()), |key| Err(self.unknown_key(key)))
+    }
+
+    fn unknown_key(&self, key: &Spanned<toml::de::DeString<'_>>) -> Error {
+        let error = self
+            .scope
+            .locate(key.span())
+            .error(format_args!("unknown key `{}`", key.get_ref()));
+        error.help(text::suggest_or_list(key.get_ref(), &self.asked.borrow()))
+    }
+}
+
+impl<'a> Value<'a> {
+    pub fn at(self) -> Location {
+        self.scope.locate(self.raw.span())
+    }
+
+    fn expected(self, what: &str) -> Error {
+        self.at().error(format_args!(
+            "expected {what}, found this {}",
+            self.raw.get_ref().type_str()
+        ))
+    }
+
+    pub fn string(self) -> Result<&'a str> {
+        let text = self
+            .raw
+            .get_ref()
+            .as_str()
+            .ok_or_else(|| self.expected("a string"))?;
+        if text.contains('\0') {
+            return Err(self.at().error("a string cannot hold a NUL character"));
+        }
+        Ok(text)
+    }
+
+    /// A string, or a number or Boolean as it was typed.
+    pub fn scalar(self) -> Result<&'a str> {
+        match self.raw.get_ref() {
+            DeValue::Integer(_) | DeValue::Float(_) | DeValue::Boolean(_) => {
+                Ok(&self.scope.source.text[self.raw.span()])
+            }
+            _ => self.string(),
+        }
+    }
+
+    pub fn boolean(self) -> Result<bool> {
+        self.raw
+            .get_ref()
+            .as_bool()
+            .ok_or_else(|| self.expected("true or false"))
+    }
+
+    pub fn integer<T: TryFrom<i128>>(self) -> Result<T> {
+        let digits = self
+            .raw
+            .get_ref()
+            .as_integer()
+            .ok_or_else(|| self.expected("a whole number"))?;
+        let number = i128::from_str_radix(digits.as_str(), digits.radix()).ok();
+        number
+            .and_then(|number| number.try_into().ok())
+            .ok_or_else(|| self.at().error("this number is out of range"))
+    }
+
+    pub fn parsed<T, E: std::fmt::Display>(
+        self,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<T> {
+        parse(&self.text()?).map_err(|cause| self.at().error(cause))
+    }
+
+    pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {
+        let word = self.text()?;
+        let found = choices.iter().find(|(name, _)| *name == word);
+        found.map(|(_, value)| *value).ok_or_else(|| {
+            let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+            self.at()
+                .error(format_args!("unknown value `{word}`"))
+                .help(text::suggest_or_list(&word, &names))
+        })
+    }
+
+    /// One of the values that the flag of the same meaning takes.
+    pub fn flag_value<T: clap::ValueEnum + Copy>(self) -> Result<T> {
+        let values: Vec<_> = T::value_variants()
+            .iter()
+            .filter_map(|value| Some((value.to_possible_value()?, *value)))
+            .collect();
+        self.choice(
+            &values
+                .iter()
+                .map(|(name, value)| (name.get_name(), *value))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    pub fn table(self) -> Result<Table<'a>> {
+        let entries = self
+            .raw
+            .get_ref()
+            .as_table()
+            .ok_or_else(|| self.expected("a table"))?;
+        Ok(Table::new(entries, self.raw.span(), self.scope))
+    }
+
+    fn condition(self) -> Result<bool> {
+        match self.raw.get_ref().as_bool() {
+            Some(constant) => Ok(constant),
+            None => condition::evaluate(self.string()?, &self.at(), self.scope.variables),
+        }
+    }
+
+    /// The items of a list, with each `{ when, then, else }` replaced by its chosen branch.
+    /// A lone value is a list of one.
+    pub fn items(self) -> Result<Vec<Value<'a>>> {
+        match self.raw.get_ref() {
+            DeValue::Array(array) => {
+                let mut items = Vec::with_capacity(array.len());
+                for raw in array.iter() {
+                    items.extend(Value { raw, ..self }.items()?);
+                }
+                Ok(items)
+            }
+            DeValue::Table(entries)
+                if entries.contains_key("then") || entries.contains_key("else") =>
+            {
+                let table = self.table()?;
+                let holds = table.required("when")?.condition()?;
+                let (then, otherwise) = (table.get("then"), table.get("else"));
+                table.finish()?;
+                (if holds { then } else { otherwise }).map_or(Ok(Vec::new()), Value::items)
+            }
+            _ => Ok(vec![self]),
+        }
+    }
+
+    pub fn template(self) -> Result<Template> {
+        if self.raw.get_ref().is_table() {
+            let advice = r#"a conditional item reads { when = "OPTION", then = ["…"] }"#;
+            return Err(self.expected("a string").help(advice.to_owned()));
+        }
+        Template::parse(self.scalar()?, self.at(), self.scope.variables)
+    }
+
+    /// Text whose placeholders are all known while the manifest is read.
+    pub fn text(self) -> Result<String> {
+        let template = self.template()?;
+        let literal = template.literal().map(str::to_owned);
+        literal.ok_or_else(|| {
+            self.at()
+                .error("this key cannot refer to a built file or a device")
+        })
+    }
+
+    pub fn name(self) -> Result<Name> {
+        let text = self.text()?;
+        if text.is_empty() || text.contains(char::is_control) {
+            return Err(self
+                .at()
+                .error("a name cannot be empty or hold control characters"));
+        }
+        Ok(Name {
+            text,
+            at: self.at(),
+        })
+    }
+
+    /// A name that becomes part of a file's name.
+    pub fn file_name(self) -> Result<Name> {
+        let name = self.name()?;
+        super::check_file_name(&name.text).map_err(|cause| self.at().error(cause))?;
+        Ok(name)
+    }
+
+    /// A relative path that stays inside whatever directory it is joined to.
+    pub fn inner_path(self) -> Result<Utf8PathBuf> {
+        let path = Utf8PathBuf::from(self.text()?.replace('\\', "/"));
+        if !files::stays_inside(&path) {
+            return Err(self.at().error(format_args!(
+                "`{path}` reaches outside its directory; give a relative path without `..`"
+            )));
+        }
+        Ok(files::join("".into(), path))
+    }
+
+    /// A path, relative to this manifest unless it starts with a placeholder.
+    pub fn path(self) -> Result<Template> {
+        Ok(self.template()?.into_path())
+    }
+
+    /// The files that a path or a pattern names. They must exist, unless the build makes them.
+    pub fn files(self) -> Result<Vec<Template>> {
+        let template = self.path()?;
+        let Some(path) = template.literal().map(Utf8Path::new) else {
+            return Ok(vec![template]);
+        };
+        if !self.scope.active || path.exists() || path.starts_with(&self.scope.variables.build_dir)
+        {
+            return Ok(vec![template]);
+        }
+        let at = self.at();
+        // The directories above the project are not part of the pattern, whatever they are called.
+        let base = at
+            .directory()
+            .ancestors()
+            .find(|base| path.starts_with(base))
+            .unwrap_or("/".into());
+        let pattern = path.strip_prefix(base).unwrap_or(path);
+        if !pattern.as_str().contains(['*', '?', '[']) {
+            let siblings = files::entries(files::parent(path));
+            let advice = text::suggest(
+                path.file_name().unwrap_or_default(),
+                siblings.iter().filter_map(|path| path.file_name()),
+            );
+            return Err(at.error(format_args!("{path} does not exist")).help(advice));
+        }
+        let full = Utf8Path::new(&glob::Pattern::escape(base.as_str())).join(pattern);
+        let mut found = Vec::new();
+        for path in glob::glob(full.as_str()).map_err(|cause| at.error(cause.msg))? {
+            let path = files::utf8(path.map_err(|cause| at.error(cause))?)?;
+            // Editors keep locks and backups in hidden files, and the build has its own copies.
+            let hidden = path.file_name().is_some_and(|name| name.starts_with('.'));
+            let build_dir = &self.scope.variables.build_dir;
+            let built = path.starts_with(build_dir) && !base.starts_with(build_dir);
+            if !hidden && !built && path.is_file() {
+                found.push(Template::plain(path.into_string(), at.clone()));
+            }
+        }
+        if found.is_empty() {
+            return Err(at.error(format_args!("no file matches `{pattern}` in {base}")));
+        }
+        Ok(found)
+    }
+
+    pub fn file(self) -> Result<Template> {
+        let mut files = self.files()?;
+        files.pop().filter(|_| files.is_empty()).ok_or_else(|| {
+            self.at()
+                .error("this matches several files, but one is needed")
+        })
+    }
+
+    pub fn file_list(self) -> Result<Vec<Template>> {
+        let lists: Result<Vec<_>> = self.items()?.into_iter().map(Value::files).collect();
+        Ok(lists?.concat())
+    }
+
+    /// A table of variables, in the order of the file.
+    pub fn variables(self) -> Result<Vec<(String, Template)>> {
+        let mut variables = Vec::new();
+        for table in self.items()? {
+            for (name, value) in table.table()?.pairs() {
+                if text::c_identifier(&name.text) != name.text || name.text.is_empty() {
+                    return Err(name
+                        .at
+                        .error("a variable's name takes only letters, digits and `_`"));
+                }
+                variables.push((name.text, value.template()?));
+            }
+        }
+        Ok(variables)
+    }
+}

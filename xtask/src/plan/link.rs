@@ -1,0 +1,284 @@
+//! The steps that archive or link a target, and how each link mode reaches OpenCL.
+
+use super::artifact::Artifact;
+use super::{Action, CargoBuild, Planner, Step};
+use crate::error::Result;
+use crate::host::Os;
+use crate::manifest::{LinkMode, Package, Target, TargetKind};
+use crate::text::words;
+use crate::{files, runtime};
+use camino::Utf8PathBuf;
+
+/// All that follows the objects on a link line.
+#[derive(Default)]
+struct Linkage {
+    args: Vec<String>,
+    inputs: Vec<Utf8PathBuf>,
+    mode: Option<LinkMode>,
+    has_cxx: bool,
+}
+
+impl Linkage {
+    fn add_file(&mut self, path: Utf8PathBuf) {
+        self.args.push(path.to_string());
+        self.inputs.push(path);
+    }
+}
+
+impl Planner<'_> {
+    fn linkage(&self, target: &Target, linked: &[&Target]) -> Result<Linkage> {
+        let platform = &self.toolchain.platform;
+        let mut linkage = Linkage {
+            mode: self.link_mode(target),
+            has_cxx: self.uses_cxx(target),
+            ..Linkage::default()
+        };
+        let mut usages = vec![&target.settings.private, &target.public];
+        // The same run path serves the build directory and the install prefix.
+        let mut run_paths = words![if platform.os == Os::Mac {
+            "@loader_path/../lib"
+        } else {
+            "$ORIGIN/../lib"
+        }];
+        for library in linked {
+            if let Some(artifact) = self.artifact(library)? {
+                linkage.add_file(artifact.for_linker().into());
+                if library.kind == TargetKind::Shared && library.imported.is_some() {
+                    run_paths.push(files::parent(&artifact.file).to_string());
+                }
+            }
+            // What a shared library needs privately, it has linked already.
+            if library.kind != TargetKind::Shared || library.imported.is_some() {
+                usages.push(&library.settings.private);
+                linkage.mode = linkage.mode.or(self.link_mode(library));
+                linkage.has_cxx = linkage.has_cxx || self.uses_cxx(library);
+            }
+            usages.push(&library.public);
+        }
+        for usage in usages {
+            linkage
+                .args
+                .extend(self.expand_all(&usage.link_flags, &mut linkage.inputs)?);
+            let modules = usage
+                .pkg_config
+                .iter()
+                .filter_map(|name| self.modules.get(&name.text)?.as_ref().ok());
+            linkage
+                .args
+                .extend(modules.flat_map(|module| module.link.clone()));
+            linkage.args.extend(
+                usage
+                    .system_libraries
+                    .iter()
+                    .map(|name| platform.system_library(&name.text)),
+            );
+        }
+        match linkage.mode {
+            None => {}
+            Some(LinkMode::Direct) => linkage.add_file(self.runtime_artifact().for_linker().into()),
+            Some(LinkMode::Loader) if platform.os == Os::Mac => {
+                linkage.args.extend(words!["-framework", "OpenCL"])
+            }
+            Some(LinkMode::Loader) => linkage.args.push(platform.system_library("OpenCL")),
+            Some(LinkMode::Static) => {
+                linkage.add_file(self.runtime_archive());
+                linkage.args.extend(runtime::system_libraries(platform));
+            }
+        }
+        if platform.os != Os::Windows {
+            // -Xlinker keeps a path whole where -Wl would split it at commas.
+            linkage.args.extend(
+                run_paths
+                    .iter()
+                    .flat_map(|path| words!["-Xlinker", "-rpath", "-Xlinker", path]),
+            );
+        }
+        if platform.os == Os::Linux {
+            // RUNPATH, unlike RPATH, yields to LD_LIBRARY_PATH, which the intercept layer relies on.
+            linkage.args.extend(words![
+                "-Wl,--enable-new-dtags",
+                "-Xlinker",
+                format!("-rpath-link={}/lib", self.build_dir)
+            ]);
+        }
+        Ok(linkage)
+    }
+
+    pub(super) fn archive_step(
+        &self,
+        target: &Target,
+        objects: Vec<Utf8PathBuf>,
+        artifact: &Artifact,
+    ) -> Step {
+        let (archiver, file) = (&self.toolchain.archiver, &artifact.file);
+        let output = match self.toolchain.platform.is_msvc() {
+            true => words!["/nologo", format!("/OUT:{file}")],
+            false => words!["qcs", file],
+        };
+        let argv = [
+            archiver.words.clone(),
+            output,
+            objects.iter().map(ToString::to_string).collect(),
+        ]
+        .concat();
+        self.step(
+            "archive",
+            Action::run(argv),
+            [objects, archiver.programs.clone()].concat(),
+            file,
+            Some(&target.name.at),
+        )
+    }
+
+    /// The flags that make a shared library and name it.
+    pub(super) fn shared_flags(&self, artifact: &Artifact) -> Vec<String> {
+        let soname = &artifact.soname;
+        match (&artifact.import_library, self.toolchain.platform.os) {
+            (Some(import), _) if self.toolchain.platform.is_msvc() => {
+                words!["/DLL", format!("/IMPLIB:{import}")]
+            }
+            (Some(import), _) => words!["-shared", "-Xlinker", format!("--out-implib={import}")],
+            (None, Os::Mac) => words!["-dynamiclib", "-install_name", format!("@rpath/{soname}")],
+            (None, _) => words!["-shared", "-Xlinker", format!("-soname={soname}")],
+        }
+    }
+
+    /// The linker and its output. Elsewhere than with MSVC, the compiler drives it.
+    pub(super) fn linker(
+        &self,
+        has_cxx: bool,
+        artifact: &Artifact,
+    ) -> (Vec<String>, Vec<Utf8PathBuf>) {
+        let tool = if has_cxx {
+            &self.toolchain.cxx
+        } else {
+            &self.toolchain.c
+        };
+        match self.toolchain.platform.is_msvc() {
+            true => (
+                words!["link", "/nologo", format!("/OUT:{}", artifact.file)],
+                Vec::new(),
+            ),
+            false => (
+                [
+                    &tool.words[..],
+                    &tool.flags,
+                    &["-o".into(), artifact.file.to_string()],
+                ]
+                .concat(),
+                tool.programs.clone(),
+            ),
+        }
+    }
+
+    pub(super) fn link_step(
+        &self,
+        target: &Target,
+        objects: Vec<Utf8PathBuf>,
+        linked: &[&Target],
+        artifact: &Artifact,
+    ) -> Result<Step> {
+        let linkage = self.linkage(target, linked)?;
+        let (mut argv, programs) = self.linker(linkage.has_cxx, artifact);
+        if !self.toolchain.platform.is_msvc() {
+            argv.extend(self.sanitizer_flags()?);
+        }
+        match target.kind {
+            TargetKind::Shared => argv.extend(
+                [
+                    self.shared_flags(artifact),
+                    self.toolchain.shared_flags.clone(),
+                ]
+                .concat(),
+            ),
+            _ => argv.extend_from_slice(&self.toolchain.executable_flags),
+        }
+        argv.extend(objects.iter().map(ToString::to_string).chain(linkage.args));
+        let inputs = [objects, linkage.inputs, programs].concat();
+        Ok(Step {
+            outputs: artifact.outputs(),
+            ..self.step(
+                "link",
+                Action::run(argv),
+                inputs,
+                &artifact.file,
+                Some(&target.name.at),
+            )
+        })
+    }
+
+    pub(super) fn cargo_step(
+        &mut self,
+        target: &Target,
+        package: &Package,
+        linked: &[&Target],
+        artifact: &Artifact,
+    ) -> Result<Step> {
+        let mut linkage = self.linkage(target, linked)?;
+        let platform = &self.toolchain.platform;
+        let mut rustc_args = Vec::new();
+        // Crates such as opencl-sys ask for `-lOpenCL` themselves. They find the runtime under that name first.
+        let stand_in = match linkage.mode {
+            Some(LinkMode::Direct) if platform.os == Os::Windows => Some((
+                self.runtime_artifact().for_linker().into(),
+                platform.import_library("OpenCL"),
+            )),
+            Some(LinkMode::Direct) => Some((
+                self.runtime_artifact().for_linker().into(),
+                platform.shared_library("OpenCL", None),
+            )),
+            Some(LinkMode::Static) => {
+                Some((self.runtime_archive(), platform.static_library("OpenCL")))
+            }
+            Some(LinkMode::Loader) | None => None,
+        };
+        if let Some(((library, name), mode)) = stand_in.zip(linkage.mode) {
+            let directory = self.private_dir.join("as-opencl").join(mode.name());
+            let link = directory.join(name);
+            if !self.plan.producers.contains_key(link.as_str()) {
+                self.add(self.step(
+                    "symlink",
+                    Action::Symlink(Utf8PathBuf::to_string(&library)),
+                    vec![library],
+                    &link,
+                    None,
+                ))?;
+            }
+            rustc_args.push(format!("-Lnative={directory}"));
+            linkage.inputs.push(link);
+        }
+        if linkage.has_cxx && !platform.is_msvc() {
+            linkage
+                .args
+                .push(platform.system_library(if platform.os == Os::Mac {
+                    "c++"
+                } else {
+                    "stdc++"
+                }));
+        }
+        if platform.is_cross() && !platform.is_msvc() {
+            rustc_args.push(format!("-Clinker={}", self.toolchain.c.program()));
+        }
+        rustc_args.extend(
+            self.toolchain
+                .executable_flags
+                .iter()
+                .chain(&linkage.args)
+                .map(|arg| format!("-Clink-arg={arg}")),
+        );
+        let build = CargoBuild {
+            package: package.clone(),
+            release: self.toolchain.profile.is_optimised(),
+            triple: platform.is_cross().then(|| platform.triple.clone()),
+            target_dir: self.private_dir.join("cargo"),
+            rustc_args,
+        };
+        Ok(self.step(
+            "cargo",
+            Action::Cargo(build),
+            linkage.inputs,
+            &artifact.file,
+            Some(&target.name.at),
+        ))
+    }
+}

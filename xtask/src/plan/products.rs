@@ -1,0 +1,301 @@
+//! The goals of a project, and the steps for kernels, generated files, data and `.icd` files.
+
+use super::{Action, Goal, Invocation, Planner, Step};
+use crate::error::Result;
+use crate::manifest::{Configure, Data, Generate, Kernel, Name, TargetKind};
+use crate::text;
+use camino::Utf8PathBuf;
+
+impl Planner<'_> {
+    /// Comes before any step, so that entries can name each other in any order.
+    pub(super) fn name_goals(&mut self) -> Result {
+        let entries = &self.manifest.entries;
+        for target in &entries.targets {
+            let kind = if target.kind == TargetKind::Executable {
+                "executable"
+            } else {
+                "library"
+            };
+            let files = self
+                .artifact(target)?
+                .map(|artifact| artifact.by_name().into());
+            self.goal(
+                &target.name,
+                kind,
+                files.into_iter().collect(),
+                target.default,
+            );
+        }
+        for Kernel { name, .. } in &entries.kernels {
+            self.goal(
+                name,
+                "kernel",
+                vec![self.kernel_path(&name.text, &name.at)?],
+                true,
+            );
+        }
+        for icd in &entries.icds {
+            self.goal(
+                &icd.name,
+                "icd",
+                vec![self.registration_path(&icd.name.text)],
+                true,
+            );
+        }
+        for generator in &entries.generators {
+            self.goal(
+                &generator.name,
+                "generate",
+                self.generated_by(generator),
+                true,
+            );
+        }
+        for configured in &entries.configured {
+            let files = vec![self.generated_dir().join(&configured.output)];
+            self.plan.goals.push(Goal {
+                name: configured.output.to_string(),
+                kind: "configure",
+                files,
+                default: true,
+            });
+        }
+        for data in &entries.data {
+            self.goal(
+                &data.name,
+                "copy",
+                self.copies(data)?.into_iter().map(|(_, to)| to).collect(),
+                true,
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn plan_products(&mut self) -> Result {
+        let entries = &self.manifest.entries;
+        entries
+            .kernels
+            .iter()
+            .try_for_each(|kernel| self.plan_kernel(kernel))?;
+        entries
+            .configured
+            .iter()
+            .try_for_each(|configured| self.plan_configured(configured))?;
+        entries
+            .generators
+            .iter()
+            .try_for_each(|generator| self.plan_generator(generator))?;
+        for data in &entries.data {
+            for (from, to) in self.copies(data)? {
+                self.add(self.step("copy", Action::Copy, vec![from], &to, Some(&data.name.at)))?;
+                self.install_built(&data.installation, &to);
+            }
+        }
+        for icd in &entries.icds {
+            let library = self.driver(&icd.library)?;
+            // An installed `.icd` must not name a library that is not installed.
+            let target = &entries.targets[self.targets[icd.library.text.as_str()]];
+            let mut installation = icd.installation.clone();
+            installation.install &= target.settings.installation.install;
+            self.register(&icd.name.text, &library, &installation, Some(&icd.name.at))?;
+        }
+        Ok(())
+    }
+
+    /// The file of a shared library that is an OpenCL driver.
+    pub(super) fn driver(&self, name: &Name) -> Result<Utf8PathBuf> {
+        let target =
+            &self.manifest.entries.targets[self.target_index("library", &name.text, &name.at)?];
+        match self.artifact(target)? {
+            Some(artifact) if target.kind == TargetKind::Shared => Ok(artifact.by_name().into()),
+            _ => Err(name.at.error(format_args!(
+                "a loader can only load a shared library, which `{}` is not",
+                name.text
+            ))),
+        }
+    }
+
+    pub(super) fn embedded_header(&self, kernel: &str) -> Utf8PathBuf {
+        self.private_dir.join(format!("embed/{kernel}.spv.h"))
+    }
+
+    fn plan_kernel(&mut self, kernel: &Kernel) -> Result {
+        let Kernel { name, .. } = kernel;
+        let (source, module) = (
+            self.path_of(&kernel.source)?,
+            self.kernel_path(&name.text, &name.at)?,
+        );
+        let mut after = self.files_named(&kernel.depends)?;
+        let mut options = self.expand_all(&kernel.options, &mut after)?;
+        let is_source = match source.extension() {
+            Some("cl") => true,
+            Some("spv" | "spvasm") if options.is_empty() => false,
+            Some("spv" | "spvasm") => {
+                return Err(kernel.options[0]
+                    .at
+                    .error("only a .cl source takes options"));
+            }
+            _ => {
+                return Err(kernel
+                    .source
+                    .at
+                    .error("a kernel's source is a .cl, .spvasm or .spv file"));
+            }
+        };
+        if let Err(invalid) = cacl_clc::Options::from_words(&options, cacl_clc::Stage::Compile) {
+            let culprit = options
+                .iter()
+                .position(|option| invalid.0.contains(option.as_str()));
+            return Err(culprit
+                .map_or(&name.at, |index| &kernel.options[index].at)
+                .error(invalid));
+        }
+        let entries = &self.manifest.entries;
+        if is_source && entries.configured.len() + entries.generators.len() > 0 {
+            options.push(format!("-I{}", self.generated_dir()));
+            after.extend(self.plain_configured_files());
+        }
+        let action = Action::Kernel {
+            options,
+            directory: name.at.directory().into(),
+        };
+        let label = format!("kernel {}", self.shorten(&source));
+        self.add(Step {
+            label,
+            after,
+            ..self.step("", action, vec![source.clone()], &module, Some(&name.at))
+        })?;
+        self.install_built(&kernel.installation, &module);
+
+        let inputs = [module]
+            .into_iter()
+            .chain(is_source.then_some(source))
+            .collect();
+        let action = Action::Embed {
+            identifier: text::c_identifier(&name.text),
+        };
+        self.add(self.step(
+            "embed",
+            action,
+            inputs,
+            &self.embedded_header(&name.text),
+            Some(&name.at),
+        ))
+    }
+
+    /// Those that wait for nothing else, so that any compilation can wait for them.
+    pub(super) fn plain_configured_files(&self) -> impl Iterator<Item = Utf8PathBuf> {
+        let configured = self.manifest.entries.configured.iter();
+        configured
+            .filter(|configured| configured.input.literal().is_some())
+            .map(|configured| self.generated_dir().join(&configured.output))
+    }
+
+    fn plan_configured(&mut self, configured: &Configure) -> Result {
+        let manifest = self.manifest;
+        let mut values = vec![
+            ("PROJECT_NAME".to_owned(), manifest.name.clone()),
+            ("PROJECT_VERSION".to_owned(), manifest.version.clone()),
+        ];
+        let numbers = manifest
+            .version
+            .split(['.', '-', '+'])
+            .chain(std::iter::repeat("0"));
+        values.extend(
+            ["MAJOR", "MINOR", "PATCH"]
+                .iter()
+                .zip(numbers)
+                .map(|(part, number)| (format!("PROJECT_VERSION_{part}"), number.into())),
+        );
+        values.extend(
+            manifest
+                .options
+                .0
+                .iter()
+                .map(|(name, setting)| (name.clone(), setting.value.clone())),
+        );
+        // Only the path of a built file goes in, and that file may well include this header.
+        for (name, value) in &configured.values {
+            values.push((name.clone(), self.expand(value, &mut Vec::new())?));
+        }
+        let (input, output) = (
+            self.path_of(&configured.input)?,
+            self.generated_dir().join(&configured.output),
+        );
+        self.add(self.step(
+            "configure",
+            Action::Configure { values },
+            vec![input],
+            &output,
+            Some(&configured.input.at),
+        ))
+    }
+
+    fn generated_by(&self, generator: &Generate) -> Vec<Utf8PathBuf> {
+        generator
+            .outputs
+            .iter()
+            .map(|output| self.generated_dir().join(output))
+            .collect()
+    }
+
+    fn plan_generator(&mut self, generator: &Generate) -> Result {
+        let (outputs, mut inputs) = (
+            self.generated_by(generator),
+            self.files_named(&generator.depends)?,
+        );
+        let (program, target) = self.program(&generator.command[0]);
+        let is_built =
+            target.is_some_and(|index| self.manifest.entries.targets[index].imported.is_none());
+        let mut argv = if is_built {
+            self.toolchain.emulator.clone()
+        } else {
+            Vec::new()
+        };
+        argv.push(self.expand(&program, &mut inputs)?);
+        inputs.extend(
+            program
+                .literal()
+                .filter(|path| path.contains('/'))
+                .map(Utf8PathBuf::from),
+        );
+        argv.extend(self.expand_all(&generator.command[1..], &mut inputs)?);
+        for input in &generator.inputs {
+            inputs.push(self.path_of(input)?);
+        }
+        let env = generator
+            .env
+            .iter()
+            .map(|(name, value)| Ok((name.clone(), self.expand(value, &mut inputs)?)))
+            .collect::<Result<_>>()?;
+        inputs.retain(|input| !outputs.contains(input));
+        let stdout = generator
+            .stdout
+            .as_ref()
+            .map(|path| self.generated_dir().join(path));
+        self.add(Step {
+            label: format!("generate {}", generator.name.text),
+            action: Action::Run(Invocation {
+                argv,
+                directory: Some(generator.name.at.directory().into()),
+                env,
+                stdout,
+            }),
+            inputs,
+            after: Vec::new(),
+            outputs,
+            origin: Some(generator.name.at.clone()),
+        })
+    }
+
+    pub(super) fn copies(&self, data: &Data) -> Result<Vec<(Utf8PathBuf, Utf8PathBuf)>> {
+        let pair = |(source, directory): &(_, Utf8PathBuf)| {
+            let from = self.path_of(source)?;
+            let to = self
+                .build_dir
+                .join(directory)
+                .join(from.file_name().unwrap_or_default());
+            Ok((from, to))
+        };
+        data.files.iter().map(pair).collect()
+    }
+}

@@ -1,0 +1,226 @@
+//! The steps that put the runtime into a build directory, and register drivers with loaders.
+
+use super::artifact::Artifact;
+use super::{Action, Content, Goal, Planner, Step, consumers};
+use crate::error::Result;
+use crate::host::Os;
+use crate::manifest::{Installation, Location};
+use crate::runtime::{self, Store};
+use crate::text::words;
+use camino::{Utf8Path, Utf8PathBuf};
+
+/// The text that tells a loader of the driver at an absolute path: an `.icd` file's one line or,
+/// on Windows, an entry to import into the registry.
+pub fn registration(os: Os, library: &Utf8Path) -> String {
+    if os != Os::Windows {
+        return format!("{library}\n");
+    }
+    let path = library
+        .as_str()
+        .replace(['/', '\\'], r"\\")
+        .replace('"', "\\\"");
+    let key = r"[HKEY_LOCAL_MACHINE\SOFTWARE\Khronos\OpenCL\Vendors]";
+    format!("Windows Registry Editor Version 5.00\r\n\r\n{key}\r\n\"{path}\"=dword:00000000\r\n")
+}
+
+impl Planner<'_> {
+    pub(super) fn runtime_artifact(&self) -> Artifact {
+        self.shared_artifact(
+            &self.manifest.cl.runtime_name,
+            Some(&self.manifest.cl.runtime_version),
+            None,
+        )
+    }
+
+    pub(super) fn runtime_archive(&self) -> Utf8PathBuf {
+        let platform = &self.toolchain.platform;
+        // With MSVC the import library has the plain name.
+        let name =
+            self.manifest.cl.runtime_name.clone() + if platform.is_msvc() { "_static" } else { "" };
+        self.build_dir
+            .join("lib")
+            .join(platform.static_library(&name))
+    }
+
+    pub(super) fn registration_path(&self, name: &str) -> Utf8PathBuf {
+        let extension = if self.toolchain.platform.os == Os::Windows {
+            "reg"
+        } else {
+            "icd"
+        };
+        self.build_dir
+            .join(format!("share/OpenCL/vendors/{name}.{extension}"))
+    }
+
+    /// Plans both of a driver's `.icd` files: the build directory's, and the installed one.
+    pub(super) fn register(
+        &mut self,
+        name: &str,
+        library: &Utf8Path,
+        installation: &Installation,
+        origin: Option<&Location>,
+    ) -> Result {
+        let path = self.registration_path(name);
+        let action = Action::Write(registration(self.toolchain.platform.os, library));
+        self.add(Step {
+            after: vec![library.into()],
+            ..self.step("write", action, Vec::new(), &path, origin)
+        })?;
+        let installed = library.strip_prefix(self.build_dir).unwrap_or(library);
+        self.install(installation, &path, Content::Registration(installed.into()));
+        Ok(())
+    }
+
+    pub(super) fn plan_runtime(&mut self, store: &Store) -> Result {
+        let (artifact, archive, cl) = (
+            self.runtime_artifact(),
+            self.runtime_archive(),
+            &self.manifest.cl,
+        );
+        let installation = Installation {
+            install: true,
+            component: "runtime".into(),
+        };
+        self.add(self.step("copy", Action::Copy, vec![store.archive()], &archive, None))?;
+        self.install_built(&installation, &archive);
+        let step = match artifact.soname == runtime::SONAME {
+            true => self.step(
+                "copy",
+                Action::Copy,
+                vec![store.shared_library()],
+                &artifact.file,
+                None,
+            ),
+            false => self.relink_runtime(&archive, &artifact)?,
+        };
+        self.add(step)?;
+        self.publish(&artifact, &installation, None)?;
+        for (path, text) in consumers::files(cl, &self.toolchain.platform, &artifact, &archive) {
+            let path = self.build_dir.join(path);
+            self.write(&path, text, None)?;
+            self.install_built(&installation, &path);
+        }
+        self.register(&cl.runtime_name, artifact.by_name(), &installation, None)?;
+        // The names that these components have in oneAPI Construction Kit.
+        for installed in &mut self.plan.installed {
+            installed.components.push(
+                if matches!(installed.content, Content::Registration(_)) {
+                    "CLIcd"
+                } else {
+                    "CL"
+                }
+                .into(),
+            );
+        }
+
+        self.plan.runtime = artifact.by_name().into();
+        let files: Vec<_> = self
+            .plan
+            .installed
+            .iter()
+            .map(|installed| self.build_dir.join(&installed.path))
+            .collect();
+        let is_used = self
+            .manifest
+            .entries
+            .targets
+            .iter()
+            .any(|target| self.link_mode(target).is_some());
+        match is_used || !self.toolchain.platform.is_cross() {
+            true => self.plan.runtime_files.clone_from(&files),
+            false => self.plan.installed.clear(),
+        }
+        self.plan.goals.push(Goal {
+            name: cl.runtime_name.clone(),
+            kind: "runtime",
+            files,
+            default: false,
+        });
+        if self.toolchain.platform.os == Os::Mac {
+            for (path, text) in [true, false]
+                .into_iter()
+                .flat_map(|framework| self.forwarding_headers(framework).1)
+                .collect::<Vec<_>>()
+            {
+                self.write(&path, text, None)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the runtime another name or version than the stored one has.
+    fn relink_runtime(&mut self, archive: &Utf8Path, artifact: &Artifact) -> Result<Step> {
+        let platform = &self.toolchain.platform;
+        let names = || runtime::exported_names();
+        let exports = self.private_dir.join(if platform.os == Os::Windows {
+            "exports.def"
+        } else {
+            "exports.map"
+        });
+        let (text, flags) = match platform.os {
+            Os::Linux => (
+                runtime::version_script().into(),
+                runtime::shared_library_flags(archive, &artifact.soname, &exports),
+            ),
+            Os::Mac => (
+                names().map(|name| format!("_{name}\n")).collect(),
+                [
+                    self.shared_flags(artifact),
+                    words![
+                        "-exported_symbols_list",
+                        exports,
+                        "-dead_strip",
+                        "-force_load",
+                        archive
+                    ],
+                ]
+                .concat(),
+            ),
+            Os::Windows => (
+                names().fold("EXPORTS\n".to_owned(), |text, name| text + name + "\n"),
+                [
+                    self.shared_flags(artifact),
+                    words![
+                        if platform.is_msvc() {
+                            format!("/DEF:{exports}")
+                        } else {
+                            exports.to_string()
+                        },
+                        archive
+                    ],
+                ]
+                .concat(),
+            ),
+        };
+        self.write(&exports, text, None)?;
+        let (linker, programs) = self.linker(false, artifact);
+        let argv = [linker, flags, runtime::system_libraries(platform)].concat();
+        let inputs = [vec![archive.into(), exports], programs].concat();
+        Ok(Step {
+            outputs: artifact.outputs(),
+            ..self.step("link", Action::run(argv), inputs, &artifact.file, None)
+        })
+    }
+
+    /// On macOS, lets sources say `CL/cl.h` or `OpenCL/opencl.h` whether they get Apple's
+    /// framework or Khronos's headers. Returns the directory to search, and its files.
+    pub(super) fn forwarding_headers(
+        &self,
+        framework: bool,
+    ) -> (Utf8PathBuf, Vec<(Utf8PathBuf, String)>) {
+        let (from, to) = if framework {
+            ("CL", "OpenCL")
+        } else {
+            ("OpenCL", "CL")
+        };
+        let directory = self.private_dir.join(format!("headers-to-{to}"));
+        let forward = |name| {
+            (
+                directory.join(from).join(name),
+                format!("#include <{to}/opencl.h>\n"),
+            )
+        };
+        let headers = ["cl.h", "cl_ext.h", "opencl.h"].map(forward).to_vec();
+        (directory, headers)
+    }
+}

@@ -1,0 +1,98 @@
+//! The plan's plain data: steps, and what is installed.
+
+use crate::manifest::{Location, Package};
+use camino::Utf8PathBuf;
+
+pub struct Step {
+    /// Such as `compile src/main.c`.
+    pub label: String,
+    pub action: Action,
+    /// A change to any of these runs the step again.
+    pub inputs: Vec<Utf8PathBuf>,
+    /// These are only built first.
+    pub after: Vec<Utf8PathBuf>,
+    /// Never empty.
+    pub outputs: Vec<Utf8PathBuf>,
+    pub origin: Option<Location>,
+}
+
+/// Actions that take one file to another use the step's first input and first output.
+#[derive(Hash)]
+pub enum Action {
+    Run(Invocation),
+    Compile {
+        argv: Vec<String>,
+        /// Where the compiler lists the headers that it read. MSVC prints them instead.
+        depfile: Option<Utf8PathBuf>,
+        /// The directories searched for headers, in order.
+        search: Vec<Utf8PathBuf>,
+    },
+    Cargo(CargoBuild),
+    Kernel {
+        options: Vec<String>,
+        /// Where relative `-I` paths start.
+        directory: Utf8PathBuf,
+    },
+    /// A header with the bytes of a module and, if there is a second input, of its source.
+    Embed {
+        identifier: String,
+    },
+    Configure {
+        values: Vec<(String, String)>,
+    },
+    Write(String),
+    Copy,
+    Symlink(String),
+    /// Fails with this message, for a fault that matters only to what needs this step.
+    Refuse(String),
+}
+
+#[derive(Default, Hash)]
+pub struct Invocation {
+    pub argv: Vec<String>,
+    /// By default the build directory.
+    pub directory: Option<Utf8PathBuf>,
+    pub env: Vec<(String, String)>,
+    pub stdout: Option<Utf8PathBuf>,
+}
+
+#[derive(Hash)]
+pub struct CargoBuild {
+    pub package: Package,
+    pub release: bool,
+    pub triple: Option<String>,
+    pub target_dir: Utf8PathBuf,
+    /// For the final crate only, so that another link mode does not rebuild its dependencies.
+    pub rustc_args: Vec<String>,
+}
+
+impl Action {
+    pub fn run(argv: Vec<String>) -> Self {
+        Action::Run(Invocation {
+            argv,
+            ..Invocation::default()
+        })
+    }
+}
+
+/// Something that `build` can be asked for by name.
+pub struct Goal {
+    pub name: String,
+    pub kind: &'static str,
+    pub files: Vec<Utf8PathBuf>,
+    pub default: bool,
+}
+
+pub struct Installed {
+    /// Relative to the prefix.
+    pub path: Utf8PathBuf,
+    pub content: Content,
+    pub components: Vec<String>,
+}
+
+pub enum Content {
+    File(Utf8PathBuf),
+    Symlink(String),
+    /// Tells loaders of the library at this path below the prefix.
+    Registration(Utf8PathBuf),
+}

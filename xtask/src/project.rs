@@ -1,0 +1,223 @@
+//! A manifest with its plan and its build directory: what most verbs work on.
+
+use crate::build::Work;
+use crate::cli::Shared;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::host::{self, Toolchain, packages, pkg_config};
+use crate::manifest::{self, Defines, LinkMode, Manifest};
+use crate::plan::{self, PRIVATE_DIR, Plan};
+use crate::runtime::Store;
+use camino::{Utf8Path, Utf8PathBuf};
+use std::fs::File;
+
+/// Marks a build directory that held nothing before cacl came, so `clean` may take it all.
+pub const OWNED_MARK: &str = "owned";
+
+pub struct Project {
+    pub shared: Shared,
+    pub defines: Defines,
+    pub toolchain: Toolchain,
+    pub manifest: Manifest,
+    /// Holds the lock, and `build_dir` is or lies in it.
+    pub top_dir: Utf8PathBuf,
+    pub build_dir: Utf8PathBuf,
+    pub store: Store,
+    pub plan: Plan,
+}
+
+/// How a verb wants its project.
+#[derive(Clone, Copy, Default)]
+pub struct Opening {
+    /// With no manifest, take an empty project.
+    pub manifest_optional: bool,
+    /// Another vendor's driver is in use, which only a loader can reach.
+    pub prefer_loader: bool,
+}
+
+impl Project {
+    pub fn open(shared: &Shared, opening: Opening) -> Result<Self> {
+        match shared.link_modes()[..] {
+            [] => Project::load(shared, opening, None, false),
+            [mode] => Project::load(shared, opening, Some(mode), false),
+            _ => Err(Error::usage(
+                "only `build` and `check` take several link modes",
+            )),
+        }
+    }
+
+    /// One project for each link mode. Several get a directory each, so that all stay built.
+    pub fn open_each_mode(shared: &Shared, opening: Opening) -> Result<Vec<Self>> {
+        match shared.link_modes() {
+            modes if modes.len() > 1 => {
+                let for_mode = |(index, mode)| {
+                    Project::load(
+                        &Shared {
+                            setup: shared.setup && index == 0,
+                            ..shared.clone()
+                        },
+                        opening,
+                        Some(mode),
+                        true,
+                    )
+                };
+                modes.into_iter().enumerate().map(for_mode).collect()
+            }
+            _ => Ok(vec![Project::open(shared, opening)?]),
+        }
+    }
+
+    fn load(
+        shared: &Shared,
+        opening: Opening,
+        link: Option<LinkMode>,
+        own_dir: bool,
+    ) -> Result<Self> {
+        let path = manifest::find(shared.manifest_path.as_deref())?;
+        if path.is_none() && !opening.manifest_optional {
+            let error = Error::usage(format_args!(
+                "there is no {} in {} or above it",
+                manifest::FILE_NAME,
+                files::current_dir()?
+            ));
+            return Err(
+                error.help("give --manifest-path, or start a project with `cacl init`".to_owned())
+            );
+        }
+        let top_dir = match (&shared.build_dir, &path) {
+            (Some(directory), _) => files::absolute(directory)?,
+            (None, Some(path)) => files::parent(path).join("build"),
+            (None, None) => host::cache_dirs()
+                .find(|cache| host::is_writable(cache))
+                .unwrap_or(files::current_dir()?)
+                .join("build"),
+        };
+        let build_dir = link.filter(|_| own_dir).map_or(top_dir.clone(), |mode| {
+            top_dir.join(format!("link-{}", mode.name()))
+        });
+        let defines = Defines::parse(&shared.define)?;
+        let toolchain = Toolchain::new(shared, &defines)?;
+        let manifest = manifest::load(&manifest::Request {
+            path: path.as_deref(),
+            build_dir: &build_dir,
+            link,
+            preferred_link: opening.prefer_loader.then_some(LinkMode::Loader),
+            defines: &defines,
+            toolchain: &toolchain,
+        })?;
+        if shared.setup && packages::setup(&manifest, &toolchain, shared.dry_run)? {
+            return Project::load(
+                &Shared {
+                    setup: false,
+                    ..shared.clone()
+                },
+                opening,
+                link,
+                own_dir,
+            );
+        }
+        let (store, modules) = (
+            Store::locate(&toolchain.platform)?,
+            pkg_config::query_all(&manifest),
+        );
+        let plan = plan::make(plan::Inputs {
+            manifest: &manifest,
+            toolchain: &toolchain,
+            build_dir: &build_dir,
+            store: &store,
+            modules: &modules,
+        })?;
+        Ok(Project {
+            shared: shared.clone(),
+            defines,
+            toolchain,
+            manifest,
+            top_dir,
+            build_dir,
+            store,
+            plan,
+        })
+    }
+
+    pub fn private_dir(&self) -> Utf8PathBuf {
+        self.build_dir.join(PRIVATE_DIR)
+    }
+
+    /// Creates the build directory, and keeps other runs out of it. A dry run does neither.
+    pub fn lock(&self) -> Result<Option<File>> {
+        if self.shared.dry_run {
+            return Ok(None);
+        }
+        let private = self.top_dir.join(PRIVATE_DIR);
+        let is_new = !private.exists() && files::entries(&self.top_dir).is_empty();
+        let advice = "choose a directory that you can write to with --build-dir";
+        let lock = files::lock(&private.join("lock"), &self.top_dir)
+            .map_err(|error| error.help(advice.to_owned()))?;
+        if is_new {
+            files::write(&private.join(OWNED_MARK), "")?;
+            files::write(&self.top_dir.join(".gitignore"), "*\n")?;
+        }
+        Ok(Some(lock))
+    }
+
+    /// Brings files up to date, and returns how many steps that took. The caller holds the lock.
+    pub fn build(&self, wanted: &[Utf8PathBuf]) -> Result<usize> {
+        self.build_some(wanted, &mut Vec::new())
+    }
+
+    /// As `build`, and adds to `failed` the files that were not made.
+    pub fn build_some(
+        &self,
+        wanted: &[Utf8PathBuf],
+        failed: &mut Vec<Utf8PathBuf>,
+    ) -> Result<usize> {
+        let work = Work::new(
+            &self.plan,
+            &[std::slice::from_ref(&self.plan.compile_commands), wanted].concat(),
+        )?;
+        let stored = [self.store.archive(), self.store.shared_library()];
+        let is_stored =
+            |input: &Utf8PathBuf| stored.iter().any(|path| path.as_str() == input.as_str());
+        if !self.shared.dry_run {
+            self.toolchain.remember_family(&self.build_dir)?;
+        }
+        if work
+            .steps()
+            .any(|step| step.inputs.first().is_some_and(is_stored))
+            && !self.store.is_ready()
+        {
+            self.prepare_runtime()?;
+        }
+        work.run(self, failed)
+    }
+
+    fn prepare_runtime(&self) -> Result {
+        if self.shared.dry_run {
+            println!("# build the OpenCL runtime into {}", self.store.directory);
+            return Ok(());
+        }
+        // Projects share the result, so it is made with the machine's own compiler where there is one.
+        let native = Toolchain::native()
+            .ok()
+            .filter(|native| !self.toolchain.platform.is_cross() && !native.c.programs.is_empty());
+        self.store.prepare(
+            native.as_ref().unwrap_or(&self.toolchain),
+            self.shared.jobs(),
+        )
+    }
+
+    /// A runtime that this machine can load, which in a cross build is not the project's.
+    pub fn native_runtime(&self) -> Result<Utf8PathBuf> {
+        if !self.toolchain.platform.is_cross() {
+            return Ok(self.plan.runtime.clone());
+        }
+        let toolchain = Toolchain::native()?;
+        let store = Store::locate_own(&toolchain.platform)?;
+        store.prepare(&toolchain, self.shared.jobs())?;
+        Ok(store.shared_library())
+    }
+
+    pub fn relative<'a>(&self, path: &'a Utf8Path) -> &'a Utf8Path {
+        path.strip_prefix(&self.manifest.directory).unwrap_or(path)
+    }
+}

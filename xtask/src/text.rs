@@ -1,0 +1,96 @@
+//! Small pieces of wording: quoting for shells, suggestions, plurals and safe names.
+
+use std::borrow::Cow;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// One word of a POSIX shell command.
+pub fn quote(word: &str) -> Cow<'_, str> {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "+,-./:=@_%".contains(c);
+    if !word.is_empty() && word.chars().all(plain) {
+        return word.into();
+    }
+    format!("'{}'", word.replace('\'', r"'\''")).into()
+}
+
+pub fn command_line<S: AsRef<str>>(words: &[S]) -> String {
+    let quoted: Vec<_> = words.iter().map(|word| quote(word.as_ref())).collect();
+    quoted.join(" ")
+}
+
+/// The known word that `typed` is most likely a slip for.
+pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let fold = |word: &str| word.to_lowercase().replace('_', "-");
+    let typed = fold(typed);
+    let allowed = (typed.chars().count() / 3).clamp(1, 3);
+    known
+        .into_iter()
+        .map(|word| (strsim::osa_distance(&typed, &fold(word)), word))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min()
+        .map(|(_, word)| word)
+}
+
+pub fn suggest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    closest(typed, known).map(|word| format!("did you mean `{word}`?"))
+}
+
+/// A suggestion or, failing that, all the choices.
+pub fn suggest_or_list(typed: &str, known: &[&str]) -> String {
+    suggest(typed, known.iter().copied())
+        .unwrap_or_else(|| format!("the choices are {}", known.join(", ")))
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// For caches only: the value may change with the Rust release.
+pub fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+pub fn c_identifier(name: &str) -> String {
+    let body = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let guard = if body.starts_with(|c: char| c.is_ascii_digit()) {
+        "_"
+    } else {
+        ""
+    };
+    format!("{guard}{body}")
+}
+
+/// A short file name for any text, different for different texts.
+pub fn file_name_for(name: &str) -> String {
+    let keep = |c: char| {
+        if c.is_ascii_alphanumeric() || c == '-' {
+            c
+        } else {
+            '_'
+        }
+    };
+    let plain: String = name.chars().take(60).map(keep).collect();
+    if plain == name {
+        plain
+    } else {
+        format!("{plain}-{:08x}", hash(name) as u32)
+    }
+}
+
+/// The bytes as they stand between the quotes of a C string.
+pub fn c_escape(bytes: &[u8]) -> String {
+    let escape = |&byte: &u8| match byte {
+        b'"' | b'\\' | b'?' => format!("\\{}", byte as char),
+        b'\n' => "\\n".into(),
+        b' '..=b'~' => (byte as char).into(),
+        _ => format!("\\{byte:03o}"),
+    };
+    bytes.iter().map(escape).collect()
+}
+
+/// Builds a `Vec<String>` from anything that can be displayed.
+macro_rules! words {
+    ($($word:expr),* $(,)?) => { vec![$($word.to_string()),*] };
+}
+pub(crate) use words;

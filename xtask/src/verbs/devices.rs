@@ -1,0 +1,129 @@
+//! `devices`: the devices that checks can use, through the filters of `requires`.
+
+use crate::check::{Jobs, Setting};
+use crate::cli::{Conditions, DevicesArgs, Shared};
+use crate::device::{self, Device, Driver, word};
+use crate::error::{Error, Result};
+use crate::manifest::Requirements;
+use crate::project::{Opening, Project};
+
+pub fn describe(device: &Device) -> String {
+    let Device {
+        name,
+        version,
+        compute_units,
+        estimated_gflops,
+        ..
+    } = device;
+    format!(
+        "{name}: {}, OpenCL {version}, {compute_units} compute units, about {estimated_gflops:.0} GFLOPS",
+        word(device.kind)
+    )
+}
+
+/// As a check with the project's defaults would see them. The caller holds the lock.
+pub fn probe(project: &Project, driver: &Driver) -> Result<Vec<Device>> {
+    if driver.library == project.plan.runtime && !project.toolchain.platform.is_cross() {
+        project.build(std::slice::from_ref(&driver.library))?;
+    }
+    let planned = project
+        .plan
+        .default_check
+        .as_ref()
+        .ok_or_else(|| Error::failed("the plan has no defaults for checks"))?;
+    Jobs::default().devices(&Setting {
+        project,
+        planned,
+        conditions: &Conditions::default(),
+        driver,
+        device: None,
+    })
+}
+
+pub fn devices(shared: &Shared, args: &DevicesArgs) -> Result {
+    let project = Project::open(
+        shared,
+        Opening {
+            manifest_optional: true,
+            ..Opening::default()
+        },
+    )?;
+    let _lock = project.lock()?;
+    let mut drivers: Vec<_> = args
+        .icd
+        .iter()
+        .map(|path| Driver::read(path))
+        .collect::<Result<_>>()?;
+    drivers.extend(
+        drivers
+            .is_empty()
+            .then(|| Driver::at(&project.plan.runtime)),
+    );
+    let mut found = Vec::new();
+    let mut add = |driver: Driver| {
+        probe(&project, &driver)
+            .map(|devices| found.extend(devices.into_iter().map(|device| (driver.clone(), device))))
+    };
+    drivers.into_iter().try_for_each(&mut add)?;
+    for path in Driver::installed().iter().filter(|_| args.system) {
+        Driver::read(path)
+            .and_then(&mut add)
+            .unwrap_or_else(|error| eprintln!("warning: {}", error.message));
+    }
+
+    let DevicesArgs {
+        byte_order,
+        gl_sharing,
+        version,
+        ..
+    } = *args;
+    let (kinds, extensions, queue) = (
+        args.kinds.clone(),
+        args.extensions.clone(),
+        args.queue.clone(),
+    );
+    let wanted = Requirements {
+        kinds,
+        extensions,
+        byte_order,
+        queue,
+        gl_sharing,
+        version,
+        ..Requirements::default()
+    };
+    let reasons: Vec<_> = found
+        .iter()
+        .filter_map(|(_, device)| device::why_unfit(device, &wanted))
+        .collect();
+    found.retain(|(_, device)| device::why_unfit(device, &wanted).is_none());
+    if args.fastest {
+        found = device::fastest(found).into_iter().collect();
+    }
+    if args.json {
+        println!(
+            "{:#}",
+            serde_json::json!(Vec::from_iter(found.iter().map(|(_, device)| device)))
+        );
+    }
+    for (driver, device) in found.iter().filter(|_| !args.json) {
+        println!(
+            "{}\n    device {} of platform {} ({}), from {}",
+            describe(device),
+            device.index,
+            device.platform_index,
+            device.platform,
+            driver.library
+        );
+        if shared.verbose {
+            println!("    {}", device.extensions.join(" "));
+        }
+    }
+    match found.is_empty() {
+        true => Err(Error::failed(
+            [vec!["no device matches".into()], reasons]
+                .concat()
+                .join("\n    "),
+        )),
+        false => Ok(()),
+    }
+}

@@ -1,0 +1,4 @@
+kernel void scale(global float *values, float factor) {
+  size_t i = get_global_id(0);
+  values[i] *= factor;
+}

@@ -1,0 +1,260 @@
+//! `install` and `uninstall`, and the record that the one leaves for the other.
+
+use crate::cli::{InstallArgs, Shared};
+use crate::error::{Cannot, Error, Result};
+use crate::manifest::{Defines, check_file_name};
+use crate::plan::{self, Content, Installed};
+use crate::project::{Opening, Project};
+use crate::{files, host, text};
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::PermissionsExt;
+
+const RECORDS_DIR: &str = "share/cacl/installed";
+const FORMAT: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    format: u32,
+    /// Paths below the prefix, each with its components.
+    files: BTreeMap<Utf8PathBuf, Vec<String>>,
+    /// Those that installing created.
+    directories: BTreeSet<Utf8PathBuf>,
+}
+
+impl Record {
+    fn path(root: &Utf8Path, project: &str) -> Utf8PathBuf {
+        root.join(RECORDS_DIR).join(format!("{project}.json"))
+    }
+
+    fn read(path: &Utf8Path) -> Result<Self> {
+        let record: Record = serde_json::from_slice(&files::read(path)?).cannot("read", path)?;
+        if record.format > FORMAT {
+            return Err(Error::failed(format_args!(
+                "{path} was written by a newer cacl"
+            )));
+        }
+        match record
+            .files
+            .keys()
+            .chain(&record.directories)
+            .find(|entry| !files::stays_inside(entry))
+        {
+            Some(entry) => Err(Error::failed(format_args!(
+                "{path} names {entry}, which is outside the prefix"
+            ))),
+            None => Ok(record),
+        }
+    }
+
+    fn write(&self, path: &Utf8Path) -> Result {
+        files::write(path, format!("{:#}\n", serde_json::json!(self)))
+    }
+}
+
+/// The prefix as installed files know it, and the directory that they are written to.
+fn locate(args: &InstallArgs, defines: &Defines) -> Result<(Utf8PathBuf, Utf8PathBuf)> {
+    let prefix = args
+        .prefix
+        .as_deref()
+        .or(defines.get("CMAKE_INSTALL_PREFIX").map(Into::into))
+        .unwrap_or("/usr/local".into());
+    let prefix = files::absolute(prefix)?;
+    let Some(staging) = host::variable("DESTDIR") else {
+        return Ok((prefix.clone(), prefix));
+    };
+    let inner = prefix
+        .strip_prefix("/")
+        .ok()
+        .filter(|inner| files::stays_inside(inner));
+    let inner = inner.ok_or_else(|| {
+        Error::usage(format_args!(
+            "the prefix {prefix} would lead out of DESTDIR"
+        ))
+    })?;
+    Ok((
+        prefix.clone(),
+        files::absolute(staging.as_ref())?.join(inner),
+    ))
+}
+
+fn is_chosen(components: &[String], args: &InstallArgs) -> bool {
+    args.component.is_empty()
+        || components
+            .iter()
+            .any(|component| args.component.contains(component))
+}
+
+fn refuse_unknown<'a>(args: &InstallArgs, components: impl Iterator<Item = &'a String>) -> Result {
+    let known = Vec::from_iter(components.map(String::as_str).collect::<BTreeSet<_>>());
+    match args
+        .component
+        .iter()
+        .find(|component| !known.contains(&component.as_str()))
+    {
+        Some(unknown) => Err(
+            Error::usage(format_args!("there is no component named `{unknown}`"))
+                .help(text::suggest_or_list(unknown, &known)),
+        ),
+        None => Ok(()),
+    }
+}
+
+pub fn install(shared: &Shared, args: &InstallArgs) -> Result {
+    let project = Project::open(shared, Opening::default())?;
+    refuse_unknown(
+        args,
+        project
+            .plan
+            .installed
+            .iter()
+            .flat_map(|installed| &installed.components),
+    )?;
+    let chosen: Vec<_> = project
+        .plan
+        .installed
+        .iter()
+        .filter(|installed| is_chosen(&installed.components, args))
+        .collect();
+    let (prefix, root) = locate(args, &project.defines)?;
+    if root == project.build_dir {
+        return Err(Error::usage("the prefix cannot be the build directory"));
+    }
+    let _lock = project.lock()?;
+    let source = |installed: &&Installed| match &installed.content {
+        Content::File(source) => Some(source.clone()),
+        Content::Symlink(_) | Content::Registration(_) => None,
+    };
+    project.build(&chosen.iter().filter_map(source).collect::<Vec<_>>())?;
+
+    // The record comes first, so that an install that stops half-way can be undone too.
+    let record_path = Record::path(&root, &project.manifest.name);
+    let mut record = if record_path.exists() {
+        Record::read(&record_path)?
+    } else {
+        Record {
+            format: FORMAT,
+            ..Record::default()
+        }
+    };
+    record.files.extend(
+        chosen
+            .iter()
+            .map(|installed| (installed.path.clone(), installed.components.clone())),
+    );
+    let directories = chosen
+        .iter()
+        .map(|installed| files::parent(&installed.path))
+        .chain([RECORDS_DIR.into()])
+        .flat_map(Utf8Path::ancestors);
+    record.directories.extend(
+        directories
+            .filter(|directory| *directory != "" && !root.join(directory).exists())
+            .map(Into::into),
+    );
+    if !shared.dry_run {
+        record.write(&record_path).map_err(|error| {
+            error.help("choose a directory that you can write to with --prefix".to_owned())
+        })?;
+    }
+    for installed in chosen {
+        let destination = root.join(&installed.path);
+        println!("install {destination}");
+        if !shared.dry_run {
+            place(&project, installed, &prefix, &destination)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn place(
+    project: &Project,
+    installed: &Installed,
+    prefix: &Utf8Path,
+    destination: &Utf8Path,
+) -> Result {
+    match &installed.content {
+        Content::Symlink(target) => return files::symlink(target, destination),
+        Content::File(source) => files::copy(source, destination)?,
+        Content::Registration(library) => files::write(
+            destination,
+            plan::registration(project.toolchain.platform.os, &prefix.join(library)),
+        )?,
+    }
+    // Installed files are for every user, whatever the builder's umask.
+    let is_program = destination
+        .metadata()
+        .is_ok_and(|file| file.permissions().mode() & 0o100 != 0);
+    std::fs::set_permissions(
+        destination,
+        PermissionsExt::from_mode(if is_program { 0o755 } else { 0o644 }),
+    )
+    .cannot("set the mode of", destination)
+}
+
+pub fn uninstall(shared: &Shared, args: &InstallArgs, name: Option<&str>) -> Result {
+    let name = name.map_or_else(
+        || Project::open(shared, Opening::default()).map(|project| project.manifest.name),
+        |name| Ok(name.into()),
+    )?;
+    check_file_name(&name).map_err(Error::usage)?;
+    let (_, root) = locate(args, &Defines::parse(&shared.define)?)?;
+    let record_path = Record::path(&root, &name);
+    if !record_path.exists() {
+        return Err(Error::failed(format_args!(
+            "`{name}` is not installed in {root}: there is no {record_path}"
+        )));
+    }
+    let mut record = Record::read(&record_path)?;
+    refuse_unknown(args, record.files.values().flatten())?;
+    // Projects in one prefix share the runtime, which goes with the last of them.
+    let other_paths = files::entries(&root.join(RECORDS_DIR))
+        .into_iter()
+        .filter(|path| *path != record_path && path.extension() == Some("json"));
+    let mut others = other_paths
+        .map(|path| Ok((Record::read(&path)?, path)))
+        .collect::<Result<Vec<_>>>()?;
+    let (gone, kept): (BTreeMap<_, _>, _) = record
+        .files
+        .into_iter()
+        .partition(|(_, components)| is_chosen(components, args));
+    record.files = kept;
+    for path in gone
+        .keys()
+        .filter(|path| {
+            others
+                .iter()
+                .all(|(other, _)| !other.files.contains_key(*path))
+        })
+        .map(|path| root.join(path))
+    {
+        println!("remove {path}");
+        if !shared.dry_run && files::lies_in(&path, &root) {
+            files::remove(&path)?;
+        }
+    }
+    if shared.dry_run {
+        return Ok(());
+    }
+    if record.files.is_empty() {
+        files::remove(&record_path)?
+    } else {
+        record.write(&record_path)?
+    }
+    record
+        .directories
+        .retain(|directory| files::lies_in(&root.join(directory), &root));
+    // Only empty ones go. Another project inherits the rest.
+    let left: Vec<_> = record
+        .directories
+        .iter()
+        .rev()
+        .filter(|directory| std::fs::remove_dir(root.join(directory)).is_err())
+        .cloned()
+        .collect();
+    others.iter_mut().try_for_each(|(other, path)| {
+        other.directories.extend(left.clone());
+        other.write(path)
+    })
+}

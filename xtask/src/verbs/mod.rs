@@ -1,0 +1,50 @@
+//! One module for each verb.
+
+mod build;
+mod check;
+mod clean;
+mod devices;
+mod dist;
+mod doctor;
+mod init;
+mod install;
+mod list;
+mod run;
+
+use crate::cli::{Cli, Verb};
+use crate::error::Result;
+use clap::CommandFactory;
+
+pub fn dispatch(Cli { verb, shared }: &Cli) -> Result {
+    match verb {
+        Verb::Build { targets } => build::build(shared, targets),
+        Verb::Check(args) => check::check(shared, args),
+        Verb::Install(args) => install::install(shared, args),
+        Verb::Uninstall { install, project } => {
+            install::uninstall(shared, install, project.as_deref())
+        }
+        Verb::Run {
+            environment,
+            coverage,
+            command,
+        } => run::run(shared, environment, coverage.as_deref(), command),
+        Verb::Env { environment, json } => run::env(shared, environment, *json),
+        Verb::List { json } => list::list(shared, *json),
+        Verb::Devices(args) => devices::devices(shared, args),
+        Verb::Doctor => doctor::doctor(shared),
+        Verb::Clean => clean::clean(shared),
+        Verb::Init { directory, name } => init::init(shared, directory, name.as_deref()),
+        Verb::Dist { output } => dist::dist(shared, output.as_deref()),
+        Verb::Completions { shell } => {
+            print!("{}", completions(*shell));
+            Ok(())
+        }
+        Verb::Probe { library, modules } => crate::device::probe::run(library, modules),
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "cacl", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
