@@ -1,6 +1,7 @@
 //! Joins modules by their symbols, and checks that each kernel's calls can all be inlined.
 
 use super::coverage::Coverage;
+use super::import::Import;
 use super::read::{EntryPoint, Function, Index};
 use super::types::Type;
 use super::{Id, Module, Result, limits};
@@ -96,13 +97,13 @@ impl<'m> Program<'m> {
     }
 
     fn export(&mut self, symbol: Symbol) -> Result<()> {
-        use LinkageType::*;
+        use LinkageType::{Export, LinkOnceODR};
         let Some((name, kind)) = self.index(symbol.unit).decorations.linkage(symbol.id) else {
             return Ok(());
         };
         match (self.exports.get(&**name), kind) {
             (Some((_, Export)), Export) => refuse!("`{name}` is defined more than once"),
-            (_, Import) | (Some(_), LinkOnceODR) => {}
+            (_, LinkageType::Import) | (Some(_), LinkOnceODR) => {}
             _ => drop(self.exports.insert(name, (symbol, *kind))),
         }
         Ok(())
@@ -165,6 +166,15 @@ impl<'m> Program<'m> {
         Ok(found)
     }
 
+    /// The built-in function that a declaration stands for, if no module defines it.
+    pub fn import(&self, Symbol { unit, id }: Symbol) -> Option<Import> {
+        let index = self.index(unit);
+        let (name, _) = index.decorations.linkage(id)?;
+        let is_missing =
+            index.function(id).ok()?.blocks.is_empty() && !self.exports.contains_key(&**name);
+        Import::named(name).filter(|_| is_missing)
+    }
+
     pub fn function(&self, symbol: Symbol) -> Result<(Symbol, &'m Function)> {
         self.index(symbol.unit).function(symbol.id)?;
         let found = self.resolve(symbol)?;
@@ -209,7 +219,9 @@ impl<'m> Program<'m> {
                     id: instruction.get(2)?,
                     ..symbol
                 };
-                size = size.saturating_add(self.inlined_size(callee, sizes, path)?);
+                if self.import(callee).is_none() {
+                    size = size.saturating_add(self.inlined_size(callee, sizes, path)?);
+                }
             }
             size = size.saturating_add(1);
         }

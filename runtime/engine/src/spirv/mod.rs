@@ -12,6 +12,7 @@ macro_rules! refuse {
 
 mod coverage;
 mod graph;
+mod import;
 mod limits;
 mod link;
 mod read;

@@ -11,7 +11,15 @@ impl<'c> Translator<'c> {
         let rest = operation.rest;
         match rest.op {
             Op::Any | Op::All => {
-                let parts = self.components(rest, 0)?.into_iter();
+                // clang's back end passes the integers of OpenCL C's `any` and `all` as they are.
+                let truth = |x: Num<'c>| {
+                    if x.ty == Scalar::Bool {
+                        x
+                    } else {
+                        x.has_top_bit()
+                    }
+                };
+                let parts = self.components(rest, 0)?.into_iter().map(truth);
                 let join = |a, b| if rest.op == Op::Any { a | b } else { a & b };
                 Ok(parts.reduce(join).into_iter().collect())
             }

@@ -41,50 +41,36 @@ impl<'c> Translator<'c> {
             Op::AtomicFlagClear => self.code.constant(0, INT),
             _ => self.scalar(instruction, 3)?,
         };
-        self.emit_atomic(instruction, Atomic::Store, value.ty, &[value])?;
+        let order = self.order(instruction, 2)?;
+        self.emit_atomic(instruction, Atomic::Store, order, value.ty, &[value])?;
         Ok(())
     }
 
     pub(super) fn atomic(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
         let rest = operation.rest;
+        let order = self.order(rest, 2)?;
         if rest.op == Op::AtomicFlagTestAndSet {
             let set = self.code.constant(1, INT);
-            let old = self.emit_atomic(rest, Atomic::Exchange, INT, &[set])?;
+            let old = self.emit_atomic(rest, Atomic::Exchange, order, INT, &[set])?;
             return one(old.ne(old.like(0)));
         }
         let unit = self.code.constant(1, operation.ty.component()?);
-        let update = |pair: [ir::Op; 2]| Atomic::Update(unit.ty.pick(pair));
-        let atomic = match rest.op {
-            Op::AtomicLoad => Atomic::Load,
-            Op::AtomicExchange => Atomic::Exchange,
-            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => Atomic::CompareExchange,
-            Op::AtomicIAdd | Op::AtomicIIncrement => update([Add32, Add64]),
-            Op::AtomicISub | Op::AtomicIDecrement => update([Sub32, Sub64]),
-            Op::AtomicSMin => update([SMin32, SMin64]),
-            Op::AtomicUMin => update([UMin32, UMin64]),
-            Op::AtomicSMax => update([SMax32, SMax64]),
-            Op::AtomicUMax => update([UMax32, UMax64]),
-            Op::AtomicAnd => update([And32, And64]),
-            Op::AtomicOr => update([Or32, Or64]),
-            Op::AtomicXor => update([Xor32, Xor64]),
-            Op::AtomicFAddEXT => update([FAdd32, FAdd64]),
-            Op::AtomicFMinEXT => update([FMin32, FMin64]),
-            Op::AtomicFMaxEXT => update([FMax32, FMax64]),
-            _ => return super::unsupported(),
-        };
+        let atomic = kind(rest.op, unit.ty)?;
         let values = match (atomic, rest.op) {
             (Atomic::Load, _) => vec![],
             (Atomic::CompareExchange, _) => vec![self.scalar(rest, 4)?, self.scalar(rest, 5)?],
             (_, Op::AtomicIIncrement | Op::AtomicIDecrement) => vec![unit],
             _ => vec![self.scalar(rest, 3)?],
         };
-        one(self.emit_atomic(rest, atomic, unit.ty, &values)?)
+        one(self.emit_atomic(rest, atomic, order, unit.ty, &values)?)
     }
 
-    fn emit_atomic(
+    /// The first operand is the pointer.
+    pub(super) fn emit_atomic(
         &mut self,
         operands: Instruction,
         atomic: Atomic,
+        mut order: Order,
         scalar: Scalar,
         values: &[Num<'c>],
     ) -> Result<Num<'c>> {
@@ -92,7 +78,6 @@ impl<'c> Translator<'c> {
             refuse!("atomics of {} bits are not supported", scalar.bits());
         }
         let pointer = self.pointer(operands, 0)?;
-        let mut order = self.order(operands, 2)?;
         order.acquire &= atomic != Atomic::Store;
         order.release &= atomic != Atomic::Load;
         self.describe_access(scalar.bytes(), scalar.bytes());
@@ -103,4 +88,26 @@ impl<'c> Translator<'c> {
             .code
             .emit(Action::Atomic(access, atomic, order), &args, scalar))
     }
+}
+
+pub fn kind(op: Op, ty: Scalar) -> Result<Atomic> {
+    let update = |pair: [ir::Op; 2]| Atomic::Update(ty.pick(pair));
+    Ok(match op {
+        Op::AtomicLoad => Atomic::Load,
+        Op::AtomicExchange => Atomic::Exchange,
+        Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => Atomic::CompareExchange,
+        Op::AtomicIAdd | Op::AtomicIIncrement => update([Add32, Add64]),
+        Op::AtomicISub | Op::AtomicIDecrement => update([Sub32, Sub64]),
+        Op::AtomicSMin => update([SMin32, SMin64]),
+        Op::AtomicUMin => update([UMin32, UMin64]),
+        Op::AtomicSMax => update([SMax32, SMax64]),
+        Op::AtomicUMax => update([UMax32, UMax64]),
+        Op::AtomicAnd => update([And32, And64]),
+        Op::AtomicOr => update([Or32, Or64]),
+        Op::AtomicXor => update([Xor32, Xor64]),
+        Op::AtomicFAddEXT => update([FAdd32, FAdd64]),
+        Op::AtomicFMinEXT => update([FMin32, FMin64]),
+        Op::AtomicFMaxEXT => update([FMax32, FMax64]),
+        _ => return super::unsupported(),
+    })
 }

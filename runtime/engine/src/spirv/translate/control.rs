@@ -187,12 +187,19 @@ impl<'c> Translator<'c> {
     }
 
     fn call(&mut self, instruction: Instruction<'c>, site: ir::Site) -> Result<()> {
-        let arguments = instruction.from(3).iter();
-        let arguments = arguments.map(|&id| Ok(self.value(id)?.parts)).collect();
-        let arguments = self.at_site(site, arguments)?;
         let callee = self.symbol(instruction.get(2)?);
-        let name = self.program.name(callee);
-        let parts = self.deeper("calls", |this| this.inline(callee, name, arguments, true))?;
+        let parts = if let Some(import) = self.program.import(callee) {
+            let parts = self
+                .operation(instruction)
+                .and_then(|call| self.import(import, &call));
+            self.at_site(site, parts)?
+        } else {
+            let arguments = instruction.from(3).iter();
+            let arguments = arguments.map(|&id| Ok(self.value(id)?.parts)).collect();
+            let arguments = self.at_site(site, arguments)?;
+            let name = self.program.name(callee);
+            self.deeper("calls", |this| this.inline(callee, name, arguments, true))?
+        };
         self.last_load = None;
         let defined = self.define_result(instruction, parts);
         self.at_site(site, defined)

@@ -205,19 +205,15 @@ impl<'c> Translator<'c> {
         } = self.pointer(rest, 0)?;
         let size = address.like(pointee.size);
         let code = self.code;
-        let is_in = |space: Space| {
-            let found = code.emit(Action::SpaceOf, &[address], INT);
-            found.eq(found.like(space as u64))
-        };
         one(match rest.op {
             Op::SizeOf => size.resize(result),
             Op::PtrDiff => ((address - self.scalar(rest, 1)?).signed() / size).resize(result),
             Op::GenericPtrMemSemantics => {
                 let flag = |memory: MemorySemantics| code.constant(memory.bits().into(), result);
                 let other = flag(MemorySemantics::CROSS_WORKGROUP_MEMORY);
-                is_in(Space::Local).select(flag(MemorySemantics::WORKGROUP_MEMORY), other)
+                is_in(address, Space::Local).select(flag(MemorySemantics::WORKGROUP_MEMORY), other)
             }
-            _ => is_in(layout::space(rest.get(1)?)?).select(address, address.like(0)),
+            _ => is_in(address, layout::space(rest.get(1)?)?).select(address, address.like(0)),
         })
     }
 
@@ -235,6 +231,12 @@ impl<'c> Translator<'c> {
             _ => None,
         })
     }
+}
+
+/// Whether a generic pointer points into an address space.
+pub fn is_in(address: Num<'_>, space: Space) -> Num<'_> {
+    let found = address.code.emit(Action::SpaceOf, &[address], INT);
+    found.eq(found.like(space as u64))
 }
 
 /// An index as a number of bytes.

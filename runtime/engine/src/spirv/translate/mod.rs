@@ -10,6 +10,7 @@ mod conversion;
 mod copy;
 mod group;
 mod image;
+mod import;
 mod kernel;
 mod layout;
 mod library;

@@ -25,13 +25,15 @@ impl<'c> Translator<'c> {
                 .unwrap_or(1)
                 .into(),
         };
+        // clang's back end writes 128 sign-extended from a byte.
+        let asked = asked & asked.wrapping_neg();
         if asked > limits::ALIGNMENT {
             refuse!(
                 "an alignment of {asked} is over the limit of {}",
                 limits::ALIGNMENT
             );
         }
-        Ok(asked.next_power_of_two().max(ty.align))
+        Ok(asked.max(ty.align))
     }
 
     pub(super) fn add_object(&self, name: Arc<str>, storage: Storage) -> Object {
