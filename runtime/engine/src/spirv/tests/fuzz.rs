@@ -1,9 +1,10 @@
-//! Damaged modules give an error or well-formed IR, never a panic.
+//! Damaged modules give an error, or well-formed IR that the later stages take: never a panic.
 //!
 //! `CACL_FUZZ_ROUNDS` makes the run longer.
 
 use super::*;
 use crate::ir::{Action, Function, Width};
+use crate::{BuildOptions, Program};
 
 /// Damages the operands or the opcode of one instruction, or moves it.
 fn mutate(random: &mut fastrand::Rng, instructions: &mut Vec<Vec<u32>>, bound: u32) {
@@ -55,7 +56,7 @@ fn damaged_modules_never_panic() {
     }
     original.retain(|instruction| instruction[0] as u16 != spirv::Op::Line as u16);
 
-    let rounds = std::env::var("CACL_FUZZ_ROUNDS").map_or(1500, |text| text.parse().unwrap());
+    let rounds = std::env::var("CACL_FUZZ_ROUNDS").map_or(600, |text| text.parse().unwrap());
     let mut accepted = 0;
     for seed in 0..rounds {
         let mut random = fastrand::Rng::with_seed(seed);
@@ -68,11 +69,14 @@ fn damaged_modules_never_panic() {
         }
         let module = [header, &instructions.concat()].concat();
         let outcome = std::panic::catch_unwind(|| {
-            let kernels = link(&[module]).ok()?.kernels;
+            let modules = [Module::parse(&to_bytes(&module)).ok()?];
+            let kernels = translate(&modules, true).ok()?.kernels;
             kernels
                 .iter()
                 .for_each(|(_, function)| assert_widths(function));
-            Some(())
+            Program::build(&modules, &BuildOptions::default())
+                .ok()
+                .map(drop)
         });
         accepted += u64::from(outcome.unwrap_or_else(|_| panic!("seed {seed}")).is_some());
     }

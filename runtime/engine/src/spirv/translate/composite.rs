@@ -52,6 +52,9 @@ impl<'c> Translator<'c> {
             }
             _ => {
                 let (new, index) = (self.scalar(rest, 1)?, self.scalar(rest, 2)?.resize(INT));
+                if let Some(update) = &mut self.update {
+                    update.note_insert(operation.id, &first.parts, index, new);
+                }
                 let replace = |(at, &old)| index.eq(index.like(at)).select(new, old);
                 Ok((0..).zip(&first.parts).map(replace).collect())
             }

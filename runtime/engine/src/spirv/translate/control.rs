@@ -161,7 +161,7 @@ impl<'c> Translator<'c> {
     }
 
     fn block(&mut self, frame: &mut Frame<'c>, block: &'c Block) -> Result<()> {
-        self.last_load = None;
+        self.update = None;
         for counter in self.program.coverage.of(self.symbol(block.label)).lines {
             self.code.effect(Action::Count(counter), &[]);
         }
@@ -200,7 +200,7 @@ impl<'c> Translator<'c> {
             let name = self.program.name(callee);
             self.deeper("calls", |this| this.inline(callee, name, arguments, true))?
         };
-        self.last_load = None;
+        self.update = None;
         let defined = self.define_result(instruction, parts);
         self.at_site(site, defined)
     }

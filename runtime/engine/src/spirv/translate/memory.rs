@@ -1,7 +1,7 @@
 //! Loads, stores and pointer arithmetic.
 
 use super::layout::{self, Pointer};
-use super::{Operation, Translator, one};
+use super::{Operation, Translator, Val, one};
 use crate::ir::{Access, Action, Space};
 use crate::spirv::read::Instruction;
 use crate::spirv::scalar::{INT, LONG, Num, Nums, Scalar};
@@ -15,6 +15,30 @@ pub struct Location<'c> {
     pub address: Num<'c>,
     pub space: Space,
     pub is_raw: bool,
+}
+
+/// A load of a vector that nothing but changes to components has followed.
+///
+/// clang writes `v.x = 1` as a load of `v`, a change and a store. Only the changed components are
+/// stored, since the others may be uninitialised or belong to other work-items.
+pub struct VectorUpdate<'c> {
+    pointer: Id,
+    old: Nums<'c>,
+    /// The result, index and new component of an `OpVectorInsertDynamic`.
+    dynamic: Option<(Id, Num<'c>, Num<'c>)>,
+}
+
+impl<'c> VectorUpdate<'c> {
+    pub fn note_insert(&mut self, result: Id, vector: &[Num], index: Num<'c>, new: Num<'c>) {
+        if self
+            .old
+            .iter()
+            .map(|part| part.value)
+            .eq(vector.iter().map(|part| part.value))
+        {
+            self.dynamic = Some((result, index, new));
+        }
+    }
 }
 
 impl<'c> Location<'c> {
@@ -118,40 +142,55 @@ impl<'c> Translator<'c> {
             .map(|&field| location.load(field))
             .collect();
         if let Shape::Vector(..) = ty.shape {
-            self.last_load = Some((rest.get(0)?, parts.clone()));
+            self.update = Some(VectorUpdate {
+                pointer: rest.get(0)?,
+                old: parts.clone(),
+                dynamic: None,
+            });
         }
         Ok(parts)
     }
 
-    /// clang writes `v.x = 1` as a load of `v`, a change and a store. Only the changed components
-    /// are stored, since the others may be uninitialised or belong to other work-items.
     pub(super) fn store(
         &mut self,
         instruction: Instruction,
-        last_load: Option<(Id, Nums<'c>)>,
+        update: Option<VectorUpdate<'c>>,
     ) -> Result<()> {
         let location = self.pointer(instruction, 0)?.location();
-        let value = self.operand(instruction, 1)?;
-        self.describe_typed_access(&value.ty, instruction.from(2))?;
+        let Val { ty, parts, .. } = self.operand(instruction, 1)?;
+        self.describe_typed_access(&ty, instruction.from(2))?;
+        let is_vector = matches!(ty.shape, Shape::Vector(..));
+        let update = update.filter(|update| is_vector && update.pointer == instruction.operands[0]);
 
-        let is_vector = matches!(value.ty.shape, Shape::Vector(..));
-        let old = last_load.filter(|load| is_vector && load.0 == instruction.operands[0]);
-        let old = old.map(|load| load.1).unwrap_or_default();
+        // A private vector is better off whole, where it can live in registers.
+        if let Some((result, index, new)) = update.as_ref().and_then(|update| update.dynamic)
+            && result == instruction.operands[1]
+            && location.space != Space::Private
+        {
+            let bytes = new.ty.bytes();
+            let index = index & index.like(ty.scalars.next_power_of_two() - 1);
+            self.describe_access(bytes, bytes);
+            location.offset(scaled(index, bytes)).store(
+                Field {
+                    scalar: new.ty,
+                    offset: 0,
+                },
+                new,
+            );
+            return Ok(());
+        }
+        let old = update.map(|update| update.old).unwrap_or_default();
         let is_same = |index: usize| {
             old.get(index)
-                .is_some_and(|old| old.value == value.parts[index].value)
+                .is_some_and(|old| old.value == parts[index].value)
         };
-        let changes_some = !(0..value.parts.len()).all(is_same);
-        for (index, (&field, &part)) in value.ty.fields()?.iter().zip(&value.parts).enumerate() {
+        let changes_some = !(0..parts.len()).all(is_same);
+        for (index, (&field, &part)) in ty.fields()?.iter().zip(&parts).enumerate() {
             // A 3-vector is stored as four components, the last undefined.
-            let is_padding =
-                is_vector && index == 3 && value.parts.len() == 4 && part.action() == Action::Undef;
+            let is_raw =
+                is_vector && (index, parts.len()) == (3, 4) && part.action() == Action::Undef;
             if !(changes_some && is_same(index)) {
-                Location {
-                    is_raw: is_padding,
-                    ..location
-                }
-                .store(field, part);
+                Location { is_raw, ..location }.store(field, part);
             }
         }
         Ok(())

@@ -61,8 +61,7 @@ struct Translator<'c> {
     globals: FxHashMap<Symbol, Val<'c>>,
     /// The objects of variables that have just one.
     objects: FxHashMap<Symbol, ir::Object>,
-    /// The pointer and result of a load that nothing but changes to components has followed.
-    last_load: Option<(Id, Nums<'c>)>,
+    update: Option<memory::VectorUpdate<'c>>,
     private_bytes: u64,
     local_bytes: u64,
     depth: u32,
@@ -79,7 +78,7 @@ impl<'c> Translator<'c> {
             locals: FxHashMap::default(),
             globals: FxHashMap::default(),
             objects: FxHashMap::default(),
-            last_load: None,
+            update: None,
             private_bytes: 0,
             local_bytes: 0,
             depth: 0,
@@ -201,10 +200,10 @@ impl<'c> Translator<'c> {
     /// Translates any instruction of a block but a call, a phi or the terminator.
     fn instruction(&mut self, instruction: Instruction<'c>) -> Result<()> {
         use Op::*;
-        let last_load = self.last_load.take();
+        let update = self.update.take();
         match instruction.op {
             LoopMerge | SelectionMerge | LifetimeStop | AssumeTrueKHR => {}
-            Store => self.store(instruction, last_load)?,
+            Store => self.store(instruction, update)?,
             CopyMemory | CopyMemorySized => self.copy_memory(instruction)?,
             LifetimeStart => self.lifetime_start(instruction)?,
             AtomicStore | AtomicFlagClear => self.atomic_store(instruction)?,
@@ -213,7 +212,7 @@ impl<'c> Translator<'c> {
             ImageWrite => self.write_image(instruction)?,
             op => {
                 if let CompositeInsert | VectorShuffle | VectorInsertDynamic = op {
-                    self.last_load = last_load;
+                    self.update = update;
                 }
                 let operation = self.operation(instruction)?;
                 let parts = self.compute(&operation)?;

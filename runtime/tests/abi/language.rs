@@ -1,0 +1,120 @@
+//! OpenCL C's data and calls: structs, vectors, address spaces and work-item functions.
+
+use crate::harness::*;
+
+/// Runs `k(global int *out)` on one work-group, over a buffer of zeros.
+pub fn output(source: &str, work_items: &[usize], length: usize) -> Vec<i32> {
+    let cl = Session::new();
+    let out = cl.buffer(&vec![0; length]);
+    let kernel = cl.kernel(source, "-cl-std=CL3.0");
+    assert_eq!(
+        cl.launch(kernel, &[&out], work_items, work_items),
+        CL_SUCCESS
+    );
+    cl.read(out)
+}
+
+#[test]
+fn work_item_functions_have_defaults_past_the_third_dimension() {
+    let source = "kernel void k(global int *out) {
+        if (get_global_linear_id() != 5) return;
+        for (int d = 0; d < 5; d++) out[d] = 10 * get_global_size(d) + get_local_id(d);
+        out[5] = 10 * get_num_groups(3) + get_group_id(7);
+    }";
+    assert_eq!(output(source, &[2, 3], 6), [21, 32, 10, 10, 10, 10]);
+}
+
+#[test]
+fn a_callee_changes_only_its_own_copy_of_a_struct() {
+    let source = "typedef struct { char c; int few[2]; } Small;
+    typedef struct { int many[300]; } Large;
+    int small(Small s) { return s.few[1] += s.c; }
+    int large(Large l) { return l.many[299]++; }
+    kernel void k(global int *out) {
+        Small s = {2, {0, 5}};
+        Large l = {0};
+        l.many[299] = 9;
+        out[0] = small(s) + small(s); out[1] = s.few[1]; out[2] = large(l) + large(l);
+    }";
+    assert_eq!(output(source, &[1], 3), [14, 5, 18]);
+}
+
+#[test]
+fn a_copy_of_a_union_keeps_the_bytes_that_one_member_pads() {
+    let source = "typedef union { struct { char c; long l; } padded; int words[4]; } U;
+    kernel void k(global int *out) {
+        U a;
+        for (int i = 0; i < 4; i++) a.words[i] = 0x01020300 + i;
+        U b = a;
+        *(global U *)out = b;
+    }";
+    assert_eq!(
+        output(source, &[1], 4),
+        [0, 1, 2, 3].map(|i| 0x01020300 + i)
+    );
+}
+
+#[test]
+fn work_items_may_each_write_one_component_of_a_vector() {
+    let source =
+        "kernel void k(global int4 *out) { (*out)[get_local_id(0)] = 1 + get_local_id(0); }";
+    assert_eq!(output(source, &[4], 4), [1, 2, 3, 4]);
+    let source =
+        "kernel void k(global int4 *out) { if (get_local_id(0)) out->zx = 7; else out->w = 8; }";
+    assert_eq!(output(source, &[2], 4), [7, 0, 7, 8]);
+}
+
+#[test]
+fn three_components_fit_at_the_end_of_a_buffer() {
+    let run = isolated(&[], || {
+        let source = "kernel void k(global int *out) {
+            vstore3((int3)(1, 2, 3), 1, out);
+            vstore3(vload3(1, out).zyx, 0, out);
+        }";
+        assert_eq!(output(source, &[1], 6), [3, 2, 1, 1, 2, 3]);
+    });
+    assert!(run.findings().is_empty(), "{}", run.stderr);
+}
+
+#[test]
+fn generic_pointers_know_their_address_space() {
+    let source = "global int table[3] = {1, 2, 3};
+    global int *global last = &table[2];
+    int describe(int *p) { return *p * 10 + (to_global(p) ? 1 : 0) + (to_local(p) ? 2 : 0) + (to_private(p) ? 4 : 0); }
+    kernel void k(global int *out) {
+        local int shared;
+        int own = 5;
+        shared = 4;
+        int *all[] = {last, &shared, &own};
+        for (int i = 0; i < 3; i++) out[i] = describe(all[i]);
+    }";
+    assert_eq!(output(source, &[1], 3), [31, 42, 54]);
+}
+
+#[test]
+fn shuffles_and_reinterpretations_keep_the_lowest_part_first() {
+    let source = "kernel void k(global int *out) {
+        uchar8 bytes = as_uchar8(0x0807060504030201 + out[0]);
+        out[1] = as_int(shuffle2(bytes.lo, bytes.hi, (uchar4)(7, 8, 2, 13) + (uchar)out[0]));
+        out[2] = as_long(as_short4(bytes).wzyx) >> 16;
+    }";
+    assert_eq!(output(source, &[1], 3), [0, 0x06030108, 0x04030605]);
+}
+
+#[test]
+fn a_switch_finds_each_of_many_cases() {
+    let cases: String = (0..20)
+        .map(|n| format!("case {}L: r = {n}; break;", (n - 9) * (1i64 << 33)))
+        .collect();
+    let source = format!(
+        "kernel void k(global int *out) {{
+            int r = -1;
+            switch (((long)get_global_id(0) - 9) * (1L << 33)) {{ {cases} }}
+            out[get_global_id(0)] = r;
+        }}"
+    );
+    assert_eq!(
+        output(&source, &[21], 21),
+        (0..20).chain([-1]).collect::<Vec<_>>()
+    );
+}
