@@ -84,9 +84,18 @@ impl Compiler {
         let embedded = embedded.transpose()?;
         let first = embedded.iter().map(|e| e.search_dir.clone());
         let dirs: Vec<_> = first.chain(input.search_dirs.iter().cloned()).collect();
-        let commands = clang::commands(&self.toolchain, request.options, &extensions, &dirs);
-        let text = [extensions.prelude().as_bytes(), &input.text].concat();
-        let finished = pipeline::run(commands, &text)?;
+        let attempt = |detours: &str| {
+            let commands = clang::commands(&self.toolchain, request.options, &extensions, &dirs);
+            let prelude = extensions.prelude(detours);
+            pipeline::run(commands, &[prelude.as_bytes(), &input.text].concat())
+        };
+        let mut finished = attempt("")?;
+        if finished.output.is_empty() && !is_compile_error(&finished.stages[0].messages) {
+            let second = attempt(include_str!("detours.cl"))?;
+            if !second.output.is_empty() {
+                finished = second;
+            }
+        }
 
         let (log, mut includes) = includes::split_log(&finished.stages[0].messages);
         if let Some(embedded) = &embedded {
@@ -102,7 +111,7 @@ impl Compiler {
                 includes,
             }),
             // After a compile error, llvm-spirv only complains that it got nothing.
-            _ if log.contains("error: ") && !log.contains("Stack dump") => Err(Error::Failed(log)),
+            _ if is_compile_error(&log) => Err(Error::Failed(log)),
             (module, failure) => {
                 let later = finished.stages[1..].iter().map(|s| s.messages.as_str());
                 let later: String = later.collect();
@@ -114,6 +123,10 @@ impl Compiler {
             }
         }
     }
+}
+
+fn is_compile_error(clang_log: &str) -> bool {
+    clang_log.contains("error: ") && !clang_log.contains("Stack dump")
 }
 
 struct Input {

@@ -99,13 +99,13 @@ impl<'a> Extensions<'a> {
         arguments
     }
 
-    /// Text that goes between clang's own header and the source.
-    pub fn prelude(&self) -> String {
+    /// Text that goes between clang's own header and the source. It ends with `more`.
+    pub fn prelude(&self, more: &str) -> String {
         let absent = DEFINED_BY_HEADER.iter().filter(|n| !self.0.contains(n));
         let undefines: String = absent.map(|name| format!("#undef {name}\n")).collect();
         format!(
             "#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Weverything\"\n\
-             {undefines}#pragma clang diagnostic pop\n"
+             {undefines}{more}#pragma clang diagnostic pop\n"
         )
     }
 }

@@ -167,3 +167,38 @@ fn a_file_saved_on_windows_in_an_awkward_directory_compiles() {
     let log = uncached().compile(&request).unwrap_err().to_string();
     assert!(log.contains("k.cl: error: the text is UTF-16"), "{log}");
 }
+
+#[test]
+fn barriers_and_fences_take_flags_that_are_known_only_at_run_time() {
+    let old = "kernel void k(uint flags) { barrier(flags); mem_fence(flags); }";
+    assert!(validated(&build(old, "-Werror").unwrap().words).contains("OpControlBarrier"));
+
+    let barriers = |extra: &str| {
+        let source = format!(
+            "kernel void k(uint flags, int scope) {{
+                barrier(1); read_mem_fence(2); write_mem_fence(3); mem_fence(1);
+                work_group_barrier(7, memory_scope_device);
+                sub_group_barrier(4, memory_scope_sub_group);
+                atomic_work_item_fence(2, memory_order_seq_cst, memory_scope_all_devices);
+                {extra}
+            }}"
+        );
+        let text = validated(&build(&source, "-cl-std=CL3.0").unwrap().words);
+        let lines = text.lines().filter(|line| line.contains("Barrier %"));
+        lines.map(String::from).collect::<Vec<_>>()
+    };
+    let with_detours = barriers("work_group_barrier(flags, (memory_scope)scope);");
+    assert_eq!(with_detours[..7], barriers(""));
+}
+
+#[test]
+fn floating_point_atomics_can_be_compared_and_exchanged() {
+    let source = "kernel void k(global atomic_float *f, local atomic_double *d, global atomic_int *i) {
+        float old_f = 0; double old_d = 0; int old_i = 0;
+        atomic_compare_exchange_strong(f, &old_f, 2);
+        atomic_compare_exchange_weak_explicit(d, &old_d, 1.5, memory_order_relaxed, memory_order_relaxed);
+        atomic_compare_exchange_weak(i, &old_i, 3);
+    }";
+    let text = validated(&build(source, "-cl-std=CL3.0 -Werror").unwrap().words);
+    assert!(text.matches("OpAtomicCompareExchange").count() >= 2 && text.contains("%float_2"));
+}
