@@ -118,12 +118,31 @@ impl Program {
         index.ok_or_else(|| error!(CL_INVALID_DEVICE, "the device is not one of the program's"))
     }
 
+    /// A sub-device without a build of its own has that of its nearest ancestor.
+    fn inherited<'a>(&self, state: &'a State, index: usize) -> &'a Build {
+        let own = &state.builds[index];
+        let parent = self.devices[index].partition.as_ref();
+        match parent.and_then(|(parent, _)| parent.position_in(&self.devices)) {
+            Some(above) if own.status == CL_BUILD_NONE && own.binary.is_none() => {
+                self.inherited(state, above)
+            }
+            _ => own,
+        }
+    }
+
+    fn effective<'a>(&self, state: &'a State) -> impl Iterator<Item = &'a Build> {
+        (0..self.devices.len()).map(|index| self.inherited(state, index))
+    }
+
     pub fn builds(&self) -> Vec<Build> {
-        lock(&self.state).builds.clone()
+        let state = lock(&self.state);
+        self.effective(&state).cloned().collect()
     }
 
     pub fn build_for(&self, device: &Device) -> Result<Build> {
-        Ok(lock(&self.state).builds[self.index_of(device)?].clone())
+        Ok(self
+            .inherited(&lock(&self.state), self.index_of(device)?)
+            .clone())
     }
 
     /// Starts a build for some of the devices, and returns the specialisation constants for it.
@@ -156,7 +175,7 @@ impl Program {
     pub fn attach(self: &Arc<Self>) -> (Attachment, Vec<Option<Arc<Executable>>>) {
         let mut state = lock(&self.state);
         state.kernels += 1;
-        let executables = state.builds.iter().map(|build| build.executable.clone());
+        let executables = self.effective(&state).map(|build| build.executable.clone());
         (Attachment(self.clone()), executables.collect())
     }
 

@@ -99,3 +99,48 @@ fn sub_devices_have_their_own_builds() {
         );
     });
 }
+
+#[test]
+fn a_sub_device_inherits_its_parents_build() {
+    isolated(&[("CACL_THREADS", "2")], || {
+        let (mut devices, one) = ([device(); 2], [CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0]);
+        ok!(clCreateSubDevices(
+            device(),
+            one.as_ptr(),
+            1,
+            devices.as_mut_ptr(),
+            null_mut()
+        ));
+        let cl = Session::in_context(
+            create!(clCreateContext(
+                null(),
+                2,
+                devices.as_ptr(),
+                None,
+                null_mut()
+            ))
+            .unwrap(),
+        );
+        let program = cl.source("kernel void k(global int *out) { *out = 5; }");
+        ok!(clBuildProgram(
+            program,
+            1,
+            &device(),
+            null(),
+            None,
+            null_mut()
+        ));
+        let status = info!(
+            cl_int,
+            clGetProgramBuildInfo(program, devices[0], CL_PROGRAM_BUILD_STATUS)
+        );
+        assert_eq!(status, CL_BUILD_SUCCESS);
+        assert_eq!(
+            crate::programs::result(
+                &cl,
+                create!(clCreateKernel(program, c"k".as_ptr())).unwrap()
+            ),
+            5
+        );
+    });
+}

@@ -171,19 +171,12 @@ fn memory_that_the_system_refuses_is_an_error() {
         || {
             let cl = Session::new();
             let room = memory_in_use()[0] + (500 << 20);
+            let limit = libc::rlimit {
+                rlim_cur: room,
+                rlim_max: room,
+            };
             // SAFETY: the pointer is to a whole `rlimit`.
-            assert_eq!(
-                unsafe {
-                    libc::setrlimit(
-                        libc::RLIMIT_AS,
-                        &libc::rlimit {
-                            rlim_cur: room,
-                            rlim_max: room,
-                        },
-                    )
-                },
-                0
-            );
+            assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
             assert_eq!(
                 cl.allocate(0, 1 << 30),
                 Err(CL_MEM_OBJECT_ALLOCATION_FAILURE)
