@@ -124,6 +124,7 @@ impl Project {
             manifest: &manifest,
             toolchain: &toolchain,
             build_dir: &build_dir,
+            top_dir: &top_dir,
             store: &store,
             modules: &modules,
         })?;

@@ -21,7 +21,8 @@ pub fn command_line<S: AsRef<str>>(words: &[S]) -> String {
 pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let fold = |word: &str| word.to_lowercase().replace('_', "-");
     let typed = fold(typed);
-    let allowed = (typed.chars().count() / 3).clamp(1, 3);
+    let length = typed.chars().count();
+    let allowed = if length < 3 { 0 } else { (length / 3).min(3) };
     known
         .into_iter()
         .map(|word| (strsim::osa_distance(&typed, &fold(word)), word))

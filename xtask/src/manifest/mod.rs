@@ -6,6 +6,7 @@ mod condition;
 mod load;
 mod location;
 mod options;
+mod paths;
 mod prerequisite;
 mod products;
 mod reader;

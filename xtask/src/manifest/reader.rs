@@ -2,8 +2,7 @@
 
 use super::{Location, Name, Source, Template, Variables, condition};
 use crate::error::{Error, Result};
-use crate::{files, text};
-use camino::{Utf8Path, Utf8PathBuf};
+use crate::text;
 use std::{cell::RefCell, ops::Range, sync::Arc};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -36,7 +35,7 @@ pub struct Table<'a> {
 #[derive(Clone, Copy)]
 pub struct Value<'a> {
     pub raw: &'a Spanned<DeValue<'a>>,
-    scope: Scope<'a>,
+    pub scope: Scope<'a>,
 }
 
 impl<'a> Table<'a> {
@@ -305,79 +304,6 @@ impl<'a> Value<'a> {
         let name = self.name()?;
         super::check_file_name(&name.text).map_err(|cause| self.at().error(cause))?;
         Ok(name)
-    }
-
-    /// A relative path that stays inside whatever directory it is joined to.
-    pub fn inner_path(self) -> Result<Utf8PathBuf> {
-        let path = Utf8PathBuf::from(self.text()?.replace('\\', "/"));
-        if !files::stays_inside(&path) {
-            return Err(self.at().error(format_args!(
-                "`{path}` reaches outside its directory; give a relative path without `..`"
-            )));
-        }
-        Ok(files::join("".into(), path))
-    }
-
-    /// A path, relative to this manifest unless it starts with a placeholder.
-    pub fn path(self) -> Result<Template> {
-        Ok(self.template()?.into_path())
-    }
-
-    /// The files that a path or a pattern names. They must exist, unless the build makes them.
-    pub fn files(self) -> Result<Vec<Template>> {
-        let template = self.path()?;
-        let Some(path) = template.literal().map(Utf8Path::new) else {
-            return Ok(vec![template]);
-        };
-        if !self.scope.active || path.exists() || path.starts_with(&self.scope.variables.build_dir)
-        {
-            return Ok(vec![template]);
-        }
-        let at = self.at();
-        // The directories above the project are not part of the pattern, whatever they are called.
-        let base = at
-            .directory()
-            .ancestors()
-            .find(|base| path.starts_with(base))
-            .unwrap_or("/".into());
-        let pattern = path.strip_prefix(base).unwrap_or(path);
-        if !pattern.as_str().contains(['*', '?', '[']) {
-            let siblings = files::entries(files::parent(path));
-            let advice = text::suggest(
-                path.file_name().unwrap_or_default(),
-                siblings.iter().filter_map(|path| path.file_name()),
-            );
-            return Err(at.error(format_args!("{path} does not exist")).help(advice));
-        }
-        let full = Utf8Path::new(&glob::Pattern::escape(base.as_str())).join(pattern);
-        let mut found = Vec::new();
-        for path in glob::glob(full.as_str()).map_err(|cause| at.error(cause.msg))? {
-            let path = files::utf8(path.map_err(|cause| at.error(cause))?)?;
-            // Editors keep locks and backups in hidden files, and the build has its own copies.
-            let hidden = path.file_name().is_some_and(|name| name.starts_with('.'));
-            let build_dir = &self.scope.variables.build_dir;
-            let built = path.starts_with(build_dir) && !base.starts_with(build_dir);
-            if !hidden && !built && path.is_file() {
-                found.push(Template::plain(path.into_string(), at.clone()));
-            }
-        }
-        if found.is_empty() {
-            return Err(at.error(format_args!("no file matches `{pattern}` in {base}")));
-        }
-        Ok(found)
-    }
-
-    pub fn file(self) -> Result<Template> {
-        let mut files = self.files()?;
-        files.pop().filter(|_| files.is_empty()).ok_or_else(|| {
-            self.at()
-                .error("this matches several files, but one is needed")
-        })
-    }
-
-    pub fn file_list(self) -> Result<Vec<Template>> {
-        let lists: Result<Vec<_>> = self.items()?.into_iter().map(Value::files).collect();
-        Ok(lists?.concat())
     }
 
     /// A table of variables, in the order of the file.

@@ -55,6 +55,8 @@ pub struct Target {
     /// A file that something else built.
     pub imported: Option<Template>,
     pub headers: Vec<Template>,
+    /// Below `include/`.
+    pub headers_dir: Utf8PathBuf,
     pub version: Option<String>,
     pub soversion: Option<String>,
 }
@@ -204,6 +206,7 @@ impl Target {
         table.update("kind", &mut target.kind, |value| value.choice(&kinds))?;
         target.public.extend(table, true)?;
         table.update("headers", &mut target.headers, Value::file_list)?;
+        table.update("headers-dir", &mut target.headers_dir, Value::inner_path)?;
         target.version = table.optional("version", |value| value.parsed(check_library_version))?;
         target.soversion =
             table.optional("soversion", |value| value.parsed(check_library_version))?;
@@ -253,6 +256,7 @@ impl Target {
             package: None,
             imported: table.optional("imported", Value::file)?,
             headers: Vec::new(),
+            headers_dir: Utf8PathBuf::new(),
             version: None,
             soversion: None,
         })

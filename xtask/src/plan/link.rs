@@ -9,9 +9,11 @@ use crate::text::words;
 use crate::{files, runtime};
 use camino::Utf8PathBuf;
 
-/// All that follows the objects on a link line.
+/// All but the objects on a link line.
 #[derive(Default)]
 struct Linkage {
+    /// These may govern the libraries, as `--no-as-needed` does, so they come first.
+    flags: Vec<String>,
     args: Vec<String>,
     inputs: Vec<Utf8PathBuf>,
     mode: Option<LinkMode>,
@@ -19,6 +21,20 @@ struct Linkage {
 }
 
 impl Linkage {
+    /// A library that is given as a flag still has to follow whatever needs it.
+    fn add_flags(&mut self, flags: Vec<String>) {
+        let is_library = |flag: &String| {
+            flag.starts_with("-l") || flag.ends_with(".a") && !flag.starts_with('-')
+        };
+        let is_ordered = flags.iter().any(is_library);
+        if is_ordered {
+            &mut self.args
+        } else {
+            &mut self.flags
+        }
+        .extend(flags);
+    }
+
     fn add_file(&mut self, path: Utf8PathBuf) {
         self.args.push(path.to_string());
         self.inputs.push(path);
@@ -55,10 +71,13 @@ impl Planner<'_> {
             }
             usages.push(&library.public);
         }
+        linkage.add_flags(match target.kind {
+            TargetKind::Shared => self.toolchain.shared_flags.clone(),
+            _ => self.toolchain.executable_flags.clone(),
+        });
         for usage in usages {
-            linkage
-                .args
-                .extend(self.expand_all(&usage.link_flags, &mut linkage.inputs)?);
+            let flags = self.expand_all(&usage.link_flags, &mut linkage.inputs)?;
+            linkage.add_flags(flags);
             let modules = usage
                 .pkg_config
                 .iter()
@@ -183,16 +202,10 @@ impl Planner<'_> {
         if !self.toolchain.platform.is_msvc() {
             argv.extend(self.sanitizer_flags()?);
         }
-        match target.kind {
-            TargetKind::Shared => argv.extend(
-                [
-                    self.shared_flags(artifact),
-                    self.toolchain.shared_flags.clone(),
-                ]
-                .concat(),
-            ),
-            _ => argv.extend_from_slice(&self.toolchain.executable_flags),
+        if target.kind == TargetKind::Shared {
+            argv.extend(self.shared_flags(artifact));
         }
+        argv.extend(linkage.flags);
         argv.extend(objects.iter().map(ToString::to_string).chain(linkage.args));
         let inputs = [objects, linkage.inputs, programs].concat();
         Ok(Step {
@@ -260,8 +273,8 @@ impl Planner<'_> {
             rustc_args.push(format!("-Clinker={}", self.toolchain.c.program()));
         }
         rustc_args.extend(
-            self.toolchain
-                .executable_flags
+            linkage
+                .flags
                 .iter()
                 .chain(&linkage.args)
                 .map(|arg| format!("-Clink-arg={arg}")),
@@ -270,7 +283,7 @@ impl Planner<'_> {
             package: package.clone(),
             release: self.toolchain.profile.is_optimised(),
             triple: platform.is_cross().then(|| platform.triple.clone()),
-            target_dir: self.private_dir.join("cargo"),
+            target_dir: self.cargo_dir.clone(),
             rustc_args,
         };
         Ok(self.step(

@@ -49,6 +49,8 @@ pub struct Inputs<'a> {
     pub manifest: &'a Manifest,
     pub toolchain: &'a Toolchain,
     pub build_dir: &'a Utf8Path,
+    /// Link modes that are built side by side share what Cargo compiles, below this.
+    pub top_dir: &'a Utf8Path,
     pub store: &'a Store,
     pub modules: &'a Modules,
 }
@@ -58,6 +60,7 @@ struct Planner<'a> {
     toolchain: &'a Toolchain,
     build_dir: &'a Utf8Path,
     private_dir: Utf8PathBuf,
+    cargo_dir: Utf8PathBuf,
     modules: &'a Modules,
     targets: HashMap<&'a str, usize>,
     kernels: HashMap<&'a str, usize>,
@@ -71,6 +74,7 @@ pub fn make(inputs: Inputs<'_>) -> Result<Plan> {
         manifest,
         toolchain,
         build_dir,
+        top_dir,
         store,
         modules,
     } = inputs;
@@ -80,6 +84,7 @@ pub fn make(inputs: Inputs<'_>) -> Result<Plan> {
         toolchain,
         build_dir,
         private_dir: build_dir.join(PRIVATE_DIR),
+        cargo_dir: top_dir.join(PRIVATE_DIR).join("cargo"),
         modules,
         targets: index("target", entries.targets.iter().map(|target| &target.name))?,
         kernels: index("kernel", entries.kernels.iter().map(|kernel| &kernel.name))?,

@@ -187,6 +187,7 @@ impl<'a> Planner<'a> {
             let path = self
                 .build_dir
                 .join("include")
+                .join(&target.headers_dir)
                 .join(inner.unwrap_or("".into()));
             self.install(&target.settings.installation, &path, Content::File(header));
         }

@@ -18,12 +18,14 @@ pub fn clean(shared: &Shared) -> Result {
         .checks
         .iter()
         .flat_map(|planned| planned.check.settings.clean.clone());
+    let holds_sources = files::lies_in(project.manifest.at.file(), top);
     // Among the sources only files go, so that a slip cannot take a whole directory.
-    let mut doomed: Vec<_> = listed
-        .filter(|path| files::lies_in(path, top) || files::lies_in(path, sources) && !path.is_dir())
-        .collect();
-    let is_owned = top.join(PRIVATE_DIR).join(OWNED_MARK).exists()
-        && !files::lies_in(project.manifest.at.file(), top);
+    let may_go = |path: &Utf8PathBuf| match files::lies_in(path, top) {
+        true => !holds_sources || !path.is_dir(),
+        false => files::lies_in(path, sources) && !path.is_dir(),
+    };
+    let mut doomed: Vec<_> = listed.filter(may_go).collect();
+    let is_owned = top.join(PRIVATE_DIR).join(OWNED_MARK).exists() && !holds_sources;
     if is_owned {
         doomed.extend(files::entries(top));
     } else if is_build_dir {

@@ -1,0 +1,192 @@
+//! Device filters, other vendors' drivers and `doctor`.
+
+use crate::sandbox::*;
+
+/// Has built `build/share/OpenCL/vendors/pretend.icd`.
+fn with_driver(checks: &str) -> Sandbox {
+    let driver = "[[library]]\nname = 'driver'\nkind = 'shared'\nsources = ['driver.c']\nlink = 'none'\nflags = '-w'\n[[icd]]\nlibrary = 'driver'\nname = 'pretend'\n";
+    let project = Sandbox::new(
+        &format!("{driver}{checks}"),
+        &[("driver.c", include_str!("files/driver.c"))],
+    );
+    project.cacl(&["build"]).ok();
+    project
+}
+
+const PRETEND: [&str; 2] = ["--icd", "build/share/OpenCL/vendors/pretend.icd"];
+
+#[test]
+fn each_filter_picks_the_same_devices_for_checks_and_for_the_list() {
+    let cases = [
+        ("type = 'gpu'", "--type=gpu", "slow fast"),
+        (
+            "extensions = ['cl_khr_fp64']",
+            "--extensions=cl_khr_fp64",
+            "old fast",
+        ),
+        ("byte-order = 'big'", "--byte-order=big", "old"),
+        (
+            "queue = ['out-of-order', 'profiling']",
+            "--queue=out-of-order,profiling",
+            "fast",
+        ),
+        ("gl-sharing = true", "--gl-sharing", "slow"),
+        ("version = '2.0'", "--version=2.0", "slow fast"),
+    ];
+    let checks = cases.map(|(key, flag, _)| {
+        check(
+            &flag[2..],
+            &format!("echo {{device:name}} >> {}", &flag[2..]),
+            &format!("requires.{key}\nrun-on = 'each'"),
+        )
+    });
+    let best = check(
+        "best",
+        "test $CACL_DEVICE_INDEX:{device:platform} = 2:Pretend",
+        "run-on = 'fastest'\nicd = 'driver'",
+    );
+    let project = with_driver(
+        &(checks.concat()
+            + &best
+            + &check(
+                "unmet",
+                "false",
+                "requires = { type = 'gpu', byte-order = 'big' }",
+            )),
+    );
+    project
+        .cacl(&["check", "-j1", PRETEND[0], PRETEND[1]])
+        .ok()
+        .says("SKIP")
+        .says("`old` lacks type gpu")
+        .says("`fast` lacks big-endian");
+    project.cacl(&["check", "best"]).ok();
+    for (_, flag, expected) in cases.into_iter().chain([("", "--fastest", "fast")]) {
+        let listed: Vec<serde_json::Value> = serde_json::from_str(
+            &project
+                .cacl(&["devices", "--json", flag, PRETEND[0], PRETEND[1]])
+                .ok()
+                .stdout,
+        )
+        .unwrap();
+        assert_eq!(
+            listed
+                .iter()
+                .map(|device| device["name"].as_str().unwrap())
+                .collect::<Vec<_>>()
+                .join(" "),
+            expected
+        );
+        assert!(
+            flag == "--fastest" || project.read(&flag[2..]).trim().replace('\n', " ") == expected,
+            "{flag}"
+        );
+    }
+    project
+        .cacl(&["devices", "--type=custom"])
+        .exits(1)
+        .says("no device matches");
+    project
+        .cacl_with(
+            &[("DRIVER_CRASHES", "1")],
+            &["check", PRETEND[0], PRETEND[1]],
+        )
+        .exits(2)
+        .says("SIGABRT");
+}
+
+#[test]
+fn a_profile_makes_the_runtime_the_device_that_a_check_requires() {
+    let needs = "requires = { type = 'gpu' }";
+    let manifest = check("real", "true", needs)
+        + &check(
+            "played",
+            "test '{device:name}' = tiny",
+            &format!(
+                "{needs}\ndevice = {{ type = 'gpu', name = 'tiny', local-memory = '32 KiB' }}"
+            ),
+        )
+        + &check(
+            "fp64",
+            "true",
+            "requires.extensions = 'cl_khr_fp64'\ndevice.disable-extensions = 'cl_khr_fp64'",
+        )
+        + &executable("launch", "")
+        + "[[check]]\nname = 'too-wide'\ncommand = ['launch', 'k.cl', 'k']\ndevice.max-work-group-size = 8\nexit-code = 3";
+    let project = Sandbox::new(
+        &manifest,
+        &[
+            ("launch.c", LAUNCH),
+            ("k.cl", "kernel void k(global int *x) {}"),
+        ],
+    );
+    assert_eq!(
+        project.cacl(&["check"]).ok().results(),
+        ["PASS played", "PASS too-wide", "SKIP fp64", "SKIP real"]
+    );
+}
+
+#[test]
+fn the_same_checks_run_on_pocl() {
+    let manifest = executable("a", "")
+        + "[[executable]]\nname = 'b'\nsources = 'a.c'\nlink = 'direct'\n\
+        [[check]]\nname = 'a'\ncommand = ['a']\npass-pattern = 'Portable'\n[[check]]\nname = 'b'\ncommand = ['b']";
+    let project = Sandbox::new(&manifest, &[("a.c", PLATFORMS)]);
+    project.write(
+        "windows.icd",
+        std::fs::read_to_string(POCL).unwrap().trim().to_owned() + "\r\n",
+    );
+    assert_eq!(
+        project.cacl(&["check", "--icd", POCL]).ok().results(),
+        ["PASS a", "SKIP b"]
+    );
+    let both = project
+        .cacl(&[
+            "check",
+            "a",
+            "--icd",
+            "windows.icd",
+            "--icd",
+            "build/lib/libCL.so",
+        ])
+        .exits(1);
+    assert_eq!(
+        both.results(),
+        ["FAIL a (libCL.so)", "PASS a (windows.icd)"]
+    );
+    project
+        .cacl(&["check", "--icd", POCL, "--link", "direct"])
+        .exits(2)
+        .says("needs the loader");
+    project
+        .cacl(&["check", "--icd", "absent.icd"])
+        .exits(2)
+        .says("absent.icd");
+}
+
+#[test]
+fn doctor_says_why_each_icd_does_not_load() {
+    let project = with_driver("");
+    let good = project.read(PRETEND[1]);
+    let files = [
+        ("crlf", good.replace('\n', "\r\n")),
+        ("gone", "/absent/lib.so\n".into()),
+        ("good", good),
+        ("other", "libm.so.6\n".into()),
+        ("relative", "lib/x.so\n".into()),
+    ];
+    files
+        .iter()
+        .for_each(|(name, text)| project.write(&format!("vendors/{name}.icd"), text));
+    let run = project
+        .cacl_with(&[("OCL_ICD_VENDORS", "vendors")], &["doctor"])
+        .ok()
+        .says("CL/cl.h")
+        .says("(ocl-icd)")
+        .says("llvm-spirv");
+    run.says("crlf.icd: it has Windows line ends")
+        .says("does not exist")
+        .says("Pretend, fast")
+        .says("not an ICD")
+        .says("relative path");
+}

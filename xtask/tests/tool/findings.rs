@@ -1,0 +1,184 @@
+//! What the runtime finds in kernels, and their coverage, as checks report them.
+
+use crate::sandbox::*;
+
+const KERNELS: &str = "\
+kernel void overrun(global int *out) {
+  out[get_global_id(0) + 1] = 1;
+}
+kernel void race(global int *out) {
+  out[0] = get_global_id(0);
+}
+kernel void branch(global int *out) {
+  if (get_global_id(0) < 100)
+    out[get_global_id(0)] = 1;
+  else
+    out[0] = 2;
+}
+kernel void forever(volatile global int *out) {
+  while (out[0] == 0) {}
+}
+";
+
+fn project(checks: &[(&str, &str, &str)], more: &str) -> Sandbox {
+    let checks: String = checks
+        .iter()
+        .map(|(name, script, keys)| check(name, script, &format!("depends = 'launch'\n{keys}")))
+        .collect();
+    Sandbox::new(
+        &(executable("launch", "") + &checks + more),
+        &[("launch.c", LAUNCH), ("cl/k.cl", KERNELS)],
+    )
+}
+
+#[test]
+fn a_finding_fails_a_check_that_exits_with_zero_and_reaches_every_report() {
+    let project = project(
+        &[(
+            "twice",
+            "launch cl/k.cl overrun && launch cl/k.cl overrun",
+            "",
+        )],
+        "",
+    );
+    let run = project
+        .cacl(&["check", "--junit", "r.xml", "--json", "r.json"])
+        .exits(1)
+        .says("cl/k.cl:2:")
+        .says("out[get_global_id(0) + 1]");
+    assert_eq!(
+        run.says("work-item (15, 0, 0)")
+            .all
+            .matches("error[out-of-bounds]")
+            .count(),
+        1
+    );
+    let findings = &project.json("r.json")["checks"][0]["findings"];
+    assert_eq!(
+        (
+            &findings[0]["count"],
+            &findings[0]["place"]["line"],
+            findings.get(1)
+        ),
+        (&2.into(), &2.into(), None)
+    );
+    assert!(project.read("r.xml").contains("k.cl:2:"));
+    project
+        .cacl_with(&[("GITHUB_ACTIONS", "true")], &["check"])
+        .says("::error file=cl/k.cl,line=2,title=out-of-bounds::");
+    project
+        .cacl(&["run", "--", "launch", "cl/k.cl", "overrun"])
+        .exits(1)
+        .says("1 finding");
+}
+
+#[test]
+fn detection_is_asked_for_by_flag_key_or_variable_and_can_be_suppressed() {
+    let race = "launch cl/k.cl race";
+    let checks = [
+        ("plain", race, ""),
+        ("keyed", race, "detect = ['race']"),
+        ("expected", race, "expect-findings = 'race'"),
+        (
+            "known",
+            race,
+            "suppress = [{ kind = 'race', kernel = 'race', file = 'cl/k.cl', line = 5 }]",
+        ),
+        ("other-line", race, "suppress = [{ line = 4 }]"),
+    ];
+    let project = project(&checks, "");
+    assert_eq!(
+        project.cacl(&["check"]).results(),
+        [
+            "FAIL keyed",
+            "PASS expected",
+            "PASS known",
+            "PASS other-line",
+            "PASS plain"
+        ]
+    );
+    let detected = [
+        "FAIL keyed",
+        "FAIL other-line",
+        "FAIL plain",
+        "PASS expected",
+        "PASS known",
+    ];
+    assert_eq!(
+        project.cacl(&["check", "--detect", "all"]).results(),
+        detected
+    );
+    assert_eq!(
+        project
+            .cacl_with(&[("CACL_DETECT", "race")], &["check"])
+            .results(),
+        detected
+    );
+    project
+        .cacl(&["check", "--detect", "rice"])
+        .exits(2)
+        .says("the kinds are");
+}
+
+#[test]
+fn a_leak_is_a_warning_unless_asked() {
+    let project = project(
+        &[("leaks", "LEAK=1 launch cl/k.cl branch", "")],
+        "[check-defaults]\ndetect = 'all'",
+    );
+    project.cacl(&["check"]).ok().says("warning[leak]");
+    project
+        .cacl(&["check", "--fail-on", "leak"])
+        .exits(1)
+        .says("(leak)");
+}
+
+#[test]
+fn a_time_out_names_the_running_kernel() {
+    let project = project(
+        &[("hangs", "launch \"{kernel:k}\" forever", "timeout = 2")],
+        "[[kernel]]\nname = 'k'\nsource = 'cl/k.cl'",
+    );
+    project
+        .cacl(&["check"])
+        .exits(1)
+        .says("while running kernel `forever`");
+}
+
+#[test]
+fn coverage_adds_up_over_checks_counts_unused_kernels_and_renders() {
+    let kernels = "[[kernel]]\nname = 'k'\nsource = 'cl/k.cl'\n[[kernel]]\nname = 'unused'\nsource = 'cl/unused.cl'";
+    let project = project(
+        &[
+            ("source", "launch cl/k.cl branch", ""),
+            ("module", "launch \"{kernel:k}\" branch", ""),
+        ],
+        kernels,
+    );
+    project.write(
+        "cl/unused.cl",
+        "kernel void unused(global int *out) {\n  out[0] = 1;\n}\n",
+    );
+    project
+        .cacl(&["check", "--coverage", "out.info"])
+        .ok()
+        .says("0/2   0.0%");
+    let tracefile = project.read("out.info");
+    let [used, unused] = ["cl/k.cl", "cl/unused.cl"].map(|name| {
+        tracefile
+            .split("end_of_record")
+            .find(|record| record.contains(&project.text_path(name)))
+            .unwrap()
+    });
+    for line in ["DA:2,0\n", "DA:9,32\n", "DA:11,0\n", "BRDA:8,"] {
+        assert!(used.contains(line), "{line} is not in {used}");
+    }
+    assert!(
+        unused.contains("DA:2,0\n") && unused.contains("LH:0\n"),
+        "{unused}"
+    );
+    project
+        .tool("genhtml", &["--branch-coverage", "-o", "html", "out.info"])
+        .ok();
+    assert!(project.has("html/index.html"));
+}

@@ -1,0 +1,209 @@
+//! A build redoes all that a change touches, and nothing else.
+
+use crate::sandbox::*;
+use std::fs;
+use std::os::unix::process::CommandExt;
+
+const REBUILD_A: [&str; 2] = ["compile a.c", "link bin/a"];
+
+fn project() -> Sandbox {
+    let manifest = executable("a", "includes = ['first', 'second']") + &executable("b", "");
+    let source = "#include <stdio.h>\n#include <n.h>\n#ifndef M\n#define M 0\n#endif\nint main(void) { printf(\"%d\", N + M); }";
+    Sandbox::new(
+        &manifest,
+        &[
+            ("a.c", source),
+            ("b.c", EMPTY_MAIN),
+            ("second/n.h", "#define N 1"),
+        ],
+    )
+}
+
+#[test]
+fn edits_rebuild_exactly_what_they_touch() {
+    let project = project();
+    let build = || project.cacl(&["build", "--explain"]).ok();
+    build();
+    assert!(build().says("nothing to do").steps().is_empty());
+
+    // The same size and the same modification time.
+    let modified = project
+        .path("second/n.h")
+        .metadata()
+        .unwrap()
+        .modified()
+        .unwrap();
+    project.write("second/n.h", "#define N 2");
+    fs::File::open(project.path("second/n.h"))
+        .unwrap()
+        .set_modified(modified)
+        .unwrap();
+    project
+        .cacl(&["build", "--dry-run"])
+        .ok()
+        .says("# compile a.c")
+        .never_says("b.c");
+    assert_eq!(project.output_of("a"), "1");
+    assert_eq!(build().says("second/n.h changed").steps(), REBUILD_A);
+    assert_eq!(project.output_of("a"), "2");
+
+    project.write("first/n.h", "#define N 3");
+    assert_eq!(build().says("first/n.h is new").steps(), REBUILD_A);
+    fs::remove_file(project.path("first/n.h")).unwrap();
+    assert_eq!(build().steps(), REBUILD_A);
+    fs::remove_file(project.path("build/bin/b")).unwrap();
+    assert_eq!(build().says("bin/b is missing").steps(), ["link bin/b"]);
+    project.write("build/bin/b", "spoiled");
+    assert_eq!(build().steps(), ["link bin/b"]);
+    assert_eq!(
+        project.cacl(&["build", "--link", "static"]).ok().steps(),
+        ["link bin/a", "link bin/b"]
+    );
+}
+
+#[test]
+fn flags_the_environment_and_the_compiler_itself_count() {
+    let project = project();
+    project.write("extra/stdio.h", "#include_next <stdio.h>\n#define M 20");
+    let compiler = project.script("compiler", "exec cc \"$@\"");
+    let build = |variables: &[(&str, &str)]| {
+        project.cacl_with(variables, &["build", "a"]).ok();
+        project.output_of("a")
+    };
+    assert_eq!(build(&[("CFLAGS", "-DM=10")]), "11");
+    assert_eq!(build(&[]), "1");
+    assert_eq!(build(&[("CPATH", &project.text_path("extra"))]), "21");
+    assert_eq!(build(&[("CC", &compiler)]), "1");
+    project.script("compiler", "exec cc -DM=30 \"$@\"");
+    assert_eq!(build(&[("CC", &compiler)]), "31");
+}
+
+#[test]
+fn a_build_with_nothing_to_do_starts_no_compiler() {
+    let project = Sandbox::new(
+        &executable("a", "flags = [{ when = 'gcc', then = '-Wall' }]"),
+        &[("a.c", EMPTY_MAIN)],
+    );
+    let compiler = project.script("compiler", "echo >> \"$0.log\"; exec cc \"$@\"");
+    project.cacl_with(&[("CC", &compiler)], &["build"]).ok();
+    fs::remove_file(project.path("compiler.log")).unwrap();
+    project.cacl_with(&[("CC", &compiler)], &["build"]).ok();
+    assert!(!project.has("compiler.log"));
+}
+
+#[test]
+fn a_header_edited_during_its_compilation_is_seen_next_time() {
+    let project = project();
+    let script = "\"$@\"; cd ..; test -e once || { sleep 0.05; echo '#define N 9' > second/n.h; touch once; }";
+    let args = [
+        "build",
+        "a",
+        "--launcher",
+        &project.script("launcher", script),
+    ];
+    project.cacl(&args).ok();
+    project.cacl(&args).ok();
+    assert_eq!(project.output_of("a"), "9");
+}
+
+#[test]
+fn a_killed_build_and_a_torn_journal_leave_nothing_stale() {
+    let project = project();
+    // The first compilation leaves half an object, and hangs.
+    let script = "\"$@\"; test -e ../once && exit; for o in .cacl/objects/a/*.o; do echo half > $o; done; touch ../once; sleep 600";
+    let args = [
+        "build",
+        "a",
+        "--launcher",
+        &project.script("launcher", script),
+    ];
+    let mut child = project
+        .command(CACL, &args)
+        .process_group(0)
+        .stderr(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    wait_until("the compiler hangs", || project.has("once"));
+    project
+        .tool("sh", &["-c", &format!("kill -9 -{}", child.id())])
+        .ok();
+    child.wait().unwrap();
+    project.cacl(&args).ok();
+
+    let journal = fs::read(project.path("build/.cacl/journal")).unwrap();
+    for (round, length) in [journal.len() - 1, journal.len() / 2, 3]
+        .into_iter()
+        .enumerate()
+    {
+        project.write("build/.cacl/journal", &journal[..length]);
+        project.write("second/n.h", format!("#define N {round}"));
+        project.cacl(&args).ok();
+        assert_eq!(project.output_of("a"), round.to_string());
+        project.cacl(&args).ok().says("nothing to do");
+    }
+}
+
+#[test]
+fn two_builds_at_once_do_each_step_once() {
+    let project = project();
+    let runs = std::thread::scope(|scope| {
+        [(); 2]
+            .map(|()| scope.spawn(|| project.cacl(&["build"]).ok()))
+            .map(|run| run.join().unwrap())
+    });
+    assert_eq!(
+        runs.iter()
+            .flat_map(Run::steps)
+            .filter(|step| *step == "compile a.c")
+            .count(),
+        1
+    );
+    assert_eq!(project.output_of("a"), "1");
+}
+
+#[test]
+fn a_failure_stops_the_build_unless_it_keeps_going() {
+    let project = project();
+    project.write("a.c", "\noops");
+    project.cacl(&["build", "--dry-run"]).ok();
+    assert!(!project.has("build"));
+    let variables = [
+        ("GITHUB_ACTIONS", "true"),
+        ("GITHUB_WORKSPACE", &project.text_path("")),
+    ];
+    project
+        .cacl_with(&variables, &["build", "-j1"])
+        .exits(1)
+        .says("::error file=a.c,line=2,");
+    assert!(!project.has("build/bin/b"));
+    project.cacl(&["build", "-j1", "--keep-going"]).exits(1);
+    assert!(project.has("build/bin/b"));
+}
+
+#[test]
+fn clean_takes_only_what_was_built_and_what_checks_list() {
+    let project = Sandbox::new(
+        &(executable("a", "")
+            + &check(
+                "c",
+                "touch left.txt",
+                "clean = ['left.txt', 'link/file', 'kept']",
+            )),
+        &[("a.c", EMPTY_MAIN)],
+    );
+    let outside = Sandbox::new("", &[("file", "")]);
+    std::os::unix::fs::symlink(&outside.root, project.path("link")).unwrap();
+    project.write("kept/mine.txt", "");
+    for directory in ["build", "kept", "."] {
+        project.cacl(&["build", "--build-dir", directory]).ok();
+        project.cacl(&["check", "--build-dir", directory]).ok();
+        project.cacl(&["clean", "--build-dir", directory]).ok();
+        assert_eq!(
+            project
+                .tool("sh", &["-c", "find . | LC_ALL=C sort | xargs"])
+                .stdout,
+            ". ./a.c ./ca.toml ./kept ./kept/mine.txt ./link\n"
+        );
+    }
+    assert!(outside.has("file"));
+}

@@ -1,0 +1,43 @@
+//! Missing system packages, on a pretend machine with a pretend package manager.
+
+use crate::sandbox::*;
+
+#[test]
+fn only_setup_installs_and_otherwise_the_error_gives_the_command() {
+    let manifest = executable("a", "")
+        + "[[prerequisite]]\nprogram = 'frob'\napt = 'frob-utils'\ndnf = 'frob'";
+    let project = Sandbox::new(&manifest, &[("a.c", PLATFORMS)]);
+    project.cacl(&["build", "CL"]).ok();
+    project.script(
+        "bin/cc",
+        "echo 'a.c:1:10: fatal error: CL/cl.h: No such file or directory' >&2; exit 1",
+    );
+    project.script("bin/sudo", "exec \"$@\"");
+    project.script("bin/apt-get", "echo \"$@\" >> \"$0.log\"");
+    let path = [("PATH", &project.text_path("bin")[..])];
+
+    let command = "install -y opencl-headers ocl-icd-opencl-dev clang-";
+    project
+        .cacl_with(&path, &["build"])
+        .exits(1)
+        .says("--setup")
+        .says(&format!("apt-get {command}"))
+        .says("spirv-tools frob-utils");
+    project.cacl_with(&path, &["doctor"]).exits(1).says(command);
+    assert!(!project.has("bin/apt-get.log"));
+    project
+        .cacl_with(&path, &["build", "--setup"])
+        .says("setup: running")
+        .says(command);
+    assert!(
+        project
+            .read("bin/apt-get.log")
+            .starts_with(&format!("update\n{command}"))
+    );
+
+    std::fs::rename(project.path("bin/apt-get"), project.path("bin/dnf")).unwrap();
+    project
+        .cacl_with(&path, &["build"])
+        .exits(1)
+        .says("dnf install -y opencl-headers ocl-icd-devel");
+}
