@@ -4,7 +4,7 @@ use super::code::{MemoryFn, MemoryStep, PatternStep};
 use super::machine::Machine;
 use super::pattern::{PATTERN_HEADER, Pattern, Shape, pattern_fn};
 use super::regions::Region;
-use super::{atomics, quads, transfers};
+use super::{atomics, quads, read_ahead, transfers};
 use crate::ir::{QUAD, Transfer};
 use crate::lower::Copies;
 use crate::variant::Variant;
@@ -19,6 +19,7 @@ pub fn memory_fn(step: &MemoryStep, variant: &Variant, simd: Simd) -> MemoryFn {
         Transfer::Load | Transfer::Store if has_pattern && step.op.access.bytes == QUAD => {
             quads::quad_fn(step, simd)
         }
+        Transfer::Load if step.ahead.is_some() => read_ahead::read_ahead_fn(simd),
         Transfer::Load | Transfer::Store => transfers::transfer_fn(step, simd),
     }
 }
@@ -35,10 +36,18 @@ pub struct Window {
     /// All of the region, any byte of which may be read.
     pub start: *mut u8,
     pub end: *mut u8,
+    /// How many of the region's bytes follow the last one that is accessed.
+    pub slack: u64,
+    pub serial: u64,
     pub is_shared: bool,
 }
 
 impl Window {
+    #[inline(always)]
+    pub fn holds(&self, from: *mut u8, bytes: usize) -> bool {
+        from >= self.start && from.wrapping_add(bytes) <= self.end
+    }
+
     /// # Safety
     /// The lane was active when the window was made.
     #[inline(always)]
@@ -100,39 +109,52 @@ impl Machine<'_> {
     pub unsafe fn window(&mut self, step: &MemoryStep) -> Option<Window> {
         // SAFETY: as the caller promises.
         unsafe {
-            self.window_of(step, step.pattern?)
-                .or_else(|| self.window_of_active_lanes(step))
+            let mut register = step.pattern?;
+            loop {
+                let window = self.window_of(step, register);
+                if window.is_some() || register == self.job.code.spare_pattern {
+                    return window;
+                }
+                register = self.examine_active_lanes(step);
+            }
         }
     }
 
     /// The pattern may include lanes that a guard has since turned away.
     #[inline(never)]
-    unsafe fn window_of_active_lanes(&mut self, step: &MemoryStep) -> Option<Window> {
+    unsafe fn examine_active_lanes(&mut self, step: &MemoryStep) -> u32 {
+        let copies = step.region.map_or(Copies::One, |number| {
+            self.regions.all[number as usize].copies
+        });
         let own = PatternStep {
             out: self.job.code.spare_pattern,
             index: step.index,
             scale: step.op.scale,
             bytes: step.op.access.bytes,
-            replicated: step
-                .region
-                .filter(|&number| self.regions.all[number as usize].copies != Copies::One),
+            replicated: step.region.filter(|_| copies != Copies::One),
+            consecutive_step: PatternStep::consecutive_step(
+                step.op.access.bytes,
+                step.op.scale,
+                copies,
+            ),
         };
         // SAFETY: the spare is a pattern's register, and the index is varying.
-        unsafe {
-            pattern_fn(step.index, self.job.simd)(self, &own);
-            self.window_of(step, own.out)
-        }
+        unsafe { pattern_fn(step.index, self.job.simd)(self, &own) };
+        own.out
     }
 
     #[inline(always)]
-    unsafe fn window_of(&self, step: &MemoryStep, register: u32) -> Option<Window> {
+    pub unsafe fn window_of(&self, step: &MemoryStep, register: u32) -> Option<Window> {
         // SAFETY: the register holds a pattern.
         let pattern = unsafe { &*self.pointer::<Pattern>(register) };
         let (low, high, table) = match pattern.shape {
             Shape::Consecutive { step } => {
-                let [low, high] =
-                    [self.mask.first(), self.mask.last()].map(|lane| lane as i64 * i64::from(step));
-                (low, high, std::ptr::null())
+                let index = |lane: usize| lane as i64 * i64::from(step);
+                (
+                    index(self.mask.first()),
+                    index(self.mask.last()),
+                    std::ptr::null(),
+                )
             }
             Shape::Table { low, high } => (
                 low.into(),
@@ -145,12 +167,8 @@ impl Machine<'_> {
         let (lowest, room) = self.offset_at(step, pattern.origin.wrapping_add_signed(low));
         let (region, lowest) = self.region_of(step, lowest)?;
         let (spread, scale) = ((high - low) as u64, i64::from(step.op.scale));
-        if spread > room
-            || !region.holds(
-                lowest,
-                spread * scale as u64 + u64::from(step.op.access.bytes),
-            )
-        {
+        let bytes = spread * scale as u64 + u64::from(step.op.access.bytes);
+        if spread > room || !region.holds(lowest, bytes) {
             return None;
         }
         Some(Window {
@@ -162,6 +180,8 @@ impl Machine<'_> {
             repeated: pattern.repeated,
             start: region.start,
             end: region.start.wrapping_add(region.extent as usize),
+            slack: region.size - lowest - bytes,
+            serial: pattern.serial,
             is_shared: region.is_shared,
         })
     }

@@ -36,7 +36,8 @@ pub struct Lanes {
     /// Which of the batch's groups the lane is in.
     pub slots: Vec<u32>,
     pub group_size: usize,
-    pub all: Mask,
+    /// The lanes of a batch, by the dimensions in which it overhangs the plan, as bits.
+    pub masks: [Mask; 8],
     numbers: Vec<u32>,
     zeros: Vec<u32>,
 }
@@ -123,28 +124,22 @@ impl Plan {
         [0, 1, 2].map(|d| position[d] * self.per_batch[d])
     }
 
-    /// The lanes of the batch at `start`, which has fewer at the plan's far edges.
-    pub fn mask_at(&self, lanes: &Lanes, start: [u64; 3]) -> Mask {
-        let mut mask = Mask::default();
-        let left = [0, 1, 2].map(|d| (self.groups[d] - start[d]).min(self.per_batch[d]));
-        if left == self.per_batch {
-            return lanes.all;
+    /// Moves to the start of the next batch.
+    #[inline(always)]
+    pub fn advance(&self, start: &mut [u64; 3]) {
+        for (d, start) in start.iter_mut().enumerate() {
+            *start += self.per_batch[d];
+            if *start < self.groups[d] {
+                return;
+            }
+            *start = 0;
         }
-        for (chunk, &word) in lanes
-            .all
-            .words
-            .iter()
-            .enumerate()
-            .take(lanes.slots.len() / CHUNK)
-        {
-            let is_inside =
-                |lane: usize| (0..3).all(|d| u64::from(lanes.group_steps[d][lane]) < left[d]);
-            let inside: u32 = (0..CHUNK)
-                .map(|bit| u32::from(is_inside(chunk * CHUNK + bit)) << bit)
-                .sum();
-            mask.set_word(chunk, word & inside);
-        }
-        mask
+    }
+
+    #[inline(always)]
+    pub fn mask_at<'a>(&self, lanes: &'a Lanes, start: [u64; 3]) -> &'a Mask {
+        let overhangs = |d: usize| usize::from(self.groups[d] - start[d] < self.per_batch[d]) << d;
+        &lanes.masks[overhangs(0) | overhangs(1) | overhangs(2)]
     }
 
     pub fn lanes(&self) -> Lanes {
@@ -157,7 +152,7 @@ impl Plan {
             local_ids: table(),
             slots: zeros.clone(),
             group_size,
-            all: (0..self.groups_per_batch() * group_size).collect(),
+            masks: [Mask::default(); 8],
             numbers: (0..count as u32).collect(),
             zeros,
         };
@@ -172,6 +167,14 @@ impl Plan {
                 }
                 lane += 1;
             }
+        }
+        let left = [0, 1, 2].map(|d| self.groups[d] % self.per_batch[d]);
+        for edges in (0..8).filter(|edges| (0..3).all(|d| edges >> d & 1 == 0 || left[d] > 0)) {
+            let is_inside = |&lane: &usize| {
+                (0..3)
+                    .all(|d| edges >> d & 1 == 0 || u64::from(lanes.group_steps[d][lane]) < left[d])
+            };
+            lanes.masks[edges] = (0..lane).filter(is_inside).collect();
         }
         lanes
     }

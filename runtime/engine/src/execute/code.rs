@@ -3,10 +3,8 @@
 use super::{Machine, mask::Mask};
 use crate::ir::{Action, MemoryOp, Site};
 use cacl_builtins::lanes::{LaneFn, Operands};
-use std::ops::Range;
 
 pub struct Code {
-    pub steps: Vec<Step>,
     /// In running order. The first runs once for all batches, and jumps to the second.
     pub blocks: Vec<Block>,
     /// The registers that the worker fills in.
@@ -33,7 +31,7 @@ impl Reg {
 }
 
 pub struct Block {
-    pub steps: Range<usize>,
+    pub steps: Vec<Step>,
     pub exit: Exit,
 }
 
@@ -46,11 +44,12 @@ pub enum Exit {
 pub struct Edge {
     pub target: u32,
     /// The steps that set the target's phis.
-    pub copies: Range<usize>,
+    pub copies: Vec<Step>,
 }
 
 pub type BlendFn = unsafe fn(*mut u8, &Operands, &Mask);
 pub type PatternFn = unsafe fn(&mut Machine<'_>, &PatternStep);
+pub type ProductsFn = unsafe fn(&mut Machine<'_>, &ProductsStep);
 pub type MemoryFn = unsafe fn(&mut Machine<'_>, &MemoryStep);
 
 #[repr(u8)]
@@ -59,6 +58,7 @@ pub enum Step {
     Blend(BlendFn, Operands),
     Pattern(PatternFn, Box<PatternStep>),
     Memory(MemoryFn, Box<MemoryStep>),
+    Products(ProductsFn, Box<ProductsStep>),
     /// Whatever is too rare or too heavy for its dispatch to matter.
     Call(Box<Call>),
 }
@@ -71,9 +71,10 @@ pub struct PatternStep {
     pub bytes: u8,
     /// The region, if lanes have different copies of it.
     pub replicated: Option<u32>,
+    pub consecutive_step: Option<u32>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct MemoryStep {
     pub op: MemoryOp,
     pub site: Site,
@@ -90,6 +91,22 @@ pub struct MemoryStep {
     pub outputs: [Option<Reg>; 4],
     /// Takes the lanes of a result that nothing reads.
     pub discard: Reg,
+    /// The load's own buffer for reading ahead.
+    pub ahead: Option<u32>,
+}
+
+/// `out = factors[0] * factors[1] + addend`, on two varying registers of floats.
+pub struct ProductsStep {
+    pub factors: [Factor; 2],
+    pub addend: u32,
+    pub out: u32,
+    /// The loads and the multiply-add by themselves, for when the lanes are not in runs.
+    pub plain: Vec<Step>,
+}
+
+pub enum Factor {
+    Register(Reg),
+    Load(MemoryStep),
 }
 
 #[derive(Debug)]

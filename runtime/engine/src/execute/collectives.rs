@@ -4,6 +4,7 @@ use super::code::Call;
 use super::machine::Machine;
 use super::reports::Seen;
 use crate::ir::{Collective, Scope, Site};
+use cacl_builtins::lanes::Bits;
 use cacl_protocol::{Finding, Kind, Note};
 use std::ops::Range;
 
@@ -32,7 +33,10 @@ impl Machine<'_> {
     }
 
     fn check_convergence(&mut self, site: Site, scope: Scope, what: &str) {
-        if self.waiting.is_empty() && self.mask == self.batch_mask {
+        if self.mask.chunks == self.batch_mask.chunks
+            && Bits(self.mask.chunks)
+                .all(|chunk| self.mask.word(chunk) == self.batch_mask.word(chunk))
+        {
             return;
         }
         for team in self.teams(scope) {

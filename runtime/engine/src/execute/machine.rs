@@ -5,6 +5,7 @@ use super::code::Reg;
 use super::mask::Mask;
 use super::regions::Regions;
 use super::reports::Reports;
+use super::schedule::Waiting;
 use super::worker::Job;
 use crate::detect::History;
 use cacl_protocol::WorkItem;
@@ -15,9 +16,9 @@ pub struct Machine<'a> {
     /// The lanes that run the current step; never empty.
     pub mask: Mask,
     /// The lanes of the current batch.
-    pub batch_mask: Mask,
-    /// The blocks at which other lanes wait, the earliest last.
-    pub waiting: Vec<(u32, Mask)>,
+    pub batch_mask: &'a Mask,
+    pub waiting: Waiting,
+    pub patterns_made: u64,
     pub regions: Regions,
     pub lanes: &'a Lanes,
     /// The global id of the batch's first work-item.

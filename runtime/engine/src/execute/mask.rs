@@ -1,7 +1,7 @@
 //! Sets of lanes.
 
 use crate::MAX_WORK_GROUP_SIZE;
-use cacl_builtins::lanes::{Bits, CHUNK, Level};
+use cacl_builtins::lanes::{Bits, CHUNK};
 
 pub const MAX_CHUNKS: usize = MAX_WORK_GROUP_SIZE / CHUNK;
 pub const FULL: u32 = u32::MAX;
@@ -30,13 +30,19 @@ impl Mask {
         self.word(lane / CHUNK) >> (lane % CHUNK) & 1 != 0
     }
 
+    /// Moves the other's lanes to this mask. Going word by word, like all that writes masks, keeps
+    /// the CPU from stalling on a wide load of narrow stores.
     #[inline(always)]
-    pub fn add(&mut self, other: &Mask) {
-        self.words
-            .iter_mut()
-            .zip(other.words)
-            .for_each(|(word, more)| *word |= more);
-        self.chunks |= other.chunks;
+    pub fn take(&mut self, other: &mut Mask) {
+        for chunk in Bits(other.chunks) {
+            self.words[chunk] |= std::mem::take(&mut other.words[chunk]);
+        }
+        self.chunks |= std::mem::take(&mut other.chunks);
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        *self = Mask::default();
     }
 
     /// The mask must not be empty, here and in `last`.
@@ -80,28 +86,4 @@ impl FromIterator<usize> for Mask {
 #[inline(always)]
 pub fn is_set(word: u32, lane: usize) -> bool {
     word & (1 << lane) != 0
-}
-
-/// The sign bits of a chunk.
-///
-/// # Safety
-/// The CPU has `level`.
-#[inline(always)]
-pub unsafe fn signs(level: Level, lanes: &[i32; CHUNK]) -> u32 {
-    #[cfg(target_arch = "x86_64")]
-    if level >= Level::Avx2 {
-        use std::arch::x86_64::{_mm256_loadu_ps, _mm256_movemask_ps};
-        let mut word = 0;
-        for start in [0, 8, 16, 24] {
-            // SAFETY: the CPU has AVX, and eight lanes follow `start`.
-            word |= unsafe { _mm256_movemask_ps(_mm256_loadu_ps(lanes[start..].as_ptr().cast())) }
-                << start;
-        }
-        return word as u32;
-    }
-    let _ = level;
-    lanes
-        .iter()
-        .rev()
-        .fold(0, |word, &lane| word << 1 | lane as u32 >> 31)
 }

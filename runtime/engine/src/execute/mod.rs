@@ -3,6 +3,9 @@
 //! The `unsafe` code here rests on two facts. `lower` only hands out registers that lie in the
 //! file and have a step's widths, and every address is checked against its region before use.
 
+#[macro_use]
+mod run;
+
 mod access;
 mod atomics;
 mod batches;
@@ -16,7 +19,9 @@ mod machine;
 mod mask;
 mod pattern;
 mod pool;
+mod products;
 mod quads;
+mod read_ahead;
 mod regions;
 mod reports;
 mod schedule;
@@ -30,6 +35,8 @@ pub use code::Code;
 pub use float_mode::DefaultFloatMode;
 pub use machine::Machine;
 pub use pattern::{PATTERN_HEADER, pattern_fn};
+pub use products::products_fn;
+pub use read_ahead::{AHEAD_HEADER, COLUMNS};
 pub use regions::Region;
 pub use reports::Seen;
 pub use transfers::{read, write};

@@ -3,13 +3,12 @@
 
 use super::code::{PatternFn, PatternStep, Reg};
 use super::machine::Machine;
-use super::mask::{FULL, is_set};
+use super::mask::FULL;
+use super::run::{RUN, Run};
 use crate::lower::Copies;
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
 
-/// Lanes are compared in runs of this many: a row of a small work-group, and one AVX register.
-pub const RUN: usize = 8;
 /// Room for a `Pattern` at the start of its register. The table of byte offsets follows.
 pub const PATTERN_HEADER: usize = 64;
 
@@ -32,33 +31,39 @@ pub struct Pattern {
     pub consecutive: u32,
     /// Those in which every run has a single address.
     pub repeated: u32,
+    /// No two patterns of a machine have the same.
+    pub serial: u64,
 }
 
 const _: () = assert!(size_of::<Pattern>() <= PATTERN_HEADER);
 
-pub trait Index: Copy + Into<u64> {
-    /// The distance from `origin`, and bits that are set if it needs more than 32.
-    fn distance_from(self, origin: Self) -> (i32, u64);
+trait Index: Copy + Into<u64> {
+    /// The distances from `origin`, and bits that are set where one needs more than 32.
+    fn distances<R: Run>(indices: &[Self; RUN], origin: Self, zero: R) -> (R, R);
 }
 
 impl Index for u32 {
     #[inline(always)]
-    fn distance_from(self, origin: u32) -> (i32, u64) {
-        (self.wrapping_sub(origin) as i32, 0)
+    fn distances<R: Run>(indices: &[u32; RUN], origin: u32, zero: R) -> (R, R) {
+        // SAFETY: the arrays differ only in sign.
+        let indices = unsafe { std::ptr::from_ref(indices).cast::<[i32; RUN]>().read() };
+        (zero.like(indices).sub(zero.splat(origin as i32)), zero)
     }
 }
 
 impl Index for u64 {
     #[inline(always)]
-    fn distance_from(self, origin: u64) -> (i32, u64) {
-        let distance = self.wrapping_sub(origin);
-        (distance as i32, distance.wrapping_add(1 << 31) >> 32)
+    fn distances<R: Run>(indices: &[u64; RUN], origin: u64, zero: R) -> (R, R) {
+        // SAFETY: `zero` proves the CPU.
+        let (low, high) = unsafe { R::differences(indices, origin.wrapping_sub(1 << 31)) };
+        (low.xor(zero.splat(i32::MIN)), high)
     }
 }
 
 pub fn pattern_fn(index: Reg, simd: Simd) -> PatternFn {
     fn compiled<I: Index>(simd: Simd) -> PatternFn {
-        for_simd!(simd, fn[I: Index][I](machine: &mut Machine<'_>, step: &PatternStep) = examine::<I>(machine, step))
+        for_simd!(simd, fn[I: Index][I](machine: &mut Machine<'_>, step: &PatternStep)
+            = with_run!(LEVEL, examine::<I>(machine, step)))
     }
     if index.stride == 4 {
         compiled::<u32>(simd)
@@ -67,143 +72,160 @@ pub fn pattern_fn(index: Reg, simd: Simd) -> PatternFn {
     }
 }
 
-/// A chunk's distances from `origin`, zero in idle lanes, and whether one of them is too large.
-#[inline(always)]
-fn distances<I: Index>(indices: &[I; CHUNK], origin: I, word: u32) -> ([i32; CHUNK], bool) {
-    let (mut distances, mut excess) = ([0; CHUNK], 0);
-    for lane in 0..CHUNK {
-        let index = if is_set(word, lane) {
-            indices[lane]
-        } else {
-            origin
-        };
-        let (distance, more) = index.distance_from(origin);
-        distances[lane] = distance;
-        excess |= more;
-    }
-    (distances, excess != 0)
+struct Examiner<'a, R, I> {
+    machine: &'a Machine<'a>,
+    step: &'a PatternStep,
+    /// The index of the first active lane.
+    origin: I,
+    zero: R,
+    counting: R,
 }
 
 #[inline(always)]
-unsafe fn examine<I: Index>(machine: &mut Machine, step: &PatternStep) {
-    let region = step
-        .replicated
-        .map(|number| &machine.regions.all[number as usize]);
-    let bytes = u32::from(step.bytes);
-    let index_step = match region.map(|region| region.copies) {
-        None if bytes >= step.scale => {
-            Some(bytes / step.scale).filter(|count| count * step.scale == bytes)
-        }
-        Some(Copies::Interleaved(_)) => Some(0),
-        _ => None,
-    };
+unsafe fn examine<R: Run, I: Index>(machine: &mut Machine, step: &PatternStep) {
+    machine.patterns_made += 1;
     let first = machine.mask.first();
-    // SAFETY: the index is a varying register of `I`, and `out` is a pattern's register.
+    // SAFETY: the index is a varying register of `I`, `out` is a pattern's register, and the
+    // caller vouches for the CPU.
     unsafe {
         let origin = machine.pointer::<I>(step.index.offset).add(first).read();
-        let pattern = match index_step.filter(|&by| is_linear(machine, step, origin, first, by)) {
-            Some(by) => Pattern {
-                origin: origin.into().wrapping_sub(first as u64 * u64::from(by)),
-                shape: Shape::Consecutive { step: by },
-                consecutive: 0,
-                repeated: 0,
-            },
-            None => tabulate(machine, step, origin),
+        let examiner = Examiner {
+            machine,
+            step,
+            origin,
+            zero: R::new([0; RUN]),
+            counting: R::new([0, 1, 2, 3, 4, 5, 6, 7]),
         };
-        machine.pointer::<Pattern>(step.out).write(pattern);
+        let pattern = &mut *machine.pointer::<Pattern>(step.out);
+        (pattern.origin, pattern.serial) = (origin.into(), machine.patterns_made);
+        match step.consecutive_step {
+            Some(by) if examiner.is_linear(first, by) => {
+                pattern.origin = origin.into().wrapping_sub(first as u64 * u64::from(by));
+                pattern.shape = Shape::Consecutive { step: by };
+            }
+            _ => examiner.tabulate(pattern),
+        }
     }
 }
 
-#[inline(always)]
-unsafe fn is_linear<I: Index>(
-    machine: &Machine,
-    step: &PatternStep,
-    origin: I,
-    first: usize,
-    by: u32,
-) -> bool {
-    for chunk in Bits(machine.mask.chunks) {
-        // SAFETY: the index is a varying register of `I`.
-        let indices = unsafe { &*machine.pointer::<[I; CHUNK]>(step.index.offset).add(chunk) };
-        let start = ((chunk * CHUNK) as i32 - first as i32) * by as i32;
-        let word = machine.mask.word(chunk);
-        let mut differences = 0;
-        for (lane, index) in indices.iter().enumerate() {
-            let (distance, excess) = index.distance_from(origin);
-            let difference = (distance ^ (start + lane as i32 * by as i32)) | excess as i32;
-            differences |= if is_set(word, lane) { difference } else { 0 };
+impl PatternStep {
+    /// How far apart the indices of neighbouring lanes are if their bytes are neighbours too.
+    pub fn consecutive_step(bytes: u8, scale: u32, copies: Copies) -> Option<u32> {
+        match copies {
+            Copies::One => u32::from(bytes)
+                .is_multiple_of(scale)
+                .then(|| u32::from(bytes) / scale),
+            Copies::Interleaved(_) => Some(0),
+            Copies::PerGroup | Copies::PerLane => None,
         }
-        if differences != 0 {
+    }
+}
+
+impl<R: Run, I: Index> Examiner<'_, R, I> {
+    #[inline(always)]
+    fn distances(&self, chunk: usize, run: usize) -> (R, R) {
+        let runs = self.machine.pointer::<[I; RUN]>(self.step.index.offset);
+        // SAFETY: the index is a varying register of `I`, and holds the active chunks.
+        I::distances(
+            unsafe { &*runs.add(chunk * CHUNK / RUN + run) },
+            self.origin,
+            self.zero,
+        )
+    }
+
+    #[inline(always)]
+    fn is_linear(&self, first: usize, by: u32) -> bool {
+        let (zero, mask) = (self.zero, &self.machine.mask);
+        let (ramp, stride) = (
+            self.counting.mul(zero.splat(by as i32)),
+            zero.splat(RUN as i32 * by as i32),
+        );
+        // An edge that is clamped shows in the last lane, before a whole pass is wasted.
+        let (last, index) = (mask.last(), |lane| self.machine.read(self.step.index, lane));
+        if index(last).wrapping_sub(index(first)) as u32 != (last - first) as u32 * by {
             return false;
         }
-    }
-    true
-}
-
-#[inline(always)]
-unsafe fn tabulate<I: Index>(machine: &Machine, step: &PatternStep, origin: I) -> Pattern {
-    let region = step
-        .replicated
-        .map(|number| &machine.regions.all[number as usize]);
-    let (spread, stride) = region.map_or((1, 0), |region| (region.spread, region.stride));
-    let copies = region.map(|region| machine.lanes.copies(region.copies));
-    let scale = u64::from(step.scale) * spread;
-    let mut pattern = Pattern {
-        origin: origin.into(),
-        shape: Shape::Scattered,
-        consecutive: 0,
-        repeated: 0,
-    };
-    let (mut lows, mut highs) = ([0; RUN], [0; RUN]);
-    for chunk in Bits(machine.mask.chunks) {
-        // SAFETY: the index is a varying register of `I`.
-        let indices = unsafe { &*machine.pointer::<[I; CHUNK]>(step.index.offset).add(chunk) };
-        let word = machine.mask.word(chunk);
-        let (mut offsets, is_too_far) = if word == FULL {
-            distances(indices, origin, FULL)
-        } else {
-            distances(indices, origin, word)
-        };
-        if is_too_far {
-            return pattern;
-        }
-        for lane in 0..CHUNK {
-            lows[lane % RUN] = offsets[lane].min(lows[lane % RUN]);
-            highs[lane % RUN] = offsets[lane].max(highs[lane % RUN]);
-            offsets[lane] = offsets[lane].wrapping_mul(scale as i32);
-        }
-        if let Some(copies) = copies {
-            let copies = &copies.as_chunks::<CHUNK>().0[chunk];
-            for lane in 0..CHUNK {
-                offsets[lane] =
-                    offsets[lane].wrapping_add(copies[lane].wrapping_mul(stride as u32) as i32);
+        for chunk in Bits(mask.chunks) {
+            let mut expected =
+                ramp.add(zero.splat(((chunk * CHUNK) as i32 - first as i32) * by as i32));
+            let (word, mut wrong) = (mask.word(chunk), zero);
+            for run in 0..CHUNK / RUN {
+                let (distances, excess) = self.distances(chunk, run);
+                let differences = distances.xor(expected).or(excess);
+                wrong = wrong.or(if word == FULL {
+                    differences
+                } else {
+                    differences.and(zero.expand(word >> (run * RUN)))
+                });
+                expected = expected.add(stride);
+            }
+            if !wrong.is_zero() {
+                return false;
             }
         }
-        let (mut gaps, mut changes) = (0, 0);
-        for lane in 0..CHUNK {
-            let within_run = offsets[lane].wrapping_sub(offsets[lane - lane % RUN]);
-            changes |= within_run;
-            gaps |= within_run ^ ((lane % RUN) as i32 * i32::from(step.bytes));
-        }
-        pattern.consecutive |= u32::from(gaps == 0) << chunk;
-        pattern.repeated |= u32::from(changes == 0) << chunk;
-        // SAFETY: a pattern's register has a table entry for each lane.
-        unsafe {
+        true
+    }
+
+    #[inline(always)]
+    fn tabulate(&self, pattern: &mut Pattern) {
+        let Examiner {
+            machine,
+            step,
+            zero,
+            ..
+        } = *self;
+        let region = step
+            .replicated
+            .map(|number| &machine.regions.all[number as usize]);
+        let (spread, stride) = region.map_or((1, 0), |region| (region.spread, region.stride));
+        let copies = region.map(|region| {
             machine
-                .pointer::<[i32; CHUNK]>(step.out + PATTERN_HEADER as u32)
-                .add(chunk)
-                .write(offsets)
+                .lanes
+                .copies(region.copies)
+                .as_ptr()
+                .cast::<[i32; RUN]>()
+        });
+        let scale = u64::from(step.scale) * spread;
+        let table = machine.pointer::<[i32; RUN]>(step.out + PATTERN_HEADER as u32);
+        let neighbours = self.counting.mul(zero.splat(step.bytes.into()));
+        let (mut low, mut high, mut too_far, mut consecutive, mut repeated) =
+            (zero, zero, zero, 0, 0);
+        for chunk in Bits(machine.mask.chunks) {
+            let (word, mut gaps, mut changes) = (machine.mask.word(chunk), zero, zero);
+            for run in 0..CHUNK / RUN {
+                let (mut distances, mut excess) = self.distances(chunk, run);
+                if word != FULL {
+                    let active = zero.expand(word >> (run * RUN));
+                    (distances, excess) = (distances.and(active), excess.and(active));
+                }
+                (low, high, too_far) =
+                    (low.min(distances), high.max(distances), too_far.or(excess));
+                let mut offsets = distances.mul(zero.splat(scale as i32));
+                // SAFETY: the copies' numbers and the table have an entry for each lane.
+                unsafe {
+                    if let Some(copies) = copies {
+                        let numbers = zero.like(copies.add(chunk * CHUNK / RUN + run).read());
+                        offsets = offsets.add(numbers.mul(zero.splat(stride as i32)));
+                    }
+                    table.add(chunk * CHUNK / RUN + run).write(offsets.lanes());
+                }
+                let within = offsets.sub(offsets.first());
+                (changes, gaps) = (changes.or(within), gaps.or(within.xor(neighbours)));
+            }
+            consecutive |= u32::from(gaps.is_zero()) << chunk;
+            repeated |= u32::from(changes.is_zero()) << chunk;
+        }
+        let (low, high) = (
+            low.lanes().into_iter().fold(0, Ord::min),
+            high.lanes().into_iter().fold(0, Ord::max),
+        );
+        let reach = u64::from(high.abs_diff(low)) * scale + stride * machine.job.code.lanes as u64;
+        let fits = too_far.is_zero() && reach <= i32::MAX as u64;
+        pattern.shape = if fits {
+            Shape::Table { low, high }
+        } else {
+            Shape::Scattered
         };
+        (pattern.consecutive, pattern.repeated) = (consecutive, repeated);
     }
-    let (low, high) = (
-        lows.into_iter().fold(0, i32::min),
-        highs.into_iter().fold(0, i32::max),
-    );
-    let reach = u64::from(high.abs_diff(low))
-        .saturating_mul(scale)
-        .saturating_add(stride * machine.job.code.lanes as u64);
-    if reach <= i32::MAX as u64 {
-        pattern.shape = Shape::Table { low, high };
-    }
-    pattern
 }

@@ -4,7 +4,7 @@ use super::access::lane_by_lane;
 use super::code::{MemoryFn, MemoryStep};
 use super::machine::Machine;
 use super::mask::FULL;
-use super::pattern::RUN;
+use super::run::RUN;
 use crate::ir::{QUAD, Transfer};
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Level, Simd};
@@ -38,23 +38,55 @@ unsafe fn transfer<const LOAD: bool>(level: Level, machine: &mut Machine, step: 
         let address = |lane: usize| window.address(lane, QUAD.into()).cast::<f32>();
         for chunk in Bits(machine.mask.chunks) {
             let word = machine.mask.word(chunk);
-            if cfg!(target_arch = "x86_64") && level >= Level::Avx2 && word == FULL {
-                #[cfg(target_arch = "x86_64")]
-                for first in (chunk * CHUNK..).step_by(RUN).take(CHUNK / RUN) {
-                    avx::transfer_run::<LOAD>(registers, first, address);
+            if word == FULL {
+                for run in 0..CHUNK / RUN {
+                    transfer_run::<LOAD>(level, registers, chunk * CHUNK + run * RUN, address);
                 }
-                continue;
+            } else {
+                Bits(word)
+                    .for_each(|bit| transfer_lane::<LOAD>(registers, chunk * CHUNK + bit, address));
             }
-            for lane in Bits(word).map(|bit| chunk * CHUNK + bit) {
-                for (part, register) in registers.into_iter().enumerate() {
-                    let (memory, register) = (address(lane).add(part), register.add(lane));
-                    if LOAD {
-                        register.write(memory.read_unaligned())
-                    } else {
-                        memory.write_unaligned(register.read())
-                    }
-                }
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn transfer_lane<const LOAD: bool>(
+    registers: [*mut f32; 4],
+    lane: usize,
+    address: impl Fn(usize) -> *mut f32,
+) {
+    for (part, register) in registers.into_iter().enumerate() {
+        // SAFETY: the caller vouches for the registers and the address.
+        unsafe {
+            let (memory, register) = (address(lane).add(part), register.add(lane));
+            if LOAD {
+                register.write(memory.read_unaligned())
+            } else {
+                memory.write_unaligned(register.read())
             }
+        }
+    }
+}
+
+/// Moves the eight lanes from `first`.
+///
+/// # Safety
+/// The CPU has `level`, the registers hold those lanes, and each address has 16 valid bytes.
+#[inline(always)]
+pub unsafe fn transfer_run<const LOAD: bool>(
+    level: Level,
+    registers: [*mut f32; 4],
+    first: usize,
+    address: impl Fn(usize) -> *mut f32,
+) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        match level {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 | Level::Avx512 => avx::transfer_run::<LOAD>(registers, first, address),
+            _ => (first..first + RUN)
+                .for_each(|lane| transfer_lane::<LOAD>(registers, lane, &address)),
         }
     }
 }
@@ -79,7 +111,6 @@ mod avx {
         }
     }
 
-    /// Moves the eight lanes from `first`.
     #[inline(always)]
     pub unsafe fn transfer_run<const LOAD: bool>(
         registers: [*mut f32; 4],

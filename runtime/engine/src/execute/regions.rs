@@ -198,6 +198,15 @@ impl Regions {
         (address - self.all[number].start as u64 <= self.all[number].extent).then_some(number)
     }
 
+    /// Whether nothing in the launch changes the region.
+    pub fn is_constant(&self, number: usize) -> bool {
+        let changes = |other: &Region| other.placed.is_none_or(|placed| placed.sharing.is_written);
+        !self
+            .all
+            .iter()
+            .any(|other| changes(other) && other.overlaps(&self.all[number]))
+    }
+
     /// Threads that add to the same histogram would spend their time trading its cache lines.
     fn gather_tallies(&mut self, job: &Job) -> Result<(), OutOfResources> {
         let items: u64 = job.launch.range.global.iter().product();

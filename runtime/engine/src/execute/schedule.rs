@@ -2,24 +2,59 @@
 //! lanes runs next, so lanes meet again as soon as their paths do. That is also why a barrier has
 //! nothing to wait for.
 
-use super::code::{Code, Edge, Exit, Step};
+use super::code::{Edge, Exit, Step};
 use super::machine::Machine;
-use super::mask::{Mask, signs};
+use super::mask::Mask;
+use super::run::{RUN, Run};
 use cacl_builtins::for_simd;
-use cacl_builtins::lanes::{Bits, CHUNK, Level, Simd};
-use std::ops::Range;
+use cacl_builtins::lanes::{Bits, CHUNK, Simd};
 
-/// Runs `machine.mask` from the block after the prologue to the end.
+const NOWHERE: u32 = u32::MAX;
+
+/// The lanes that are not running.
+pub struct Waiting {
+    /// The blocks at which any wait, the earliest last.
+    blocks: Vec<u32>,
+    /// For each block, the lanes that wait there.
+    masks: Vec<Mask>,
+}
+
+impl Waiting {
+    pub fn new(blocks: usize) -> Self {
+        Waiting {
+            blocks: Vec::new(),
+            masks: vec![Mask::default(); blocks],
+        }
+    }
+
+    /// Moves the lanes to the block.
+    #[inline(always)]
+    fn add(&mut self, block: u32, lanes: &mut Mask) {
+        let mask = &mut self.masks[block as usize];
+        if mask.chunks == 0 {
+            self.blocks.push(block);
+            for place in (1..self.blocks.len()).rev() {
+                if self.blocks[place - 1] > block {
+                    break;
+                }
+                self.blocks.swap(place - 1, place);
+            }
+        }
+        mask.take(lanes);
+    }
+}
+
+/// Runs `machine.mask` from the block after the prologue to the end, and leaves it empty.
 pub fn batch_fn(simd: Simd) -> unsafe fn(&mut Machine<'_>) {
-    for_simd!(simd, fn[][](machine: &mut Machine<'_>) = run_batch(LEVEL, machine))
+    for_simd!(simd, fn[][](machine: &mut Machine<'_>) = with_run!(LEVEL, run_batch(machine)))
 }
 
 /// # Safety
-/// The machine is set up for this code, and its launch's memory is valid.
+/// The machine is set up for these steps, and its launch's memory is valid.
 #[inline(always)]
-pub unsafe fn run_steps(machine: &mut Machine, code: &Code, steps: &Range<usize>) {
+pub unsafe fn run_steps(machine: &mut Machine, steps: &[Step]) {
     let (file, chunks) = (machine.file, machine.mask.chunks);
-    for step in &code.steps[steps.clone()] {
+    for step in steps {
         // SAFETY: each function was chosen for its operands, and the caller vouches for the rest.
         unsafe {
             if let Step::Lanes(run, operands) = step {
@@ -41,6 +76,7 @@ unsafe fn run_rarer(machine: &mut Machine, step: &Step) {
         match step {
             Step::Blend(run, operands) => run(machine.file, operands, &machine.mask),
             Step::Pattern(run, pattern) => run(machine, pattern),
+            Step::Products(run, products) => run(machine, products),
             Step::Call(call) => machine.call(call),
             Step::Lanes(..) | Step::Memory(..) => {}
         }
@@ -48,80 +84,96 @@ unsafe fn run_rarer(machine: &mut Machine, step: &Step) {
 }
 
 #[inline(always)]
-unsafe fn run_batch(level: Level, machine: &mut Machine) {
-    let code = machine.job.code;
-    let mut current = 1;
+unsafe fn run_copies(file: *mut u8, copies: &[Step], mask: &Mask) {
+    for step in copies {
+        // SAFETY: each function was chosen for its operands, which are registers of the file.
+        unsafe {
+            match step {
+                Step::Lanes(run, operands) => run(file, operands, mask.chunks),
+                Step::Blend(run, operands) => run(file, operands, mask),
+                _ => unreachable!("an edge only copies"),
+            }
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn run_batch<R: Run>(machine: &mut Machine) {
+    let blocks = &machine.job.code.blocks[..];
+    let (mut current, mut leaving) = (1, Mask::default());
     loop {
-        let block = &code.blocks[current as usize];
-        // SAFETY: the caller vouches for the machine, and `level` is the CPU's.
-        let target = unsafe {
-            run_steps(machine, code, &block.steps);
-            match &block.exit {
-                Exit::Jump(target) => Some(*target),
-                Exit::Return => None,
+        let block = &blocks[current as usize];
+        // SAFETY: the caller vouches for the machine and the CPU.
+        unsafe {
+            run_steps(machine, &block.steps);
+            current = match &block.exit {
+                Exit::Jump(target) => *target,
+                Exit::Return => {
+                    machine.mask.clear();
+                    NOWHERE
+                }
                 Exit::Branch(test, edges) => {
                     let edge = match test.is_uniform() {
-                        true => &edges[usize::from(machine.read_uniform(test.offset) as i32 >= 0)],
-                        false => part(level, machine, test.offset, edges),
+                        true if machine.read_uniform(test.offset) as i32 >= 0 => &edges[1],
+                        true => &edges[0],
+                        false => part::<R>(machine, test.offset, edges, &mut leaving),
                     };
-                    run_steps(machine, code, &edge.copies);
-                    Some(edge.target)
+                    run_copies(machine.file, &edge.copies, &machine.mask);
+                    edge.target
                 }
+            };
+        }
+        let Machine { waiting, mask, .. } = machine;
+        match waiting.blocks.last() {
+            Some(&earliest) if earliest <= current => {
+                waiting.blocks.pop();
+                if current != earliest && current != NOWHERE {
+                    waiting.add(current, mask);
+                }
+                mask.take(&mut waiting.masks[earliest as usize]);
+                current = earliest;
             }
-        };
-        current = match (target, machine.waiting.last()) {
-            (None, None) => return,
-            (Some(target), None) => target,
-            (Some(target), Some(&(earliest, _))) if target < earliest => target,
-            (Some(target), Some((earliest, others))) if target == *earliest => {
-                machine.mask.add(others);
-                machine.waiting.pop();
-                target
-            }
-            (_, Some(&(earliest, others))) => {
-                machine.waiting.pop();
-                target.into_iter().for_each(|target| wait(machine, target));
-                machine.mask = others;
-                earliest
-            }
-        };
+            None if current == NOWHERE => return,
+            _ => {}
+        }
     }
 }
 
 /// Leaves the lanes that take the later edge waiting, and gives the edge that the rest take.
 #[inline(always)]
-unsafe fn part<'e>(
-    level: Level,
+unsafe fn part<'e, R: Run>(
     machine: &mut Machine,
     test: u32,
     edges: &'e [Edge; 2],
+    leaving: &mut Mask,
 ) -> &'e Edge {
-    let mut sides = [Mask::default(); 2];
-    for chunk in Bits(machine.mask.chunks) {
-        // SAFETY: the test is a 32-bit varying register, and the caller vouches for `level`.
-        let passed = unsafe { signs(level, &*machine.pointer::<[i32; CHUNK]>(test).add(chunk)) };
-        let word = machine.mask.word(chunk);
-        sides[0].set_word(chunk, word & passed);
-        sides[1].set_word(chunk, word & !passed);
-    }
-    if sides[0].chunks == 0 || sides[1].chunks == 0 {
-        return &edges[usize::from(sides[0].chunks == 0)];
-    }
     let later = usize::from(edges[1].target > edges[0].target);
-    machine.mask = sides[later];
-    // SAFETY: the caller vouches for the machine.
-    unsafe { run_steps(machine, machine.job.code, &edges[later].copies) };
-    wait(machine, edges[later].target);
-    machine.mask = sides[1 - later];
-    &edges[1 - later]
-}
-
-#[inline(always)]
-fn wait(machine: &mut Machine, block: u32) {
-    let Machine { waiting, mask, .. } = machine;
-    let place = waiting.partition_point(|&(other, _)| other > block);
-    match waiting.get_mut(place) {
-        Some((other, lanes)) if *other == block => lanes.add(mask),
-        _ => waiting.insert(place, (block, *mask)),
+    let (tests, flip) = (
+        machine.pointer::<[[i32; RUN]; CHUNK / RUN]>(test),
+        (later as u32).wrapping_neg(),
+    );
+    let mask = &mut machine.mask;
+    let (mut staying_chunks, mut leaving_chunks) = (0, 0);
+    for chunk in Bits(mask.chunks) {
+        let mut leaves = 0;
+        for run in 0..CHUNK / RUN {
+            // SAFETY: the test is a 32-bit varying register, and the caller vouches for the CPU.
+            leaves |= unsafe { R::new((*tests.add(chunk))[run]) }.signs() << (run * RUN);
+        }
+        let (word, leaves) = (mask.word(chunk), leaves ^ flip);
+        (mask.words[chunk], leaving.words[chunk]) = (word & !leaves, word & leaves);
+        staying_chunks |= u32::from(word & !leaves != 0) << chunk;
+        leaving_chunks |= u32::from(word & leaves != 0) << chunk;
     }
+    (mask.chunks, leaving.chunks) = (staying_chunks, leaving_chunks);
+    if staying_chunks == 0 {
+        mask.take(leaving);
+        return &edges[later];
+    }
+    if leaving_chunks != 0 {
+        // SAFETY: the caller vouches for the machine.
+        unsafe { run_copies(machine.file, &edges[later].copies, leaving) };
+        machine.waiting.add(edges[later].target, leaving);
+    }
+    &edges[1 - later]
 }

@@ -3,8 +3,8 @@
 use super::access::{Window, lane_by_lane};
 use super::code::{MemoryFn, MemoryStep};
 use super::machine::Machine;
-use super::mask::FULL;
-use super::pattern::RUN;
+use super::mask::{FULL, is_set};
+use super::run::RUN;
 use crate::ir::{QUAD, Transfer};
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
@@ -13,7 +13,7 @@ use cacl_builtins::lanes::{Bits, CHUNK, Simd};
 const SPARSE: u32 = 10;
 
 /// A scalar in memory.
-trait Element: Copy {
+pub trait Element: Copy {
     type Lane: Copy + Default;
     fn widen(self) -> Self::Lane;
     fn narrow(lane: Self::Lane) -> Self;
@@ -142,24 +142,30 @@ unsafe fn store_run<T: Element, const LENGTH: usize>(from: *const T::Lane, to: *
 
 #[inline(always)]
 unsafe fn load<T: Element>(machine: &mut Machine, step: &MemoryStep) {
+    // SAFETY: `transfer_fn` chose this for a load with a pattern.
+    unsafe {
+        match machine.window(step) {
+            Some(window) => load_window::<T>(machine, step, &window),
+            None => lane_by_lane(machine, step),
+        }
+    }
+}
+
+#[inline(always)]
+pub unsafe fn load_window<T: Element>(machine: &Machine, step: &MemoryStep, window: &Window) {
     let bytes = size_of::<T>();
     // SAFETY: the window vouches for the address of each active lane, and for every entry of its
     // table in an active chunk. Idle lanes of a consecutive chunk are read only within the region.
     unsafe {
-        let Some(window) = machine.window(step) else {
-            return lane_by_lane(machine, step);
-        };
         let out = machine.pointer::<T::Lane>(step.outputs[0].unwrap_or(step.discard).offset);
         let mask = &machine.mask;
         let element = |address: *mut u8| address.cast::<T>().read_unaligned().widen();
-        let Window { origin, table, .. } = window;
+        let Window { origin, table, .. } = *window;
         if table.is_null() {
             for chunk in Bits(mask.chunks) {
                 let (first, word) = (chunk * CHUNK, mask.word(chunk));
                 let from = origin.wrapping_add(first * bytes);
-                if word == FULL
-                    || (from >= window.start && from.wrapping_add(CHUNK * bytes) <= window.end)
-                {
+                if word == FULL || window.holds(from, CHUNK * bytes) {
                     load_run::<T, CHUNK>(from, out.add(first));
                 } else {
                     Bits(word).for_each(|lane| {
@@ -201,7 +207,7 @@ unsafe fn load<T: Element>(machine: &mut Machine, step: &MemoryStep) {
 #[inline(always)]
 unsafe fn store<T: Element>(machine: &mut Machine, step: &MemoryStep) {
     let bytes = size_of::<T>();
-    // SAFETY: the window vouches for the address of each active lane, and no other is written.
+    // SAFETY: the window vouches for the address of each active lane, and no other changes.
     unsafe {
         let Some(window) = machine.window(step) else {
             return lane_by_lane(machine, step);
@@ -215,7 +221,25 @@ unsafe fn store<T: Element>(machine: &mut Machine, step: &MemoryStep) {
         };
         for chunk in Bits(machine.mask.chunks) {
             let (first, word) = (chunk * CHUNK, machine.mask.word(chunk));
-            if word != FULL {
+            let to = window.origin.wrapping_add(first * bytes);
+            if word != FULL
+                && window.table.is_null()
+                && !window.is_shared
+                && window.holds(to, CHUNK * bytes)
+            {
+                // No other thread can see the idle lanes' bytes being written back.
+                let mut merged = [T::Lane::default(); CHUNK];
+                load_run::<T, CHUNK>(to, merged.as_mut_ptr());
+                let new = data.add(first).cast::<[T::Lane; CHUNK]>().read();
+                for lane in 0..CHUNK {
+                    merged[lane] = if is_set(word, lane) {
+                        new[lane]
+                    } else {
+                        merged[lane]
+                    };
+                }
+                store_run::<T, CHUNK>(merged.as_ptr(), to);
+            } else if word != FULL {
                 Bits(word).for_each(|lane| one(first + lane));
             } else if window.table.is_null() {
                 store_run::<T, CHUNK>(data.add(first), window.address(first, bytes));

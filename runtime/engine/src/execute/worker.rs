@@ -82,9 +82,10 @@ impl<'a> Job<'a> {
         let file = Zeroed::new(self.code.file_size, 64)?;
         let mut machine = Machine {
             file: file.start(),
-            mask: lanes.all,
-            batch_mask: lanes.all,
-            waiting: Vec::new(),
+            mask: lanes.masks[0],
+            batch_mask: &lanes.masks[0],
+            waiting: schedule::Waiting::new(self.code.blocks.len()),
+            patterns_made: 0,
             regions: Regions::new(self, self.plan.groups_per_batch())?,
             lanes,
             first_item: [0; 3],
@@ -107,12 +108,12 @@ impl<'a> Job<'a> {
         let size_at = |start: u64| ((count - start) / (threads * CLAIM_DIVISOR)).max(1);
         // SAFETY: the machine is set up for this code, and the caller vouches for the memory.
         unsafe {
-            schedule::run_steps(&mut machine, self.code, &self.code.blocks[0].steps);
+            schedule::run_steps(&mut machine, &self.code.blocks[0].steps);
             while let Ok(first) = next.fetch_update(Relaxed, Relaxed, |start| {
                 (start < count).then(|| start + size_at(start))
             }) {
+                let mut start = self.plan.start_of(first);
                 for batch in first..first + size_at(first) {
-                    let start = self.plan.start_of(batch);
                     machine.start_batch(batch, start);
                     for &&(action, register) in &moving {
                         let bits = match action {
@@ -127,6 +128,7 @@ impl<'a> Job<'a> {
                         machine.write(Some(register), 0, bits);
                     }
                     run_batch(&mut machine);
+                    self.plan.advance(&mut start);
                 }
             }
             machine.regions.publish_tallies();
@@ -230,11 +232,14 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(always)]
     fn start_batch(&mut self, batch: u64, start: [u64; 3]) {
         let plan = self.job.plan;
-        self.first_item = [0, 1, 2].map(|d| plan.first_item[d] + start[d] * plan.local[d]);
+        for (d, item) in self.first_item.iter_mut().enumerate() {
+            *item = plan.first_item[d] + start[d] * plan.local[d];
+        }
         self.batch_mask = plan.mask_at(self.lanes, start);
-        self.mask = self.batch_mask;
+        self.mask = *self.batch_mask;
         self.reports.phase = (batch, 0);
         if self.job.lowered.variant.tracks_uninitialised {
             for number in 0..self.regions.all.len() {
@@ -243,6 +248,8 @@ impl Machine<'_> {
                 }
             }
         }
-        self.start_watching_batch([0, 1, 2].map(|d| plan.first_group[d] + start[d]));
+        if self.races.is_some() {
+            self.start_watching_batch([0, 1, 2].map(|d| plan.first_group[d] + start[d]));
+        }
     }
 }

@@ -1,11 +1,13 @@
 //! Writes the steps for a given number of lanes.
 
-use super::Lowered;
 use super::lifetimes::leaves_divergently;
 use super::registers::Class;
-use crate::execute::code::{self, Call, Code, Edge, MemoryStep, PatternStep, Reg, Step};
-use crate::execute::{self, PATTERN_HEADER};
-use crate::ir::{Action, Block, Exit, MemoryOp, Op, Value, Width};
+use super::{Copies, Lowered};
+use crate::execute::code::{
+    self, Call, Code, Edge, Factor, MemoryStep, PatternStep, ProductsStep, Reg, Step,
+};
+use crate::execute::{self, AHEAD_HEADER, COLUMNS, PATTERN_HEADER};
+use crate::ir::{Action, Block, Exit, MemoryOp, Op, Transfer, Value, Width};
 use cacl_builtins::lanes::{LaneFn, Operands, Simd};
 use rustc_hash::FxHashMap;
 
@@ -14,13 +16,21 @@ const PADDING: usize = 64;
 /// Wide registers for broadcast operands, for results that nothing reads, and for swapping.
 const SCRATCH: u32 = 4;
 
+/// Loads that may have a buffer to read ahead into.
+const MAX_READ_AHEAD: usize = 16;
+
 struct Emitter<'a> {
     lowered: &'a Lowered,
     simd: Simd,
     /// Where each class starts in the file, and how far apart its registers are.
     classes: [(usize, usize); 4],
     parts: FxHashMap<Value, [Option<Reg>; 4]>,
+    homes: Vec<Block>,
+    /// Those of the block or edge being written.
     steps: Vec<Step>,
+    lanes: usize,
+    file_size: usize,
+    buffers_left: usize,
 }
 
 pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
@@ -48,7 +58,11 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
         simd,
         classes,
         parts: FxHashMap::default(),
+        homes: function.homes(),
         steps: Vec::new(),
+        lanes,
+        file_size,
+        buffers_left: MAX_READ_AHEAD,
     };
     for value in function.placed() {
         if let Action::Part(index) = function[value].action {
@@ -72,9 +86,8 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
     Code {
         leaves: leaves.collect(),
         spare_pattern: emitter.spare(Class::Pattern, 0).offset,
-        steps: emitter.steps,
         blocks,
-        file_size,
+        file_size: emitter.file_size,
         lanes,
     }
 }
@@ -132,18 +145,16 @@ impl Emitter<'_> {
 
     fn block(&mut self, block: Block) -> code::Block {
         let function = &self.lowered.function;
-        let start = self.steps.len();
         function[block]
             .insts
             .iter()
             .for_each(|&value| self.instruction(value));
-        // A jump's copies are the end of its block.
-        let mut end = self.steps.len();
+        let mut steps = std::mem::take(&mut self.steps);
         let exit = match function[block].exit {
             Exit::Return => code::Exit::Return,
             Exit::Jump(target) => {
                 let edge = self.edge(block, target);
-                end = edge.copies.end;
+                steps.extend(edge.copies);
                 code::Exit::Jump(edge.target)
             }
             Exit::Branch(test, targets, _) => code::Exit::Branch(
@@ -151,10 +162,7 @@ impl Emitter<'_> {
                 targets.map(|target| self.edge(block, target)),
             ),
         };
-        code::Block {
-            steps: start..end,
-            exit,
-        }
+        code::Block { steps, exit }
     }
 
     fn instruction(&mut self, value: Value) {
@@ -165,18 +173,25 @@ impl Emitter<'_> {
         match inst.action {
             Action::Phi | Action::Part(_) => {}
             Action::Forget(_) if !self.lowered.variant.tracks_uninitialised => {}
-            Action::Op(op) => self.pure(value, op.uniform(simd), |mix| op.varying(simd, mix)),
+            Action::Op(op) => {
+                self.pure(value, op.uniform(simd), |mix| op.varying(simd, mix));
+                self.join_factors(value);
+            }
             Action::Math(math) => {
                 self.pure(value, math.uniform(simd), |mix| math.varying(simd, mix))
             }
             Action::Memory(memory) => self.memory(value, memory),
             Action::Pattern(key) => {
+                let replicated = key.replicated.and_then(|object| objects.number(object));
+                let copies =
+                    replicated.map_or(Copies::One, |number| objects.placed[number as usize].copies);
                 let step = PatternStep {
                     out: self.input(value).offset,
                     index: self.input(inst.args[0]),
                     scale: key.scale,
                     bytes: key.bytes,
-                    replicated: key.replicated.and_then(|object| objects.number(object)),
+                    replicated,
+                    consecutive_step: PatternStep::consecutive_step(key.bytes, key.scale, copies),
                 };
                 self.steps.push(Step::Pattern(
                     execute::pattern_fn(step.index, simd),
@@ -259,11 +274,71 @@ impl Emitter<'_> {
             data,
             outputs,
             discard: self.scratch(0, op.access.width()),
+            ahead: self.read_ahead_buffer(value, op),
         };
         self.steps.push(Step::Memory(
             execute::memory_fn(&step, variant, self.simd),
             Box::new(step),
         ));
+    }
+
+    /// Makes one step of a multiply-add and the loads of its factors, which were just written.
+    fn join_factors(&mut self, value: Value) {
+        let Lowered {
+            function, factors, ..
+        } = self.lowered;
+        let args = &function[value].args;
+        let count = args.iter().filter(|arg| factors.contains(arg)).count();
+        if count == 0 {
+            return;
+        }
+        let plain = self.steps.split_off(self.steps.len() - 1 - count);
+        let mut loads = plain.iter();
+        let factors =
+            [args[0], args[1]].map(|arg| match factors.contains(&arg).then(|| loads.next()) {
+                Some(Some(Step::Memory(_, load))) => Factor::Load(MemoryStep::clone(load)),
+                _ => Factor::Register(self.input(arg)),
+            });
+        let step = ProductsStep {
+            factors,
+            addend: self.input(args[2]).offset,
+            out: self.input(value).offset,
+            plain,
+        };
+        self.steps.push(Step::Products(
+            execute::products_fn(self.simd),
+            Box::new(step),
+        ));
+    }
+
+    /// For a load that a loop repeats at one pattern, from an object that nothing writes.
+    fn read_ahead_buffer(&mut self, value: Value, op: MemoryOp) -> Option<u32> {
+        let Lowered {
+            function,
+            loops,
+            objects,
+            ..
+        } = self.lowered;
+        let pattern = function[value].args[3];
+        let placed = objects.placed[objects.number(op.access.object?)? as usize];
+        let is_repeated = loops
+            .between(self.homes[value.index()], self.homes[pattern.index()])
+            .next()
+            .is_some();
+        let is_steady =
+            placed.copies == Copies::One && !placed.sharing.is_written && !objects.may_communicate;
+        let is_word_load = op.transfer == Transfer::Load && op.access.bytes == 4;
+        if !(is_word_load
+            && is_repeated
+            && is_steady
+            && matches!(function[pattern].action, Action::Pattern(_)))
+        {
+            return None;
+        }
+        self.buffers_left = self.buffers_left.checked_sub(1)?;
+        let start = self.file_size;
+        self.file_size += AHEAD_HEADER + COLUMNS * 4 * self.lanes;
+        Some(start as u32)
     }
 
     /// Gives the phis of `to` their values, as if all at once.
@@ -274,7 +349,6 @@ impl Emitter<'_> {
             uniformity,
             ..
         } = self.lowered;
-        let start = self.steps.len();
         let phis = function.phis(to);
         if !phis.is_empty() {
             // Lanes that came earlier already have their values in the same registers.
@@ -292,7 +366,7 @@ impl Emitter<'_> {
         }
         Edge {
             target: loops.position(to) as u32,
-            copies: start..self.steps.len(),
+            copies: std::mem::take(&mut self.steps),
         }
     }
 

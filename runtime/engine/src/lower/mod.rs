@@ -3,15 +3,17 @@
 mod emit;
 mod lifetimes;
 mod objects;
+mod products;
 mod registers;
 
 pub use objects::{Copies, Placed};
 
 use crate::analyse::{Dominators, Loops, Uniformity};
 use crate::execute::Code;
-use crate::ir::Function;
+use crate::ir::{Function, Value};
 use crate::variant::Variant;
 use cacl_builtins::lanes::Simd;
+use rustc_hash::FxHashSet;
 
 /// A variant of a kernel with its registers chosen. Only the number of lanes is still open.
 pub struct Lowered {
@@ -20,13 +22,16 @@ pub struct Lowered {
     pub objects: objects::Objects,
     loops: Loops,
     uniformity: Uniformity,
+    /// Loads that are part of the multiply-add that follows them.
+    factors: FxHashSet<Value>,
     registers: registers::Registers,
 }
 
 impl Lowered {
-    pub fn new(function: Function, variant: Variant) -> Self {
+    pub fn new(mut function: Function, variant: Variant) -> Self {
         let loops = Loops::new(&function, &Dominators::new(&function));
         let uniformity = Uniformity::new(&function, &loops, &variant);
+        let factors = products::sink_factors(&mut function, &uniformity);
         let registers = registers::allocate(&function, &loops, &uniformity);
         let objects = objects::Objects::new(&function, &variant);
         Lowered {
@@ -35,6 +40,7 @@ impl Lowered {
             objects,
             loops,
             uniformity,
+            factors,
             registers,
         }
     }

@@ -36,6 +36,8 @@ pub struct Objects {
     pub placed: Vec<Placed>,
     /// Whether some address has to be looked up among all that the launch can reach.
     pub follows_stored_pointers: bool,
+    /// Whether the kernel can learn of what other threads write, through atomics.
+    pub may_communicate: bool,
     pub behind_pointers: Sharing,
     numbers: Vec<Option<u32>>,
 }
@@ -107,6 +109,7 @@ impl Objects {
         let mut objects = Objects {
             placed: Vec::new(),
             follows_stored_pointers,
+            may_communicate,
             behind_pointers: untraced.sharing(untraced),
             numbers: vec![None; usages.len()],
         };

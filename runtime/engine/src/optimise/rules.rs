@@ -187,6 +187,11 @@ impl Editor<'_> {
             (SDiv32 | SDiv64, 1) => a,
             (Mul32 | Mul64 | And32 | And64, 0) => self.constant(0, width),
             (And32 | And64, _) if used_bits & !bits == 0 => a,
+            (And64, 0..=TRUE) if self.knowledge.variant.is_some() => {
+                let low = self.op(Truncate, &[a]);
+                let low = self.with_constant(AND, low, bits);
+                self.op(ZeroExtend, &[low])
+            }
             (Sub32 | Sub64, _) => self.with_constant(ADD, a, bits.wrapping_neg()),
             (Mul32 | Mul64, _) if bits.is_power_of_two() => self.with_constant(SHL, a, log),
             (UDiv32 | UDiv64, _) if bits.is_power_of_two() => self.with_constant(USHR, a, log),

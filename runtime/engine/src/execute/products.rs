@@ -1,0 +1,135 @@
+//! Multiply-adds whose factors come straight from memory: the inner loop of every matrix product
+//! and filter. Skipping the registers in between saves over half of the loads and stores.
+
+use super::code::{Factor, ProductsFn, ProductsStep};
+use super::machine::Machine;
+use super::mask::FULL;
+use super::run::RUN;
+use super::schedule::run_steps;
+use cacl_builtins::for_simd;
+use cacl_builtins::lanes::{Bits, CHUNK, Simd};
+
+pub fn products_fn(simd: Simd) -> ProductsFn {
+    for_simd!(simd, fn[][](machine: &mut Machine<'_>, step: &ProductsStep) = multiply_add(machine, step))
+}
+
+/// Where a factor's runs are: at `origin` plus each eighth entry of the table.
+#[derive(Clone, Copy)]
+struct Source {
+    origin: *const u8,
+    table: *const i32,
+    /// Whether a run is one value, rather than eight.
+    is_repeated: bool,
+}
+
+const fn offsets(stride: i32) -> [i32; crate::MAX_WORK_GROUP_SIZE] {
+    let mut offsets = [0; crate::MAX_WORK_GROUP_SIZE];
+    let mut lane = 0;
+    while lane < offsets.len() {
+        offsets[lane] = lane as i32 * stride;
+        lane += 1;
+    }
+    offsets
+}
+
+static CONSECUTIVE: [i32; crate::MAX_WORK_GROUP_SIZE] = offsets(4);
+static SAME: [i32; crate::MAX_WORK_GROUP_SIZE] = offsets(0);
+
+/// `None` unless every run of every active chunk can be read whole.
+#[inline(always)]
+unsafe fn source(machine: &Machine, factor: &Factor) -> Option<Source> {
+    let load = match factor {
+        Factor::Load(load) => load,
+        Factor::Register(register) => {
+            let table = if register.is_uniform() {
+                &SAME
+            } else {
+                &CONSECUTIVE
+            };
+            return Some(Source {
+                origin: machine.pointer(register.offset),
+                table: table.as_ptr(),
+                is_repeated: register.is_uniform(),
+            });
+        }
+    };
+    // SAFETY: the load has a pattern, which its step worked out before this one.
+    let window = unsafe { machine.window_of(load, load.pattern?) }?;
+    let (mask, origin) = (&machine.mask, window.origin.cast_const());
+    if window.table.is_null() {
+        let is_whole = |chunk: u32| mask.word(chunk as usize) == FULL;
+        let has_whole_ends =
+            is_whole(mask.chunks.trailing_zeros()) && is_whole((mask.chunks | 1).ilog2());
+        return has_whole_ends.then_some(Source {
+            origin,
+            table: CONSECUTIVE.as_ptr(),
+            is_repeated: false,
+        });
+    }
+    let is_repeated = mask.chunks & !window.repeated == 0;
+    (is_repeated || mask.chunks & !window.consecutive == 0).then_some(Source {
+        origin,
+        table: window.table.cast(),
+        is_repeated,
+    })
+}
+
+#[inline(always)]
+unsafe fn multiply_add(machine: &mut Machine, step: &ProductsStep) {
+    // SAFETY: both sources were checked, and otherwise the plain steps check for themselves.
+    unsafe {
+        let (Some(a), Some(b)) = (
+            source(machine, &step.factors[0]),
+            source(machine, &step.factors[1]),
+        ) else {
+            return run_steps(machine, &step.plain);
+        };
+        match (a.is_repeated, b.is_repeated) {
+            (false, false) => runs::<false, false>(machine, step, a, b),
+            (true, false) => runs::<true, false>(machine, step, a, b),
+            (false, true) => runs::<true, false>(machine, step, b, a),
+            (true, true) => runs::<true, true>(machine, step, a, b),
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn runs<const A_REPEATS: bool, const B_REPEATS: bool>(
+    machine: &Machine,
+    step: &ProductsStep,
+    a: Source,
+    b: Source,
+) {
+    let [addend, out] = [step.addend, step.out].map(|offset| machine.pointer::<f32>(offset));
+    // SAFETY: the sources hold every run of the active chunks, and so do the two registers.
+    unsafe {
+        for chunk in Bits(machine.mask.chunks) {
+            for run in 0..CHUNK / RUN {
+                let first = chunk * CHUNK + run * RUN;
+                let (a, b) = (a.run::<A_REPEATS>(first), b.run::<B_REPEATS>(first));
+                let mut sums = addend.add(first).cast::<[f32; RUN]>().read();
+                for lane in 0..RUN {
+                    sums[lane] = a[lane].mul_add(b[lane], sums[lane]);
+                }
+                out.add(first).cast::<[f32; RUN]>().write(sums);
+            }
+        }
+    }
+}
+
+impl Source {
+    #[inline(always)]
+    unsafe fn run<const REPEATS: bool>(self, first: usize) -> [f32; RUN] {
+        // SAFETY: the caller checked this run.
+        unsafe {
+            let start = self
+                .origin
+                .wrapping_offset(self.table.add(first).read() as isize);
+            if REPEATS {
+                [start.cast::<f32>().read_unaligned(); RUN]
+            } else {
+                start.cast::<[f32; RUN]>().read_unaligned()
+            }
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Finds the loads that can be part of the multiply-add that uses them, and moves them next to it.
+
+use crate::analyse::Uniformity;
+use crate::ir::{Action, Function, Op, Transfer, Value};
+use rustc_hash::FxHashSet;
+
+/// How far back a load may be. Moving it further would keep its address alive for too long.
+const REACH: usize = 24;
+
+pub fn sink_factors(function: &mut Function, uniformity: &Uniformity) -> FxHashSet<Value> {
+    let uses = function.use_counts();
+    let mut factors = FxHashSet::default();
+    for block in function.block_ids() {
+        for value in std::mem::take(&mut function[block].insts) {
+            let args = function[value].args.clone();
+            if function[value].action == Action::Op(Op::Fma32) && uniformity.is_varying(args[2]) {
+                for &arg in args[..2].iter().filter(|arg| uses[arg.index()] == 1) {
+                    let insts = function[block].insts.iter().rev().take(REACH);
+                    let distance = insts
+                        .take_while(|&&other| keeps_memory(function, other))
+                        .position(|&other| other == arg);
+                    if let Some(distance) = distance.filter(|_| is_patterned_load(function, arg)) {
+                        let insts = &mut function[block].insts;
+                        let position = insts.len() - 1 - distance;
+                        insts[position..].rotate_left(1);
+                        factors.insert(arg);
+                    }
+                }
+            }
+            function[block].insts.push(value);
+        }
+    }
+    factors
+}
+
+fn keeps_memory(function: &Function, value: Value) -> bool {
+    match function[value].action {
+        Action::Memory(memory) => memory.transfer == Transfer::Load,
+        action => matches!(
+            action,
+            Action::Op(_) | Action::Math(_) | Action::Pattern(_) | Action::Part(_)
+        ),
+    }
+}
+
+fn is_patterned_load(function: &Function, value: Value) -> bool {
+    let inst = &function[value];
+    matches!(inst.action, Action::Memory(memory) if memory.access.bytes == 4)
+        && matches!(function[inst.args[3]].action, Action::Pattern(_))
+}
