@@ -79,15 +79,12 @@ fn dispatch(function: &mut Function, entries: &[Block]) {
     let mut chooser = header;
     for (number, &entry) in entries.iter().enumerate() {
         let label = function.constant(number as u64, Width::W32);
-        let announcer = function.add_block();
-        function.append(
-            announcer,
-            Action::Store(access),
-            &[start, label],
-            Width::W32,
-        );
-        function[announcer].exit = Exit::Jump(header);
+        // One block per edge: one shared by edges from inside and outside would be a new entry.
         for pred in function[entry].preds.clone() {
+            let announcer = function.add_block();
+            let store = Action::Store(access);
+            function.append(announcer, store, &[start, label], Width::W32);
+            function[announcer].exit = Exit::Jump(header);
             function[pred].exit.retarget(entry, announcer);
         }
         if number + 1 == entries.len() {
