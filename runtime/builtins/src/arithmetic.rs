@@ -135,6 +135,15 @@ operations! {
         RotateXor32(a: u32, count: u32, c: u32) -> u32 = a.rotate_left(count) ^ c;
         XorXor32(a: u32, b: u32, c: u32) -> u32 = a ^ b ^ c;
         AndXor32(a: u32, b: u32, c: u32) -> u32 = (a & b) ^ c;
+        XorMul32(a: u32, b: u32, c: u32) -> u32 = (a ^ b).wrapping_mul(c);
+        MulAdd64(a: u64, b: u64, c: u64) -> u64 = a.wrapping_mul(b).wrapping_add(c);
+        ShlXor64(a: u64, count: u64, c: u64) -> u64 = a.wrapping_shl(count as u32) ^ c;
+        UShrXor64(a: u64, count: u64, c: u64) -> u64 = a.wrapping_shr(count as u32) ^ c;
+        UShrTruncate(a: u64, count: u64) -> u32 = a.wrapping_shr(count as u32) as u32;
+        MulWide(a: u32, b: u32) -> u64 = u64::from(a) * u64::from(b);
+        Join(low: u32, high: u32) -> u64 = u64::from(low) | u64::from(high) << 32;
+        FAddAdd64(a: f64, b: f64, c: f64) -> f64 = a + b + c;
+        FMulMul64(a: f64, b: f64, c: f64) -> f64 = a * b * c;
         SClamp32(a: i32, low: i32, high: i32) -> i32 = a.max(low).min(high);
         FAddAdd32(a: f32, b: f32, c: f32) -> f32 = a + b + c;
         FAddMul32(a: f32, b: f32, c: f32) -> f32 = (a + b) * c;

@@ -104,7 +104,9 @@ impl<'a> Editor<'a> {
             Action::Op(op) => Some(self.apply_rules(op, &args, Some(value))),
             Action::Math(math) => Some(match self.function.constants(&args) {
                 Some(inputs) => self.constant(math.evaluate(inputs), width),
-                None => self.share(action, &args, width, Some(value)),
+                None => self
+                    .square(math, &args)
+                    .unwrap_or_else(|| self.share(action, &args, width, Some(value))),
             }),
             Action::Offset if self.function.as_constant(args[1]) == Some(0) => Some(args[0]),
             Action::Offset | Action::ImageQuery(_) | Action::Part(_) => {

@@ -1,7 +1,7 @@
 //! Joins an operation with the only user of its result, which saves a pass over the lanes.
 
 use crate::analyse::{Dominators, Loops, Uniformity};
-use crate::ir::{Action, Function, Op, Op::*, Value};
+use crate::ir::{Action, Function, Op, Op::*, Value, Width};
 use crate::variant::Variant;
 
 /// `outer(inner(a, b), c)` is `fused(a, b, c)`, as is `outer(c, inner(a, b))`.
@@ -16,6 +16,12 @@ const COMMUTING: &[(Op, Op, Op)] = &[
     (Xor32, RotateLeft32, RotateXor32),
     (And32, UShr32, UShrAnd32),
     (Or32, Shl32, ShlOr32),
+    (Mul32, Xor32, XorMul32),
+    (Add64, Mul64, MulAdd64),
+    (Xor64, Shl64, ShlXor64),
+    (Xor64, UShr64, UShrXor64),
+    (FAdd64, FAdd64, FAddAdd64),
+    (FMul64, FMul64, FMulMul64),
     (SMin32, SMax32, SClamp32),
     (FAdd32, FAdd32, FAddAdd32),
     (FMul32, FMul32, FMulMul32),
@@ -28,6 +34,7 @@ pub fn fuse(function: &mut Function, variant: &Variant) {
     let uniformity = Uniformity::new(function, &loops, variant);
     let (uses, homes) = (function.use_counts(), function.homes());
     for value in function.placed().collect::<Vec<_>>() {
+        widen_product(function, value);
         let inner = |arg: Value| {
             let Action::Op(op) = function[arg].action else {
                 return None;
@@ -55,6 +62,9 @@ pub fn fuse(function: &mut Function, variant: &Variant) {
                     .or(negated(b).map(|b| (minus_product, [a, b, c])))
                     .or(negated(c).map(|c| (minus_addend, [a, b, c])))
             }
+            (Truncate, &[wide]) if let Some((UShr64, &[a, count])) = inner(wide) => {
+                Some((UShrTruncate, [a, count, count]))
+            }
             (_, &[left, right]) => {
                 [(left, right), (right, left)]
                     .into_iter()
@@ -70,7 +80,23 @@ pub fn fuse(function: &mut Function, variant: &Variant) {
         };
         if let Some((op, args)) = fused {
             function[value].action = Action::Op(op);
-            function[value].args = args[..].into();
+            function[value].args = args[..op.inputs().len()].into();
         }
+    }
+}
+
+/// A 64-bit product of 32-bit numbers is one SIMD multiplication, where any other is three.
+fn widen_product(function: &mut Function, value: Value) {
+    let (Action::Op(Mul64), &[a, b]) = (function[value].action, &function[value].args[..]) else {
+        return;
+    };
+    let low_halves = [a, b].map(|wide| match function[wide].action {
+        Action::Op(ZeroExtend) => Some(function[wide].args[0]),
+        Action::Const(bits @ ..=0xffff_ffff) => Some(function.constant(bits, Width::W32)),
+        _ => None,
+    });
+    if let [Some(a), Some(b)] = low_halves {
+        function[value].action = Action::Op(MulWide);
+        function[value].args = [a, b][..].into();
     }
 }

@@ -1,7 +1,7 @@
 //! The algebra: each rule gives a cheaper way to the same bits.
 
 use super::editor::Editor;
-use crate::ir::{Action, Op, Op::*, Value, Width};
+use crate::ir::{Action, Math, Op, Op::*, Value, Width};
 
 const TRUE: u64 = u32::MAX as u64;
 
@@ -220,6 +220,19 @@ impl Editor<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// `pow(x, 2)` as one product, which is within the power's error bound.
+    pub(super) fn square(&mut self, math: Math, args: &[Value]) -> Option<Value> {
+        let (product, two) = match math {
+            Math::Pow32 => (FMul32, 2f32.to_bits().into()),
+            Math::Pow64 => (FMul64, 2f64.to_bits()),
+            Math::Pown32 => (FMul32, 2),
+            Math::Pown64 => (FMul64, 2),
+            _ => return None,
+        };
+        (self.function.as_constant(args[1]) == Some(two))
+            .then(|| self.op(product, &[args[0], args[0]]))
     }
 
     /// Division by multiplication, where a 32-bit multiplier is exact over the dividend's range.

@@ -1,5 +1,5 @@
 //! Puts the scalars of one vector access together again: four 32-bit values move as a `QUAD`, and
-//! narrow ones as a word. Either is far cheaper than a strided access for each scalar.
+//! a pair of them, or narrow ones, as one word. Either is far cheaper than a strided access for each scalar.
 
 use crate::ir::{Access, Action, Block, Function, Op, QUAD, Storage, Value, Width};
 
@@ -36,6 +36,7 @@ fn group(function: &Function, insts: &[Value]) -> Option<(Vec<Value>, usize)> {
         return None;
     };
     let count = match access.bytes {
+        4 if function[first.site].bytes == 8 => 2,
         1 | 4 => 4,
         2 => 2,
         _ => return None,
@@ -90,30 +91,39 @@ fn root_and_offset(function: &Function, address: Value) -> (Option<Value>, u64) 
 }
 
 fn with_constant(function: &mut Function, block: Block, op: Op, value: Value, bits: u64) -> Value {
-    let constant = function.constant(bits, Width::W32);
-    function.append(block, Action::Op(op), &[value, constant], Width::W32)
+    let constant = function.constant(bits, op.output());
+    function.append(block, Action::Op(op), &[value, constant], op.output())
 }
 
 fn merge_loads(function: &mut Function, block: Block, access: Access, members: &[Value]) {
-    let bytes = access.bytes * members.len() as u8;
+    let merged = Access {
+        bytes: access.bytes * members.len() as u8,
+        ..access
+    };
     let first = function[members[0]].clone();
     let whole = function.add(
-        Action::Load(Access { bytes, ..access }),
+        Action::Load(merged),
         &first.args,
-        Width::W32,
+        merged.width(),
         first.site,
     );
     function[block].insts.push(whole);
     let bits = 8 * u64::from(access.bytes);
     for (index, &member) in members.iter().enumerate() {
-        let (action, args) = if bytes == QUAD {
-            (Action::Part(index as u8), vec![whole])
-        } else {
-            let shifted = with_constant(function, block, Op::UShr32, whole, bits * index as u64);
-            (
-                Action::Op(Op::And32),
-                vec![shifted, function.constant((1 << bits) - 1, Width::W32)],
-            )
+        let shift = bits * index as u64;
+        let (action, args) = match merged.bytes {
+            QUAD => (Action::Part(index as u8), vec![whole]),
+            8 => (
+                Action::Op(Op::Truncate),
+                vec![with_constant(function, block, Op::UShr64, whole, shift)],
+            ),
+            _ => {
+                let shifted = with_constant(function, block, Op::UShr32, whole, shift);
+                (
+                    Action::Op(Op::And32),
+                    vec![shifted, function.constant((1 << bits) - 1, Width::W32)],
+                )
+            }
         };
         function[member].action = action;
         function[member].args = args.into();
@@ -122,7 +132,7 @@ fn merge_loads(function: &mut Function, block: Block, access: Access, members: &
 }
 
 fn merge_stores(function: &mut Function, block: Block, members: &[Value]) {
-    let mut data: Vec<Value> = members
+    let data: Vec<Value> = members
         .iter()
         .map(|&member| function[member].args[1])
         .collect();
@@ -130,16 +140,20 @@ fn merge_stores(function: &mut Function, block: Block, members: &[Value]) {
         return;
     };
     let bytes = access.bytes * members.len() as u8;
-    if bytes != QUAD {
-        let bits = 8 * u64::from(access.bytes);
-        let mut word = function.constant(0, Width::W32);
-        for (index, &part) in data.iter().enumerate() {
-            let part = with_constant(function, block, Op::And32, part, (1 << bits) - 1);
-            let part = with_constant(function, block, Op::Shl32, part, bits * index as u64);
-            word = function.append(block, Action::Op(Op::Or32), &[word, part], Width::W32);
+    let data = match bytes {
+        QUAD => data,
+        8 => vec![function.append(block, Action::Op(Op::Join), &data, Width::W64)],
+        _ => {
+            let bits = 8 * u64::from(access.bytes);
+            let mut word = function.constant(0, Width::W32);
+            for (index, &part) in data.iter().enumerate() {
+                let part = with_constant(function, block, Op::And32, part, (1 << bits) - 1);
+                let part = with_constant(function, block, Op::Shl32, part, bits * index as u64);
+                word = function.append(block, Action::Op(Op::Or32), &[word, part], Width::W32);
+            }
+            vec![word]
         }
-        data = vec![word];
-    }
+    };
     let first = &mut function[members[0]];
     first.action = Action::Store(Access { bytes, ..access });
     first.args.truncate(1);
