@@ -100,7 +100,8 @@ fn coalesce(
                 && let [(first, edge), (second, _), ..] = edges[..]
                 && loops.between(preds[edge], block).next().is_none()
             {
-                groups.continue_in_place(phi, arg, first, second);
+                let arg_end = lifetimes.spans[arg.index()].1;
+                groups.continue_in_place(phi, (arg, arg_end), first, second);
             }
         }
     }
@@ -151,7 +152,13 @@ impl Groups {
 
     /// For `if (c) x = f(x)`: until a second edge arrives the phi is just its first argument, so
     /// the two may overlap until then.
-    fn continue_in_place(&mut self, phi: Value, arg: Value, first: Point, second: Point) {
+    fn continue_in_place(
+        &mut self,
+        phi: Value,
+        (arg, arg_end): (Value, Point),
+        first: Point,
+        second: Point,
+    ) {
         let (own, other) = (self.find(phi), self.find(arg));
         let Some((&start, &end)) = self.spans[other].range(..first).next_back() else {
             return;
@@ -159,7 +166,12 @@ impl Groups {
         let Some(&last) = self.spans[own].get(&first) else {
             return;
         };
-        let fits = end < second && end + 1 >= first && self.is_free(other, end + 1, last);
+        // A span that outlasts the argument belongs to an inner phi that continues it, and whose
+        // second edge may overwrite the lanes that wait here.
+        let fits = end == arg_end
+            && end < second
+            && end + 1 >= first
+            && self.is_free(other, end + 1, last);
         if fits && self.spans[own].len() == 1 && self.classes[own] == self.classes[other] {
             self.spans[own].clear();
             self.spans[other].insert(start, last);
