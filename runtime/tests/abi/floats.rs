@@ -118,6 +118,10 @@ fn geometry_survives_extreme_magnitudes() {
             ("length((double2)(3e-300, 4e-300) * d)", 5e-300),
             ("length((half2)(300, 400) * h)", 500.0),
             ("normalize((float2)(3e-30f, 4e-30f) * one).y", 0.8),
+            (
+                "normalize((float2)(0x1p64f, 0x1.00001p-62f) * one).y",
+                2f64.powi(-126) + 2f64.powi(-146),
+            ),
             ("normalize((float2)(-INFINITY, 4) * one).x", -1.0),
             ("normalize((float2)(-INFINITY, 4) * one).y", 0.0),
             ("normalize((float2)(-0.0f, 0) * one).x", -0.0),

@@ -47,7 +47,7 @@ impl<'c> Translator<'c> {
         let parts: Nums = match function {
             Std::length | Std::distance => [length(&vector)][..].into(),
             Std::normalize => normalise(&vector),
-            Std::fast_normalize => fast_normalise(&vector),
+            Std::fast_normalize => times(&vector, inverse_length(&vector)),
             _ => [fast_length(&vector)][..].into(),
         };
         Ok(parts
@@ -105,23 +105,32 @@ fn length<'c>(vector: &[Num<'c>]) -> Num<'c> {
     fast_length(&times(vector, scale)) * inverse
 }
 
-/// The zero vector stays as it is.
-fn fast_normalise<'c>(vector: &[Num<'c>]) -> Nums<'c> {
+/// One over the length; one for the zero vector, which stays as it is.
+fn inverse_length<'c>(vector: &[Num<'c>]) -> Num<'c> {
     let sum = dot(vector, vector);
-    let factor = sum.call([Rsqrt32, Rsqrt64], &[], None);
-    times(vector, sum.eq(sum.like(0)).select(sum.real(1.0), factor))
+    let inverse = sum.call([Rsqrt32, Rsqrt64], &[], None);
+    sum.eq(sum.like(0)).select(sum.real(1.0), inverse)
 }
 
-/// If any components are infinite, those count as one and the others as zero.
 fn normalise<'c>(vector: &[Num<'c>]) -> Nums<'c> {
-    let [scale, _] = safe_scale(vector);
+    // If any components are infinite, those count as one and the others as zero.
+    let (zero, one) = (vector[0].like(0), vector[0].real(1.0));
     let largest = vector
         .iter()
-        .fold(scale.like(0), |largest, part| largest.max(part.abs()));
-    let scale = largest.is_infinite().select(scale.like(0), scale);
+        .fold(zero, |largest, part| largest.max(part.abs()));
+    let weight = largest.is_infinite().select(zero, one);
     let tame = |&part: &Num<'c>| {
         part.is_infinite()
-            .select(part.real(1.0).copy_sign(part), part * scale)
+            .select(one.copy_sign(part), part * weight)
     };
-    fast_normalise(&vector.iter().map(tame).collect::<Nums>())
+    let vector: Nums = vector.iter().map(tame).collect();
+
+    // Scaling up comes first and scaling down last, so that no step is needlessly subnormal.
+    let [scale, _] = safe_scale(&vector);
+    let inverse = inverse_length(&times(&vector, scale));
+    let (up, down) = (scale.max(one), scale.min(one));
+    vector
+        .iter()
+        .map(|&part| part * up * inverse * down)
+        .collect()
 }
