@@ -9,6 +9,7 @@ mod buffers;
 mod devices;
 mod events;
 mod execution;
+mod fast_paths;
 mod findings;
 mod floats;
 mod groups;

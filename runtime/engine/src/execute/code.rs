@@ -38,6 +38,8 @@ pub struct Block {
 pub enum Exit {
     Return,
     Jump(u32),
+    /// Back to the header of a loop that may be waiting for another lane.
+    Retry(u32),
     Branch(Reg, [Edge; 2]),
 }
 

@@ -6,6 +6,7 @@ use super::mask::Mask;
 use super::regions::Regions;
 use super::reports::Reports;
 use super::schedule::Waiting;
+use super::spinning::Spinners;
 use super::worker::Job;
 use crate::detect::History;
 use cacl_protocol::WorkItem;
@@ -18,6 +19,7 @@ pub struct Machine<'a> {
     /// The lanes of the current batch.
     pub batch_mask: &'a Mask,
     pub waiting: Waiting,
+    pub spinners: Spinners,
     pub patterns_made: u64,
     pub regions: Regions,
     pub lanes: &'a Lanes,

@@ -25,6 +25,7 @@ mod read_ahead;
 mod regions;
 mod reports;
 mod schedule;
+mod spinning;
 mod transfers;
 mod worker;
 

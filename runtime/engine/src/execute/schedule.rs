@@ -27,6 +27,10 @@ impl Waiting {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
     /// Moves the lanes to the block.
     #[inline(always)]
     fn add(&mut self, block: u32, lanes: &mut Mask) {
@@ -108,6 +112,8 @@ unsafe fn run_batch<R: Run>(machine: &mut Machine) {
             run_steps(machine, &block.steps);
             current = match &block.exit {
                 Exit::Jump(target) => *target,
+                Exit::Retry(header) if machine.put_aside_if_spinning(*header) => NOWHERE,
+                Exit::Retry(header) => *header,
                 Exit::Return => {
                     machine.mask.clear();
                     NOWHERE
@@ -133,7 +139,10 @@ unsafe fn run_batch<R: Run>(machine: &mut Machine) {
                 mask.take(&mut waiting.masks[earliest as usize]);
                 current = earliest;
             }
-            None if current == NOWHERE => return,
+            None if current == NOWHERE => match machine.resume_spinners() {
+                Some(block) => current = block,
+                None => return,
+            },
             _ => {}
         }
     }

@@ -9,7 +9,7 @@ use crate::execute::code::{
 use crate::execute::{self, AHEAD_HEADER, COLUMNS, PATTERN_HEADER};
 use crate::ir::{Action, Block, Exit, MemoryOp, Op, Transfer, Value, Width};
 use cacl_builtins::lanes::{LaneFn, Operands, Simd};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Keeps registers from lying a power of two apart, where they would share cache sets.
 const PADDING: usize = 64;
@@ -26,6 +26,7 @@ struct Emitter<'a> {
     classes: [(usize, usize); 4],
     parts: FxHashMap<Value, [Option<Reg>; 4]>,
     homes: Vec<Block>,
+    spin_latches: FxHashSet<Block>,
     /// Those of the block or edge being written.
     steps: Vec<Step>,
     lanes: usize,
@@ -59,6 +60,7 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
         classes,
         parts: FxHashMap::default(),
         homes: function.homes(),
+        spin_latches: spin_latches(lowered),
         steps: Vec::new(),
         lanes,
         file_size,
@@ -90,6 +92,32 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
         file_size: emitter.file_size,
         lanes,
     }
+}
+
+/// The latches of the loops that look at an atomic, in a kernel whose lanes need not stay together.
+fn spin_latches(
+    Lowered {
+        function,
+        loops,
+        registers,
+        ..
+    }: &Lowered,
+) -> FxHashSet<Block> {
+    let mut latches = FxHashSet::default();
+    for &block in &loops.order {
+        for &value in &function[block].insts {
+            match function[value].action {
+                Action::Barrier { .. } | Action::Collective(..) => return FxHashSet::default(),
+                Action::Memory(memory)
+                    if memory.is_atomic() && registers.assigned[value.index()].is_some() =>
+                {
+                    latches.extend(loops.around(block).map(|id| loops.all[id].latch));
+                }
+                _ => {}
+            }
+        }
+    }
+    latches
 }
 
 impl Emitter<'_> {
@@ -155,7 +183,11 @@ impl Emitter<'_> {
             Exit::Jump(target) => {
                 let edge = self.edge(block, target);
                 steps.extend(edge.copies);
-                code::Exit::Jump(edge.target)
+                if self.spin_latches.contains(&block) {
+                    code::Exit::Retry(edge.target)
+                } else {
+                    code::Exit::Jump(edge.target)
+                }
             }
             Exit::Branch(test, targets, _) => code::Exit::Branch(
                 self.input(test),

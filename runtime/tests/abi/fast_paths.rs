@@ -1,0 +1,144 @@
+//! The engine's shortcuts, each where it applies and just past where it must not.
+
+use crate::harness::*;
+
+fn counting(count: u32) -> Vec<u32> {
+    (0..count).collect()
+}
+
+#[test]
+fn a_spin_lock_lets_its_holder_run() {
+    let cl = Session::new();
+    let source = "kernel void k(volatile global int *state) {
+        while (atomic_cmpxchg(state, 0, 1) != 0) {}
+        state[1] += get_global_id(0);
+        atomic_xchg(state, 0);
+    }";
+    let state = cl.buffer(&[0, 0]);
+    cl.run(cl.kernel(source, ""), &[&state], &[300]);
+    assert_eq!(cl.read::<i32>(state), [0, 299 * 300 / 2]);
+}
+
+const ROW_SUMS: &str = "kernel void k(global const uint *in, global uint *out, int n, int poke) {
+    int row = get_global_id(0);
+    uint sum = 0;
+    for (int i = 0; i < n; i++) {
+        sum += in[row * n + i];
+        if (poke && i + 1 < n) out[row * n + i + 1] = sum;
+    }
+    out[row * n] = sum;
+}";
+
+#[test]
+fn rows_are_read_ahead_only_as_far_as_the_buffer_goes() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let (input, out) = (cl.buffer(&counting(70 * 21)), cl.buffer(&[0u32; 70 * 21]));
+        cl.run(cl.kernel(ROW_SUMS, ""), &[&input, &out, &21, &0], &[70]);
+        let sums: Vec<u32> = cl.read::<u32>(out).into_iter().step_by(21).collect();
+        let expected: Vec<u32> = counting(70 * 21)
+            .chunks(21)
+            .map(|row| row.iter().sum())
+            .collect();
+        assert_eq!(sums, expected);
+    });
+    assert!(run.findings().is_empty(), "{}", run.stderr);
+}
+
+#[test]
+fn a_row_that_another_argument_writes_is_not_read_ahead() {
+    let cl = Session::new();
+    let both = cl.buffer(&[1u32; 64 * 20]);
+    cl.run(cl.kernel(ROW_SUMS, ""), &[&both, &both, &20, &1], &[64]);
+    assert!(cl.read::<u32>(both).chunks(20).all(|row| row[0] == 1 << 19));
+}
+
+#[test]
+fn a_factor_that_is_out_of_bounds_is_zero_and_a_finding() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let source = "kernel void k(global const float *a, global float *out) {
+            int i = get_global_id(0);
+            out[i] = fma(a[i], a[i + 1], (float)i);
+        }";
+        let (a, out) = (cl.buffer(&[2f32; 128]), cl.buffer(&[0f32; 128]));
+        cl.run(cl.kernel(source, ""), &[&a, &out], &[128]);
+        assert_eq!(cl.read::<f32>(out)[125..], [129.0, 130.0, 127.0]);
+    });
+    let findings = run.findings();
+    assert_eq!(
+        (findings.len(), findings[0].offset, findings[0].count),
+        (1, Some(512), 1)
+    );
+}
+
+#[test]
+fn additions_gathered_by_each_thread_reach_the_buffer_and_its_aliases() {
+    let cl = Session::new();
+    let source = "kernel void k(global uint *bins, global const uint *alias, global uint *seen) {
+        uint i = get_global_id(0);
+        atomic_add(&bins[i < 4096 ? i % 3 : 3], i);
+        if (i == 4096) *seen = alias[3];
+    }";
+    let kernel = cl.kernel(source, "");
+    let sum = |bin: u32| 5 + (bin..4096).step_by(3).sum::<u32>();
+    for is_aliased in [false, true] {
+        let (bins, seen) = (cl.buffer(&[5u32; 4]), cl.buffer(&[0u32]));
+        let alias = if is_aliased {
+            bins
+        } else {
+            cl.buffer(&[4101u32; 4])
+        };
+        cl.run(kernel, &[&bins, &alias, &seen], &[4097]);
+        assert_eq!(cl.read::<u32>(bins), [sum(0), sum(1), sum(2), 4101]);
+        assert_eq!(cl.read::<u32>(seen), [4101]);
+    }
+}
+
+#[test]
+fn an_index_that_wraps_within_a_batch_keeps_its_meaning() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let source = "kernel void k(global const uint *in, global uint *out, uint back) {
+            uint i = get_global_id(0);
+            out[i] = in[i - back];
+        }";
+        let (input, out) = (cl.buffer(&[9u32; 64]), cl.buffer(&[1u32; 64]));
+        cl.run(cl.kernel(source, ""), &[&input, &out, &2u32], &[64]);
+        assert_eq!(cl.read::<u32>(out)[..4], [0, 0, 9, 9]);
+    });
+    let findings = run.findings();
+    assert_eq!(
+        (findings[0].offset, findings[0].count),
+        (Some(4 * 0xffff_fffe), 2)
+    );
+}
+
+#[test]
+fn division_by_a_constant_is_exact_over_the_whole_range() {
+    let cl = Session::new();
+    let source = "kernel void k(global uint *x) {
+        global uint *own = x + 4 * get_global_id(0);
+        uint n = own[0];
+        own[0] = n / D, own[1] = n % D, own[2] = (n >> 1) / D, own[3] = (int)n / (int)D;
+    }";
+    for d in [3u32, 7, 10, 641, 1000, 0x7fff_ffff] {
+        let inputs = [
+            0,
+            d - 1,
+            d,
+            u32::MAX,
+            u32::MAX / d * d,
+            u32::MAX / d * d - 1,
+            1 << 31,
+        ];
+        let x = cl.buffer(&inputs.map(|n| [n; 4]));
+        cl.run(
+            cl.kernel(source, &format!("-DD={d}u")),
+            &[&x],
+            &[inputs.len()],
+        );
+        let expected = inputs.map(|n| [n / d, n % d, (n >> 1) / d, (n as i32 / d as i32) as u32]);
+        assert_eq!(cl.read::<[u32; 4]>(x), expected);
+    }
+}
