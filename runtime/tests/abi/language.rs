@@ -118,3 +118,15 @@ fn a_switch_finds_each_of_many_cases() {
         (0..20).chain([-1]).collect::<Vec<_>>()
     );
 }
+
+#[test]
+fn a_local_variable_may_be_a_struct() {
+    let source = "typedef struct { int count; struct { short parts[2]; } inner; } Shared;
+    kernel void k(global int *out) {
+        local Shared shared;
+        shared.inner.parts[get_local_id(0)] = 7 + get_local_id(0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_local_id(0)] = shared.inner.parts[1 - get_local_id(0)];
+    }";
+    assert_eq!(output(source, &[2], 2), [8, 7]);
+}

@@ -127,13 +127,20 @@ impl<'c> Translator<'c> {
         Ok(self.address(object))
     }
 
+    /// llvm-spirv gives a local struct a composite of undefined members, which sets nothing.
     fn refuse_initialiser(&self, variable: Instruction, name: &str) -> Result<()> {
-        match variable.get(1) {
-            Ok(id) if self.index().definition(id)?.op != spirv::Op::Undef => {
-                refuse!("local variable `{name}` can't have an initialiser")
+        let mut pending = variable.from(1).to_vec();
+        let mut seen = rustc_hash::FxHashSet::default();
+        while let Some(id) = pending.pop() {
+            let part = self.index().definition(id)?;
+            match part.op {
+                _ if !seen.insert(id) => {}
+                spirv::Op::Undef => {}
+                spirv::Op::ConstantComposite => pending.extend(part.from(2)),
+                _ => refuse!("local variable `{name}` can't have an initialiser"),
             }
-            _ => Ok(()),
         }
+        Ok(())
     }
 
     fn program_variable(&mut self, symbol: Symbol, total: &mut u64) -> Result<Variable> {
