@@ -150,6 +150,7 @@ impl<'a> Job<'a> {
             Query::GlobalOffset(d) => range.offset[usize::from(d)],
             Query::WorkDim => range.dimensions.into(),
             Query::MaxSubGroupSize => self.sub_group_size() as u64,
+            Query::IsWatched => self.lowered.variant.is_watched.into(),
             Query::GlobalId(_) | Query::LocalId(_) | Query::GroupId(_) => {
                 unreachable!("ids are batch values by now")
             }

@@ -112,6 +112,8 @@ pub enum Query {
     WorkDim,
     /// Sub-groups are runs of this many work-items in local linear order; the last may be short.
     MaxSubGroupSize,
+    /// 1 if detectors see every access, else 0.
+    IsWatched,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -18,6 +18,9 @@ pub fn specialise(function: &mut Function, variant: &Variant) {
         match ids.function[*value].action {
             Action::Undef => *value = ids.function.constant(0, ids.function[*value].width),
             Action::Offset => ids.function[*value].action = Action::Op(Op::Add64),
+            Action::Query(Query::IsWatched) => {
+                *value = ids.function.constant(variant.is_watched.into(), Width::W64)
+            }
             Action::Query(query) => *value = ids.compute(query).unwrap_or(*value),
             _ => {}
         }

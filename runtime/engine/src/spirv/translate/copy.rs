@@ -5,7 +5,7 @@
 
 use super::memory::{Location, promised_alignment, scaled};
 use super::{Translator, Val};
-use crate::ir::{Scope, Space};
+use crate::ir::{Query, Scope, Space};
 use crate::spirv::read::Instruction;
 use crate::spirv::scalar::{LONG, Num, Nums, Scalar};
 use crate::spirv::types::{Field, Type};
@@ -131,7 +131,11 @@ impl<'c> Translator<'c> {
         let (to, from) = (self.pointer(operands, 1)?, self.pointer(operands, 2)?);
         let count = self.scalar(operands, 3)?.resize(LONG);
         let stride = self.scalar(operands, 4)?.resize(LONG);
-        let (first, step) = self.place_in(scope);
+        let (own, step) = self.place_in(scope);
+        // Any work-item may copy any element. Taking a neighbour's shows the race detector a copy
+        // that no barrier parts from each work-item's access to its own.
+        let neighbour = (own + own.like(1)) % step;
+        let first = own + (neighbour - own) * self.query(Query::IsWatched);
         self.repeat([first, count, step], |this, index| {
             let (spread, element) = (index * stride, &to.pointee);
             let indices = if to.space == Space::Local {

@@ -56,7 +56,7 @@ impl<'c> Translator<'c> {
         })
     }
 
-    fn query(&self, query: Query) -> Num<'c> {
+    pub(super) fn query(&self, query: Query) -> Num<'c> {
         self.code.emit(Action::Query(query), &[], LONG)
     }
 
