@@ -24,6 +24,15 @@ fn linear_to_srgb(linear: f32) -> f32 {
 /// Turns the words of texels into their colours. A texel of zeros gives the border colour.
 #[inline(always)]
 pub fn decode(format: &Format, lanes: &mut [Lanes; 4]) {
+    if let Some(shifts) = format.unorm8_shifts {
+        let word = lanes[0];
+        for (out, shift) in lanes.iter_mut().zip(shifts) {
+            stage!(*out, |i| (f32::from((word[i] >> shift) as u8)
+                * (1.0 / 255.0))
+                .to_bits());
+        }
+        return;
+    }
     // No component comes from a later word than its own, so backwards nothing is lost.
     for component in (0..4).rev() {
         match format.components[component] {
@@ -92,6 +101,13 @@ fn quantise(x: f32, low: f32, high: f32) -> u32 {
 /// Sets the bits of the texels in `words`, which start as zeros.
 #[inline(always)]
 pub fn encode(format: &Format, colours: [&Lanes; 4], words: &mut [Lanes; 4]) {
+    if let Some(shifts) = format.unorm8_shifts {
+        for (colour, shift) in colours.into_iter().zip(shifts) {
+            let code = |i: usize| quantise(f32::from_bits(colour[i]) * 255.0, 0.0, 255.0) & 255;
+            stage!(words[0], |i| words[0][i] | code(i) << shift);
+        }
+        return;
+    }
     for (component, &colour) in colours.iter().enumerate() {
         let channel = format.components[component];
         // A channel that feeds several components stores red.

@@ -110,6 +110,8 @@ pub struct Format {
     element_size: u8,
     /// Where red, green, blue and alpha come from. Several may share a channel.
     pub(super) components: [Option<Channel>; 4],
+    /// Four normalised bytes are the commonest texel, and skip the choices for each channel.
+    pub(super) unorm8_shifts: Option<[u8; 4]>,
 }
 
 impl Format {
@@ -141,6 +143,8 @@ impl Format {
             is_integer: matches!(number, Number::Signed | Number::Unsigned),
             element_size: offset.div_ceil(8),
             components,
+            unorm8_shifts: (channel_type == UNORM8 && channels.len() == 4 && !is_srgb)
+                .then(|| components.map(|channel| channel.map_or(0, |channel| channel.shift))),
         }
     }
 
