@@ -1,5 +1,6 @@
 //! Performs one step, or describes it as a command.
 
+use super::mentions::Mentions;
 use super::{cargo, configure, headers, kernel};
 use crate::error::{Cannot, Error, Result};
 use crate::files;
@@ -65,10 +66,15 @@ pub fn describe(step: &Step) -> String {
 pub fn perform(step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
     let output = &step.outputs[0];
     match &step.action {
-        Action::Run(invocation) => {
+        Action::Run(how) => {
+            let mentions = Mentions::find(
+                step,
+                &how.argv,
+                how.directory.as_deref().unwrap_or(build_dir),
+            );
             return Ok(Done {
-                output: run(step, &invocation.argv, invocation, build_dir)?,
-                ..Done::default()
+                output: run(step, &how.argv, how, build_dir)?,
+                discovered: mentions.only_read(),
             });
         }
         Action::Compile {

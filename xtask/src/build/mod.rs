@@ -8,6 +8,7 @@ mod freshness;
 mod headers;
 mod journal;
 mod kernel;
+mod mentions;
 mod progress;
 mod stamp;
 

@@ -123,7 +123,7 @@ impl Setting<'_> {
         Ok(environment)
     }
 
-    /// ocl-icd reads only OCL_ICD_VENDORS, and Khronos's loader adds OCL_ICD_FILENAMES to what it
+    /// Debian's ocl-icd reads only OCL_ICD_VENDORS, and Khronos's loader adds OCL_ICD_FILENAMES to what it
     /// finds there, so both name the same path. They are set in every link mode, because scripts
     /// and tools that a check starts use a loader whatever the project links to.
     fn show_one_driver(&self, environment: &mut Environment) -> Result {

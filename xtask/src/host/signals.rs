@@ -17,10 +17,24 @@ static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 pub fn watch() {
     static WATCHING: Once = Once::new();
     WATCHING.call_once(|| {
-        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
+        // `nohup` must keep working.
+        let hangup = (!is_ignored(libc::SIGHUP)).then_some(libc::SIGHUP);
+        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGQUIT]
+            .into_iter()
+            .chain(hangup)
+        {
             signal_hook::flag::register_usize(signal, RECEIVED.clone(), signal as usize).ok();
         }
     });
+}
+
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 pub fn received() -> Option<i32> {

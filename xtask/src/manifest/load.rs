@@ -79,14 +79,13 @@ fn parse(source: &Arc<Source>) -> Result<DeTable<'_>> {
                 source: source.clone(),
                 span: cause.span().unwrap_or_default(),
             };
-            let advice =
-                "write paths with `/`, or in 'single quotes', where a backslash is plain text";
-            at.error(cause.message()).help(
-                cause
-                    .message()
-                    .contains("escape")
-                    .then(|| advice.to_owned()),
-            )
+            let line = source.text.lines().nth(at.line() - 1).unwrap_or_default();
+            let advice = if line.contains(['\u{a0}', '\u{200b}', '“', '”', '‘', '’']) {
+                Some("this line has a curly quote or an invisible space, as text pasted from a document does")
+            } else {
+                cause.message().contains("escape").then_some("write paths with `/`, or in 'single quotes', where a backslash is plain text")
+            };
+            at.error(cause.message()).help(advice.map(String::from))
         })
 }
 

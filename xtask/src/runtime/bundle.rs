@@ -43,5 +43,14 @@ pub fn unpack(directory: &Utf8Path) -> Result {
         workspace.insert("members".into(), vec!["runtime"].into());
         workspace.remove("default-members");
     }
+    // Cargo warns of settings for packages that only the tool uses.
+    let release = root
+        .get_mut("profile")
+        .and_then(|profiles| profiles.get_mut("release"));
+    if let Some(toml::Value::Table(packages)) =
+        release.and_then(|release| release.get_mut("package"))
+    {
+        packages.retain(|name, _| name.starts_with("cacl-"));
+    }
     files::write(&directory.join("Cargo.toml"), root.to_string())
 }

@@ -45,13 +45,7 @@ fn loader_in_use() -> Diagnosis {
     let path = loader::candidates()
         .next()
         .ok_or("there is no libOpenCL.so.1, which --link loader needs")?;
-    let flavour = Flavour::of(&path);
-    let remark = if flavour == Flavour::OclIcd {
-        "; it reads OCL_ICD_VENDORS but never OCL_ICD_FILENAMES"
-    } else {
-        ""
-    };
-    Ok(format!("{path} ({}){remark}", flavour.describe()))
+    Ok(format!("{path} ({})", Flavour::of(&path).describe()))
 }
 
 fn kernel_compiler() -> Diagnosis {

@@ -229,8 +229,12 @@ pub fn uninstall(shared: &Shared, args: &InstallArgs, name: Option<&str>) -> Res
         })
         .map(|path| root.join(path))
     {
+        if files::parent(&path).exists() && !files::lies_in(&path, &root) {
+            eprintln!("warning: {path} is kept, as a link leads it out of the prefix");
+            continue;
+        }
         println!("remove {path}");
-        if !shared.dry_run && files::lies_in(&path, &root) {
+        if !shared.dry_run {
             files::remove(&path)?;
         }
     }

@@ -207,3 +207,38 @@ fn clean_takes_only_what_was_built_and_what_checks_list() {
     }
     assert!(outside.has("file"));
 }
+
+#[test]
+fn files_that_a_command_only_names_are_tracked_too() {
+    let manifest = "[[generate]]\nname = 'g'\ncommand = ['sh', 'g.sh', 'g.log']\nstdout = 'g.h'\n"
+        .to_owned()
+        + &executable("a", "depends = 'g'\nlink-flags = ['-L{source-dir}', '-lv']");
+    let files = [
+        (
+            "a.c",
+            "#include <g.h>\nextern int v; int main(void) { return G + v; }",
+        ),
+        ("g.log", ""),
+    ];
+    let project = Sandbox::new(&manifest, &files);
+    let generate = |value| project.write("g.sh", format!("echo >> $1; echo '#define G {value}'"));
+    let archive = |value| {
+        project
+            .tool(
+                "sh",
+                &[
+                    "-c",
+                    &format!("echo 'int v = {value};' | cc -xc -c - -o v.o && ar rcs libv.a v.o"),
+                ],
+            )
+            .ok()
+    };
+    generate(1);
+    archive(10);
+    project.cacl(&["run", "--", "a"]).exits(11);
+    generate(2);
+    project.cacl(&["run", "--", "a"]).exits(12);
+    archive(20);
+    project.cacl(&["run", "--", "a"]).exits(22);
+    project.cacl(&["build"]).ok().says("nothing to do");
+}

@@ -228,3 +228,18 @@ fn this_repositorys_own_checks_pass_in_every_mode() {
         .says("(static)")
         .says(" 0 skipped");
 }
+
+#[test]
+fn a_program_and_its_shared_library_see_one_runtime_in_every_mode() {
+    let manifest = "[[library]]\nname = 'l'\nkind = 'shared'\nsources = ['l.c']\n[[check]]\nname = 'a'\ncommand = ['a']\n".to_owned() + &executable("a", "libraries = 'l'");
+    let first = |name| {
+        format!(
+            "#include <CL/cl.h>\ncl_platform_id {name}(void) {{ cl_platform_id p = 0; clGetPlatformIDs(1, &p, 0); return p; }}\n"
+        )
+    };
+    let main = first("mine")
+        + "cl_platform_id theirs(void); int main(void) { return !mine() || mine() != theirs(); }";
+    Sandbox::new(&manifest, &[("l.c", &first("theirs")), ("a.c", &main)])
+        .cacl(&["check", "--link", "all"])
+        .ok();
+}

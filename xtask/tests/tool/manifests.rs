@@ -7,7 +7,8 @@ fn a_mistake_shows_its_line_its_text_and_the_fix() {
     let library = |name: &str, uses: &str| {
         format!("[[library]]\nname = '{name}'\nsources = ['a.c']\nlibraries = ['{uses}']\n")
     };
-    let cases: [(String, usize, &str); 24] = [
+    let cases: [(String, usize, &str); 25] = [
+        ("[cl]\nlink\u{a0}= 'loader'".into(), 3, "invisible space"),
         (
             "[[executable]]\nname = 'a'\nsorces = ['a.c']".into(),
             4,
@@ -51,7 +52,11 @@ fn a_mistake_shows_its_line_its_text_and_the_fix() {
             "`options` of a [[kernel]]",
         ),
         (executable("a", "libraries = ['m']"), 5, "system-libraries"),
-        (executable("a", "when = 'linx'"), 5, "did you mean `linux`?"),
+        (
+            executable("a", "when = 'linus'"),
+            5,
+            "did you mean `linux`?",
+        ),
         (executable("a", "when = 'linux &&'"), 5, "expected a name"),
         (
             executable("a", "").repeat(2),
