@@ -371,7 +371,14 @@ macro_rules! operations {
                 }
 
                 /// The result for one lane; values are zero-extended bit patterns.
+                #[inline(never)]
                 pub fn evaluate(self, inputs: [u64; 3]) -> u64 {
+                    self.evaluate_inline(inputs)
+                }
+
+                /// For an operation that is known at compile time.
+                #[inline(always)]
+                pub fn evaluate_inline(self, inputs: [u64; 3]) -> u64 {
                     match self { $($table::$name => lanes::evaluate::<$name>(inputs)),* }
                 }
 

@@ -1,5 +1,6 @@
 //! A kernel, compiled on first use for each shape of batch that its launches need.
 
+use crate::analyse::{Dominators, Loops, Orientation};
 use crate::execute::{Code, DefaultFloatMode, GroupUse, Job, Plan};
 use crate::ir::{Action, Function, Query, Space, Storage};
 use crate::launch::{Argument, Launch, OutOfResources, Outcome};
@@ -41,7 +42,14 @@ impl Prepared {
     fn new(mut function: Function) -> Self {
         let _mode = DefaultFloatMode::enter();
         optimise::prepare(&mut function);
-        let (mut group_use, mut objects) = (GroupUse::Unobserved, Vec::new());
+        let has_loops = !Loops::new(&function, &Dominators::new(&function))
+            .all
+            .is_empty();
+        let mut group_use = GroupUse::Unobserved {
+            orientation: Orientation::of(&function),
+            has_loops,
+        };
+        let mut objects = Vec::new();
         let args = function
             .placed()
             .flat_map(|value| function[value].args.iter().copied());

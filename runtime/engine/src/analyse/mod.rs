@@ -2,8 +2,10 @@
 
 mod dominators;
 mod loops;
+mod orientation;
 mod uniformity;
 
 pub use dominators::Dominators;
 pub use loops::{Loop, LoopId, Loops};
+pub use orientation::Orientation;
 pub use uniformity::Uniformity;

@@ -44,6 +44,15 @@ pub struct Window {
 
 impl Window {
     #[inline(always)]
+    pub fn next_batch(&self, machine: &Machine, bytes: usize) -> usize {
+        if self.is_shared {
+            machine.job.code.lanes * bytes
+        } else {
+            0
+        }
+    }
+
+    #[inline(always)]
     pub fn holds(&self, from: *mut u8, bytes: usize) -> bool {
         from >= self.start && from.wrapping_add(bytes) <= self.end
     }
@@ -263,7 +272,16 @@ pub unsafe fn lane_by_lane(machine: &mut Machine, step: &MemoryStep) {
                     }
                     Transfer::Atomic(..) => {
                         let is_shared = machine.regions.all[number].is_shared;
-                        atomics::one_lane(machine, step, lane, address, is_shared);
+                        atomics::one_lane(
+                            machine,
+                            step,
+                            lane,
+                            atomics::Target {
+                                address,
+                                bytes,
+                                is_shared,
+                            },
+                        );
                     }
                 }
             }

@@ -2,6 +2,7 @@
 //! cannot tell its groups apart.
 
 use super::mask::Mask;
+use crate::analyse::Orientation;
 use crate::launch::Range;
 use crate::lower::Copies;
 use crate::variant::{SMALL_RANGE, Variant};
@@ -9,15 +10,22 @@ use cacl_builtins::lanes::CHUNK;
 
 /// A group or a row of this size fills a batch well enough, and alone there its ids are uniform.
 const WIDE_ENOUGH: u64 = 96;
+const WIDE_ENOUGH_WITHOUT_LOOPS: u64 = 384;
+/// Floats in a cache line.
+const TILE: u64 = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum GroupUse {
-    Unobserved,
+    /// Work-items can be batched in any shape. A kernel with loops gains more from a uniform
+    /// row than from a wider batch.
+    Unobserved {
+        orientation: Orientation,
+        has_loops: bool,
+    },
     Observed,
 }
 
 /// A box of groups of one size. A range has several if its local size does not divide it.
-#[derive(Clone, Debug)]
 pub struct Plan {
     pub local: [u64; 3],
     pub groups: [u64; 3],
@@ -25,6 +33,7 @@ pub struct Plan {
     pub first_item: [u64; 3],
     /// Groups in a batch.
     pub per_batch: [u64; 3],
+    group_use: GroupUse,
 }
 
 /// What each lane is, the same in all batches of a plan. Groups follow each other, and their
@@ -56,6 +65,7 @@ impl Plan {
                 first_group: [0; 3],
                 first_item: range.offset,
                 per_batch: [1; 3],
+                group_use,
             };
             for (d, (global, local)) in range.global.into_iter().zip(local).enumerate() {
                 if corner >> d & 1 == 0 {
@@ -71,6 +81,18 @@ impl Plan {
         (0..8).filter_map(corner).collect()
     }
 
+    /// The dimensions in the order that lanes and batches run through them; its own inverse.
+    #[inline(always)]
+    fn order(&self) -> [usize; 3] {
+        match self.group_use {
+            GroupUse::Unobserved {
+                orientation: Orientation::AlongY,
+                ..
+            } if self.groups[1] >= TILE => [1, 0, 2],
+            _ => [0, 1, 2],
+        }
+    }
+
     pub fn group_size(&self) -> u64 {
         self.local.iter().product()
     }
@@ -78,11 +100,26 @@ impl Plan {
     /// Fills a batch with up to `lanes` lanes, but at least one group, along the allowed dimensions.
     pub fn pack(&mut self, lanes: u64, allowed: [bool; 3]) {
         let mut used = self.group_size();
-        for (d, is_allowed) in allowed.into_iter().enumerate() {
-            let room = if is_allowed && used < WIDE_ENOUGH {
+        let (is_tiled, enough) = match self.group_use {
+            GroupUse::Unobserved {
+                orientation: Orientation::Tiled,
+                ..
+            } => (self.groups[1] >= TILE && allowed[1], WIDE_ENOUGH),
+            GroupUse::Unobserved {
+                has_loops: false, ..
+            } => (false, WIDE_ENOUGH_WITHOUT_LOOPS),
+            _ => (false, WIDE_ENOUGH),
+        };
+        for d in self.order() {
+            let room = if allowed[d] && used < enough {
                 (lanes / used).max(1)
             } else {
                 1
+            };
+            let room = if is_tiled && d == 0 {
+                room.min(TILE)
+            } else {
+                room
             };
             // Batches of equal size, as far as whole chunks allow.
             let even = self.groups[d].div_ceil(self.groups[d].div_ceil(room));
@@ -120,19 +157,20 @@ impl Plan {
 
     /// The batch's first group, counted from the plan's.
     pub fn start_of(&self, batch: u64) -> [u64; 3] {
-        let position = unflatten(batch, self.batches());
-        [0, 1, 2].map(|d| position[d] * self.per_batch[d])
+        let (order, batches) = (self.order(), self.batches());
+        let position = unflatten(batch, order.map(|d| batches[d]));
+        [0, 1, 2].map(|d| position[order[d]] * self.per_batch[d])
     }
 
     /// Moves to the start of the next batch.
     #[inline(always)]
     pub fn advance(&self, start: &mut [u64; 3]) {
-        for (d, start) in start.iter_mut().enumerate() {
-            *start += self.per_batch[d];
-            if *start < self.groups[d] {
+        for d in self.order() {
+            start[d] += self.per_batch[d];
+            if start[d] < self.groups[d] {
                 return;
             }
-            *start = 0;
+            start[d] = 0;
         }
     }
 
@@ -157,7 +195,9 @@ impl Plan {
             zeros,
         };
         let mut lane = 0;
-        for (slot, group) in points(self.per_batch).enumerate() {
+        let order = self.order();
+        for (slot, group) in points(order.map(|d| self.per_batch[d])).enumerate() {
+            let group = order.map(|d| group[d]);
             for local in points(self.local) {
                 lanes.slots[lane] = slot as u32;
                 for d in 0..3 {

@@ -3,6 +3,7 @@
 use super::{Machine, mask::Mask};
 use crate::ir::{Action, MemoryOp, Site};
 use cacl_builtins::lanes::{LaneFn, Operands};
+use std::sync::Arc;
 
 pub struct Code {
     /// In running order. The first runs once for all batches, and jumps to the second.
@@ -35,12 +36,24 @@ pub struct Block {
     pub exit: Exit,
 }
 
+#[derive(Clone)]
 pub enum Exit {
     Return,
     Jump(u32),
     /// Back to the header of a loop that may be waiting for another lane.
     Retry(u32),
-    Branch(Reg, [Edge; 2]),
+    Branch(Reg, Arc<[Edge; 2]>),
+    /// A branch on two uniform registers, with no copies on its edges.
+    Compare(Comparison, [u32; 2]),
+}
+
+#[derive(Clone, Copy)]
+pub struct Comparison {
+    pub inputs: [u32; 2],
+    /// Toggled in both inputs, which makes a signed comparison an unsigned one.
+    pub sign: u64,
+    pub passes_if_less: bool,
+    pub passes_if_equal: bool,
 }
 
 pub struct Edge {

@@ -101,20 +101,20 @@ impl Machine<'_> {
                 }
                 continue;
             };
+            let identity =
+                matches!(collective, Collective::ExclusiveScan(_)).then(|| call.inputs[1]);
+            let is_reduction = matches!(collective, Collective::Reduce(_));
             let mut total = None;
-            for lane in members.clone() {
+            with_operation!(op, |combine| members.clone().for_each(|lane| {
                 let own = self.read(value, lane);
-                let including = total.map_or(own, |before| op.evaluate([before, own, 0]));
-                let result = match collective {
-                    Collective::ExclusiveScan(_) => {
-                        total.unwrap_or_else(|| self.read(call.inputs[1], lane))
-                    }
-                    _ => including,
-                };
-                self.write(out, lane, result);
+                let including = total.map_or(own, |before| combine(before, own));
+                let result = identity.map_or(including, |identity| {
+                    total.unwrap_or_else(|| self.read(identity, lane))
+                });
+                self.write(out.filter(|_| !is_reduction), lane, result);
                 total = Some(including);
-            }
-            if let (Collective::Reduce(_), Some(total)) = (collective, total) {
+            }));
+            if let Some(total) = total.filter(|_| is_reduction) {
                 members.for_each(|lane| self.write(out, lane, total));
             }
         }

@@ -21,32 +21,43 @@ impl Machine<'_> {
             1
         }];
         let is_uniform = selectors.iter().all(|input| input.is_uniform());
+        let mut results = [[0; CHUNK]; 4];
         for chunk in Bits(self.mask.chunks) {
             let word = self.mask.word(chunk);
             // SAFETY: as the caller promises.
             unsafe {
                 if is_uniform {
-                    self.image_lanes(call, chunk, word, true);
+                    self.image_lanes(call, chunk, word, true, &mut results);
                 } else {
-                    Bits(word).for_each(|bit| self.image_lanes(call, chunk, 1 << bit, false));
+                    Bits(word).for_each(|bit| {
+                        self.image_lanes(call, chunk, 1 << bit, false, &mut results)
+                    });
                 }
             }
         }
     }
 
-    fn chunk_of(&self, register: Reg, chunk: usize) -> Chunk {
+    /// A coordinate or a channel is uniform only if it is the constant zero.
+    fn chunk_of<'c>(&self, register: Reg, chunk: usize) -> &'c Chunk {
+        static ZEROS: Chunk = [0; CHUNK];
         match register.stride {
-            // SAFETY: it is a varying register of 32 bits, and holds the batch's chunks.
-            4 => unsafe { self.pointer::<Chunk>(register.offset).add(chunk).read() },
-            _ => [self.read(register, 0) as u32; CHUNK],
+            // SAFETY: it is a varying register of 32 bits, which the step's results do not share.
+            4 => unsafe { &*self.pointer::<Chunk>(register.offset).add(chunk) },
+            _ => &ZEROS,
         }
     }
 
-    unsafe fn image_lanes(&mut self, call: &Call, chunk: usize, word: u32, is_whole: bool) {
+    unsafe fn image_lanes(
+        &mut self,
+        call: &Call,
+        chunk: usize,
+        word: u32,
+        is_whole: bool,
+        results: &mut [Chunk; 4],
+    ) {
         let lane = chunk * CHUNK + word.trailing_zeros() as usize;
         let argument = self.read(call.inputs[0], lane) as usize;
         let image = self.job.image(argument);
-        let mut results = [[0; CHUNK]; 4];
         let input = |index: usize| self.chunk_of(call.inputs[index], chunk);
         let simd = self.job.simd;
         let (outside, first_coordinate) = match (call.action, image) {
@@ -60,7 +71,7 @@ impl Machine<'_> {
                 } else {
                     self.read(call.inputs[1], lane) as u32
                 };
-                let at = [&input(2), &input(3), &input(4)];
+                let at = [input(2), input(3), input(4)];
                 // SAFETY: the caller vouches for the image.
                 (
                     unsafe {
@@ -70,23 +81,23 @@ impl Machine<'_> {
                             sampling == Sampling::Float,
                             at,
                             word,
-                            &mut results,
+                            results,
                         )
                     },
                     2,
                 )
             }
             (Action::ImageWrite, Some(image)) => {
-                let texel = [&input(4), &input(5), &input(6), &input(7)];
+                let texel = [input(4), input(5), input(6), input(7)];
                 // SAFETY: the caller vouches for the image.
                 (
-                    unsafe { image.write(simd, [&input(1), &input(2), &input(3)], word, texel) },
+                    unsafe { image.write(simd, [input(1), input(2), input(3)], word, texel) },
                     1,
                 )
             }
             _ => (0, 0),
         };
-        for (output, result) in call.outputs.into_iter().zip(&results) {
+        for (output, result) in call.outputs.into_iter().zip(&*results) {
             match output {
                 // SAFETY: it is a varying register of 32 bits, and holds the batch's chunks.
                 Some(Reg { offset, stride: 4 }) if is_whole => unsafe {

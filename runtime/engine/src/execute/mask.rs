@@ -65,6 +65,17 @@ impl Mask {
             .sum()
     }
 
+    /// Quicker than `lanes` where the work for each is small.
+    #[inline(always)]
+    pub fn for_each(&self, mut visit: impl FnMut(usize)) {
+        for chunk in Bits(self.chunks) {
+            match self.word(chunk) {
+                FULL => (0..CHUNK).for_each(|bit| visit(chunk * CHUNK + bit)),
+                word => Bits(word).for_each(|bit| visit(chunk * CHUNK + bit)),
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn lanes(self) -> impl Iterator<Item = usize> {
         Bits(self.chunks)

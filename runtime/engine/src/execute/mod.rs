@@ -4,6 +4,8 @@
 //! file and have a step's widths, and every address is checked against its region before use.
 
 #[macro_use]
+mod combine;
+#[macro_use]
 mod run;
 
 mod access;

@@ -1,8 +1,8 @@
 //! The memory that a launch may touch, as one thread sees it.
 
-use super::atomics;
+use super::atomics::Target;
 use super::worker::Job;
-use crate::ir::{Atomic, Op, Space, Storage};
+use crate::ir::{Space, Storage};
 use crate::launch::{Argument, Memory, OutOfResources};
 use crate::lower::{Copies, Placed};
 use crate::zeroed::Zeroed;
@@ -244,14 +244,12 @@ impl Regions {
                 unsafe {
                     let sum = copy.start().cast::<u32>().add(word).read();
                     if sum != 0 {
-                        atomics::apply(
-                            Atomic::Update(Op::Add32),
-                            start.add(4 * word),
-                            4,
-                            true,
-                            sum.into(),
-                            0,
-                        );
+                        Target {
+                            address: start.add(4 * word),
+                            bytes: 4,
+                            is_shared: true,
+                        }
+                        .add(sum.into());
                     }
                 }
             }

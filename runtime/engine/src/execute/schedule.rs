@@ -118,9 +118,23 @@ unsafe fn run_batch<R: Run>(machine: &mut Machine) {
                     machine.mask.clear();
                     NOWHERE
                 }
+                Exit::Compare(test, targets) => {
+                    let a = machine.read_uniform(test.inputs[0]) ^ test.sign;
+                    let b = machine.read_uniform(test.inputs[1]) ^ test.sign;
+                    if (test.passes_if_less && a < b) || (test.passes_if_equal && a == b) {
+                        targets[0]
+                    } else {
+                        // Keeps this a branch, which the CPU can predict, and not a select.
+                        std::hint::black_box(());
+                        targets[1]
+                    }
+                }
                 Exit::Branch(test, edges) => {
                     let edge = match test.is_uniform() {
-                        true if machine.read_uniform(test.offset) as i32 >= 0 => &edges[1],
+                        true if machine.read_uniform(test.offset) as i32 >= 0 => {
+                            std::hint::black_box(());
+                            &edges[1]
+                        }
                         true => &edges[0],
                         false => part::<R>(machine, test.offset, edges, &mut leaving),
                     };

@@ -63,6 +63,17 @@ pub unsafe fn write(address: *mut u8, bytes: usize, bits: u64) {
     }
 }
 
+/// Lets memory be fetched while the steps that follow compute.
+#[inline(always)]
+pub fn prefetch(start: *const u8, bytes: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..bytes.div_ceil(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: a prefetch is a hint, and harmless at any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add(64 * line).cast()) };
+    }
+}
+
 pub fn transfer_fn(step: &MemoryStep, simd: Simd) -> MemoryFn {
     fn compiled<T: Element>(step: &MemoryStep, simd: Simd) -> MemoryFn {
         match (step.op.transfer, step.pattern) {
@@ -162,9 +173,11 @@ pub unsafe fn load_window<T: Element>(machine: &Machine, step: &MemoryStep, wind
         let element = |address: *mut u8| address.cast::<T>().read_unaligned().widen();
         let Window { origin, table, .. } = *window;
         if table.is_null() {
+            let ahead = window.next_batch(machine, bytes);
             for chunk in Bits(mask.chunks) {
                 let (first, word) = (chunk * CHUNK, mask.word(chunk));
                 let from = origin.wrapping_add(first * bytes);
+                prefetch(from.wrapping_add(ahead), CHUNK * bytes);
                 if word == FULL || window.holds(from, CHUNK * bytes) {
                     load_run::<T, CHUNK>(from, out.add(first));
                 } else {
@@ -242,7 +255,11 @@ unsafe fn store<T: Element>(machine: &mut Machine, step: &MemoryStep) {
             } else if word != FULL {
                 Bits(word).for_each(|lane| one(first + lane));
             } else if window.table.is_null() {
-                store_run::<T, CHUNK>(data.add(first), window.address(first, bytes));
+                prefetch(
+                    to.wrapping_add(window.next_batch(machine, bytes)),
+                    CHUNK * bytes,
+                );
+                store_run::<T, CHUNK>(data.add(first), to);
             } else if window.consecutive >> chunk & 1 != 0 {
                 for first in [0, 1, 2, 3].map(|run| first + run * RUN) {
                     store_run::<T, RUN>(data.add(first), window.address(first, bytes));

@@ -4,7 +4,7 @@ use super::lifetimes::leaves_divergently;
 use super::registers::Class;
 use super::{Copies, Lowered};
 use crate::execute::code::{
-    self, Call, Code, Edge, Factor, MemoryStep, PatternStep, ProductsStep, Reg, Step,
+    self, Call, Code, Comparison, Edge, Factor, MemoryStep, PatternStep, ProductsStep, Reg, Step,
 };
 use crate::execute::{self, AHEAD_HEADER, COLUMNS, PATTERN_HEADER};
 use crate::ir::{Action, Block, Exit, MemoryOp, Op, Transfer, Value, Width};
@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// Keeps registers from lying a power of two apart, where they would share cache sets.
 const PADDING: usize = 64;
 /// Wide registers for broadcast operands, for results that nothing reads, and for swapping.
-const SCRATCH: u32 = 4;
+const SCRATCH: u32 = 7;
 
 /// Loads that may have a buffer to read ahead into.
 const MAX_READ_AHEAD: usize = 16;
@@ -26,6 +26,7 @@ struct Emitter<'a> {
     classes: [(usize, usize); 4],
     parts: FxHashMap<Value, [Option<Reg>; 4]>,
     homes: Vec<Block>,
+    uses: Vec<u32>,
     spin_latches: FxHashSet<Block>,
     /// Those of the block or edge being written.
     steps: Vec<Step>,
@@ -60,6 +61,7 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
         classes,
         parts: FxHashMap::default(),
         homes: function.homes(),
+        uses: function.use_counts(),
         spin_latches: spin_latches(lowered),
         steps: Vec::new(),
         lanes,
@@ -73,11 +75,19 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
                 register;
         }
     }
-    let blocks = loops
+    let mut blocks: Vec<code::Block> = loops
         .order
         .iter()
         .map(|&block| emitter.block(block))
         .collect();
+    // No lanes wait at a header, so a latch can make the header's test itself.
+    for each in &loops.all {
+        let [header, latch] = [each.span.start, each.span.end - 1];
+        if let (true, code::Exit::Jump(_)) = (blocks[header].steps.is_empty(), &blocks[latch].exit)
+        {
+            blocks[latch].exit = blocks[header].exit.clone();
+        }
+    }
     let leaves = function
         .insts
         .iter()
@@ -173,8 +183,9 @@ impl Emitter<'_> {
 
     fn block(&mut self, block: Block) -> code::Block {
         let function = &self.lowered.function;
-        function[block]
-            .insts
+        let comparison = self.comparison(block);
+        let count = function[block].insts.len() - usize::from(comparison.is_some());
+        function[block].insts[..count]
             .iter()
             .for_each(|&value| self.instruction(value));
         let mut steps = std::mem::take(&mut self.steps);
@@ -189,12 +200,63 @@ impl Emitter<'_> {
                     code::Exit::Jump(edge.target)
                 }
             }
-            Exit::Branch(test, targets, _) => code::Exit::Branch(
-                self.input(test),
-                targets.map(|target| self.edge(block, target)),
-            ),
+            Exit::Branch(test, targets, _) => {
+                let edges = targets.map(|target| self.edge(block, target));
+                match comparison {
+                    Some((comparison, is_negated)) => {
+                        let [yes, no] = edges.map(|edge| edge.target);
+                        code::Exit::Compare(
+                            comparison,
+                            if is_negated { [no, yes] } else { [yes, no] },
+                        )
+                    }
+                    None => code::Exit::Branch(self.input(test), edges.into()),
+                }
+            }
         };
         code::Block { steps, exit }
+    }
+
+    /// The block's last instruction, if its branch can do that itself, and whether it is negated.
+    fn comparison(&mut self, block: Block) -> Option<(Comparison, bool)> {
+        use Op::*;
+        let function = &self.lowered.function;
+        let Exit::Branch(test, targets, _) = function[block].exit else {
+            return None;
+        };
+        let Action::Op(op) = function[test].action else {
+            return None;
+        };
+        let is_own = function[block].insts.last() == Some(&test) && self.uses[test.index()] == 1;
+        if !is_own
+            || !self.input(test).is_uniform()
+            || targets
+                .iter()
+                .any(|&to| !self.edge(block, to).copies.is_empty())
+        {
+            return None;
+        }
+        let (passes_if_less, passes_if_equal) = match op {
+            Eq32 | Eq64 | Ne32 | Ne64 => (false, true),
+            ULt32 | ULt64 | SLt32 | SLt64 => (true, false),
+            ULe32 | ULe64 | SLe32 | SLe64 => (true, true),
+            _ => return None,
+        };
+        let sign = if matches!(op, SLt32 | SLt64 | SLe32 | SLe64) {
+            op.inputs()[0].ones() / 2 + 1
+        } else {
+            0
+        };
+        let inputs = [0, 1].map(|side| self.input(function[test].args[side]).offset);
+        Some((
+            Comparison {
+                inputs,
+                sign,
+                passes_if_less,
+                passes_if_equal,
+            },
+            matches!(op, Ne32 | Ne64),
+        ))
     }
 
     fn instruction(&mut self, value: Value) {
@@ -231,7 +293,18 @@ impl Emitter<'_> {
                 ));
             }
             action => {
-                let inputs = inst.args.iter().map(|&arg| self.input(arg)).collect();
+                let first_on_lanes = match action {
+                    Action::ImageRead(_) => 2,
+                    Action::ImageWrite => 1,
+                    _ => usize::MAX,
+                };
+                let input = |(number, &arg)| match number >= first_on_lanes
+                    && function.as_constant(arg) != Some(0)
+                {
+                    true => self.on_lanes(arg, number - first_on_lanes),
+                    false => self.input(arg),
+                };
+                let inputs = inst.args.iter().enumerate().map(input).collect();
                 let call = Call {
                     action,
                     site: inst.site,

@@ -3,6 +3,7 @@
 mod addressing;
 mod closed_loops;
 mod dead_code;
+mod division;
 mod editor;
 mod fuse;
 mod if_conversion;
@@ -10,6 +11,7 @@ mod induction;
 mod promote;
 mod ranges;
 mod reducible;
+mod retry_loops;
 mod rules;
 mod specialise;
 mod ssa;
@@ -95,5 +97,8 @@ fn improve(function: &mut Function, variant: &Variant, knowledge: editor::Knowle
         clean(function);
     }
     induction::split_counters(function, variant);
+    if !variant.is_watched {
+        retry_loops::replace_retry_loops(function);
+    }
     clean(function);
 }

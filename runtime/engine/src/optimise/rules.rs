@@ -11,7 +11,7 @@ pub const SUB: [Op; 2] = [Sub32, Sub64];
 pub const MUL: [Op; 2] = [Mul32, Mul64];
 const AND: [Op; 2] = [And32, And64];
 const SHL: [Op; 2] = [Shl32, Shl64];
-const USHR: [Op; 2] = [UShr32, UShr64];
+pub const USHR: [Op; 2] = [UShr32, UShr64];
 
 /// The 32-bit operation that gives the low half of this one's result from its inputs' low halves.
 fn low_half(op: Op) -> Option<Op> {
@@ -196,11 +196,10 @@ impl Editor<'_> {
             (Mul32 | Mul64, _) if bits.is_power_of_two() => self.with_constant(SHL, a, log),
             (UDiv32 | UDiv64, _) if bits.is_power_of_two() => self.with_constant(USHR, a, log),
             (URem32 | URem64, _) if bits.is_power_of_two() => self.with_constant(AND, a, bits - 1),
-            (UDiv32, 3..) => self.divide(a, bits)?,
-            (URem32, 3..) => {
-                let quotient = self.divide(a, bits)?;
-                let product = self.with_constant(MUL, quotient, bits);
-                self.op(Sub32, &[a, product])
+            (UDiv32 | UDiv64 | URem32 | URem64 | SDiv32 | SDiv64 | SRem32 | SRem64, 2..)
+                if self.is_late() =>
+            {
+                self.by_inverse(op, a, bits)?
             }
             // Dividing by a power of two is exact, so multiplying by its inverse rounds alike.
             (FDiv32, 0x0080_0000..=0x7e80_0000) if log >= 23 => {
@@ -235,16 +234,9 @@ impl Editor<'_> {
             .then(|| self.op(product, &[args[0], args[0]]))
     }
 
-    /// Division by multiplication, where a 32-bit multiplier is exact over the dividend's range.
-    fn divide(&mut self, a: Value, divisor: u64) -> Option<Value> {
-        let shift = divisor.ilog2();
-        let multiplier = (1u64 << (32 + shift)).div_ceil(divisor);
-        let error = multiplier * divisor - (1 << (32 + shift));
-        if multiplier > TRUE || (u128::from(error) * u128::from(self.max(a))) >> (32 + shift) != 0 {
-            return None;
-        }
-        let high = self.with_constant([UMulHigh32; 2], a, multiplier);
-        Some(self.with_constant(USHR, high, shift.into()))
+    /// Whether ranges are as well known as they will be, and 64-bit operations already narrowed.
+    fn is_late(&self) -> bool {
+        self.prologue_budget.is_some()
     }
 
     /// The comparison that is true when this one is false.
