@@ -16,7 +16,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 /// More lanes spread the cost of a step, until the registers no longer fit the first-level cache.
-const MOST_LANES: u64 = 512;
+const MOST_LANES: u64 = 1024;
 const FEWEST_LANES: u64 = 128;
 const REGISTER_CACHE: u64 = 24 << 10;
 /// The private and local memory that a batch of several groups may have.

@@ -142,3 +142,95 @@ fn division_by_a_constant_is_exact_over_the_whole_range() {
         assert_eq!(cl.read::<[u32; 4]>(x), expected);
     }
 }
+
+#[test]
+fn retry_loops_give_each_work_item_the_value_that_it_replaced() {
+    let cl = Session::new();
+    let retries = [
+        "do old = *sum; while (atomic_cmpxchg(sum, old, as_uint(as_float(old) + in[0])) != old);",
+        "uint seen = 0;
+         do old = seen, seen = atomic_cmpxchg(sum, old, as_uint(in[0] + as_float(old)));
+         while (seen != old);",
+    ];
+    for retry in retries {
+        let source = format!(
+            "kernel void k(volatile global uint *sums, global const float *in, global float *before) {{
+                volatile global uint *sum = sums + get_global_id(0) % SUMS;
+                uint old;
+                {retry}
+                before[get_global_id(0)] = as_float(old);
+            }}"
+        );
+        for count in [1, 3] {
+            let (sums, before) = (cl.buffer(&vec![0f32; count]), cl.buffer(&[0f32; 900]));
+            let kernel = cl.kernel(&source, &format!("-DSUMS={count}"));
+            cl.run(kernel, &[&sums, &cl.buffer(&[1f32]), &before], &[900]);
+            assert_eq!(cl.read::<f32>(sums), vec![(900 / count) as f32; count]);
+            let mut before = cl.read::<f32>(before);
+            before.sort_by(f32::total_cmp);
+            assert!(
+                before
+                    .iter()
+                    .enumerate()
+                    .all(|(i, &old)| old == (i / count) as f32)
+            );
+        }
+    }
+}
+
+#[test]
+fn every_work_item_runs_once_whichever_way_the_batch_lies() {
+    let cl = Session::new();
+    for (read, write) in [("x * 70 + y", "x * 70 + y"), ("y * 45 + x", "x * 70 + y")] {
+        let source = format!(
+            "kernel void k(global const uint *in, global uint *out) {{
+                int x = get_global_id(0), y = get_global_id(1);
+                out[{write}] += in[{read}];
+            }}"
+        );
+        let (input, out) = (cl.buffer(&counting(45 * 70)), cl.buffer(&[1u32; 45 * 70]));
+        cl.run(cl.kernel(&source, ""), &[&input, &out], &[45, 70]);
+        let origin = |i| {
+            if read == write {
+                i
+            } else {
+                i % 70 * 45 + i / 70
+            }
+        };
+        assert_eq!(
+            cl.read::<u32>(out),
+            (0..45 * 70).map(|i| 1 + origin(i)).collect::<Vec<_>>()
+        );
+    }
+}
+
+#[test]
+fn long_division_by_a_constant_is_exact_over_the_whole_range() {
+    let cl = Session::new();
+    let source = "kernel void k(global ulong4 *x) {
+        ulong n = x[get_global_id(0)].x;
+        x[get_global_id(0)] = (ulong4)(n / (ulong)D, n % (ulong)D, (long)n / D, (long)n % D);
+    }";
+    for d in [2, 7, 16, 1_000_000_007, i64::MAX as u64] {
+        let top = u64::MAX / d * d;
+        let inputs = [
+            0,
+            d - 1,
+            d,
+            u64::MAX,
+            top,
+            top - 1,
+            1 << 63,
+            d.wrapping_neg(),
+        ];
+        let x = cl.buffer(&inputs.map(|n| [n; 4]));
+        cl.run(
+            cl.kernel(source, &format!("-DD={d}L")),
+            &[&x],
+            &[inputs.len()],
+        );
+        let signed = |n: u64| [n as i64 / d as i64, n as i64 % d as i64].map(|it| it as u64);
+        let expected = inputs.map(|n| [n / d, n % d, signed(n)[0], signed(n)[1]]);
+        assert_eq!(cl.read::<[u64; 4]>(x), expected);
+    }
+}

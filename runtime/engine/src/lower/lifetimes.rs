@@ -90,10 +90,15 @@ impl Lifetimes {
                 extend(&mut this, test, block, point);
             }
         }
-        function[Function::ENTRY]
-            .insts
-            .iter()
-            .for_each(|value| this.spans[value.index()] = (0, FOREVER));
+        // What outlives the prologue is needed again by the next batch.
+        for value in &function[Function::ENTRY].insts {
+            let end = &mut this.spans[value.index()].1;
+            *end = if *end > this.exits[Function::ENTRY.index()] {
+                FOREVER
+            } else {
+                *end
+            };
+        }
         this
     }
 

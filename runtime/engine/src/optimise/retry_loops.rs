@@ -15,18 +15,23 @@ pub fn replace_retry_loops(function: &mut Function) {
 
 /// The loop computes `new = op(expected, operand)`, exchanges it, and leaves if that succeeded.
 fn replace(function: &mut Function, each: &Loop) -> Option<()> {
-    let &[expected, new, exchange, test] = &function[each.header].insts[..] else {
+    let insts = function[each.header].insts.clone();
+    let exchange = *insts
+        .iter()
+        .find(|&&value| matches!(function[value].action, Action::Atomic(..)))?;
+    let &[address, new, expected] = &function[exchange].args[..] else {
         return None;
     };
+    let Exit::Branch(test, targets, _) = function[each.header].exit else {
+        return None;
+    };
+    let (own, rest): (Vec<Value>, Vec<Value>) = insts
+        .iter()
+        .partition(|value| [expected, new, exchange, test].contains(value));
     let Action::Atomic(access, Atomic::CompareExchange, order) = function[exchange].action else {
         return None;
     };
     let (Action::Op(op), Action::Op(comparison)) = (function[new].action, function[test].action)
-    else {
-        return None;
-    };
-    let (Exit::Branch(decider, targets, _), address) =
-        (function[each.header].exit, function[exchange].args[0])
     else {
         return None;
     };
@@ -54,11 +59,17 @@ fn replace(function: &mut Function, each: &Loop) -> Option<()> {
         }
         _ => false,
     };
-    let is_invariant = |value: Value| ![expected, new].contains(&value);
+    let is_invariant = |value: Value| !own.contains(&value);
+    let is_bystander = |&value: &Value| {
+        matches!(
+            function[value].action,
+            Action::Op(_) | Action::Math(_) | Action::Load(_)
+        ) && function[value].args.iter().all(|&arg| is_invariant(arg))
+    };
     let compared = &function[test].args;
     let is_retry = expects_memory
-        && function[exchange].args[1..] == [new, expected]
-        && (decider == test && compared.contains(&exchange) && compared.contains(&expected))
+        && (own.len() == 4 && rest.iter().all(is_bystander))
+        && (compared.contains(&exchange) && compared.contains(&expected))
         && (is_invariant(operand) && is_invariant(address))
         && (on_success != each.latch && function[each.latch].insts.is_empty());
     if is_retry {
@@ -66,7 +77,7 @@ fn replace(function: &mut Function, each: &Loop) -> Option<()> {
         function[exchange].args = [address, operand][..].into();
         function[expected].action = Action::Op([Op::Copy32, Op::Copy64][access.width() as usize]);
         function[expected].args = [exchange][..].into();
-        function[each.header].insts = vec![exchange, expected, new, test];
+        function[each.header].insts = [rest, vec![exchange, expected, new, test]].concat();
         function[each.header].exit = Exit::Jump(on_success);
     }
     Some(())
