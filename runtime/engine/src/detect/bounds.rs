@@ -46,16 +46,20 @@ impl Machine<'_> {
         )
     }
 
-    /// The source's whole access, of which the scalar at `offset` is a part, and then `fault`.
-    pub fn describe(
-        &self,
-        kind: Kind,
-        step: &MemoryStep,
-        number: usize,
-        offset: u64,
-        fault: &str,
-    ) -> Finding {
-        let size = self.whole_size(step);
+    /// The source's whole access, of which the lane's step is a part, and then `fault`.
+    pub fn describe(&self, kind: Kind, step: &MemoryStep, lane: usize, fault: &str) -> Finding {
+        let (size, (number, offset)) = (self.whole_size(step), self.locate(step, lane));
+        let Some(number) = number else {
+            let message = format!(
+                "{} of {} at address {offset:#x}{fault}",
+                verb(step.op.transfer),
+                bytes(size)
+            );
+            return Finding {
+                size: Some(size),
+                ..Finding::new(kind, message)
+            };
+        };
         let offset = offset
             .wrapping_sub(step.op.access.part.into())
             .wrapping_sub(self.regions.all[number].shift) as i64;
@@ -85,6 +89,7 @@ impl Machine<'_> {
     }
 
     /// `offset` is that of the step, and the fault is `within` bytes further on.
+    #[cold]
     pub fn out_of_bounds(
         &mut self,
         step: &MemoryStep,
@@ -106,26 +111,15 @@ impl Machine<'_> {
             other: None,
         };
         self.report(seen, lane, part == 0 || follows_inside, |machine| {
-            let Some(number) = number else {
-                let (verb, size) = (verb(step.op.transfer), machine.whole_size(step));
-                let message = format!(
-                    "{verb} of {} at address {offset:#x}, which is in no object of this launch",
-                    bytes(size)
-                );
-                return Finding {
-                    size: Some(size),
-                    ..Finding::new(Kind::OutOfBounds, message)
-                };
-            };
-            let region = &machine.regions.all[number];
-            let fault = match region.start.is_null() {
-                true => ", which is null".to_owned(),
-                false => format!(
+            let fault = match number.map(|number| &machine.regions.all[number]) {
+                None => ", which is in no object of this launch".to_owned(),
+                Some(region) if region.start.is_null() => ", which is null".to_owned(),
+                Some(region) => format!(
                     ", which has {}",
                     bytes(region.size.saturating_sub(region.shift))
                 ),
             };
-            machine.describe(Kind::OutOfBounds, step, number, offset, &fault)
+            machine.describe(Kind::OutOfBounds, step, lane, &fault)
         });
     }
 }

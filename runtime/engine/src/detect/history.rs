@@ -44,7 +44,6 @@ pub struct Touch {
     pub site: Site,
     pub writes: bool,
     pub is_atomic: bool,
-    pub is_same_value: bool,
 }
 
 pub struct History {
@@ -100,8 +99,12 @@ impl History {
         Ok(())
     }
 
+    pub fn follows(&self, number: usize) -> bool {
+        self.area_of[number].is_some()
+    }
+
     /// Records the access, and gives an earlier one that it races with, and whether that wrote.
-    #[inline]
+    #[inline(always)]
     pub fn record(
         &mut self,
         number: usize,
@@ -125,7 +128,7 @@ impl History {
             (address + bytes).min(area.end),
         );
         let mut found = None;
-        for index in (address - area.start) >> shift..=(end - 1 - area.start) >> shift {
+        for index in (address - area.start) >> shift..((end - 1 - area.start) >> shift) + 1 {
             // SAFETY: the area has a cell for each granule, and zero bytes are a valid cell.
             let cell = unsafe { &mut *cells.start().cast::<Cell>().add(index) };
             if races(&cell.write) {

@@ -9,3 +9,4 @@ mod watch;
 
 pub use history::History;
 pub use uninitialised::instrument;
+pub use watch::watched_access;

@@ -81,7 +81,7 @@ impl Ordering {
     }
 
     /// Whether what `item` did at `time` happens before what the lane does now.
-    #[inline]
+    #[inline(always)]
     pub fn precedes(&self, item: Item, time: Time, lane: usize, is_global: bool) -> bool {
         let own = &self.lanes[lane];
         let memory = usize::from(is_global);
@@ -102,6 +102,7 @@ impl Ordering {
         own.acquired > time && self.was_released(item, time, own.acquired)
     }
 
+    #[cold]
     fn was_released(&self, item: Item, time: Time, by: Time) -> bool {
         let first_of_group = item - (item - 1) % self.group_size;
         let lists = [

@@ -1,8 +1,9 @@
 //! Reports accesses to the same memory that nothing orders.
 
-use super::history::{ATOMIC, Stamp, Touch};
-use crate::execute::code::{Call, MemoryStep};
-use crate::execute::{Machine, Seen, unflatten};
+use super::history::{ATOMIC, History, Stamp, Touch};
+use super::watch::Accesses;
+use crate::execute::code::Call;
+use crate::execute::{Machine, Seen, read, unflatten};
 use crate::ir::{Action, Order, Scope, Site, Transfer};
 use cacl_builtins::image::Image;
 use cacl_protocol::{Finding, Kind, Note, WorkItem};
@@ -38,40 +39,62 @@ impl Machine<'_> {
         }
     }
 
-    #[inline]
-    pub fn watch_for_races(
-        &mut self,
-        step: &MemoryStep,
-        touch: Touch,
-        number: usize,
-        offset: u64,
-        address: *mut u8,
-    ) {
-        let Some(races) = &mut self.races else { return };
+    /// Does the accesses, lane after lane, and returns true, unless they can neither race nor order.
+    ///
+    /// # Safety
+    /// The launch's memory is valid.
+    pub unsafe fn transfer_watching_for_races(&mut self, accesses: &Accesses) -> bool {
+        let Accesses {
+            step,
+            number,
+            writes,
+            ..
+        } = *accesses;
+        let Some(races) = self.races.take_if(|races| races.follows(number)) else {
+            return false;
+        };
+        let (bytes, is_shared) = (usize::from(step.op.access.bytes), accesses.region.is_shared);
         let order = match step.op.transfer {
             Transfer::Atomic(_, order) => Some(order),
             _ => None,
         };
-        if let Some(order) = order.filter(|order| order.acquire || step.outputs[0].is_some()) {
-            races.ordering.observe(touch.lane, address.addr(), order);
-        }
-        let race = races.record(number, address.addr(), step.op.access.bytes.into(), touch);
-        if let Some(order) = order.filter(|_| touch.writes) {
-            races.ordering.publish(
-                touch.lane,
-                address.addr(),
-                order,
-                self.regions.all[number].is_shared,
-            );
-        }
-        if let Some(race) = race {
-            self.report_race(
-                touch,
-                race,
-                step.op.access.part == 0,
-                |machine, kind, fault| machine.describe(kind, step, number, offset, fault),
-            );
-        }
+        let observes = order.filter(|order| order.acquire || step.outputs[0].is_some());
+        accesses.each(|lane, address| {
+            observes.inspect(|&order| races.ordering.observe(lane, address.addr(), order));
+            let touch = Touch {
+                lane,
+                site: step.site,
+                writes,
+                is_atomic: order.is_some(),
+            };
+            if let Some(race) = races.record(number, address.addr(), bytes, touch) {
+                // SAFETY: the address is in bounds.
+                let keeps_value = step.op.transfer == Transfer::Store
+                    && unsafe { read(address, bytes) } == self.stored(step, 0, lane);
+                let kind = if keeps_value && race.1 {
+                    Kind::SameValueRace
+                } else {
+                    Kind::Race
+                };
+                self.report_race(
+                    races,
+                    kind,
+                    touch,
+                    race,
+                    step.op.access.part == 0,
+                    |machine, fault| machine.describe(kind, step, lane, fault),
+                );
+            }
+            if let Some(order) = order.filter(|_| writes) {
+                races
+                    .ordering
+                    .publish(lane, address.addr(), order, is_shared);
+            }
+            // SAFETY: the address is in bounds.
+            unsafe { self.transfer(step, lane, 0, address, is_shared) };
+        });
+        self.races = Some(races);
+        true
     }
 
     pub fn watch_texel(
@@ -82,7 +105,11 @@ impl Machine<'_> {
         image: &Image,
         at: [i32; 3],
     ) {
-        let (Some(races), Some(offset)) = (&mut self.races, image.texel_offset(at)) else {
+        let Some(offset) = image.texel_offset(at) else {
+            return;
+        };
+        let number = self.regions.all.len() + argument;
+        let Some(races) = self.races.take_if(|races| races.follows(number)) else {
             return;
         };
         let writes = call.action == Action::ImageWrite;
@@ -91,16 +118,14 @@ impl Machine<'_> {
             site: call.site,
             writes,
             is_atomic: false,
-            is_same_value: false,
         };
-        let number = self.regions.all.len() + argument;
         if let Some(race) = races.record(
             number,
             image.data.addr() + offset,
             image.format.element_size(),
             touch,
         ) {
-            self.report_race(touch, race, true, |machine, kind, fault| {
+            self.report_race(races, Kind::Race, touch, race, true, |machine, fault| {
                 let (name, [x, y, z]) = (machine.job.argument_name(argument), at);
                 let message = format!(
                     "{} at ({x}, {y}, {z}) of image `{name}`{fault}",
@@ -108,68 +133,53 @@ impl Machine<'_> {
                 );
                 Finding {
                     object: Some(name),
-                    ..Finding::new(kind, message)
+                    ..Finding::new(Kind::Race, message)
                 }
             });
         }
+        self.races = Some(races);
     }
 
     #[cold]
     fn report_race(
         &mut self,
+        races: &History,
+        kind: Kind,
         touch: Touch,
         (other, wrote): (Stamp, bool),
         counts: bool,
-        describe: impl FnOnce(&Self, Kind, &str) -> Finding,
+        describe: impl FnOnce(&Self, &str) -> Finding,
     ) {
-        let kind = if wrote && touch.is_same_value {
-            Kind::SameValueRace
-        } else {
-            Kind::Race
-        };
-        let Some(races) = self
-            .races
-            .as_ref()
-            .filter(|_| self.job.launch.detect.contains(kind))
-        else {
+        if !self.job.launch.detect.contains(kind) {
             return;
-        };
+        }
         let site = Site(other.site & !ATOMIC);
-        let (ids, is_near) = (
-            races.ordering.ids(other.item),
-            races.ordering.is_in_group(other.item, touch.lane),
-        );
-        self.report(
-            Seen {
-                site: touch.site,
-                kind,
-                other: Some(site),
-            },
-            touch.lane,
-            counts,
-            |machine| {
-                let atomic = if other.site & ATOMIC != 0 {
-                    "atomic "
-                } else {
-                    ""
-                };
-                let what = format!("{atomic}{}", if wrote { "write" } else { "read" });
-                let who = if is_near {
-                    "another work-item of its group"
-                } else {
-                    "a work-item of another group"
-                };
-                let note = Note {
-                    message: format!("the other {what}"),
-                    place: Some(machine.job.lowered.function[site].place()),
-                    work_item: Some(machine.work_item_of(ids)),
-                };
-                Finding {
-                    notes: vec![note],
-                    ..describe(machine, kind, &format!(" races with the {what} of {who}"))
-                }
-            },
-        );
+        let seen = Seen {
+            site: touch.site,
+            kind,
+            other: Some(site),
+        };
+        self.report(seen, touch.lane, counts, |machine| {
+            let atomic = if other.site & ATOMIC != 0 {
+                "atomic "
+            } else {
+                ""
+            };
+            let what = format!("{atomic}{}", if wrote { "write" } else { "read" });
+            let who = match races.ordering.is_in_group(other.item, touch.lane) {
+                true => "another work-item of its group",
+                false => "a work-item of another group",
+            };
+            let note = Note {
+                message: format!("the other {what}"),
+                place: Some(machine.job.lowered.function[site].place()),
+                work_item: Some(machine.work_item_of(races.ordering.ids(other.item))),
+            };
+            Finding {
+                notes: vec![note],
+                ..describe(machine, &format!(" races with the {what} of {who}"))
+            }
+        });
     }
 
     fn work_item_of(&self, (group, local): (u64, u64)) -> WorkItem {

@@ -1,126 +1,176 @@
-//! The checks on each access of each work-item, when detectors are on.
+//! Does an access with the detectors on: one pass over the lanes for each kind of check.
 
-use super::history::Touch;
+use crate::MAX_WORK_GROUP_SIZE;
 use crate::execute::code::{Call, MemoryStep};
-use crate::execute::{Machine, Seen, read, write};
+use crate::execute::{Machine, Mask, Region, Seen, read, write};
 use crate::ir::{Atomic, Space, Transfer, Use};
 use cacl_protocol::Kind;
+use std::mem::MaybeUninit;
+
+/// The lanes of an access that lie within one region.
+pub struct Accesses<'a> {
+    pub step: &'a MemoryStep,
+    pub number: usize,
+    pub region: Region,
+    pub lanes: Mask,
+    pub reads: bool,
+    pub writes: bool,
+    addresses: &'a [MaybeUninit<*mut u8>],
+}
+
+impl Accesses<'_> {
+    /// Visits each lane with its address, which is in bounds.
+    #[inline(always)]
+    pub fn each(&self, mut visit: impl FnMut(usize, *mut u8)) {
+        // SAFETY: a lane is in the mask only once its address is written.
+        self.lanes
+            .each(|lane| visit(lane, unsafe { self.addresses[lane].assume_init() }));
+    }
+}
+
+/// # Safety
+/// The launch's memory is valid.
+pub unsafe fn watched_access(machine: &mut Machine, step: &MemoryStep) {
+    let (reads, writes) = match step.op.transfer {
+        Transfer::Load | Transfer::Atomic(Atomic::Load, _) => (true, false),
+        Transfer::Store | Transfer::Atomic(Atomic::Store, _) => (false, true),
+        Transfer::Atomic(..) => (true, true),
+    };
+    let mut addresses = [MaybeUninit::uninit(); MAX_WORK_GROUP_SIZE];
+    // A pointer that was not traced can lead each lane to a region of its own.
+    let mut left = machine.mask;
+    while left.chunks != 0 {
+        let pending = std::mem::take(&mut left);
+        let (number, _) = machine.locate(step, pending.first());
+        let region = number.map(|number| machine.regions.all[number]);
+        let mut lanes = pending;
+        pending.each(|lane| match (machine.locate(step, lane), &region) {
+            ((own, _), _) if own != number => left.insert(lanes.remove(lane)),
+            ((_, offset), Some(region)) if region.holds(offset, step.op.access.bytes.into()) => {
+                addresses[lane].write(machine.address(region, offset, lane));
+            }
+            ((_, offset), _) => {
+                machine.out_of_bounds(step, lanes.remove(lane), number, offset, 0);
+                step.outputs
+                    .into_iter()
+                    .for_each(|output| machine.write(output, lane, 0));
+            }
+        });
+        if let (Some(number), Some(region)) = (number, region) {
+            // SAFETY: the addresses are in bounds, and the caller vouches for the memory.
+            unsafe {
+                machine.watch(&Accesses {
+                    step,
+                    number,
+                    region,
+                    lanes,
+                    reads,
+                    writes,
+                    addresses: &addresses,
+                })
+            };
+        }
+    }
+}
 
 impl Machine<'_> {
-    /// Called before the access happens.
-    ///
-    /// # Safety
-    /// The access is in bounds: `address` is `offset` into the lane's copy of region `number`.
-    #[inline]
-    pub unsafe fn watch(
-        &mut self,
-        step: &MemoryStep,
-        lane: usize,
-        number: usize,
-        offset: u64,
-        address: *mut u8,
-    ) {
-        let (region, access) = (&self.regions.all[number], step.op.access);
-        let (reads, writes) = match step.op.transfer {
-            Transfer::Load | Transfer::Atomic(Atomic::Load, _) => (true, false),
-            Transfer::Store | Transfer::Atomic(Atomic::Store, _) => (false, true),
-            Transfer::Atomic(..) => (true, true),
-        };
-        let (is_unreadable, is_unwritable) =
-            (reads && !region.readable, writes && !region.writable);
-        let shadow = (!region.shadow.is_null()).then(|| {
-            region
-                .shadow
-                .wrapping_add(address.addr() - region.start.addr())
-        });
-        let is_global = region.is_shared;
-        if is_unreadable || is_unwritable {
-            let fault = if is_unwritable {
-                ", which is read-only"
-            } else {
-                ", which is write-only"
-            };
-            self.flag(Kind::Access, step, lane, number, offset, || fault.into());
+    unsafe fn watch(&mut self, accesses: &Accesses) {
+        let Accesses {
+            step,
+            region,
+            reads,
+            writes,
+            ..
+        } = *accesses;
+        if writes && !region.writable {
+            accesses.each(|lane, _| self.flag(Kind::Access, step, lane, ", which is read-only"));
+        } else if reads && !region.readable {
+            accesses.each(|lane, _| self.flag(Kind::Access, step, lane, ", which is write-only"));
         }
         let align = self.job.lowered.function[step.site].align.max(1) as usize;
-        if address.addr().wrapping_sub(access.part as usize) & (align - 1) != 0 {
-            self.flag(Kind::Misaligned, step, lane, number, offset, || {
-                format!(" is not aligned to {align} bytes")
-            });
-        }
-        // SAFETY: the bytes are in bounds, and a shadow has the size of its region.
-        unsafe {
-            if self.job.lowered.variant.tracks_uninitialised
-                && !self.follow_shadow(step, lane, shadow, is_global)
-            {
-                self.flag(Kind::Uninitialised, step, lane, number, offset, || {
-                    " stores an uninitialised value".into()
-                });
-            }
-            if self.races.is_some() {
-                let stored = self.read(step.data[0], lane)
-                    & (u64::MAX >> (64 - 8 * u32::from(access.bytes)));
-                let is_same_value = step.op.transfer == Transfer::Store
-                    && read(address, access.bytes.into()) == stored;
-                let touch = Touch {
+        accesses.each(|lane, address| {
+            if address.addr().wrapping_sub(step.op.access.part as usize) & (align - 1) != 0 {
+                self.flag(
+                    Kind::Misaligned,
+                    step,
                     lane,
-                    site: step.site,
-                    writes,
-                    is_atomic: step.op.is_atomic(),
-                    is_same_value,
-                };
-                self.watch_for_races(step, touch, number, offset, address);
+                    &format!(" is not aligned to {align} bytes"),
+                );
+            }
+        });
+        // SAFETY: the addresses are in bounds.
+        unsafe {
+            if self.job.lowered.variant.tracks_uninitialised {
+                self.follow_shadows(accesses);
+            }
+            if !self.transfer_watching_for_races(accesses) {
+                accesses
+                    .each(|lane, address| self.transfer(step, lane, 0, address, region.is_shared));
             }
         }
     }
 
     #[cold]
-    fn flag(
-        &mut self,
-        kind: Kind,
-        step: &MemoryStep,
-        lane: usize,
-        number: usize,
-        offset: u64,
-        fault: impl FnOnce() -> String,
-    ) {
+    fn flag(&mut self, kind: Kind, step: &MemoryStep, lane: usize, fault: &str) {
         if self.job.launch.detect.contains(kind) {
             let seen = Seen {
                 site: step.site,
                 kind,
                 other: None,
             };
-            let counts = step.op.access.part == 0;
-            self.report(seen, lane, counts, |machine| {
-                machine.describe(kind, step, number, offset, &fault())
+            self.report(seen, lane, step.op.access.part == 0, |machine| {
+                machine.describe(kind, step, lane, fault)
             });
         }
     }
 
-    /// Moves the shadow as the access moves the value. Returns false if an uninitialised value
-    /// reaches global memory; it then counts as set, so that one bug is one finding.
-    #[inline]
-    unsafe fn follow_shadow(
-        &mut self,
-        step: &MemoryStep,
-        lane: usize,
-        shadow: Option<*mut u8>,
-        is_global: bool,
-    ) -> bool {
+    /// Moves the shadow as the access moves the value. An uninitialised value that reaches global
+    /// memory then counts as set, so that one bug is one finding.
+    unsafe fn follow_shadows(&mut self, accesses: &Accesses) {
+        let Accesses {
+            step,
+            region,
+            reads,
+            writes,
+            ..
+        } = *accesses;
         let bytes = usize::from(step.op.access.bytes);
-        // SAFETY: the caller checked the bounds.
-        let old = shadow.map_or(0, |shadow| unsafe { read(shadow, bytes) });
-        self.write(step.outputs[1], lane, old);
-        let data = || self.read(step.data[2], lane) & (u64::MAX >> (64 - 8 * bytes));
-        let new = match step.op.transfer {
-            Transfer::Load | Transfer::Atomic(Atomic::Load, _) => return true,
-            Transfer::Store | Transfer::Atomic(Atomic::Store | Atomic::Exchange, _) => data(),
-            Transfer::Atomic(..) => data() | old,
-        };
-        let is_fault = new != 0 && is_global && !step.op.access.is_raw;
-        // SAFETY: as above.
-        shadow.inspect(|&shadow| unsafe { write(shadow, bytes, if is_fault { 0 } else { new }) });
-        !is_fault
+        let accumulates = matches!(
+            step.op.transfer,
+            Transfer::Atomic(Atomic::Update(_) | Atomic::CompareExchange, _)
+        );
+        let must_be_set = region.is_shared && !step.op.access.is_raw;
+        accesses.each(|lane, address| {
+            let shadow = (!region.shadow.is_null()).then(|| {
+                region
+                    .shadow
+                    .wrapping_add(address.addr() - region.start.addr())
+            });
+            // SAFETY: a shadow has the size of its region, in which the address is.
+            let old = shadow
+                .filter(|_| reads)
+                .map_or(0, |shadow| unsafe { read(shadow, bytes) });
+            self.write(step.outputs[1], lane, old);
+            if writes {
+                let mut new = self.stored(step, 2, lane) | if accumulates { old } else { 0 };
+                if must_be_set && std::mem::take(&mut new) != 0 {
+                    self.flag(
+                        Kind::Uninitialised,
+                        step,
+                        lane,
+                        " stores an uninitialised value",
+                    );
+                }
+                // SAFETY: as above.
+                shadow.inspect(|&shadow| unsafe { write(shadow, bytes, new) });
+            }
+        });
+    }
+
+    /// As much of one of the step's data as the access stores.
+    #[inline(always)]
+    pub fn stored(&self, step: &MemoryStep, data: usize, lane: usize) -> u64 {
+        self.read(step.data[data], lane) & (u64::MAX >> (64 - 8 * u32::from(step.op.access.bytes)))
     }
 
     pub fn check_initialised(&mut self, call: &Call, what: Use) {
@@ -129,7 +179,7 @@ impl Machine<'_> {
             Use::Address => "an address depends on an uninitialised value",
             Use::ImageWrite => "an uninitialised value is written to an image",
         };
-        self.mask.lanes().for_each(|lane| {
+        self.active().each(|lane| {
             if self.read(call.inputs[0], lane) != 0 {
                 self.report_plainly(Kind::Uninitialised, call.site, lane, || message.into());
             }
@@ -151,9 +201,8 @@ impl Machine<'_> {
         };
         match region.space {
             Space::Private => self
-                .mask
-                .lanes()
-                .for_each(|lane| poison(lane as u64 * region.stride, region.size)),
+                .active()
+                .each(|lane| poison(lane as u64 * region.stride, region.size)),
             _ => poison(0, region.extent),
         }
     }

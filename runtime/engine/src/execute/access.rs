@@ -13,7 +13,8 @@ use cacl_builtins::lanes::{CHUNK, Simd};
 pub fn memory_fn(step: &MemoryStep, variant: &Variant, simd: Simd) -> MemoryFn {
     let has_pattern = step.pattern.is_some();
     match step.op.transfer {
-        _ if variant.is_watched || !variant.is_optimised => lane_by_lane,
+        _ if variant.is_watched => crate::detect::watched_access,
+        _ if !variant.is_optimised => lane_by_lane,
         Transfer::Atomic(..) => atomics::atomic_fn(step),
         Transfer::Load if has_pattern && step.outputs == [None; 4] => check_only,
         Transfer::Load | Transfer::Store if has_pattern && step.op.access.bytes == QUAD => {
@@ -196,6 +197,7 @@ impl Machine<'_> {
     }
 
     /// The region that one lane's access means, if any, and the offset into the lane's copy of it.
+    #[inline(always)]
     pub fn locate(&self, step: &MemoryStep, lane: usize) -> (Option<usize>, u64) {
         let (offset, _) = self.offset_at(step, self.read(step.index, lane));
         match step.region {
@@ -215,6 +217,47 @@ impl Machine<'_> {
         (number, address.wrapping_sub(start))
     }
 
+    /// Moves one scalar of one lane's access.
+    ///
+    /// # Safety
+    /// The address is in bounds for it.
+    #[inline(always)]
+    pub unsafe fn transfer(
+        &mut self,
+        step: &MemoryStep,
+        lane: usize,
+        part: usize,
+        address: *mut u8,
+        is_shared: bool,
+    ) {
+        let bytes = match step.op.access.bytes {
+            QUAD => 4,
+            bytes => usize::from(bytes),
+        };
+        // SAFETY: as the caller promises.
+        unsafe {
+            match step.op.transfer {
+                Transfer::Load => {
+                    self.write(step.outputs[part], lane, transfers::read(address, bytes))
+                }
+                Transfer::Store => {
+                    transfers::write(address, bytes, self.read(step.data[part], lane))
+                }
+                Transfer::Atomic(..) => atomics::one_lane(
+                    self,
+                    step,
+                    lane,
+                    atomics::Target {
+                        address,
+                        bytes,
+                        is_shared,
+                    },
+                ),
+            }
+        }
+    }
+
+    #[inline(always)]
     pub fn address(&self, region: &Region, offset: u64, lane: usize) -> *mut u8 {
         let copy = u64::from(self.lanes.copies(region.copies)[lane]);
         region
@@ -238,51 +281,24 @@ unsafe fn check_only(machine: &mut Machine, step: &MemoryStep) {
 /// The launch's memory is valid.
 #[inline(never)]
 pub unsafe fn lane_by_lane(machine: &mut Machine, step: &MemoryStep) {
-    let total = usize::from(step.op.access.bytes);
-    let (count, bytes) = if step.op.access.bytes == QUAD {
-        (4, 4)
-    } else {
-        (1, total)
+    let (count, bytes) = match step.op.access.bytes {
+        QUAD => (4, 4),
+        bytes => (1, u64::from(bytes)),
     };
-    let is_watched = machine.job.lowered.variant.is_watched;
-    machine.mask.lanes().for_each(|lane| {
-        let (number, offset) = machine.locate(step, lane);
+    machine.active().each(|lane| {
+        let (number, start) = machine.locate(step, lane);
         for part in 0..count {
-            let (start, offset) = (offset, offset.wrapping_add((part * bytes) as u64));
-            let Some(number) =
-                number.filter(|&number| machine.regions.all[number].holds(offset, bytes as u64))
-            else {
-                machine.out_of_bounds(step, lane, number, start, part as u32 * 4);
-                machine.write(step.outputs[part], lane, 0);
-                machine.write(step.outputs[1].filter(|_| is_watched), lane, 0);
-                continue;
-            };
-            let address = machine.address(&machine.regions.all[number], offset, lane);
-            // SAFETY: the bytes lie within the region.
-            unsafe {
-                if is_watched {
-                    machine.watch(step, lane, number, offset, address);
+            let offset = start.wrapping_add(4 * part as u64);
+            match number.map(|number| &machine.regions.all[number]) {
+                Some(region) if region.holds(offset, bytes) => {
+                    let (address, is_shared) =
+                        (machine.address(region, offset, lane), region.is_shared);
+                    // SAFETY: the bytes lie within the region.
+                    unsafe { machine.transfer(step, lane, part, address, is_shared) };
                 }
-                match step.op.transfer {
-                    Transfer::Load => {
-                        machine.write(step.outputs[part], lane, transfers::read(address, bytes))
-                    }
-                    Transfer::Store => {
-                        transfers::write(address, bytes, machine.read(step.data[part], lane))
-                    }
-                    Transfer::Atomic(..) => {
-                        let is_shared = machine.regions.all[number].is_shared;
-                        atomics::one_lane(
-                            machine,
-                            step,
-                            lane,
-                            atomics::Target {
-                                address,
-                                bytes,
-                                is_shared,
-                            },
-                        );
-                    }
+                _ => {
+                    machine.out_of_bounds(step, lane, number, start, 4 * part as u32);
+                    machine.write(step.outputs[part], lane, 0);
                 }
             }
         }

@@ -37,18 +37,17 @@ unsafe fn at_pattern(machine: &mut Machine, step: &MemoryStep) {
         };
         let Transfer::Atomic(Atomic::Update(op), _) = step.op.transfer else {
             return machine
-                .mask
-                .lanes()
-                .for_each(|lane| one_lane(machine, step, lane, target(lane, bytes, is_shared)));
+                .active()
+                .each(|lane| one_lane(machine, step, lane, target(lane, bytes, is_shared)));
         };
         if (op, bytes, is_shared, step.outputs[0]) == (Op::Add32, 4, false, None) {
             // Histograms spend their time here.
             let amounts = machine.pointer::<u32>(step.data[0].offset);
-            return machine.mask.for_each(|lane| {
+            return machine.mask.each(|lane| {
                 target(lane, 4, false).add(amounts.add(lane).read().into());
             });
         }
-        with_operation!(op, |combine| machine.mask.lanes().for_each(|lane| {
+        with_operation!(op, |combine| machine.active().each(|lane| {
             let (target, value) = (
                 target(lane, bytes, is_shared),
                 machine.read(step.data[0], lane),
@@ -77,14 +76,13 @@ unsafe fn at_one_address(machine: &mut Machine, step: &MemoryStep) {
         };
         let Transfer::Atomic(Atomic::Update(op), _) = step.op.transfer else {
             return machine
-                .mask
-                .lanes()
-                .for_each(|lane| one_lane(machine, step, lane, target));
+                .active()
+                .each(|lane| one_lane(machine, step, lane, target));
         };
         let (mask, data, out) = (machine.mask, step.data[0], step.outputs[0]);
         with_operation!(op, |combine| {
             let mut fold = |mut seen: u64, out| {
-                mask.for_each(|lane| {
+                mask.each(|lane| {
                     machine.write(out, lane, seen);
                     seen = combine(seen, machine.read(data, lane));
                 });

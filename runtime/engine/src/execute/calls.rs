@@ -32,16 +32,15 @@ impl Machine<'_> {
                     .number(object)
                     .inspect(|&number| self.forget(number as usize));
             }
-            Action::SpaceOf => self.mask.lanes().for_each(|lane| {
+            Action::SpaceOf => self.active().each(|lane| {
                 let number = self.regions.find(self.read(call.inputs[0], lane));
                 let space = number.map_or(Space::Generic, |number| self.regions.all[number].space);
                 self.write(call.outputs[0], lane, space as u64);
             }),
             // SAFETY: as the caller promises.
             Action::Printf(index) => self
-                .mask
-                .lanes()
-                .for_each(|lane| unsafe { self.printf(call, index, lane) }),
+                .active()
+                .each(|lane| unsafe { self.printf(call, index, lane) }),
             // SAFETY: as the caller promises.
             _ => unsafe { self.image_call(call) },
         }

@@ -31,6 +31,12 @@ pub struct Machine<'a> {
 }
 
 impl Machine<'_> {
+    /// A copy of the mask, to go through while the machine changes.
+    #[inline(always)]
+    pub fn active(&self) -> Mask {
+        self.mask
+    }
+
     /// Zero-extended. `lane` must be one of the batch's.
     #[inline(always)]
     pub fn read(&self, register: Reg, lane: usize) -> u64 {

@@ -65,13 +65,26 @@ impl Mask {
             .sum()
     }
 
-    /// Quicker than `lanes` where the work for each is small.
+    pub fn insert(&mut self, lane: usize) {
+        self.set_word(lane / CHUNK, self.word(lane / CHUNK) | 1 << (lane % CHUNK));
+    }
+
+    /// Returns the lane.
+    pub fn remove(&mut self, lane: usize) -> usize {
+        self.chunks &= !(1 << (lane / CHUNK));
+        self.set_word(
+            lane / CHUNK,
+            self.word(lane / CHUNK) & !(1 << (lane % CHUNK)),
+        );
+        lane
+    }
+
+    /// Calls `visit` from one place, so that it is inlined.
     #[inline(always)]
-    pub fn for_each(&self, mut visit: impl FnMut(usize)) {
+    pub fn each(&self, mut visit: impl FnMut(usize)) {
         for chunk in Bits(self.chunks) {
-            match self.word(chunk) {
-                FULL => (0..CHUNK).for_each(|bit| visit(chunk * CHUNK + bit)),
-                word => Bits(word).for_each(|bit| visit(chunk * CHUNK + bit)),
+            for bit in Bits(self.word(chunk)) {
+                visit(chunk * CHUNK + bit);
             }
         }
     }
@@ -86,9 +99,7 @@ impl Mask {
 impl FromIterator<usize> for Mask {
     fn from_iter<I: IntoIterator<Item = usize>>(lanes: I) -> Self {
         let mut mask = Mask::default();
-        for lane in lanes {
-            mask.set_word(lane / CHUNK, mask.word(lane / CHUNK) | 1 << (lane % CHUNK));
-        }
+        lanes.into_iter().for_each(|lane| mask.insert(lane));
         mask
     }
 }

@@ -37,6 +37,7 @@ pub use blend::blend_fn;
 pub use code::Code;
 pub use float_mode::DefaultFloatMode;
 pub use machine::Machine;
+pub use mask::Mask;
 pub use pattern::{PATTERN_HEADER, pattern_fn};
 pub use products::products_fn;
 pub use read_ahead::{AHEAD_HEADER, COLUMNS};
