@@ -92,18 +92,7 @@ impl Setting<'_> {
         environment.set("FILECHECK_DUMP_INPUT_ON_FAILURE", 1);
         self.show_one_driver(&mut environment)?;
         self.configure_runtime(&mut environment)?;
-        for (sanitizer, variable) in [
-            ("address", "ASAN_OPTIONS"),
-            ("thread", "TSAN_OPTIONS"),
-            ("memory", "MSAN_OPTIONS"),
-        ] {
-            if plan::sanitizers(&self.project.manifest.options)?
-                .iter()
-                .any(|name| name == sanitizer)
-            {
-                environment.prepend(variable, "allocator_may_return_null=1");
-            }
-        }
+        self.configure_sanitizers(&mut environment)?;
         if let Some(device) = self.device {
             environment.set("CACL_DEVICE_NAME", &device.name);
             environment.set("CACL_DEVICE_INDEX", device.index);
@@ -157,6 +146,33 @@ impl Setting<'_> {
         }
         if project.toolchain.platform.os == Os::Windows {
             environment.set("WINEPATH", project.build_dir.join("bin"));
+        }
+        Ok(())
+    }
+
+    /// Inherited options come after these, and so win.
+    fn configure_sanitizers(&self, environment: &mut Environment) -> Result {
+        for sanitizer in plan::sanitizers(&self.project.manifest.options)? {
+            let variable = match sanitizer.as_str() {
+                "address" => "ASAN_OPTIONS",
+                "memory" => "MSAN_OPTIONS",
+                "thread" => "TSAN_OPTIONS",
+                _ => continue,
+            };
+            if sanitizer == "thread" {
+                let rules = self.project.private_dir().join("tsan.supp");
+                if !self.project.shared.dry_run {
+                    files::write(&rules, include_str!("tsan.supp"))?;
+                }
+                // Its options have both kinds of quote, and no escapes.
+                let quote = if rules.as_str().contains('"') {
+                    '\''
+                } else {
+                    '"'
+                };
+                environment.prepend(variable, format_args!("suppressions={quote}{rules}{quote}"));
+            }
+            environment.prepend(variable, "allocator_may_return_null=1");
         }
         Ok(())
     }

@@ -217,3 +217,34 @@ fn a_sanitizer_instruments_targets_and_lets_allocations_fail() {
         .cacl(&["check", "env", "-DCA_USE_SANITIZER=Address,Undefined"])
         .ok();
 }
+
+#[test]
+fn thread_sanitizer_finds_the_programs_races_and_none_in_the_runtime() {
+    let checks = "[[check]]\nname = 'launch'\ncommand = ['launch', 'k.cl', 'k', '-w', '-Werror']\n\
+                  [[check]]\nname = 'racy'\ncommand = ['racy']\nexpect-fail = true\npass-pattern = 'data race'\n";
+    let racy = "#include <pthread.h>\nint n; void *add(void *p) { n++; return p; }\n\
+                int main(void) { pthread_t a, b; pthread_create(&a, 0, add, 0); pthread_create(&b, 0, add, 0); pthread_join(a, 0); pthread_join(b, 0); }";
+    let files = [
+        ("launch.c", LAUNCH),
+        ("racy.c", racy),
+        (
+            "k.cl",
+            "kernel void k(global int *x) { x[get_global_id(0)] = 1; }",
+        ),
+    ];
+    let project = Sandbox::new(
+        &(executable("launch", "") + &executable("racy", "") + checks),
+        &files,
+    );
+    // Older builds of the sanitizer cannot start where addresses are randomised widely.
+    project
+        .cacl(&[
+            "check",
+            "-DCA_USE_SANITIZER=Thread",
+            "--link",
+            "direct,static",
+            "--emulator",
+            "setarch -R",
+        ])
+        .ok();
+}
