@@ -1,10 +1,10 @@
 //! A kernel, compiled on first use for each shape of batch that its launches need.
 
-use crate::analyse::{Dominators, Loops, Orientation};
 use crate::execute::{Code, DefaultFloatMode, GroupUse, Job, Plan};
-use crate::ir::{Action, Function, Query, Space, Storage};
+use crate::ir::Function;
 use crate::launch::{Argument, Launch, OutOfResources, Outcome};
 use crate::lower::Lowered;
+use crate::prepared::Prepared;
 use crate::program::Shared;
 use crate::settings::SETTINGS;
 use crate::variant::Variant;
@@ -21,6 +21,8 @@ const FEWEST_LANES: u64 = 128;
 const REGISTER_CACHE: u64 = 24 << 10;
 /// The private and local memory that a batch of several groups may have.
 const BATCH_MEMORY: u64 = 1 << 20;
+/// Steps hold their registers' offsets in 32 bits.
+const MAX_REGISTER_FILE: usize = 1 << 31;
 /// A work-group of this size is one good batch.
 const PREFERRED_GROUP: usize = 256;
 
@@ -30,57 +32,6 @@ pub struct Kernel {
     prepared: LazyLock<Prepared, Box<dyn FnOnce() -> Prepared + Send>>,
     variants: Mutex<FxHashMap<Variant, Arc<Lowered>>>,
     codes: Mutex<FxHashMap<(Variant, usize), Arc<Code>>>,
-}
-
-struct Prepared {
-    function: Function,
-    group_use: GroupUse,
-    private_memory: u64,
-}
-
-impl Prepared {
-    fn new(mut function: Function) -> Self {
-        let _mode = DefaultFloatMode::enter();
-        optimise::prepare(&mut function);
-        let has_loops = !Loops::new(&function, &Dominators::new(&function))
-            .all
-            .is_empty();
-        let mut group_use = GroupUse::Unobserved {
-            orientation: Orientation::of(&function),
-            has_loops,
-        };
-        let mut objects = Vec::new();
-        let args = function
-            .placed()
-            .flat_map(|value| function[value].args.iter().copied());
-        for value in function.placed().chain(args) {
-            match function[value].action {
-                Action::Barrier { .. } | Action::Collective(..) => group_use = GroupUse::Observed,
-                Action::Query(Query::LocalId(_) | Query::GroupId(_) | Query::LocalSize(_)) => {
-                    group_use = GroupUse::Observed
-                }
-                Action::Address(object) => objects.push(object),
-                action => objects.extend(action.access().and_then(|access| access.object)),
-            }
-        }
-        objects.sort_unstable();
-        objects.dedup();
-        let mut private_memory = 0;
-        for object in objects {
-            match function[object].storage {
-                Storage::Private { size, .. } => private_memory += size,
-                Storage::Local { .. } | Storage::Argument(_, Space::Local) => {
-                    group_use = GroupUse::Observed
-                }
-                _ => {}
-            }
-        }
-        Prepared {
-            function,
-            group_use,
-            private_memory,
-        }
-    }
 }
 
 fn cached<K: Eq + std::hash::Hash, V>(
@@ -150,6 +101,12 @@ impl Kernel {
             let code = cached(&self.codes, (lowered.variant, lanes), || {
                 lowered.code(lanes, SETTINGS.simd)
             });
+            if code.file_size > MAX_REGISTER_FILE {
+                return Err(OutOfResources(format!(
+                    "a work-group needs {} bytes of registers, and the limit is {MAX_REGISTER_FILE}",
+                    code.file_size
+                )));
+            }
             let job = Job {
                 signature: &self.signature,
                 launch,
@@ -187,7 +144,7 @@ impl Kernel {
             .lanes
             .unwrap_or(MOST_LANES.min(share))
             .min((BATCH_MEMORY / per_lane.max(1)).max(CHUNK as u64));
-        plan.pack(most, [true; 3]);
+        plan.pack(most, [!self.prepared.needs_own_batch; 3]);
         let variant = plan.shape(&launch.range, variant);
         let lowered = cached(&self.variants, variant, || {
             let mut function = self.prepared.function.clone();

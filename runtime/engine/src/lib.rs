@@ -12,6 +12,7 @@ mod kernel;
 mod launch;
 mod lower;
 mod optimise;
+mod prepared;
 mod program;
 mod settings;
 mod shadow;

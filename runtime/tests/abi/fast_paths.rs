@@ -234,3 +234,20 @@ fn long_division_by_a_constant_is_exact_over_the_whole_range() {
         assert_eq!(cl.read::<[u64; 4]>(x), expected);
     }
 }
+
+#[test]
+fn a_small_group_can_wait_for_the_one_before_it() {
+    let cl = Session::new();
+    let source = "kernel void k(volatile global int *turn, global int *order) {
+        int group = get_group_id(0);
+        if (get_local_id(0) == 0) while (atomic_or(turn, 0) != group) {}
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        if (get_local_id(0) == 0) order[group] = atomic_inc(turn);
+    }";
+    let (turn, order) = (cl.buffer(&[0]), cl.buffer(&[0u32; 40]));
+    assert_eq!(
+        cl.launch(cl.kernel(source, ""), &[&turn, &order], &[160], &[4]),
+        CL_SUCCESS
+    );
+    assert_eq!(cl.read::<u32>(order), counting(40));
+}

@@ -1,0 +1,205 @@
+//! Writes each block's exit, and the copies on its edges.
+
+use super::Emitter;
+use crate::execute;
+use crate::execute::code::{self, Comparison, Edge, Reg, Step};
+use crate::ir::{Action, Block, Exit, Op};
+use crate::lower::Lowered;
+use crate::lower::lifetimes::leaves_divergently;
+use crate::lower::registers::Class;
+use cacl_builtins::lanes::Operands;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The latches of the loops that look at an atomic, in a kernel whose lanes need not stay together.
+pub(super) fn spin_latches(
+    Lowered {
+        function,
+        loops,
+        registers,
+        ..
+    }: &Lowered,
+) -> FxHashSet<Block> {
+    let mut latches = FxHashSet::default();
+    for &block in &loops.order {
+        for &value in &function[block].insts {
+            match function[value].action {
+                Action::Barrier { .. } | Action::Collective(..) => return FxHashSet::default(),
+                Action::Memory(memory)
+                    if memory.is_atomic() && registers.assigned[value.index()].is_some() =>
+                {
+                    latches.extend(loops.around(block).map(|id| loops.all[id].latch));
+                }
+                _ => {}
+            }
+        }
+    }
+    latches
+}
+
+impl Emitter<'_> {
+    pub(super) fn block(&mut self, block: Block) -> code::Block {
+        let function = &self.lowered.function;
+        let comparison = self.comparison(block);
+        let count = function[block].insts.len() - usize::from(comparison.is_some());
+        function[block].insts[..count]
+            .iter()
+            .for_each(|&value| self.instruction(value));
+        let mut steps = std::mem::take(&mut self.steps);
+        let exit = match function[block].exit {
+            Exit::Return => code::Exit::Return,
+            Exit::Jump(target) => {
+                let edge = self.edge(block, target);
+                steps.extend(edge.copies);
+                if self.spin_latches.contains(&block) {
+                    code::Exit::Retry(edge.target)
+                } else {
+                    code::Exit::Jump(edge.target)
+                }
+            }
+            Exit::Branch(test, targets, _) => {
+                let edges = targets.map(|target| self.edge(block, target));
+                match comparison {
+                    Some((comparison, is_negated)) => {
+                        let [yes, no] = edges.map(|edge| edge.target);
+                        code::Exit::Compare(
+                            comparison,
+                            if is_negated { [no, yes] } else { [yes, no] },
+                        )
+                    }
+                    None => code::Exit::Branch(self.input(test), edges.into()),
+                }
+            }
+        };
+        code::Block { steps, exit }
+    }
+
+    /// The block's last instruction, if its branch can do that itself, and whether it is negated.
+    fn comparison(&mut self, block: Block) -> Option<(Comparison, bool)> {
+        use Op::*;
+        let function = &self.lowered.function;
+        let Exit::Branch(test, targets, _) = function[block].exit else {
+            return None;
+        };
+        let Action::Op(op) = function[test].action else {
+            return None;
+        };
+        let is_own = function[block].insts.last() == Some(&test) && self.uses[test.index()] == 1;
+        if !is_own
+            || !self.input(test).is_uniform()
+            || targets
+                .iter()
+                .any(|&to| !self.edge(block, to).copies.is_empty())
+        {
+            return None;
+        }
+        let (passes_if_less, passes_if_equal) = match op {
+            Eq32 | Eq64 | Ne32 | Ne64 => (false, true),
+            ULt32 | ULt64 | SLt32 | SLt64 => (true, false),
+            ULe32 | ULe64 | SLe32 | SLe64 => (true, true),
+            _ => return None,
+        };
+        let sign = if matches!(op, SLt32 | SLt64 | SLe32 | SLe64) {
+            op.inputs()[0].ones() / 2 + 1
+        } else {
+            0
+        };
+        let inputs = [0, 1].map(|side| self.input(function[test].args[side]).offset);
+        Some((
+            Comparison {
+                inputs,
+                sign,
+                passes_if_less,
+                passes_if_equal,
+            },
+            matches!(op, Ne32 | Ne64),
+        ))
+    }
+
+    /// Gives the phis of `to` their values, as if all at once.
+    fn edge(&mut self, from: Block, to: Block) -> Edge {
+        let Lowered {
+            function,
+            loops,
+            uniformity,
+            ..
+        } = self.lowered;
+        let phis = function.phis(to);
+        if !phis.is_empty() {
+            // Lanes that came earlier already have their values in the same registers.
+            let is_later = function[to]
+                .preds
+                .iter()
+                .any(|&pred| loops.position(pred) < loops.position(from));
+            let is_masked = uniformity.is_join(to)
+                && (is_later || leaves_divergently(loops, uniformity, from, to));
+            let edge = function.pred_index(to, from);
+            let moves = phis
+                .iter()
+                .map(|&phi| (self.input(phi), self.input(function[phi].args[edge])));
+            self.parallel_copy(moves.filter(|(to, from)| to != from).collect(), is_masked);
+        }
+        Edge {
+            target: loops.position(to) as u32,
+            copies: std::mem::take(&mut self.steps),
+        }
+    }
+
+    fn parallel_copy(&mut self, mut sources: FxHashMap<Reg, Reg>, is_masked: bool) {
+        let mut readers = FxHashMap::<Reg, u32>::default();
+        sources
+            .values()
+            .for_each(|&source| *readers.entry(source).or_default() += 1);
+        let targets: Vec<Reg> = sources.keys().copied().collect();
+        for mut target in targets.iter().copied() {
+            while readers.get(&target).is_none_or(|&count| count == 0)
+                && let Some(source) = sources.remove(&target)
+            {
+                self.copy(target, source, is_masked);
+                readers.entry(source).and_modify(|count| *count -= 1);
+                target = source;
+            }
+        }
+        // Only cycles are left.
+        for first in targets {
+            if !sources.contains_key(&first) {
+                continue;
+            }
+            let class = if first.is_uniform() {
+                Class::Uniform
+            } else {
+                Class::Wide
+            };
+            let saved = Reg {
+                stride: first.stride,
+                ..self.spare(class, 0)
+            };
+            self.copy(saved, first, false);
+            let mut target = first;
+            while let Some(source) = sources.remove(&target) {
+                self.copy(
+                    target,
+                    if source == first { saved } else { source },
+                    is_masked,
+                );
+                target = source;
+            }
+        }
+    }
+
+    pub(super) fn copy(&mut self, to: Reg, from: Reg, is_masked: bool) {
+        let operands = Operands {
+            out: to.offset,
+            inputs: [from.offset, 0, 0],
+        };
+        let op = if to.stride == 4 {
+            Op::Copy32
+        } else {
+            Op::Copy64
+        };
+        self.steps.push(match op.varying(self.simd, 0) {
+            _ if to.is_uniform() => Step::Lanes(op.uniform(self.simd), operands),
+            Some(run) if !is_masked && !from.is_uniform() => Step::Lanes(run, operands),
+            _ => Step::Blend(execute::blend_fn(to, from, is_masked, self.simd), operands),
+        });
+    }
+}
