@@ -25,6 +25,8 @@ struct Ahead {
     /// The origin of the first column, and the chunks that the columns hold.
     first: usize,
     chunks: u32,
+    /// The next line to prefetch, beyond the last row: where the next batch's rows usually are.
+    beyond: *const u8,
 }
 
 pub fn read_ahead_fn(simd: Simd) -> MemoryFn {
@@ -50,6 +52,12 @@ unsafe fn load(level: Level, machine: &mut Machine, step: &MemoryStep) {
         let origin = window.origin.addr();
         let is_same_pattern = std::mem::replace(&mut ahead.serial, window.serial) == window.serial;
         let is_walking = std::mem::replace(&mut ahead.previous, origin).wrapping_add(4) == origin;
+        if !is_same_pattern {
+            ahead.beyond = window.end.wrapping_sub(window.slack as usize);
+        }
+        let bytes = chunks.count_ones() as usize * CHUNK * 4;
+        transfers::prefetch(ahead.beyond, bytes);
+        ahead.beyond = ahead.beyond.wrapping_add(bytes);
         let column = origin.wrapping_sub(ahead.first).rotate_right(2);
         let column = if is_same_pattern && column < COLUMNS && chunks & !ahead.chunks == 0 {
             column

@@ -10,7 +10,7 @@ use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
 
 /// With fewer active lanes than this, a chunk is quicker to gather one lane at a time.
-const SPARSE: u32 = 10;
+const SPARSE: u32 = 3;
 
 /// A scalar in memory.
 pub trait Element: Copy {
@@ -209,8 +209,13 @@ pub unsafe fn load_window<T: Element>(machine: &Machine, step: &MemoryStep, wind
                 Bits(word)
                     .for_each(|lane| out.add(first + lane).write(element(address(first + lane))));
             } else {
-                for lane in 0..CHUNK {
-                    out.add(first + lane).write(element(address(first + lane)));
+                for first in [0, 1, 2, 3].map(|run| first + run * RUN) {
+                    // All loads before the store, which a CPU may otherwise make them wait for.
+                    let mut run = [T::Lane::default(); RUN];
+                    for (lane, bits) in run.iter_mut().enumerate() {
+                        *bits = element(address(first + lane));
+                    }
+                    out.add(first).cast::<[T::Lane; RUN]>().write(run);
                 }
             }
         }

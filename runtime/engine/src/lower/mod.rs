@@ -5,11 +5,12 @@ mod lifetimes;
 mod objects;
 mod products;
 mod registers;
+mod row_walks;
 
 pub use objects::{Copies, Placed};
 
 use crate::analyse::{Dominators, Loops, Uniformity};
-use crate::execute::Code;
+use crate::execute::{COLUMNS, Code};
 use crate::ir::{Function, Value};
 use crate::variant::Variant;
 use cacl_builtins::lanes::Simd;
@@ -24,6 +25,7 @@ pub struct Lowered {
     uniformity: Uniformity,
     /// Loads that are part of the multiply-add that follows them.
     factors: FxHashSet<Value>,
+    row_walks: Vec<Value>,
     registers: registers::Registers,
 }
 
@@ -35,6 +37,7 @@ impl Lowered {
         let registers = registers::allocate(&function, &loops, &uniformity);
         let objects = objects::Objects::new(&function, &variant);
         Lowered {
+            row_walks: row_walks::find(&function, &loops, &objects),
             function,
             variant,
             objects,
@@ -47,7 +50,8 @@ impl Lowered {
 
     /// The size of one lane's share of the register file.
     pub fn register_bytes(&self) -> usize {
-        self.registers.bytes_per_lane()
+        // Most loads that could read ahead turn out not to, so only one buffer counts.
+        self.registers.bytes_per_lane() + self.row_walks.len().min(1) * COLUMNS * 4
     }
 
     pub fn code(&self, lanes: usize, simd: Simd) -> Code {

@@ -3,8 +3,8 @@
 use super::Emitter;
 use crate::execute::code::{Factor, MemoryStep, ProductsStep, Reg, Step};
 use crate::execute::{self, AHEAD_HEADER, COLUMNS};
-use crate::ir::{Action, MemoryOp, Transfer, Value, Width};
-use crate::lower::{Copies, Lowered};
+use crate::ir::{MemoryOp, Value, Width};
+use crate::lower::Lowered;
 
 impl Emitter<'_> {
     pub(super) fn memory(&mut self, value: Value, op: MemoryOp) {
@@ -41,7 +41,7 @@ impl Emitter<'_> {
             data,
             outputs,
             discard: self.scratch(0, op.access.width()),
-            ahead: self.read_ahead_buffer(value, op),
+            ahead: self.read_ahead_buffer(value),
         };
         self.steps.push(Step::Memory(
             execute::memory_fn(&step, variant, self.simd),
@@ -78,31 +78,8 @@ impl Emitter<'_> {
         ));
     }
 
-    /// For a load that a loop repeats at one pattern, from an object that nothing writes.
-    fn read_ahead_buffer(&mut self, value: Value, op: MemoryOp) -> Option<u32> {
-        let Lowered {
-            function,
-            loops,
-            objects,
-            ..
-        } = self.lowered;
-        let pattern = function[value].args[3];
-        let placed = objects.placed[objects.number(op.access.object?)? as usize];
-        let is_repeated = loops
-            .between(self.homes[value.index()], self.homes[pattern.index()])
-            .next()
-            .is_some();
-        let is_steady =
-            placed.copies == Copies::One && !placed.sharing.is_written && !objects.may_communicate;
-        let is_word_load = op.transfer == Transfer::Load && op.access.bytes == 4;
-        if !(is_word_load
-            && is_repeated
-            && is_steady
-            && matches!(function[pattern].action, Action::Pattern(_)))
-        {
-            return None;
-        }
-        self.buffers_left = self.buffers_left.checked_sub(1)?;
+    fn read_ahead_buffer(&mut self, value: Value) -> Option<u32> {
+        self.lowered.row_walks.iter().find(|&&walk| walk == value)?;
         let start = self.file_size;
         self.file_size += AHEAD_HEADER + COLUMNS * 4 * self.lanes;
         Some(start as u32)

@@ -16,23 +16,18 @@ const PADDING: usize = 64;
 /// Wide registers for broadcast operands, for results that nothing reads, and for swapping.
 const SCRATCH: u32 = 7;
 
-/// Loads that may have a buffer to read ahead into.
-const MAX_READ_AHEAD: usize = 16;
-
 struct Emitter<'a> {
     lowered: &'a Lowered,
     simd: Simd,
     /// Where each class starts in the file, and how far apart its registers are.
     classes: [(usize, usize); 4],
     parts: FxHashMap<Value, [Option<Reg>; 4]>,
-    homes: Vec<Block>,
     uses: Vec<u32>,
     spin_latches: FxHashSet<Block>,
     /// Those of the block or edge being written.
     steps: Vec<Step>,
     lanes: usize,
     file_size: usize,
-    buffers_left: usize,
 }
 
 pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
@@ -60,13 +55,11 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
         simd,
         classes,
         parts: FxHashMap::default(),
-        homes: function.homes(),
         uses: function.use_counts(),
         spin_latches: blocks::spin_latches(lowered),
         steps: Vec::new(),
         lanes,
         file_size,
-        buffers_left: MAX_READ_AHEAD,
     };
     for value in function.placed() {
         if let Action::Part(index) = function[value].action {
