@@ -215,8 +215,9 @@ fn this_repositorys_own_checks_pass_in_every_mode() {
     let build_dir = format!("{}/root-checks", env!("CARGO_TARGET_TMPDIR"));
     let args = [
         "check",
-        "--link",
-        "all",
+        "--link=all",
+        "--detect=all",
+        "--fail-on=all",
         "--manifest-path",
         manifest.to_str().unwrap(),
         "--build-dir",
