@@ -130,3 +130,16 @@ fn a_local_variable_may_be_a_struct() {
     }";
     assert_eq!(output(source, &[2], 2), [8, 7]);
 }
+
+#[test]
+fn a_uniform_branch_inside_a_divergent_one_spares_the_other_work_items() {
+    let source = "kernel void k(global int *out) {
+        int i = get_global_id(0), x = 3 * i;
+        if (i % 2) {
+            if (get_global_size(0) > 1)
+                x = atomic_inc(&out[i]) - 1;
+        }
+        out[i] = x;
+    }";
+    assert_eq!(output(source, &[4], 4), [0, -1, 6, -1]);
+}

@@ -48,6 +48,7 @@ const VECTOR_LEAVES: &[&str] = &[
     "w_uint4",
     "record.lanes",
     "vload4(<#8>, in + id)",
+    "((global const uint4 *)in)[id / 4]",
 ];
 
 #[rustfmt::skip]
@@ -89,6 +90,23 @@ const SAME: &[&str] = &[
     "table[<same> % 8]",
 ];
 
+/// Where step `j` of a loop, which is below 48, reads: along rows and columns, as real kernels do.
+#[rustfmt::skip]
+const WALKS: &[&str] = &[
+    "j", "id", "id + j", "id * 48 + j", "id * 50 + j + <#9>", "id * <#5> + j", "j * n + id",
+    "y * 48 + j", "j * width + x", "x * 48 + j", "n - 1 - id + j", "id * 48 + 47 - j",
+    "get_group_id(0) * 48 + j", "lid + j * size", "clamp(x + j - 9, 0, width - 1)",
+    "in[id] % n + j", "in[id + j] % n",
+];
+
+const WALK_ENDS: &[&str] = &[
+    "<#48>",
+    "4 * <#12>",
+    "<same> % 48",
+    "id % 48",
+    "in[id] % 48",
+];
+
 pub fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]
 }
@@ -126,6 +144,8 @@ fn fill(random: &mut Rng, hole: &str, depth: u32) -> String {
     let (leaves, branches, cast) = match hole {
         "bool" => (CONDITION_LEAVES, CONDITION, "!!".into()),
         "same" => (SAME_LEAVES, SAME, "(uint)".into()),
+        "walk" => (WALKS, WALKS, "(int)".into()),
+        "end" => (WALK_ENDS, WALK_ENDS, "(int)".into()),
         "uint4" => (VECTOR_LEAVES, VECTOR, String::new()),
         "float" | "double" => (REAL_LEAVES, REAL, format!("({hole})")),
         _ => (INTEGER_LEAVES, INTEGER, format!("({hole})")),

@@ -55,9 +55,10 @@ uint helper(global const uint *in, int n, uint argument, Record *shared)
 }
 
 // `out` has eight totals, then two slots per work-item side by side, then two planes.
-kernel void generated(global const uint *in, int n, global uint *out)
+kernel void generated(global const uint *in, global const float *reals, int n, global uint *out)
 {
     local uint tile[1024], counters[4];
+    local float real_tile[1024];
     VARIABLES
     for (uint i = lid; i < 4; i += size)
         counters[i] = 0;

@@ -131,8 +131,15 @@ pub fn launch(range: &str, file: &Path) -> Result<Vec<u32>> {
     let input: Vec<_> = (0..items as u32 + 64)
         .map(|i| i.wrapping_mul(2654435761) >> (i % 29))
         .collect();
+    let reals = (0..64 * (items as u32 + 1)).map(|i| (i * 7919 % 1009) as f32 / 256.0 - 2.0);
+    let reals: Vec<_> = reals.collect();
     let output = vec![0u32; 8 + 4 * items];
-    let arguments = vec![job::input(&input), job::int(items), job::in_out(&output)];
+    let arguments = vec![
+        job::input(&input),
+        job::input(&reals),
+        job::int(items),
+        job::in_out(&output),
+    ];
     let job = Job {
         arguments,
         global,

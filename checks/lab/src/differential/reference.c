@@ -52,10 +52,11 @@ static uint4 vload4(size_t i, const uint *p) { return VECTOR(p[4 * i], p[4 * i +
 #include "generated.cl"
 
 static uint *input, *output, count;
+static float *reals;
 
 static void work_item(void)
 {
-    generated(input, count, output);
+    generated(input, reals, count, output);
     item->finished = 1;
 }
 
@@ -95,6 +96,9 @@ int main(int argc, char **argv)
     count = range[0] * range[1] * range[2];
     input = calloc(count + 64, sizeof *input);
     output = calloc(8 + 4 * count, sizeof *output);
+    reals = calloc(64 * (count + 1), sizeof *reals);
+    for (uint i = 0; i < 64 * (count + 1); i++)
+        reals[i] = i * 7919 % 1009 / 256.0f - 2;
     for (uint i = 0; i < count + 64; i++)
         input[i] = i * 2654435761u >> i % 29;
 

@@ -38,6 +38,10 @@ const IN_KERNEL: &[&str] = &[
     "atomic_xor(&out[4 + <#2>], <uint>);",
     "atomic_max(&out[6 + id % 2], <uint>);",
     "atomic_add(&counters[<uint> % 4], <uint>);",
+    "for (int j = 0; j < <end>; j++) v_float = fma(reals[<walk>], reals[<walk>], v_float); v_float = TAME(v_float);",
+    "for (int j = <#3>; j < <end>; j++) w_float = fma(v_float, reals[<walk>], w_float); v_float = TAME(w_float); w_float = 1;",
+    "for (int j = 0; j < <end>; j += 1 + <#3>) if (<bool>) hash += (int)(reals[<walk>] * 256);",
+    "for (int j = 0; j < 4; j++) hash = hash * 31 + (int)(reals[4 * id + j] * 256);",
     "v_uint = helper(in, n, <uint>, &record);",
 ];
 
@@ -180,6 +184,16 @@ impl Writer {
                 self.line(&format!(
                     "hash = hash * 31 + {read}; barrier(CLK_LOCAL_MEM_FENCE);"
                 ));
+            }
+            8 if flow.converged => {
+                self.line("real_tile[lid] = reals[id + <#9>]; barrier(CLK_LOCAL_MEM_FENCE);");
+                let at = ["j", "lid", "size - 1 - j", "(lid + j) % size"];
+                let [a, b] = [(); 2].map(|()| pick(&mut self.random, &at));
+                let sum = format!("v_float = fma(real_tile[{a}], real_tile[{b}], v_float);");
+                self.line(&format!(
+                    "for (int j = 0; j < min(size, <#20>u); j++) {sum}"
+                ));
+                self.line("v_float = TAME(v_float); barrier(CLK_LOCAL_MEM_FENCE);");
             }
             5 if flow.converged => self.line("same<#2> = <same>;"),
             6..8 if flow.in_kernel => {
