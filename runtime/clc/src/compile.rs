@@ -84,12 +84,12 @@ impl Compiler {
         let embedded = embedded.transpose()?;
         let first = embedded.iter().map(|e| e.search_dir.clone());
         let dirs: Vec<_> = first.chain(input.search_dirs.iter().cloned()).collect();
-        let attempt = |detours: &str| {
+        let attempt = |more: &str| {
             let commands = clang::commands(&self.toolchain, request.options, &extensions, &dirs);
-            let prelude = extensions.prelude(detours);
+            let prelude = extensions.prelude(more);
             pipeline::run(commands, &[prelude.as_bytes(), &input.text].concat())
         };
-        let mut finished = attempt("")?;
+        let mut finished = attempt(crate::hint::PRELUDE)?;
         if finished.output.is_empty() && !is_compile_error(&finished.stages[0].messages) {
             let second = attempt(include_str!("detours.cl"))?;
             if !second.output.is_empty() {
@@ -104,7 +104,7 @@ impl Compiler {
         let failure = finished.stages.iter().find_map(|stage| stage.failure);
         match (module::read_module(&finished.output), failure) {
             (Ok(words), None) => Ok(Compiled {
-                words: tidy::tidy(&words),
+                words: crate::hint::keep(tidy::tidy(&words)),
                 log,
                 name: input.name.clone(),
                 shadows: includes::shadows(&includes, &input.search_dirs),

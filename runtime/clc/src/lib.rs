@@ -7,6 +7,7 @@ mod cache;
 mod clang;
 mod compile;
 mod extensions;
+mod hint;
 mod includes;
 mod install;
 mod module;

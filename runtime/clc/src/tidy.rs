@@ -45,12 +45,12 @@ pub fn tidy(words: &[u32]) -> Vec<u32> {
     tidied
 }
 
-fn text(words: &[u32]) -> Vec<u8> {
+pub(crate) fn text(words: &[u32]) -> Vec<u8> {
     let bytes = to_bytes(words).into_iter();
     bytes.take_while(|&byte| byte != 0).collect()
 }
 
-fn push_string(words: &mut Vec<u32>, id: u32, text: &[u8]) {
+pub(crate) fn push_string(words: &mut Vec<u32>, id: u32, text: &[u8]) {
     let padded = [text, &[0; 4]].concat();
     let (chunks, _) = padded.as_chunks();
     words.extend([(chunks.len() as u32 + 2) << 16 | u32::from(op::STRING), id]);

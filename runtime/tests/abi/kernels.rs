@@ -145,3 +145,15 @@ fn sub_group_queries_agree_with_the_kernel() {
         assert_eq!(cl.read::<usize>(out), names.map(ask));
     }
 }
+
+#[test]
+fn a_type_hint_keeps_its_sign() {
+    let kernel = Session::new().kernel(
+        "kernel __attribute__((vec_type_hint(uint4))) void k() {}",
+        "",
+    );
+    assert_eq!(
+        text!(clGetKernelInfo(kernel, CL_KERNEL_ATTRIBUTES)),
+        "vec_type_hint(uint4)"
+    );
+}
