@@ -3,6 +3,7 @@
 use super::prelude::*;
 use crate::core::binary::Binary;
 use crate::core::program::{Origin, Program};
+use crate::core::report;
 
 /// The devices of a `device_list`, or all of `known` if there is none.
 pub fn device_list(
@@ -67,7 +68,8 @@ fn clCreateProgramWithIL(
     let Some(spirv) = il.bytes(length).filter(|bytes| !bytes.is_empty()) else {
         fail!(CL_INVALID_VALUE, "il is null or empty");
     };
-    Program::new(context.devices.clone(), context, Origin::il(spirv)?)
+    let origin = Origin::il(spirv).inspect_err(|error| report::refused_code(&context, error))?;
+    Program::new(context.devices.clone(), context, origin)
 }
 
 #[apply(create)]
@@ -98,11 +100,9 @@ fn clCreateProgramWithBinary(
             .map_or_else(|error| error.code, |_| CL_SUCCESS)
     };
     statuses.set_all(&binaries.iter().map(status).collect::<Vec<_>>());
-    Program::new(
-        devices,
-        context,
-        Origin::Binaries(binaries.into_iter().collect::<Result<_>>()?),
-    )
+    let binaries = binaries.into_iter().collect::<Result<_>>();
+    let binaries = binaries.inspect_err(|error| report::refused_code(&context, error))?;
+    Program::new(devices, context, Origin::Binaries(binaries))
 }
 
 #[apply(create)]

@@ -2,10 +2,8 @@
 
 use opencl_sys::{cl_version, make_version};
 
-const V1: cl_version = make_version(1, 0, 0);
-
 /// What a device profile can switch off: each extension, and the feature that goes with it.
-const EXTENSIONS: [(&str, Option<&str>); 19] = [
+const EXTENSIONS: [(&str, Option<&str>); 20] = [
     ("cl_khr_3d_image_writes", Some("__opencl_c_3d_image_writes")),
     ("cl_khr_byte_addressable_store", None),
     ("cl_khr_create_command_queue", None),
@@ -22,6 +20,7 @@ const EXTENSIONS: [(&str, Option<&str>); 19] = [
     ("cl_khr_int64_extended_atomics", None),
     ("cl_khr_local_int32_base_atomics", None),
     ("cl_khr_local_int32_extended_atomics", None),
+    ("cl_khr_spirv_linkonce_odr", None),
     ("cl_khr_spirv_no_integer_wrap_decoration", None),
     ("cl_khr_subgroups", Some("__opencl_c_subgroups")),
     ("cl_khr_suggested_local_work_size", None),
@@ -43,7 +42,7 @@ const FEATURES: [&str; 10] = [
 
 /// Loaders ignore a platform without `cl_khr_icd`, so a profile leaves these on.
 pub const PLATFORM_EXTENSIONS: [&str; 2] = ["cl_khr_extended_versioning", "cl_khr_icd"];
-pub const EXTENSION_VERSION: cl_version = V1;
+pub const EXTENSION_VERSION: cl_version = make_version(1, 0, 0);
 pub const FEATURE_VERSION: cl_version = make_version(3, 0, 0);
 
 #[derive(Clone)]

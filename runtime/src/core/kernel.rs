@@ -49,6 +49,16 @@ impl Function {
         &self.executable.kernels()[self.index]
     }
 
+    pub fn local_memory<'a>(&self, arguments: impl IntoIterator<Item = &'a Argument>) -> u64 {
+        let add = |sum: u64, argument: &Argument| match argument {
+            Argument::Local(size) => sum.saturating_add(*size as u64),
+            _ => sum,
+        };
+        arguments
+            .into_iter()
+            .fold(self.code().signature().local_memory, add)
+    }
+
     /// Names an argument for a message.
     pub fn describe_param(&self, index: usize) -> String {
         match &self.code().signature().params[index].name {
@@ -178,13 +188,8 @@ impl Kernel {
 
     /// Bytes for each work-group, with the arguments as they are now.
     pub fn local_memory(&self) -> u64 {
-        let add = |sum: u64, argument: &Option<Argument>| match argument {
-            Some(Argument::Local(size)) => sum.saturating_add(*size as u64),
-            _ => sum,
-        };
-        lock(&self.arguments)
-            .iter()
-            .fold(self.signature().local_memory, add)
+        self.any_function()
+            .local_memory(lock(&self.arguments).iter().flatten())
     }
 
     pub fn private_memory(&self) -> u64 {

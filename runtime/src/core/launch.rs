@@ -49,7 +49,7 @@ impl Launch {
         let Some(range) = sizes.range(&rules, function.code())? else {
             return Ok(None);
         };
-        let (needed, room) = (kernel.local_memory(), limits.local_memory);
+        let (needed, room) = (function.local_memory(&arguments), limits.local_memory);
         ensure!(
             needed <= room,
             CL_OUT_OF_RESOURCES,

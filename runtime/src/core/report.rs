@@ -139,6 +139,13 @@ pub fn failed_call(call: &str, error: &Error, context: Option<&Context>) {
     }
 }
 
+/// Code that is refused before it becomes a program has no build log, so the callback hears why.
+pub fn refused_code(context: &Context, error: &Error) {
+    if !detects(Kind::ApiError) {
+        notify(Some(context), &error.reason);
+    }
+}
+
 /// A command that fails after it was enqueued has no call to return its reason, and many programs
 /// never look at its status, so this is always shown. Returns the status.
 pub fn failed_command(context: &Context, error: &Error) -> cl_int {

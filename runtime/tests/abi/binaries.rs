@@ -127,3 +127,18 @@ fn damage_behind_a_good_checksum_is_an_error_with_a_log() {
         .into()
     );
 }
+
+#[test]
+fn the_callback_hears_why_code_is_refused() {
+    let (cl, heard) = Session::listening();
+    assert_eq!(
+        cl.il(&assemble(STORE_CONSTANT)[..102]),
+        Err(CL_INVALID_VALUE)
+    );
+    assert_eq!(load(&cl, &sealed(2, &[])), Err(CL_INVALID_BINARY));
+    let heard = heard.lock().unwrap();
+    assert!(
+        heard[0].contains("SPIR-V is malformed") && heard[1].contains("version 2"),
+        "{heard:?}"
+    );
+}

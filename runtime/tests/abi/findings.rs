@@ -2,7 +2,6 @@
 
 use crate::harness::*;
 use cacl_protocol::{Kind, Record};
-use std::sync::Mutex;
 
 const OVERRUN: &str = "kernel void k(global int *out) {\n    out[get_global_id(0)] = 1;\n}";
 const ALL_BUT_LEAKS: (&str, &str) = ("CACL_DETECT", "mapped,released,uninitialised,api-error");
@@ -13,28 +12,11 @@ fn kinds(run: &Run) -> Vec<Kind> {
 
 #[test]
 fn a_site_is_shown_once_with_its_source_and_counted() {
-    static HEARD: Mutex<Vec<String>> = Mutex::new(Vec::new());
-    unsafe extern "C" fn hear(message: *const c_char, _: *const c_void, _: usize, _: *mut c_void) {
-        // SAFETY: the runtime passes a C string.
-        HEARD
-            .lock()
-            .unwrap()
-            .push(unsafe { CStr::from_ptr(message) }.to_str().unwrap().into());
-    }
     let run = isolated(&[], || {
-        let cl = Session::in_context(
-            create!(clCreateContext(
-                null(),
-                1,
-                &device(),
-                Some(hear),
-                null_mut()
-            ))
-            .unwrap(),
-        );
+        let (cl, heard) = Session::listening();
         let (kernel, out) = (cl.kernel(OVERRUN, ""), cl.buffer(&[0; 4]));
         (0..3).for_each(|_| cl.run(kernel, &[&out], &[6]));
-        let heard = HEARD.lock().unwrap();
+        let heard = heard.lock().unwrap();
         assert!(
             heard.len() == 1 && heard[0].contains("error[out-of-bounds]"),
             "{heard:?}"

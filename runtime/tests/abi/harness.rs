@@ -14,7 +14,7 @@ pub use std::ffi::{CStr, CString, c_char, c_void};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 pub use std::ptr::{null, null_mut};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 /// Makes a call through the dispatch table, and gives what it returns.
 macro_rules! cl {
@@ -163,6 +163,25 @@ impl Session {
         Session::in_context(
             create!(clCreateContext(null(), 1, &device(), None, null_mut())).unwrap(),
         )
+    }
+
+    /// With what the context's callback has been told.
+    pub fn listening() -> (Session, &'static Mutex<Vec<String>>) {
+        unsafe extern "C" fn hear(
+            text: *const c_char,
+            _: *const c_void,
+            _: usize,
+            heard: *mut c_void,
+        ) {
+            // SAFETY: the runtime passes a C string, and the list that is leaked below.
+            let (text, heard) =
+                unsafe { (CStr::from_ptr(text), &*heard.cast::<Mutex<Vec<String>>>()) };
+            heard.lock().unwrap().push(text.to_str().unwrap().into());
+        }
+        let heard: &'static Mutex<_> = Box::leak(Box::default());
+        let data = std::ptr::from_ref(heard).cast_mut().cast();
+        let context = create!(clCreateContext(null(), 1, &device(), Some(hear), data));
+        (Session::in_context(context.unwrap()), heard)
     }
 
     pub fn in_context(context: cl_context) -> Session {
