@@ -11,7 +11,7 @@ const CL_DEVICE_OPENCL_C_VERSION: cl_device_info = 0x103D;
 const CL_DEVICE_OPENCL_C_ALL_VERSIONS: cl_device_info = 0x1066;
 const CL_DEVICE_OPENCL_C_FEATURES: cl_device_info = 0x106F;
 
-const SPIRV_MINORS: std::ops::RangeInclusive<u32> = 0..=4;
+const SPIRV_MINORS: std::ops::RangeInclusive<u32> = 0..=6;
 /// OpenCL C offers the directed roundings in conversions alone.
 const FP_CONFIG: cl_device_fp_config = CL_FP_DENORM
     | CL_FP_INF_NAN

@@ -3,11 +3,12 @@
 use opencl_sys::{cl_version, make_version};
 
 /// What a device profile can switch off: each extension, and the feature that goes with it.
-const EXTENSIONS: [(&str, Option<&str>); 20] = [
+const EXTENSIONS: [(&str, Option<&str>); 21] = [
     ("cl_khr_3d_image_writes", Some("__opencl_c_3d_image_writes")),
     ("cl_khr_byte_addressable_store", None),
     ("cl_khr_create_command_queue", None),
     ("cl_khr_depth_images", None),
+    ("cl_khr_expect_assume", None),
     ("cl_khr_extended_versioning", None),
     ("cl_khr_fp16", None),
     ("cl_khr_fp64", Some("__opencl_c_fp64")),
