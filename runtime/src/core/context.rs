@@ -2,7 +2,7 @@
 
 use super::callbacks::Destructors;
 use super::device::{Device, Limits};
-use super::handle::{Id, Object, typed};
+use super::handle::{Id, Object, object};
 use super::svm::SvmAllocations;
 use crate::error::Result;
 use opencl_sys::cl_context_properties;
@@ -63,18 +63,10 @@ impl Context {
     }
 }
 
-typed!(Context, CL_INVALID_CONTEXT, "context");
-
-impl Object for Context {
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn context(&self) -> Option<&Context> {
-        Some(self)
-    }
-
-    fn describe(&self) -> Option<String> {
-        Some("a context".into())
-    }
-}
+object!(
+    Context,
+    CL_INVALID_CONTEXT,
+    "context",
+    |it| Some(it),
+    |_| Some("a context".into())
+);

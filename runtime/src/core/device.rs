@@ -1,8 +1,7 @@
 //! The platform, its device with the limits that it reports and enforces, and sub-devices.
 
-use super::context::Context;
 use super::features::Features;
-use super::handle::{self, Id, Object, typed};
+use super::handle::{self, Id, object};
 use super::settings::Settings;
 use crate::error::Result;
 use cacl_protocol::{DeviceProfile, DeviceType};
@@ -142,33 +141,10 @@ impl Device {
     }
 }
 
-typed!(Platform, CL_INVALID_PLATFORM, "platform");
-typed!(Device, CL_INVALID_DEVICE, "device");
-
-impl Object for Platform {
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn context(&self) -> Option<&Context> {
-        None
-    }
-
-    fn describe(&self) -> Option<String> {
-        None
-    }
-}
-
-impl Object for Device {
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn context(&self) -> Option<&Context> {
-        None
-    }
-
-    fn describe(&self) -> Option<String> {
-        self.partition.as_ref().map(|_| "a sub-device".into())
-    }
-}
+object!(Platform, CL_INVALID_PLATFORM, "platform", |_| None, |_| {
+    None
+});
+object!(Device, CL_INVALID_DEVICE, "device", |_| None, |it| it
+    .partition
+    .as_ref()
+    .map(|_| "a sub-device".into()));

@@ -1,7 +1,7 @@
 //! Events: a command's status and times. Only the scheduler moves them on.
 
 use super::context::Context;
-use super::handle::{Id, Object, typed};
+use super::handle::{Id, object};
 use super::queue::Queue;
 use crate::error::Result;
 use opencl_sys::*;
@@ -83,18 +83,10 @@ impl Event {
     }
 }
 
-typed!(Event, CL_INVALID_EVENT, "event");
-
-impl Object for Event {
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn context(&self) -> Option<&Context> {
-        Some(&self.context)
-    }
-
-    fn describe(&self) -> Option<String> {
-        Some("an event".into())
-    }
-}
+object!(
+    Event,
+    CL_INVALID_EVENT,
+    "event",
+    |it| Some(&it.context),
+    |_| Some("an event".into())
+);

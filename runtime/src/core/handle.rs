@@ -35,9 +35,26 @@ pub trait Typed: Object {
     fn invalid(why: &str) -> Error;
 }
 
-/// Implements [`Typed`] from an error code and a noun.
-macro_rules! typed {
-    ($type:ty, $code:ident, $noun:literal) => {
+/// Implements [`Object`] and [`Typed`] for a struct with an `id`. Takes the error code and the noun
+/// for a bad handle, then functions for `context` and `describe`.
+macro_rules! object {
+    ($type:ty, $code:ident, $noun:literal, $context:expr, $describe:expr) => {
+        impl $crate::core::handle::Object for $type {
+            fn id(&self) -> &Id {
+                &self.id
+            }
+
+            fn context(&self) -> Option<&$crate::core::context::Context> {
+                let context: fn(&Self) -> Option<&$crate::core::context::Context> = $context;
+                context(self)
+            }
+
+            fn describe(&self) -> Option<String> {
+                let describe: fn(&Self) -> Option<String> = $describe;
+                describe(self)
+            }
+        }
+
         impl $crate::core::handle::Typed for $type {
             fn invalid(why: &str) -> $crate::error::Error {
                 error!($code, "the {} {why}", $noun)
@@ -45,7 +62,7 @@ macro_rules! typed {
         }
     };
 }
-pub(super) use typed;
+pub(super) use object;
 
 #[derive(Default)]
 struct Entry {

@@ -1,9 +1,8 @@
 //! Kernel objects: one function of a built program, and the arguments set for it.
 
-use super::context::Context;
 use super::device::Device;
 use super::executable::Executable;
-use super::handle::{Id, Object, typed};
+use super::handle::{Id, object};
 use super::lock;
 use super::memory::Memory;
 use super::program::{Attachment, Program};
@@ -202,18 +201,10 @@ impl Kernel {
     }
 }
 
-typed!(Kernel, CL_INVALID_KERNEL, "kernel");
-
-impl Object for Kernel {
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn context(&self) -> Option<&Context> {
-        Some(&self.program.context)
-    }
-
-    fn describe(&self) -> Option<String> {
-        Some(format!("kernel `{}`", self.signature().name))
-    }
-}
+object!(
+    Kernel,
+    CL_INVALID_KERNEL,
+    "kernel",
+    |it| Some(&it.program.context),
+    |it| Some(format!("kernel `{}`", it.signature().name))
+);

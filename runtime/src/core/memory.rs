@@ -2,7 +2,7 @@
 
 use super::callbacks::Destructors;
 use super::context::Context;
-use super::handle::{Id, Object, typed};
+use super::handle::{Id, object};
 use super::image::ImageLayout;
 use super::lock;
 use super::rect::Rect;
@@ -110,23 +110,17 @@ impl Memory {
     }
 }
 
-typed!(Memory, CL_INVALID_MEM_OBJECT, "memory object");
-
-impl Object for Memory {
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn context(&self) -> Option<&Context> {
-        Some(&self.context)
-    }
-
-    fn describe(&self) -> Option<String> {
-        let noun = match (&self.image, &self.parent) {
+object!(
+    Memory,
+    CL_INVALID_MEM_OBJECT,
+    "memory object",
+    |it| Some(&it.context),
+    |it| {
+        let noun = match (&it.image, &it.parent) {
             (Some(_), _) => "an image",
             (None, Some(_)) => "a sub-buffer",
             (None, None) => "a buffer",
         };
-        Some(format!("{noun} of {} bytes", self.size))
+        Some(format!("{noun} of {} bytes", it.size))
     }
-}
+);

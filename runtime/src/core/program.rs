@@ -4,7 +4,7 @@ use super::binary::{Binary, SpecConstants};
 use super::context::Context;
 use super::device::Device;
 use super::executable::Executable;
-use super::handle::{Id, Object, typed};
+use super::handle::{Id, object};
 use super::lock;
 use crate::error::Result;
 use cacl_engine::Module;
@@ -210,18 +210,10 @@ impl Program {
     }
 }
 
-typed!(Program, CL_INVALID_PROGRAM, "program");
-
-impl Object for Program {
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn context(&self) -> Option<&Context> {
-        Some(&self.context)
-    }
-
-    fn describe(&self) -> Option<String> {
-        Some("a program".into())
-    }
-}
+object!(
+    Program,
+    CL_INVALID_PROGRAM,
+    "program",
+    |it| Some(&it.context),
+    |_| Some("a program".into())
+);

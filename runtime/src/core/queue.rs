@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::device::Device;
-use super::handle::{Id, Object, typed};
+use super::handle::{Id, object};
 use crate::error::Result;
 use opencl_sys::*;
 use std::sync::Arc;
@@ -45,18 +45,10 @@ impl Queue {
     }
 }
 
-typed!(Queue, CL_INVALID_COMMAND_QUEUE, "queue");
-
-impl Object for Queue {
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn context(&self) -> Option<&Context> {
-        Some(&self.context)
-    }
-
-    fn describe(&self) -> Option<String> {
-        Some("a command queue".into())
-    }
-}
+object!(
+    Queue,
+    CL_INVALID_COMMAND_QUEUE,
+    "queue",
+    |it| Some(&it.context),
+    |_| Some("a command queue".into())
+);

@@ -1,7 +1,7 @@
 //! Samplers.
 
 use super::context::Context;
-use super::handle::{Id, Object, typed};
+use super::handle::{Id, object};
 use crate::error::Result;
 use opencl_sys::*;
 use std::sync::Arc;
@@ -47,18 +47,10 @@ impl Sampler {
     }
 }
 
-typed!(Sampler, CL_INVALID_SAMPLER, "sampler");
-
-impl Object for Sampler {
-    fn id(&self) -> &Id {
-        &self.id
-    }
-
-    fn context(&self) -> Option<&Context> {
-        Some(&self.context)
-    }
-
-    fn describe(&self) -> Option<String> {
-        Some("a sampler".into())
-    }
-}
+object!(
+    Sampler,
+    CL_INVALID_SAMPLER,
+    "sampler",
+    |it| Some(&it.context),
+    |_| Some("a sampler".into())
+);
