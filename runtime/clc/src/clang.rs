@@ -47,7 +47,6 @@ const TO_SPIRV: &[&str] = &["-triple", "spirv64-unknown-unknown", "-emit-obj", "
 /// variables out of the interfaces that it requires; the extension says "can't overflow" instead.
 const TRANSLATE: &[&str] = &[
     "--preserve-ocl-kernel-arg-type-metadata-through-string",
-    "--spirv-max-version=1.3",
     "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration",
 ];
 
@@ -57,6 +56,7 @@ pub fn commands(
     options: &Options,
     extensions: &Extensions<'_>,
     dirs: &[PathBuf],
+    annotations: bool,
 ) -> Vec<Command> {
     let is_cpp = matches!(options.standard, Standard::Cpp10 | Standard::Cpp2021);
     let mut clang = Command::new(&toolchain.clang);
@@ -82,6 +82,9 @@ pub fn commands(
 
     let translator = toolchain.llvm_spirv.as_ref().map(|llvm_spirv| {
         let mut command = Command::new(llvm_spirv);
+        // Annotations need 1.4.
+        let minor = if annotations { 4 } else { 3 };
+        command.arg(format!("--spirv-max-version=1.{minor}"));
         command.args(TRANSLATE).args(["-o", "-", "-"]);
         command
     });

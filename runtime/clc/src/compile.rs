@@ -3,6 +3,7 @@
 use crate::{
     Cache, Error, Header, Options, Source, Toolchain, cache, clang,
     extensions::Extensions,
+    hint,
     includes::{self, Embedded},
     module, pipeline, source, tidy,
 };
@@ -85,11 +86,17 @@ impl Compiler {
         let first = embedded.iter().map(|e| e.search_dir.clone());
         let dirs: Vec<_> = first.chain(input.search_dirs.iter().cloned()).collect();
         let attempt = |more: &str| {
-            let commands = clang::commands(&self.toolchain, request.options, &extensions, &dirs);
+            let commands = clang::commands(
+                &self.toolchain,
+                request.options,
+                &extensions,
+                &dirs,
+                more == hint::PRELUDE,
+            );
             let prelude = extensions.prelude(more);
             pipeline::run(commands, &[prelude.as_bytes(), &input.text].concat())
         };
-        let mut finished = attempt(crate::hint::PRELUDE)?;
+        let mut finished = attempt(hint::prelude_for(request.source))?;
         if finished.output.is_empty() && !is_compile_error(&finished.stages[0].messages) {
             let second = attempt(include_str!("detours.cl"))?;
             if !second.output.is_empty() {
@@ -104,7 +111,7 @@ impl Compiler {
         let failure = finished.stages.iter().find_map(|stage| stage.failure);
         match (module::read_module(&finished.output), failure) {
             (Ok(words), None) => Ok(Compiled {
-                words: crate::hint::keep(tidy::tidy(&words)),
+                words: hint::keep(tidy::tidy(&words)),
                 log,
                 name: input.name.clone(),
                 shadows: includes::shadows(&includes, &input.search_dirs),

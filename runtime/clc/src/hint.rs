@@ -3,6 +3,7 @@
 //! It travels through the toolchain as an annotation, and ends up beside the argument types, in an
 //! `OpString` such as `vec_type_hint.blur.uint4,`.
 
+use crate::Source;
 use crate::module::{HEADER_WORDS, instructions, op};
 use crate::tidy::{push_string, text};
 use std::collections::{HashMap, HashSet};
@@ -15,6 +16,15 @@ const VARIABLE: u16 = 59;
 const FUNCTION_STORAGE: u32 = 7;
 const USER_SEMANTIC: u32 = 5635;
 const BOUND: usize = 3;
+
+/// Annotations need SPIR-V 1.4, which fewer drivers take. So files go without, as do the sources
+/// that don't name the attribute. Only a program made from text is ever asked for its attributes.
+pub fn prelude_for(source: Source<'_>) -> &'static str {
+    match source {
+        Source::Text(text) if String::from_utf8_lossy(text).contains("vec_type_hint") => PRELUDE,
+        _ => "",
+    }
+}
 
 pub fn keep(words: Vec<u32>) -> Vec<u32> {
     let (mut names, mut hints, mut strays) = (HashMap::new(), Vec::new(), HashSet::new());
