@@ -95,6 +95,7 @@ fn halves_are_rounded_once() {
             // The product is halfway between two halves, and only the tiny addend decides.
             ("fma(h * (half)683, h * (half)3, (half)0x1p-24)", 2050.0),
             ("fract(-h * (half)0x1p-20, &whole)", 1.0 - step / 2.0),
+            ("fract(-h * (half)0x1.004p-11, &whole)", 1.0 - step / 2.0),
             ("nextafter(h, h + h)", 1.0 + step),
             ("isnormal(h * (half)0x1p-15)", 0.0),
         ],

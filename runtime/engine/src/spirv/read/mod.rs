@@ -66,7 +66,7 @@ pub struct Index {
     names: FxHashMap<Id, Arc<str>>,
     /// The texts of `OpString` and `OpExtInstImport`.
     strings: FxHashMap<Id, Arc<str>>,
-    /// `llvm-spirv` writes kernel argument info as strings of the form `KEY.KERNEL.LIST`.
+    /// The source's names for types, from strings of the form `KEY.KERNEL.LIST`.
     pub argument_info: FxHashMap<String, String>,
     pub decorations: Decorations,
     pub variables: Vec<Id>,
@@ -221,7 +221,7 @@ impl Index {
     }
 
     fn add_string(&mut self, id: Id, text: String) {
-        if text.starts_with("kernel_arg_type")
+        if (text.starts_with("kernel_arg_type") || text.starts_with("vec_type_hint."))
             && let Some((dot, _)) = text.match_indices('.').nth(1)
         {
             let (key, list) = (&text[..dot], &text[dot + 1..]);

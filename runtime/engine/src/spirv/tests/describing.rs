@@ -6,7 +6,7 @@ use crate::{ImageDimension, ParamKind, Space};
 #[test]
 fn a_signature_has_the_kinds_names_and_attributes_of_the_source() {
     let source = "typedef struct { char c; float3 v; } S;
-        __attribute__((reqd_work_group_size(2, 3, 4)))
+        __attribute__((reqd_work_group_size(2, 3, 4), vec_type_hint(uint2)))
         kernel void k(global const uint4 *restrict a, S s, write_only image2d_t i, sampler_t m) {
             local short scratch[10];
             scratch[s.c] = 1;
@@ -30,7 +30,10 @@ fn a_signature_has_the_kinds_names_and_attributes_of_the_source() {
     assert_eq!(params, expected);
     assert!(signature.params[0].is_const && signature.params[0].is_restrict);
     assert_eq!(signature.required_work_group_size, Some([2, 3, 4]));
-    assert_eq!(signature.attributes, "reqd_work_group_size(2,3,4)");
+    assert_eq!(
+        signature.attributes,
+        "reqd_work_group_size(2,3,4) vec_type_hint(uint2)"
+    );
     assert_eq!(signature.local_memory, 20);
 }
 

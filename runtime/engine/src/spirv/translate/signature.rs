@@ -1,7 +1,7 @@
 //! Describes a kernel to its caller: its parameters and attributes.
 
 use super::Translator;
-use crate::spirv::read::{EntryPoint, Function, Instruction};
+use crate::spirv::read::{EntryPoint, Function, Index, Instruction};
 use crate::spirv::scalar::Scalar;
 use crate::spirv::types::{Image, Shape};
 use crate::spirv::{Id, Result, limits};
@@ -15,10 +15,7 @@ impl<'c> Translator<'c> {
         function: &Function,
     ) -> Result<Signature> {
         let index = self.index();
-        let list = |key: &str| {
-            let list = index.argument_info.get(&format!("{key}.{}", entry.name));
-            list.map(|list| split_list(list)).unwrap_or_default()
-        };
+        let list = |key| source_list(index, key, &entry.name);
         let (type_names, qualifiers) = (list("kernel_arg_type"), list("kernel_arg_type_qual"));
         let mut signature = Signature {
             name: entry.name.clone(),
@@ -148,10 +145,11 @@ impl<'c> Translator<'c> {
             Some(VecTypeHint) => {
                 let (length, element) = (number(0)? >> 16, number(0)? & 0xffff);
                 let names = ["char", "short", "int", "long", "half", "float", "double"];
-                match (names.get(element), length) {
-                    (Some(name), ..=1) => format!("vec_type_hint({name})"),
-                    (Some(name), _) => format!("vec_type_hint({name}{length})"),
-                    (None, _) => return Ok(None),
+                let spelled = source_list(self.index(), "vec_type_hint", &signature.name);
+                match (spelled.first(), names.get(element), length) {
+                    (Some(name), ..) | (_, Some(name), ..=1) => format!("vec_type_hint({name})"),
+                    (_, Some(name), _) => format!("vec_type_hint({name}{length})"),
+                    (_, None, _) => return Ok(None),
                 }
             }
             Some(SubgroupSize) => {
@@ -166,8 +164,12 @@ impl<'c> Translator<'c> {
     }
 }
 
-/// Splits a list in which a comma ends each item, and template arguments may hold commas.
-fn split_list(list: &str) -> Vec<&str> {
+/// What the compiler noted of a kernel. A comma ends each item, unless within template arguments.
+fn source_list<'m>(index: &'m Index, key: &str, kernel: &str) -> Vec<&'m str> {
+    let list = index
+        .argument_info
+        .get(&format!("{key}.{kernel}"))
+        .map_or("", |list| list);
     let mut depth = 0;
     let ends_item = |c: char| {
         depth += i32::from(c == '<') - i32::from(c == '>');

@@ -4,7 +4,7 @@ use super::Std;
 use crate::ir::Math::{self, *};
 use crate::spirv::Result;
 use crate::spirv::read::Instruction;
-use crate::spirv::scalar::{HALF, INT, Num, Nums, Rounding, Scalar};
+use crate::spirv::scalar::{HALF, INT, Num, Nums, Scalar};
 use crate::spirv::translate::Translator;
 use crate::spirv::translate::rule::{Class, Formula::*, Rule};
 use crate::spirv::types::{Field, Type};
@@ -149,11 +149,7 @@ impl<'c> Translator<'c> {
         };
         let arity = pair[0].inputs().len();
         let parts = self.each(Class::Float, operands, arity, &|x| match function {
-            // Rounding to nearest could reach 1.
-            Std::fract if ty == HALF => x[0]
-                .widened()
-                .call(pair, &[], None)
-                .convert_float(HALF, Rounding::RTZ),
+            Std::fract if ty == HALF => below_one(x[0].call(pair, &[], None)),
             _ => x[0].call(pair, &x[1..], None),
         })?;
         if let Some((pair, integer)) = stored_row(function) {
@@ -175,6 +171,14 @@ impl<'c> Translator<'c> {
         }
         Ok(parts)
     }
+}
+
+/// A fraction may round up to one when it is narrowed.
+fn below_one(x: Num<'_>) -> Num<'_> {
+    let one = x.real(1.0).to_bits();
+    x.to_bits()
+        .eq(one)
+        .select((one - one.like(1)).retype(x.ty), x)
 }
 
 fn scale(x: Num<'_>, factor: f64) -> Num<'_> {
