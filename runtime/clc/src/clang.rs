@@ -43,8 +43,7 @@ const TO_BITCODE: &[&str] = &[
 
 const TO_SPIRV: &[&str] = &["-triple", "spirv64-unknown-unknown", "-emit-obj", "-O0"];
 
-/// Modules get the lowest version that serves. Few drivers take 1.4, and llvm-spirv 15 leaves
-/// variables out of the interfaces that it requires; the extension says "can't overflow" instead.
+/// Before SPIR-V 1.4, it takes the extension to say "can't overflow".
 const TRANSLATE: &[&str] = &[
     "--preserve-ocl-kernel-arg-type-metadata-through-string",
     "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration",
@@ -82,7 +81,8 @@ pub fn commands(
 
     let translator = toolchain.llvm_spirv.as_ref().map(|llvm_spirv| {
         let mut command = Command::new(llvm_spirv);
-        // Annotations need 1.4.
+        // Modules get the lowest version that serves. Few drivers take 1.4, and llvm-spirv 15
+        // leaves variables out of the interfaces that it requires; but annotations need it.
         let minor = if annotations { 4 } else { 3 };
         command.arg(format!("--spirv-max-version=1.{minor}"));
         command.args(TRANSLATE).args(["-o", "-", "-"]);

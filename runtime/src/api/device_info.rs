@@ -100,7 +100,6 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
         CL_DEVICE_MAX_WORK_GROUP_SIZE => size(limits.work_group_size),
         CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([limits.work_group_size; 3]),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => size(limits.preferred_multiple()),
-        CL_DEVICE_MAX_NUM_SUB_GROUPS if !device.has("cl_khr_subgroups") => uint(0),
         CL_DEVICE_MAX_NUM_SUB_GROUPS => {
             uint((limits.work_group_size as cl_uint).div_ceil(limits.sub_group_size))
         }

@@ -110,11 +110,6 @@ fn sub_group_info(
 ) -> Result<Info> {
     let kernel = kernel.get()?;
     let device = device_of(&kernel, device)?;
-    ensure!(
-        device.has("cl_khr_subgroups"),
-        CL_INVALID_OPERATION,
-        "the device has no sub-groups"
-    );
     let (width, largest) = (
         kernel.sub_group_size(&device) as usize,
         device.limits.work_group_size,

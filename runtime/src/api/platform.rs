@@ -77,7 +77,7 @@ fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info) -> Resu
 
 #[apply(silent)]
 fn clGetExtensionFunctionAddress(name: In<c_char>) -> Result<*mut c_void> {
-    use super::{kernel_info, launch, program, queue};
+    use super::{launch, program, queue};
     Ok(match &*name.text().unwrap_or_default() {
         "clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR::slot as _,
         // ocl-icd asks for this one here before it trusts a driver.
@@ -86,7 +86,6 @@ fn clGetExtensionFunctionAddress(name: In<c_char>) -> Result<*mut c_void> {
             queue::clCreateCommandQueueWithProperties::slot as _
         }
         "clCreateProgramWithILKHR" => program::clCreateProgramWithIL::slot as _,
-        "clGetKernelSubGroupInfoKHR" => kernel_info::clGetKernelSubGroupInfo::slot as _,
         "clGetKernelSuggestedLocalWorkSizeKHR" => {
             launch::clGetKernelSuggestedLocalWorkSizeKHR::slot as _
         }

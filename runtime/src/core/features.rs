@@ -3,7 +3,7 @@
 use opencl_sys::{cl_version, make_version};
 
 /// What a device profile can switch off: each extension, and the feature that goes with it.
-const EXTENSIONS: [(&str, Option<&str>); 21] = [
+const EXTENSIONS: [(&str, Option<&str>); 20] = [
     ("cl_khr_3d_image_writes", Some("__opencl_c_3d_image_writes")),
     ("cl_khr_byte_addressable_store", None),
     ("cl_khr_create_command_queue", None),
@@ -23,12 +23,11 @@ const EXTENSIONS: [(&str, Option<&str>); 21] = [
     ("cl_khr_local_int32_extended_atomics", None),
     ("cl_khr_spirv_linkonce_odr", None),
     ("cl_khr_spirv_no_integer_wrap_decoration", None),
-    ("cl_khr_subgroups", Some("__opencl_c_subgroups")),
     ("cl_khr_suggested_local_work_size", None),
 ];
 
 /// The features that belong to no extension.
-const FEATURES: [&str; 10] = [
+const FEATURES: [&str; 11] = [
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_all_devices",
@@ -38,6 +37,8 @@ const FEATURES: [&str; 10] = [
     "__opencl_c_int64",
     "__opencl_c_program_scope_global_variables",
     "__opencl_c_read_write_images",
+    // Without `cl_khr_subgroups`, which also promises that sub-groups progress independently.
+    "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
 ];
 
