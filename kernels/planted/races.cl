@@ -170,3 +170,44 @@ kernel void everyone_sets_a_local(global int *out, int n)
     barrier(CLK_LOCAL_MEM_FENCE);
     out[get_global_id(0)] = limit;
 }
+
+// run: 32/16 ints(32) fresh(32)
+kernel void counter_cleared_too_late(global int *in, global int *out)
+{
+    local int count;
+    if (get_local_id(0) == 0)
+        count = 0; // finds: race
+    PLANT(, barrier(CLK_LOCAL_MEM_FENCE));
+    atomic_inc(&count); // finds: race
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = count;
+}
+
+// run: 16/16 ints(16) fresh(1)
+kernel void counter_read_by_its_last_user(global int *in, global int *out)
+{
+    atomic_inc(in); // finds: race
+    PLANT(, barrier(CLK_GLOBAL_MEM_FENCE));
+    if (get_local_id(0) == 15)
+        out[0] = in[0]; // finds: race
+}
+
+// run: 32/16 ints(32) fresh(1)
+kernel void retry_loop_reads_plainly(global int *in, global int *out)
+{
+    PLANT(, volatile) global int *sum = in;
+    int old;
+    do
+        old = *sum; // finds: race
+    while (atomic_cmpxchg(sum, old, old + 2) != old); // finds: race
+}
+
+// run: 32/16 ints(64) fresh(1)
+kernel void components_shared_out_badly(global int4 *in, global int *out)
+{
+    global int4 *pair = in + get_global_id(0) / 2;
+    if (get_global_id(0) % 2 == 0)
+        pair->x = 100; // finds: race
+    else
+        pair->PLANT(x, y) = 200; // finds: race
+}

@@ -129,3 +129,29 @@ kernel void result_not_set_by_a_callee(global int *in, global int *out)
     for (int k = 0; k < (length & 3); k++) // finds: uninitialised
         out[i]++;
 }
+
+typedef struct {
+    char tag;
+    int x, y;
+} Tagged;
+
+// run: 16/16 fresh(48)
+kernel void member_left_out_of_a_copy(global Tagged *out)
+{
+    Tagged point;
+    point.tag = 1;
+    point.x = 2;
+    PLANT(, point.y = 3);
+    out[get_global_id(0)] = point; // finds: uninitialised
+}
+
+// run: 16/16 fresh(16)
+kernel void half_a_tile_copied_out(global int *out)
+{
+    local int tile[16];
+    if (get_local_id(0) < PLANT(8, 16))
+        tile[get_local_id(0)] = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    event_t done = async_work_group_copy(out, tile, 16, 0); // finds: uninitialised
+    wait_group_events(1, &done);
+}

@@ -1,6 +1,6 @@
 //! A kernel after the optimisations that all launches share, and what it needs of a batch.
 
-use crate::analyse::{Dominators, Loops, Orientation};
+use crate::analyse::{Dominators, Loops, Orientation, spinning_loops};
 use crate::execute::{DefaultFloatMode, GroupUse};
 use crate::ir::{Action, Function, Query, Space, Storage};
 use crate::optimise;
@@ -18,8 +18,8 @@ impl Prepared {
         let _mode = DefaultFloatMode::enter();
         optimise::prepare(&mut function);
         let loops = Loops::new(&function, &Dominators::new(&function));
-        let (uses, homes) = (function.use_counts(), function.homes());
-        let (mut synchronises, mut may_spin, mut sees_groups) = (false, false, false);
+        let may_spin = !spinning_loops(&function, &loops).is_empty();
+        let (mut synchronises, mut sees_groups) = (false, false);
         let mut objects = Vec::new();
         let args = function
             .placed()
@@ -33,10 +33,6 @@ impl Prepared {
                     sees_groups = true
                 }
                 Action::Address(object) => objects.push(object),
-                Action::Atomic(access, ..) if access.space != Space::Local => {
-                    may_spin |=
-                        uses[value.index()] > 0 && loops.innermost(homes[value.index()]).is_some();
-                }
                 _ => {}
             }
         }

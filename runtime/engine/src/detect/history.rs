@@ -5,6 +5,7 @@ use crate::ParamKind;
 use crate::execute::{Job, Region};
 use crate::ir::{Site, Space};
 use crate::launch::{Launch, OutOfResources};
+use crate::lower::Sharing;
 use crate::zeroed::Zeroed;
 
 pub const ATOMIC: u32 = 1 << 31;
@@ -18,12 +19,15 @@ pub struct Stamp {
     pub site: u32,
 }
 
-/// The history of one granule. A write that follows two reads which nothing orders cannot be in
-/// the same work-item as both, so two reads are enough.
+/// Accesses that do not race with each other. A later one that races with any of them cannot be in
+/// the same work-item as two, so two are enough.
+type Pair = [Stamp; 2];
+
+/// The history of one granule.
 #[derive(Clone, Copy)]
 struct Cell {
     write: Stamp,
-    reads: [Stamp; 2],
+    reads: Pair,
 }
 
 /// A run of memory with one history. Buffers that overlap share one.
@@ -31,11 +35,17 @@ struct Cell {
 struct Span {
     start: usize,
     end: usize,
-    granule: usize,
-    is_written: bool,
+    sharing: Sharing,
     is_global: bool,
     /// Indices into `area_of`.
     members: Vec<usize>,
+}
+
+struct Area {
+    span: Span,
+    cells: Zeroed,
+    /// A `Pair` of atomic writes for each granule, if the kernel has any here.
+    atomics: Option<Zeroed>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,8 +58,7 @@ pub struct Touch {
 
 pub struct History {
     pub ordering: Ordering,
-    /// Each with its cells.
-    areas: Vec<(Span, Zeroed)>,
+    areas: Vec<Area>,
     /// The area of each region, then of each image argument. What nothing writes has none.
     area_of: Vec<Option<usize>>,
 }
@@ -73,8 +82,7 @@ impl History {
             match merged.last_mut().filter(|last| span.start < last.end) {
                 Some(last) => {
                     last.end = last.end.max(span.end);
-                    last.granule = last.granule.min(span.granule);
-                    last.is_written |= span.is_written;
+                    last.sharing = last.sharing.and(span.sharing);
                     last.members.extend(span.members);
                 }
                 None => merged.push(span),
@@ -82,18 +90,24 @@ impl History {
         }
         let mut earlier = std::mem::take(&mut self.areas);
         self.area_of = vec![None; regions.len() + job.launch.arguments.len()];
-        for span in merged.into_iter().filter(|span| span.is_written) {
+        for span in merged.into_iter().filter(|span| span.sharing.is_written) {
             span.members
                 .iter()
                 .for_each(|&member| self.area_of[member] = Some(self.areas.len()));
-            let count = (span.end - span.start).div_ceil(span.granule);
+            let count = (span.end - span.start).div_ceil(span.sharing.granule.into());
+            let table = |bytes: usize| Zeroed::new(count.saturating_mul(bytes), 64);
             self.areas
-                .push(match earlier.iter().position(|area| area.0 == span) {
+                .push(match earlier.iter().position(|area| area.span == span) {
                     Some(index) => earlier.swap_remove(index),
-                    None => (
+                    None => Area {
+                        cells: table(size_of::<Cell>())?,
+                        atomics: span
+                            .sharing
+                            .has_atomics
+                            .then(|| table(size_of::<Pair>()))
+                            .transpose()?,
                         span,
-                        Zeroed::new(count.saturating_mul(size_of::<Cell>()), 64)?,
-                    ),
+                    },
                 });
         }
         Ok(())
@@ -112,7 +126,14 @@ impl History {
         bytes: usize,
         touch: Touch,
     ) -> Option<(Stamp, bool)> {
-        let ((area, cells), ordering) = (&self.areas[self.area_of[number]?], &self.ordering);
+        let (
+            Area {
+                span: area,
+                cells,
+                atomics,
+            },
+            ordering,
+        ) = (&self.areas[self.area_of[number]?], &self.ordering);
         let flag = if touch.is_atomic { ATOMIC } else { 0 };
         let new = Stamp {
             item: ordering.item(touch.lane),
@@ -124,38 +145,52 @@ impl History {
         };
         let races = |old: &Stamp| old.site & flag == 0 && !is_past(old);
         let (shift, end) = (
-            area.granule.trailing_zeros(),
+            area.sharing.granule.trailing_zeros(),
             (address + bytes).min(area.end),
         );
+        // An access from another group stays unordered for good, so it is the one to keep.
+        let join = |pair: &mut Pair| {
+            let [latest, kept] = *pair;
+            let is_foreign =
+                area.is_global && kept.item != 0 && !ordering.is_in_group(kept.item, touch.lane);
+            *pair = [
+                new,
+                if is_foreign || is_past(&latest) {
+                    kept
+                } else {
+                    latest
+                },
+            ];
+        };
         let mut found = None;
         for index in (address - area.start) >> shift..((end - 1 - area.start) >> shift) + 1 {
             // SAFETY: the area has a cell for each granule, and zero bytes are a valid cell.
             let cell = unsafe { &mut *cells.start().cast::<Cell>().add(index) };
+            // SAFETY: likewise.
+            let atomics = atomics
+                .as_ref()
+                .map(|pairs| unsafe { &mut *pairs.start().cast::<Pair>().add(index) });
             if races(&cell.write) {
                 found = Some((cell.write, true));
+            } else if let Some(&other) = atomics
+                .as_deref()
+                .and_then(|pair| pair.iter().find(|old| races(old)))
+            {
+                found = Some((other, true));
             }
-            if touch.writes {
-                found = cell
-                    .reads
-                    .iter()
-                    .find(|read| races(read))
-                    .map(|&read| (read, false))
-                    .or(found);
-                cell.write = new;
-            } else {
-                // A read from another group stays unordered for good, so it is the one to keep.
-                let [latest, kept] = cell.reads;
-                let is_foreign = area.is_global
-                    && kept.item != 0
-                    && !ordering.is_in_group(kept.item, touch.lane);
-                cell.reads = [
-                    new,
-                    if is_foreign || is_past(&latest) {
-                        kept
-                    } else {
-                        latest
-                    },
-                ];
+            if !touch.writes {
+                join(&mut cell.reads);
+                continue;
+            }
+            found = cell
+                .reads
+                .iter()
+                .find(|read| races(read))
+                .map(|&read| (read, false))
+                .or(found);
+            match atomics.filter(|_| touch.is_atomic) {
+                Some(pair) => join(pair),
+                None => cell.write = new,
             }
         }
         found
@@ -163,19 +198,14 @@ impl History {
 }
 
 fn spans(job: &Job, regions: &[Region]) -> Vec<Span> {
-    let span = |member: usize,
-                start: *mut u8,
-                bytes: usize,
-                granule: usize,
-                is_written: bool,
-                is_global: bool| Span {
-        start: start.addr(),
-        end: start.addr() + bytes,
-        granule,
-        is_written,
-        is_global,
-        members: vec![member],
-    };
+    let span =
+        |member: usize, start: *mut u8, bytes: usize, sharing: Sharing, is_global: bool| Span {
+            start: start.addr(),
+            end: start.addr() + bytes,
+            sharing,
+            is_global,
+            members: vec![member],
+        };
     let mut spans = Vec::new();
     for (number, region) in regions
         .iter()
@@ -189,20 +219,23 @@ fn spans(job: &Job, regions: &[Region]) -> Vec<Span> {
             number,
             region.start,
             region.extent as usize,
-            sharing.granule.into(),
-            sharing.is_written,
+            sharing,
             region.is_shared,
         ));
     }
     for (index, param) in job.signature.params.iter().enumerate() {
         if let (Some(image), ParamKind::Image { writes, .. }) = (job.image(index), param.kind) {
             let granule = 1 << image.format.element_size().trailing_zeros();
+            let sharing = Sharing {
+                is_written: writes,
+                has_atomics: false,
+                granule,
+            };
             spans.push(span(
                 regions.len() + index,
                 image.data,
                 image.size_in_bytes(),
-                granule,
-                writes,
+                sharing,
                 true,
             ));
         }

@@ -56,7 +56,10 @@ impl Machine<'_> {
         let (bytes, is_shared) = (usize::from(step.op.access.bytes), accesses.region.is_shared);
         let order = match step.op.transfer {
             Transfer::Atomic(_, order) => Some(order),
-            _ => None,
+            _ => step.op.access.is_volatile.then_some(Order {
+                acquire: false,
+                release: false,
+            }),
         };
         let observes = order.filter(|order| order.acquire || step.outputs[0].is_some());
         accesses.each(|lane, address| {
@@ -89,6 +92,10 @@ impl Machine<'_> {
                 races
                     .ordering
                     .publish(lane, address.addr(), order, is_shared);
+                // Whoever learns that it came last has its own fenced writes, and shares them at a barrier.
+                observes
+                    .filter(|order| !order.release)
+                    .inspect(|&order| races.ordering.observe(lane, address.addr(), order));
             }
             // SAFETY: the address is in bounds.
             unsafe { self.transfer(step, lane, 0, address, is_shared) };

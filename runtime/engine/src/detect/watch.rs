@@ -82,12 +82,20 @@ impl Machine<'_> {
             writes,
             ..
         } = *accesses;
+        // clang loads a whole vector to use one component, which the program does not ask for.
+        let site = &self.job.lowered.function[step.site];
+        if step.op.transfer == Transfer::Load
+            && step.outputs == [None; 4]
+            && site.bytes > step.op.access.bytes.into()
+        {
+            return;
+        }
         if writes && !region.writable {
             accesses.each(|lane, _| self.flag(Kind::Access, step, lane, ", which is read-only"));
         } else if reads && !region.readable {
             accesses.each(|lane, _| self.flag(Kind::Access, step, lane, ", which is write-only"));
         }
-        let align = self.job.lowered.function[step.site].align.max(1) as usize;
+        let align = site.align.max(1) as usize;
         accesses.each(|lane, address| {
             if address.addr().wrapping_sub(step.op.access.part as usize) & (align - 1) != 0 {
                 self.flag(

@@ -126,6 +126,8 @@ pub struct Access {
     pub space: Space,
     /// Part of a copy of raw bytes, or padding: it may be uninitialised without being a bug.
     pub is_raw: bool,
+    /// A volatile load, which is how OpenCL 1.2 reads an atomic.
+    pub is_volatile: bool,
     /// Set by the optimiser once it knows the object. The address is then an offset into it.
     pub object: Option<Object>,
 }

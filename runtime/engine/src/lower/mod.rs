@@ -7,7 +7,7 @@ mod products;
 mod registers;
 mod row_walks;
 
-pub use objects::{Copies, Placed};
+pub use objects::{Copies, Placed, Sharing};
 
 use crate::analyse::{Dominators, Loops, Uniformity};
 use crate::execute::{COLUMNS, Code};

@@ -25,9 +25,10 @@ pub struct Placed {
 }
 
 /// What the race detector needs to know of an object.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sharing {
     pub is_written: bool,
+    pub has_atomics: bool,
     /// Every access's size and alignment is a multiple of this.
     pub granule: u8,
 }
@@ -46,6 +47,7 @@ pub struct Objects {
 struct Usage {
     is_kept: bool,
     has_address: bool,
+    has_atomics: bool,
     is_written: bool,
     /// Each size is a power of two, so this is their set.
     sizes: u8,
@@ -54,11 +56,23 @@ struct Usage {
     is_observed: bool,
 }
 
-impl Usage {
-    fn sharing(self, more: Usage) -> Sharing {
-        let granule = 1 << (self.granules | more.granules | 8).trailing_zeros();
+impl Sharing {
+    /// For memory that is used in both ways.
+    pub fn and(self, other: Sharing) -> Sharing {
         Sharing {
-            is_written: self.is_written || more.is_written,
+            is_written: self.is_written || other.is_written,
+            has_atomics: self.has_atomics || other.has_atomics,
+            granule: self.granule.min(other.granule),
+        }
+    }
+}
+
+impl Usage {
+    fn sharing(self) -> Sharing {
+        let granule = 1 << (self.granules | 8).trailing_zeros();
+        Sharing {
+            is_written: self.is_written,
+            has_atomics: self.has_atomics,
             granule,
         }
     }
@@ -98,6 +112,7 @@ impl Objects {
             let align = function[function[value].site].align.max(1) | memory.access.part;
             let is_tally = adds.contains(&memory.transfer) && uses[value.index()] == 0;
             usage.is_kept = true;
+            usage.has_atomics |= memory.is_atomic();
             usage.is_written |= memory.transfer != Transfer::Load;
             usage.sizes |= memory.access.bytes;
             usage.granules |= 1 << (align | u32::from(memory.access.bytes)).trailing_zeros();
@@ -110,7 +125,7 @@ impl Objects {
             placed: Vec::new(),
             follows_stored_pointers,
             may_communicate,
-            behind_pointers: untraced.sharing(untraced),
+            behind_pointers: untraced.sharing(),
             numbers: vec![None; usages.len()],
         };
         for (index, usage) in usages.into_iter().enumerate() {
@@ -142,7 +157,7 @@ impl Objects {
             objects.placed.push(Placed {
                 object,
                 copies,
-                sharing: usage.sharing(hidden),
+                sharing: usage.sharing().and(hidden.sharing()),
                 is_tally: !(usage.is_observed
                     || follows_stored_pointers
                     || usage.has_address

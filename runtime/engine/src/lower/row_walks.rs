@@ -18,7 +18,8 @@ pub fn find(function: &Function, loops: &Loops, objects: &Objects) -> Vec<Value>
         let placed = objects.placed[objects.number(op.access.object?)? as usize];
         let is_steady =
             placed.copies == Copies::One && !placed.sharing.is_written && !objects.may_communicate;
-        let is_word_load = op.transfer == Transfer::Load && op.access.bytes == 4;
+        let is_word_load =
+            op.transfer == Transfer::Load && op.access.bytes == 4 && !op.access.is_volatile;
         let is_repeated = loops
             .between(homes[value.index()], homes[pattern.index()])
             .next()

@@ -142,6 +142,9 @@ impl<'a> Editor<'a> {
         {
             return Some(self.constant(bits, access.width()));
         }
+        if access.is_volatile {
+            return None;
+        }
         let earlier = *self.contents.entry((access, offset)).or_insert(load);
         (earlier != load).then_some(earlier)
     }

@@ -19,6 +19,8 @@ pub struct Type {
     pub align: u64,
     /// How many scalars a value has.
     pub scalars: u64,
+    /// It holds a union, or a struct that may be one: some scalars need not have a value.
+    pub has_variants: bool,
     nesting: u32,
     fields: OnceCell<Vec<Field>>,
 }
@@ -82,6 +84,7 @@ impl Type {
         };
         let fields = OnceCell::new();
         Type {
+            has_variants: matches!(&shape, Shape::Array(element, _) if element.has_variants),
             shape,
             size,
             align,
@@ -92,8 +95,9 @@ impl Type {
         .within_limits()
     }
 
-    pub fn structure(types: Vec<Rc<Type>>, is_packed: bool) -> Result<Type> {
+    pub fn structure(types: Vec<Rc<Type>>, is_packed: bool, may_be_union: bool) -> Result<Type> {
         let mut whole = Type::new(Shape::Nothing)?;
+        whole.has_variants = may_be_union || types.iter().any(|ty| ty.has_variants);
         let mut members = Vec::new();
         for ty in types {
             let align = if is_packed { 1 } else { ty.align };

@@ -1,39 +1,35 @@
 //! Writes each block's exit, and the copies on its edges.
 
 use super::Emitter;
+use crate::analyse::spinning_loops;
 use crate::execute;
 use crate::execute::code::{self, Comparison, Edge, Reg, Step};
-use crate::ir::{Action, Block, Exit, Op};
+use crate::ir::{Action, Block, Exit, Op, Value};
 use crate::lower::Lowered;
 use crate::lower::lifetimes::leaves_divergently;
 use crate::lower::registers::Class;
 use cacl_builtins::lanes::Operands;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The latches of the loops that look at an atomic, in a kernel whose lanes need not stay together.
+/// The latches of the loops that may spin, in a kernel whose lanes need not stay together.
 pub(super) fn spin_latches(
     Lowered {
-        function,
-        loops,
-        registers,
-        ..
+        function, loops, ..
     }: &Lowered,
 ) -> FxHashSet<Block> {
-    let mut latches = FxHashSet::default();
-    for &block in &loops.order {
-        for &value in &function[block].insts {
-            match function[value].action {
-                Action::Barrier { .. } | Action::Collective(..) => return FxHashSet::default(),
-                Action::Memory(memory)
-                    if memory.is_atomic() && registers.assigned[value.index()].is_some() =>
-                {
-                    latches.extend(loops.around(block).map(|id| loops.all[id].latch));
-                }
-                _ => {}
-            }
-        }
+    let synchronises = |value: Value| {
+        matches!(
+            function[value].action,
+            Action::Barrier { .. } | Action::Collective(..)
+        )
+    };
+    if function.placed().any(synchronises) {
+        return FxHashSet::default();
     }
-    latches
+    spinning_loops(function, loops)
+        .into_iter()
+        .map(|id| loops.all[id].latch)
+        .collect()
 }
 
 impl Emitter<'_> {

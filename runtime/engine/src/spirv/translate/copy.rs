@@ -114,7 +114,17 @@ impl<'c> Translator<'c> {
             let pieces = cover(fields, size);
             let values: Nums = pieces.iter().map(|&piece| from.load(piece)).collect();
             for (piece, value) in pieces.into_iter().zip(values) {
-                to.store(piece, value);
+                // clang declares some of a struct's padding as bytes.
+                let is_member = fields
+                    .binary_search_by_key(&piece.offset, |field| field.offset)
+                    .is_ok()
+                    && !shape.has_variants
+                    && (piece.scalar.bytes() > 1 || shape.component().is_ok());
+                Location {
+                    is_raw: !is_member,
+                    ..to
+                }
+                .store(piece, value);
             }
             return;
         }

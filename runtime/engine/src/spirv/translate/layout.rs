@@ -53,7 +53,12 @@ impl<'c> Translator<'c> {
                 let members = declaration.from(1).iter().map(|&member| self.ty(member));
                 let members = members.collect::<Result<_>>()?;
                 let is_packed = self.index().decorations.has(id, Decoration::CPacked);
-                return Type::structure(members, is_packed);
+                // Only clang's name for it tells a struct from a union.
+                let is_struct = self
+                    .index()
+                    .name(id)
+                    .is_some_and(|name| name.starts_with("struct."));
+                return Type::structure(members, is_packed, !is_struct);
             }
             Op::TypePointer => Shape::Pointer(space(operand(1)?)?, operand(2)?),
             Op::TypeImage => Shape::Image(image(declaration)?),

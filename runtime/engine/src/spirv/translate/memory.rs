@@ -48,13 +48,21 @@ impl<'c> Location<'c> {
             part: field.offset as u32,
             space: self.space,
             is_raw: self.is_raw,
-            object: None,
+            ..Access::default()
         };
         (access, self.address.offset(self.address.like(field.offset)))
     }
 
     pub fn load(self, field: Field) -> Num<'c> {
+        self.read(field, false)
+    }
+
+    fn read(self, field: Field, is_volatile: bool) -> Num<'c> {
         let (access, address) = self.access(field);
+        let access = Access {
+            is_volatile,
+            ..access
+        };
         let stored = Scalar::Int(8 * access.bytes);
         field.decode(address.code.emit(Action::Load(access), &[address], stored))
     }
@@ -136,10 +144,15 @@ impl<'c> Translator<'c> {
         }
         let location = self.pointer(*rest, 0)?.location();
         self.describe_typed_access(ty, rest.from(1))?;
+        let is_volatile = location.space != Space::Private
+            && rest
+                .from(1)
+                .first()
+                .is_some_and(|mask| mask & MemoryAccess::VOLATILE.bits() != 0);
         let parts: Nums = ty
             .fields()?
             .iter()
-            .map(|&field| location.load(field))
+            .map(|&field| location.read(field, is_volatile))
             .collect();
         if let Shape::Vector(..) = ty.shape {
             self.update = Some(VectorUpdate {
