@@ -155,7 +155,7 @@ fn installed_from_git_from_packages_or_as_a_dependency_it_builds_the_runtime_onc
     try_out("from-packages").says("building the OpenCL runtime");
     try_out("from-git").never_says("building the OpenCL runtime");
 
-    let dependency = format!("cacl.path = '{}'", env!("CARGO_MANIFEST_DIR"));
+    let dependency = format!("cacl.git = 'file://{}'", repository().display());
     project.write(
         "from-git/p/Cargo.toml",
         "workspace = { members = ['xtask'], resolver = '3' }",
