@@ -83,13 +83,17 @@ pub fn perform(step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
             search,
         } => {
             let output = run(step, argv, &Invocation::default(), build_dir)?;
-            return Ok(headers::discover(
+            let mut done = headers::discover(
                 &step.inputs[0],
                 depfile.as_deref(),
                 search,
                 output,
                 build_dir,
-            ));
+            );
+            let response_files = argv.iter().filter_map(|word| word.strip_prefix('@'));
+            done.discovered
+                .extend(response_files.map(|path| build_dir.join(path)));
+            return Ok(done);
         }
         Action::Cargo(build) => return cargo::build(build, step, jobs),
         Action::Kernel { options, directory } => {

@@ -11,6 +11,19 @@ pub fn for_output(output: &str, project: &Project) -> Option<String> {
     };
     let lacks_header =
         |directory| has(&[directory, "No such file"]) || has(&[directory, "not found"]);
+    for (variable, tool) in [
+        ("CC", &project.toolchain.c),
+        ("CXX", &project.toolchain.cxx),
+    ] {
+        if !["cc", "c++"].contains(&tool.program())
+            && has(&[&format!("cannot start {}:", tool.program())])
+        {
+            return Some(format!(
+                "install the compiler `{}`, or name another with {variable}",
+                tool.program()
+            ));
+        }
+    }
     let lacks_package = lacks_header("CL/")
         || has(&["find", "-lOpenCL"])
         || has(&["cannot start"])

@@ -3,8 +3,8 @@
 use super::Stamp;
 use super::journal::{FileId, Journal, Record};
 use crate::error::Result;
-use crate::plan::{Action, Step};
-use crate::text;
+use crate::plan::{Action, Plan, Step};
+use crate::{files, text};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::time::SystemTime;
 
@@ -44,6 +44,18 @@ impl Freshness {
             stamps: Vec::new(),
             compiler_environment,
         }
+    }
+
+    /// A program, library or header that has left the plan must not go on being found. Objects
+    /// harm nothing, and stay for when an option is switched back.
+    pub fn remove_leftovers(&self, plan: &Plan, build_dir: &Utf8Path) -> Result {
+        let leftovers = self.journal.leftovers(|path| {
+            plan.producers.contains_key(path.as_str()) || path.extension() == Some("o")
+        });
+        leftovers
+            .iter()
+            .filter(|path| files::lies_in(path, build_dir))
+            .try_for_each(|path| files::remove(path))
     }
 
     fn environment(&self, step: &Step) -> u64 {

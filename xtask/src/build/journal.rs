@@ -111,6 +111,23 @@ impl Journal {
             .map(|(id, _)| self.path(*id))
     }
 
+    /// The files that steps wrote and `is_planned` disowns, unless something else has changed them since.
+    pub fn leftovers(&self, is_planned: impl Fn(&Utf8Path) -> bool) -> Vec<Utf8PathBuf> {
+        let outputs = self
+            .records
+            .values()
+            .flat_map(|record| &record.outputs)
+            .map(|(id, stamp)| (self.path(*id), *stamp));
+        let is_ours = |(path, stamp): &(&Utf8Path, u64)| {
+            path.is_symlink() || super::Stamp::of(path).value == *stamp
+        };
+        outputs
+            .filter(|(path, _)| !is_planned(path))
+            .filter(is_ours)
+            .map(|(path, _)| path.into())
+            .collect()
+    }
+
     pub fn append(&mut self, record: Record) -> Result {
         if !self.is_appendable {
             self.saved_paths = 0;

@@ -21,7 +21,7 @@ impl Mentions {
             .map(String::as_str)
             .filter(|word| !declared.contains(word));
         let pieces = words.flat_map(|word| {
-            word.split([',', '='])
+            word.split([',', '=', '@'])
                 .filter(move |piece| *piece != word)
                 .chain([word])
         });

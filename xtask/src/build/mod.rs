@@ -97,6 +97,9 @@ impl<'a> Work<'a> {
     /// Returns how many steps ran. With `--keep-going`, `failed` gets the files that were not made.
     pub fn run(&self, project: &Project, failed: &mut Vec<Utf8PathBuf>) -> Result<usize> {
         let mut freshness = Freshness::load(&project.build_dir, project.toolchain.environment);
+        if !project.shared.dry_run {
+            freshness.remove_leftovers(self.plan, &project.build_dir)?;
+        }
         let stale = self.stale(&mut freshness);
         if project.shared.dry_run {
             for (index, reason) in &stale {

@@ -91,8 +91,13 @@ impl<'a> Jobs<'a> {
                         format!("{} did not build", project.relative(file)),
                     )
                 });
-                let foregone =
-                    failed.or_else(|| Some((Status::Skipped, device.as_ref().err()?.clone())));
+                let is_blind = !settings.expect_findings.is_empty()
+                    && driver.library.canonicalize().ok()
+                        != project.plan.runtime.canonicalize().ok();
+                let blind = is_blind
+                    .then(|| "it expects findings, which only cacl's runtime makes".to_owned());
+                let skipped = device.as_ref().err().cloned().or(blind);
+                let foregone = failed.or(skipped.map(|reason| (Status::Skipped, reason)));
                 let mut argv: Vec<_> = planned
                     .check
                     .command

@@ -56,7 +56,14 @@ impl Value<'_> {
             // Editors keep locks and backups in hidden files, and the build has its own copies.
             let hidden = path.file_name().is_some_and(|name| name.starts_with('.'));
             let build_dir = &self.scope.variables.build_dir;
-            let built = path.starts_with(build_dir) && !base.starts_with(build_dir);
+            let is_build_dir = |directory: &Utf8Path| {
+                directory == build_dir || directory.join(crate::plan::PRIVATE_DIR).is_dir()
+            };
+            let built = path
+                .ancestors()
+                .skip(1)
+                .take_while(|directory| *directory != base)
+                .any(is_build_dir);
             if !hidden && !built && path.is_file() {
                 found.push(Template::plain(path.into_string(), at.clone()));
             }

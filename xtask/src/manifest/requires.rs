@@ -112,6 +112,24 @@ fn positive(value: Value<'_>) -> Result<u32> {
         .ok_or_else(|| value.at().error("this must be at least 1"))
 }
 
+fn power_of_two(value: Value<'_>) -> Result<u32> {
+    Some(positive(value)?)
+        .filter(|number| number.is_power_of_two())
+        .ok_or_else(|| value.at().error("this must be a power of two"))
+}
+
+/// The runtime has more extensions than the kernel compiler knows, so only a near miss is refused here.
+fn extension(value: Value<'_>) -> Result<String> {
+    let (name, known) = (value.text()?, cacl_clc::ALL_EXTENSIONS);
+    match crate::text::suggest(&name, known.iter().copied()) {
+        Some(advice) if !known.contains(&name.as_str()) => Err(value
+            .at()
+            .error(format_args!("unknown extension `{name}`"))
+            .help(advice)),
+        _ => Ok(name),
+    }
+}
+
 pub fn extend_profile(profile: &mut DeviceProfile, value: Value<'_>) -> Result {
     let table = value.table()?;
     let types = [
@@ -134,9 +152,9 @@ pub fn extend_profile(profile: &mut DeviceProfile, value: Value<'_>) -> Result {
     table.update("global-memory", &mut profile.global_memory, |value| {
         value.parsed(parse_bytes)
     })?;
-    table.update("sub-group-size", &mut profile.sub_group_size, positive)?;
+    table.update("sub-group-size", &mut profile.sub_group_size, power_of_two)?;
     profile
         .disable_extensions
-        .extend(table.list("disable-extensions", Value::text)?);
+        .extend(table.list("disable-extensions", extension)?);
     table.finish()
 }

@@ -60,6 +60,9 @@ fn locate(args: &InstallArgs, defines: &Defines) -> Result<(Utf8PathBuf, Utf8Pat
         .as_deref()
         .or(defines.get("CMAKE_INSTALL_PREFIX").map(Into::into))
         .unwrap_or("/usr/local".into());
+    if prefix == "" {
+        return Err(Error::usage("the prefix is empty"));
+    }
     let prefix = files::absolute(prefix)?;
     let Some(staging) = host::variable("DESTDIR") else {
         return Ok((prefix.clone(), prefix));

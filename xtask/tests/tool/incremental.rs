@@ -242,3 +242,28 @@ fn files_that_a_command_only_names_are_tracked_too() {
     project.cacl(&["run", "--", "a"]).exits(22);
     project.cacl(&["build"]).ok().says("nothing to do");
 }
+
+#[test]
+fn what_leaves_the_plan_is_removed_and_response_files_are_tracked() {
+    let manifest =
+        "options.OLD = true\n[[configure]]\nwhen = 'OLD'\ninput = 'c.in'\noutput = 'c.h'\n"
+            .to_owned()
+            + &executable("old", "when = 'OLD'")
+            + "[[executable]]\nname = 'a'\nsources = ['**/a.c']\nflags = '@{source-dir}/flags'\n[[copy]]\nname = 'c'\nfiles = 'a.c'\nto = 'share'";
+    let files = [
+        ("c.in", ""),
+        ("old.c", EMPTY_MAIN),
+        ("a.c", "int main(void) { return R; }"),
+        ("flags", "-DR=1"),
+    ];
+    let project = Sandbox::new(&manifest, &files);
+    project.cacl(&["build"]).ok();
+    project.write("flags", "-DR=2");
+    project.cacl(&["run", "-DOLD=OFF", "--", "a"]).exits(2);
+    assert!(!project.has("build/bin/old") && !project.has("build/generated/c.h"));
+    project.cacl(&["build", "--build-dir", "second"]).ok();
+    project
+        .cacl_with(&[("CC", "nope")], &["build"])
+        .exits(1)
+        .says("name another with CC");
+}

@@ -123,9 +123,15 @@ fn the_runtime_has_versioned_symbols_that_bind_to_itself_under_any_name() {
         project.read("build/share/OpenCL/vendors/Mine.icd"),
         project.text_path("build/lib/libMine.so") + "\n"
     );
+    std::fs::rename(
+        project.path("build/lib/libMine.so.4.2"),
+        project.path("renamed.so"),
+    )
+    .unwrap();
     project.cacl(&["build", "--link", "loader"]).ok();
+    assert!(!project.has("build/lib/libMine.so.4"));
     for (file, soname) in [
-        ("build/lib/libMine.so.4.2", "[libMine.so.4]"),
+        ("renamed.so", "[libMine.so.4]"),
         ("build/lib/libCL.so.1.0", "[libCL.so.1]"),
     ] {
         project.dynamic_section(file).says(soname);

@@ -7,7 +7,12 @@ fn a_mistake_shows_its_line_its_text_and_the_fix() {
     let library = |name: &str, uses: &str| {
         format!("[[library]]\nname = '{name}'\nsources = ['a.c']\nlibraries = ['{uses}']\n")
     };
-    let cases: [(String, usize, &str); 25] = [
+    let cases: [(String, usize, &str); 26] = [
+        (
+            check("a", "true", "device.disable-extensions = 'cl_khr_fp46'"),
+            5,
+            "did you mean",
+        ),
         ("[cl]\nlink\u{a0}= 'loader'".into(), 3, "invisible space"),
         (
             "[[executable]]\nname = 'a'\nsorces = ['a.c']".into(),
