@@ -15,10 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         (name, fs::read(&path)?).hash(&mut hasher);
         table += &format!("({name:?}, include_bytes!({path:?})),\n");
     }
-    fs::write(
-        Path::new(&env::var("OUT_DIR")?).join("bundle.rs"),
-        table + "]",
-    )?;
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("bundle.rs"), table + "]")?;
     println!("cargo::rerun-if-changed=bundle");
     println!("cargo::rustc-env=CACL_BUNDLE_HASH={:016x}", hasher.finish());
     println!("cargo::rustc-env=CACL_HOST={}", env::var("TARGET")?);

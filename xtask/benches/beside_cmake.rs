@@ -24,10 +24,7 @@ fn generate(root: &Path, executables: usize) -> Result {
     for n in 0..libraries {
         let directory = root.join(format!("lib{n}"));
         fs::create_dir_all(&directory)?;
-        fs::write(
-            directory.join(format!("lib{n}.h")),
-            format!("int platforms{n}(void);\n"),
-        )?;
+        fs::write(directory.join(format!("lib{n}.h")), format!("int platforms{n}(void);\n"))?;
         let body = "cl_uint count = 0; clGetPlatformIDs(0, 0, &count); return count;";
         fs::write(
             directory.join("lib.c"),
@@ -64,11 +61,8 @@ fn generate(root: &Path, executables: usize) -> Result {
 fn time(root: &Path, commands: &[&[&str]]) -> Result<f64> {
     let started = Instant::now();
     for argv in commands {
-        let output = Command::new(argv[0])
-            .args(&argv[1..])
-            .current_dir(root)
-            .stdin(Stdio::null())
-            .output();
+        let output =
+            Command::new(argv[0]).args(&argv[1..]).current_dir(root).stdin(Stdio::null()).output();
         let output = output.map_err(|cause| format!("cannot start {}: {cause}", argv[0]))?;
         if !output.status.success() {
             return Err(format!(
@@ -86,13 +80,7 @@ fn compare(executables: usize) -> Result {
     let root = directory.path();
     generate(root, executables)?;
     let jobs = format!("-j{}", std::thread::available_parallelism()?);
-    let cacl: &[&str] = &[
-        env!("CARGO_BIN_EXE_cacl"),
-        "build",
-        "--build-dir",
-        "by-cacl",
-        &jobs,
-    ];
+    let cacl: &[&str] = &[env!("CARGO_BIN_EXE_cacl"), "build", "--build-dir", "by-cacl", &jobs];
     let configure: &[&str] = &["cmake", "-S", ".", "-B", "by-cmake", "-G", "Ninja"];
     let ninja: &[&str] = &["ninja", "-C", "by-cmake", &jobs];
     // The runtime is built once for the machine, as CMake itself was.
@@ -100,10 +88,7 @@ fn compare(executables: usize) -> Result {
 
     let clean = || -> Result {
         let built = ["by-cacl", "by-cmake"].map(|name| root.join(name));
-        Ok(built
-            .iter()
-            .filter(|path| path.exists())
-            .try_for_each(fs::remove_dir_all)?)
+        Ok(built.iter().filter(|path| path.exists()).try_for_each(fs::remove_dir_all)?)
     };
     let edit = || -> Result {
         let path = root.join("src/app0.c");
@@ -121,18 +106,10 @@ fn compare(executables: usize) -> Result {
                 times.sort_by(f64::total_cmp);
                 times[runs / 2]
             });
-            println!(
-                "| {executables} | {name} | {ours:.1} | {theirs:.1} | {:.2} |",
-                theirs / ours
-            );
+            println!("| {executables} | {name} | {ours:.1} | {theirs:.1} | {:.2} |", theirs / ours);
             Ok(())
         };
-    measure(
-        "clean build",
-        if executables > 500 { 1 } else { 3 },
-        &clean,
-        &[configure, ninja],
-    )?;
+    measure("clean build", if executables > 500 { 1 } else { 3 }, &clean, &[configure, ninja])?;
     measure("nothing to do", 21, &|| Ok(()), &[ninja])?;
     measure("one file edited", 11, &edit, &[ninja])
 }
@@ -142,11 +119,5 @@ fn main() -> Result {
     println!(
         "| executables | build | cacl, ms | CMake + Ninja, ms | times as fast |\n|---|---|---|---|---|"
     );
-    if sizes.is_empty() {
-        vec![200, 2000]
-    } else {
-        sizes
-    }
-    .into_iter()
-    .try_for_each(compare)
+    if sizes.is_empty() { vec![200, 2000] } else { sizes }.into_iter().try_for_each(compare)
 }

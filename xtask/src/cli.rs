@@ -157,17 +157,11 @@ impl Shared {
             (LinkChoice::Static, LinkMode::Static),
         ];
         let chosen = |choice| self.link.contains(&choice) || self.link.contains(&LinkChoice::All);
-        modes
-            .into_iter()
-            .filter(|(choice, _)| chosen(*choice))
-            .map(|(_, mode)| mode)
-            .collect()
+        modes.into_iter().filter(|(choice, _)| chosen(*choice)).map(|(_, mode)| mode).collect()
     }
 
     pub fn jobs(&self) -> usize {
-        self.jobs
-            .or_else(|| std::thread::available_parallelism().ok())
-            .map_or(1, Into::into)
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, Into::into)
     }
 }
 
@@ -251,12 +245,7 @@ pub struct DevicesArgs {
     #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
     pub kinds: Vec<DeviceKind>,
     /// All of these extensions
-    #[arg(
-        long,
-        visible_alias = "extension",
-        value_name = "NAME",
-        value_delimiter = ','
-    )]
+    #[arg(long, visible_alias = "extension", value_name = "NAME", value_delimiter = ',')]
     pub extensions: Vec<String>,
     /// This byte order
     #[arg(long, value_name = "ORDER")]

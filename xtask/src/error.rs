@@ -17,11 +17,7 @@ pub struct Error {
 
 impl Error {
     fn new(status: u8, message: impl Display) -> Self {
-        Error {
-            status,
-            message: message.to_string(),
-            place: None,
-        }
+        Error { status, message: message.to_string(), place: None }
     }
 
     /// A build step, a check or an operation on the machine failed.

@@ -44,8 +44,7 @@ pub fn parent(path: &Utf8Path) -> &Utf8Path {
 
 /// Whether joining `path` to a directory stays inside that directory.
 pub fn stays_inside(path: &Utf8Path) -> bool {
-    path.components()
-        .all(|part| matches!(part, Utf8Component::Normal(_) | Utf8Component::CurDir))
+    path.components().all(|part| matches!(part, Utf8Component::Normal(_) | Utf8Component::CurDir))
 }
 
 pub fn read(path: &Utf8Path) -> Result<Vec<u8>> {
@@ -57,10 +56,7 @@ pub fn read_text(path: &Utf8Path) -> Result<String> {
     let bytes = read(path)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
-        let before = text
-            .split(char::REPLACEMENT_CHARACTER)
-            .next()
-            .unwrap_or_default();
+        let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
         let line = before.matches('\n').count() + 1;
         return Err(Error::usage(format_args!(
             "{path}:{line}: this is not UTF-8; save the file as UTF-8"
@@ -109,13 +105,11 @@ pub fn symlink(target: &str, link: &Utf8Path) -> Result {
 }
 
 fn unless_absent(result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|error| {
-        if error.kind() == io::ErrorKind::NotFound {
-            Ok(())
-        } else {
-            Err(error)
-        }
-    })
+    result.or_else(
+        |error| {
+            if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }
+        },
+    )
 }
 
 pub fn remove(path: &Utf8Path) -> Result {

@@ -34,10 +34,7 @@ pub fn order<'a>(
                     path.push((next, needs(next).iter()));
                 }
                 Some((next, Mark::Open)) => {
-                    let cycle = path
-                        .iter()
-                        .map(|(node, _)| *node)
-                        .skip_while(|&node| node != next);
+                    let cycle = path.iter().map(|(node, _)| *node).skip_while(|&node| node != next);
                     return Err(cycle.chain([next]).collect());
                 }
             }
@@ -47,9 +44,5 @@ pub fn order<'a>(
 }
 
 pub fn chain<'a>(cycle: &[usize], name: impl Fn(usize) -> &'a str) -> String {
-    cycle
-        .iter()
-        .map(|&node| name(node))
-        .collect::<Vec<_>>()
-        .join(" -> ")
+    cycle.iter().map(|&node| name(node)).collect::<Vec<_>>().join(" -> ")
 }

@@ -40,9 +40,7 @@ impl Project {
         match shared.link_modes()[..] {
             [] => Project::load(shared, opening, None, false),
             [mode] => Project::load(shared, opening, Some(mode), false),
-            _ => Err(Error::usage(
-                "only `build` and `check` take several link modes",
-            )),
+            _ => Err(Error::usage("only `build` and `check` take several link modes")),
         }
     }
 
@@ -52,10 +50,7 @@ impl Project {
             modes if modes.len() > 1 => {
                 let for_mode = |(index, mode)| {
                     Project::load(
-                        &Shared {
-                            setup: shared.setup && index == 0,
-                            ..shared.clone()
-                        },
+                        &Shared { setup: shared.setup && index == 0, ..shared.clone() },
                         opening,
                         Some(mode),
                         true,
@@ -92,9 +87,9 @@ impl Project {
                 .unwrap_or(files::current_dir()?)
                 .join("build"),
         };
-        let build_dir = link.filter(|_| own_dir).map_or(top_dir.clone(), |mode| {
-            top_dir.join(format!("link-{}", mode.name()))
-        });
+        let build_dir = link
+            .filter(|_| own_dir)
+            .map_or(top_dir.clone(), |mode| top_dir.join(format!("link-{}", mode.name())));
         let defines = Defines::parse(&shared.define)?;
         let toolchain = Toolchain::new(shared, &defines)?;
         let manifest = manifest::load(&manifest::Request {
@@ -107,19 +102,14 @@ impl Project {
         })?;
         if shared.setup && packages::setup(&manifest, &toolchain, shared.dry_run)? {
             return Project::load(
-                &Shared {
-                    setup: false,
-                    ..shared.clone()
-                },
+                &Shared { setup: false, ..shared.clone() },
                 opening,
                 link,
                 own_dir,
             );
         }
-        let (store, modules) = (
-            Store::locate(&toolchain.platform)?,
-            pkg_config::query_all(&manifest),
-        );
+        let (store, modules) =
+            (Store::locate(&toolchain.platform)?, pkg_config::query_all(&manifest));
         let plan = plan::make(plan::Inputs {
             manifest: &manifest,
             toolchain: &toolchain,
@@ -182,9 +172,7 @@ impl Project {
         if !self.shared.dry_run {
             self.toolchain.remember_family(&self.build_dir)?;
         }
-        if work
-            .steps()
-            .any(|step| step.inputs.first().is_some_and(is_stored))
+        if work.steps().any(|step| step.inputs.first().is_some_and(is_stored))
             && !self.store.is_ready()
         {
             self.prepare_runtime()?;
@@ -201,10 +189,7 @@ impl Project {
         let native = Toolchain::native()
             .ok()
             .filter(|native| !self.toolchain.platform.is_cross() && !native.c.programs.is_empty());
-        self.store.prepare(
-            native.as_ref().unwrap_or(&self.toolchain),
-            self.shared.jobs(),
-        )
+        self.store.prepare(native.as_ref().unwrap_or(&self.toolchain), self.shared.jobs())
     }
 
     /// A runtime that this machine can load, which in a cross build is not the project's.

@@ -54,29 +54,17 @@ pub fn hash(value: impl Hash) -> u64 {
 
 pub fn c_identifier(name: &str) -> String {
     let body = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    let guard = if body.starts_with(|c: char| c.is_ascii_digit()) {
-        "_"
-    } else {
-        ""
-    };
+    let guard = if body.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
     format!("{guard}{body}")
 }
 
 /// A short file name for any text, different for different texts.
 pub fn file_name_for(name: &str) -> String {
     let keep = |c: char| {
-        if c.is_ascii_alphanumeric() || c == '-' {
-            c
-        } else {
-            '_'
-        }
+        if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }
     };
     let plain: String = name.chars().take(60).map(keep).collect();
-    if plain == name {
-        plain
-    } else {
-        format!("{plain}-{:08x}", hash(name) as u32)
-    }
+    if plain == name { plain } else { format!("{plain}-{:08x}", hash(name) as u32) }
 }
 
 /// The bytes as they stand between the quotes of a C string.

@@ -164,19 +164,13 @@ impl Bound<'_> {
 
     pub fn set_memory(&self, index: usize, object: &Handle) -> Result<()> {
         let address = object.0 as usize;
-        self.set(
-            index,
-            size_of::<usize>(),
-            Some(bytemuck::bytes_of(&address)),
-        )
+        self.set(index, size_of::<usize>(), Some(bytemuck::bytes_of(&address)))
     }
 
     /// Launches the kernel and waits for it.
     pub fn run(&self) -> Result<()> {
         let Job { global, local, .. } = self.job;
-        let local = local
-            .first()
-            .map_or(null(), |_| local[..global.len()].as_ptr());
+        let local = local.first().map_or(null(), |_| local[..global.len()].as_ptr());
         let (dimensions, global) = (global.len() as u32, global.as_ptr());
         let (queue, kernel) = (self.device.queue.0, self.kernel.0);
         // SAFETY: both ranges have a size for each dimension.

@@ -38,11 +38,7 @@ pub struct Finished {
 impl Driver {
     /// The runtime that Cargo built along with this program, unless another build is named.
     pub fn cacl(library: Option<&Path>) -> Result<Self> {
-        let name = format!(
-            "deps/{}CL{}",
-            env::consts::DLL_PREFIX,
-            env::consts::DLL_SUFFIX
-        );
+        let name = format!("deps/{}CL{}", env::consts::DLL_PREFIX, env::consts::DLL_SUFFIX);
         let built = env::current_exe()?.with_file_name(name);
         let mut driver = Driver::from_path(library.unwrap_or(&built))?;
         driver.label = "cacl".into();
@@ -53,10 +49,7 @@ impl Driver {
     pub fn from_path(path: &Path) -> Result<Self> {
         let unreadable = || format!("can't read {}", path.display());
         let library = match path.extension().is_some_and(|suffix| suffix == "icd") {
-            true => fs::read_to_string(path)
-                .with_context(unreadable)?
-                .trim()
-                .into(),
+            true => fs::read_to_string(path).with_context(unreadable)?.trim().into(),
             false => fs::canonicalize(path).with_context(unreadable)?,
         };
         let vendors = tempfile::tempdir()?;
@@ -64,17 +57,11 @@ impl Driver {
         fs::write(vendors.path().join("only.icd"), line)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let label = name.trim_start_matches("lib").split('.').next();
-        Ok(Driver {
-            label: label.unwrap_or_default().into(),
-            kind: Kind::Icd { library, vendors },
-        })
+        Ok(Driver { label: label.unwrap_or_default().into(), kind: Kind::Icd { library, vendors } })
     }
 
     pub fn oclgrind(flags: &'static [&'static str]) -> Self {
-        Driver {
-            label: "Oclgrind".into(),
-            kind: Kind::Oclgrind(flags),
-        }
+        Driver { label: "Oclgrind".into(), kind: Kind::Oclgrind(flags) }
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
@@ -108,9 +95,7 @@ impl Driver {
 pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
     let dir = tempfile::tempdir()?;
     let [stdout, stderr] = ["stdout", "stderr"].map(|name| dir.path().join(name));
-    command
-        .stdout(File::create(&stdout)?)
-        .stderr(File::create(&stderr)?);
+    command.stdout(File::create(&stdout)?).stderr(File::create(&stderr)?);
     let child = command.env(setting::REPORT_DIR, dir.path()).spawn();
     let mut child = child.with_context(|| format!("can't run {:?}", command.get_program()))?;
     let failure = match child.wait_timeout(limit)? {

@@ -56,12 +56,7 @@ pub fn output_image(side: usize) -> Argument {
 
 impl Memory {
     pub fn fresh(flags: u64, size: usize) -> Self {
-        Memory {
-            flags,
-            size,
-            contents: None,
-            image_side: None,
-        }
+        Memory { flags, size, contents: None, image_side: None }
     }
 
     pub fn filled<T: Pod>(flags: u64, items: &[T]) -> Self {

@@ -24,10 +24,7 @@ enum Verb {
 
     // The verbs above start these, in processes that see one driver.
     #[command(hide = true)]
-    Plant {
-        name: String,
-        variant: planted::Variant,
-    },
+    Plant { name: String, variant: planted::Variant },
     #[command(hide = true)]
     Generated { range: String, file: PathBuf },
     #[command(hide = true, subcommand)]

@@ -188,11 +188,7 @@ pub trait Operation {
 #[inline(always)]
 pub fn evaluate<O: Operation>([a, b, c]: [u64; 3]) -> u64 {
     let (a, b, c) = (Lane::from_word(a), Lane::from_word(b), Lane::from_word(c));
-    let out = if O::is_rare(a, b, c) {
-        O::rare(a, b, c)
-    } else {
-        O::usual(a, b, c)
-    };
+    let out = if O::is_rare(a, b, c) { O::rare(a, b, c) } else { O::usual(a, b, c) };
     out.to_word()
 }
 
@@ -226,15 +222,8 @@ impl<T: Lane> Input<T> {
         // SAFETY: the operand is a register of the file, as `LaneFn` requires.
         unsafe {
             let register = registers.add(offset as usize);
-            let word = if is_uniform {
-                register.cast::<u64>().read()
-            } else {
-                0
-            };
-            Input {
-                lanes: register.cast(),
-                uniform: T::from_word(word).store(),
-            }
+            let word = if is_uniform { register.cast::<u64>().read() } else { 0 };
+            Input { lanes: register.cast(), uniform: T::from_word(word).store() }
         }
     }
 
@@ -282,10 +271,7 @@ unsafe fn run_chunks<O: Operation, const UNIFORM: u8>(
                     }
                 }
             }
-            target
-                .cast::<[<O::Out as Lane>::Stored; CHUNK]>()
-                .add(chunk)
-                .write(out);
+            target.cast::<[<O::Out as Lane>::Stored; CHUNK]>().add(chunk).write(out);
         }
     }
 }

@@ -142,11 +142,7 @@ fn evict(shard: &Path, room: u64) -> Option<()> {
     let files = fs::read_dir(shard).ok()?.filter_map(|file| {
         let file = file.ok()?;
         let metadata = file.metadata().ok()?;
-        Some((
-            Reverse(metadata.modified().ok()?),
-            metadata.len(),
-            file.path(),
-        ))
+        Some((Reverse(metadata.modified().ok()?), metadata.len(), file.path()))
     });
     let mut newest_first: Vec<_> = files.collect();
     newest_first.sort();

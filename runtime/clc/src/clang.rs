@@ -64,9 +64,7 @@ pub fn commands(
     clang.args(FRONT_END);
     match toolchain.llvm_spirv {
         Some(_) => clang.args(TO_BITCODE),
-        None => clang
-            .args(TO_SPIRV)
-            .args((!is_cpp).then_some("-fgnu89-inline")),
+        None => clang.args(TO_SPIRV).args((!is_cpp).then_some("-fgnu89-inline")),
     };
     if matches!(toolchain.version, 15 | 16) {
         clang.arg("-no-opaque-pointers");

@@ -48,10 +48,7 @@ pub struct Compiler {
 impl Compiler {
     /// The toolchain and cache that the environment selects. It starts no process.
     pub fn find() -> Result<Self, Error> {
-        Ok(Compiler {
-            toolchain: Toolchain::find()?,
-            cache: Cache::from_environment(),
-        })
+        Ok(Compiler { toolchain: Toolchain::find()?, cache: Cache::from_environment() })
     }
 
     pub fn compile(&self, request: &Request<'_>) -> Result<Compiled, Error> {

@@ -41,9 +41,7 @@ pub fn split_log(messages: &str) -> (String, Vec<PathBuf>) {
     let mut log = String::new();
     let mut files = BTreeSet::new();
     for line in messages.lines() {
-        let path = line
-            .strip_prefix('.')
-            .map(|rest| rest.trim_start_matches('.'));
+        let path = line.strip_prefix('.').map(|rest| rest.trim_start_matches('.'));
         let path = path.and_then(|rest| rest.strip_prefix(' '));
         let path = path.map(|p| PathBuf::from(p.replace("\\\"", "\"").replace(r"\\", r"\")));
         match path.filter(|path| path.is_absolute()) {
@@ -63,8 +61,6 @@ pub fn shadows(files: &[PathBuf], search_dirs: &[PathBuf]) -> Vec<PathBuf> {
         .iter()
         .flat_map(|file| dirs.iter().filter_map(|dir| file.strip_prefix(dir).ok()))
         .collect();
-    let candidates = dirs
-        .iter()
-        .flat_map(|dir| spellings.iter().map(|name| dir.join(name)));
+    let candidates = dirs.iter().flat_map(|dir| spellings.iter().map(|name| dir.join(name)));
     candidates.filter(|path| !path.exists()).collect()
 }

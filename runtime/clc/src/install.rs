@@ -18,21 +18,9 @@ pub enum Tool {
 /// packages have a version in their names.
 const MANAGERS: [(&str, &str, &str); 6] = [
     ("apt-get install -y", "clang-N llvm-spirv-N", "spirv-tools"),
-    (
-        "dnf install -y",
-        "clang spirv-llvm-translator-tools",
-        "spirv-tools",
-    ),
-    (
-        "pacman -S --needed --noconfirm",
-        "clang spirv-llvm-translator",
-        "spirv-tools",
-    ),
-    (
-        "zypper install -y",
-        "clang spirv-llvm-translator",
-        "spirv-tools",
-    ),
+    ("dnf install -y", "clang spirv-llvm-translator-tools", "spirv-tools"),
+    ("pacman -S --needed --noconfirm", "clang spirv-llvm-translator", "spirv-tools"),
+    ("zypper install -y", "clang spirv-llvm-translator", "spirv-tools"),
     ("apk add", "clang spirv-llvm-translator", "spirv-tools"),
     ("brew install", "llvm spirv-llvm-translator", "spirv-tools"),
 ];
@@ -40,9 +28,8 @@ const MANAGERS: [(&str, &str, &str); 6] = [
 /// The words of the command, without `sudo`. `None` if no known package manager is on `PATH`.
 pub fn install_command(tool: Tool) -> Option<Vec<String>> {
     let is_present = |command: &str| program(command.split(' ').next()?, &search_path());
-    let (command, compiler, assembler) = MANAGERS
-        .into_iter()
-        .find(|(command, ..)| is_present(command).is_some())?;
+    let (command, compiler, assembler) =
+        MANAGERS.into_iter().find(|(command, ..)| is_present(command).is_some())?;
     let packages = match tool {
         Tool::Compiler if compiler.contains('N') => compiler.replace('N', &apt_llvm().to_string()),
         Tool::Compiler => compiler.into(),
@@ -56,9 +43,7 @@ pub fn install_command(tool: Tool) -> Option<Vec<String>> {
 /// the release decides.
 fn apt_llvm() -> u32 {
     const PREFIX: &str = "llvm-spirv-";
-    let listed = Command::new("apt-cache")
-        .args(["pkgnames", PREFIX])
-        .output();
+    let listed = Command::new("apt-cache").args(["pkgnames", PREFIX]).output();
     let listed = listed.map(|output| output.stdout).unwrap_or_default();
     let newest = String::from_utf8_lossy(&listed)
         .lines()

@@ -58,9 +58,7 @@ fn missing_part(words: &[u32]) -> Result<Option<String>, String> {
     }
     Ok(match words.get(at) {
         Some(word) if word >> 16 == 0 => {
-            return Err(format!(
-                "it is damaged: the instruction at word {at} has no length"
-            ));
+            return Err(format!("it is damaged: the instruction at word {at} has no length"));
         }
         Some(_) => Some(format!("it ends inside the instruction at word {at}")),
         None if in_function => Some("it ends inside a function".into()),

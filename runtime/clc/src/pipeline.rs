@@ -71,10 +71,7 @@ fn scratch_file() -> io::Result<File> {
     tempfile::tempfile().map_err(|error| {
         let dir = std::env::temp_dir();
         let advice = "set TMPDIR to a writable directory";
-        io::Error::other(format!(
-            "can't write in {}: {error}; {advice}",
-            dir.display()
-        ))
+        io::Error::other(format!("can't write in {}: {error}; {advice}", dir.display()))
     })
 }
 

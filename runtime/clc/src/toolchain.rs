@@ -67,11 +67,7 @@ impl Toolchain {
         let llvm_spirv = program(&versioned, path)
             .or_else(|| program(real.with_file_name(&versioned), path))
             .or_else(|| program(real.with_file_name("llvm-spirv"), path));
-        VERSIONS.contains(&version).then(|| Toolchain {
-            clang: clang.into(),
-            llvm_spirv,
-            version,
-        })
+        VERSIONS.contains(&version).then(|| Toolchain { clang: clang.into(), llvm_spirv, version })
     }
 
     fn is_complete(&self) -> bool {
@@ -118,15 +114,7 @@ fn version_of_headers(clang: &Path) -> Option<u32> {
             .iter()
             .flat_map(|dir| fs::read_dir(prefix.join(dir)))
             .flatten()
-            .filter_map(|dir| {
-                dir.ok()?
-                    .file_name()
-                    .to_str()?
-                    .split('.')
-                    .next()?
-                    .parse()
-                    .ok()
-            })
+            .filter_map(|dir| dir.ok()?.file_name().to_str()?.split('.').next()?.parse().ok())
             .max()
     })
 }

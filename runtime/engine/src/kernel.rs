@@ -46,13 +46,7 @@ fn cached<K: Eq + std::hash::Hash, V>(
 impl Kernel {
     pub(crate) fn new(signature: Signature, function: Function, shared: Arc<Shared>) -> Self {
         let prepared = LazyLock::new(Box::new(|| Prepared::new(function)) as Box<_>);
-        Kernel {
-            signature,
-            shared,
-            prepared,
-            variants: Mutex::default(),
-            codes: Mutex::default(),
-        }
+        Kernel { signature, shared, prepared, variants: Mutex::default(), codes: Mutex::default() }
     }
 
     pub fn signature(&self) -> &Signature {
@@ -68,9 +62,7 @@ impl Kernel {
     pub fn choose_local_size(&self, global: [u64; 3], limit: usize) -> [u64; 3] {
         let mut room = limit.clamp(1, PREFERRED_GROUP) as u64;
         global.map(|size| {
-            let local = (1..=room.min(size))
-                .rfind(|&local| size % local == 0)
-                .unwrap_or(1);
+            let local = (1..=room.min(size)).rfind(|&local| size % local == 0).unwrap_or(1);
             room /= local;
             local
         })
@@ -89,11 +81,8 @@ impl Kernel {
             is_optimised: SETTINGS.is_optimised,
             ..Variant::default()
         };
-        let group_use = if history.is_some() {
-            GroupUse::Observed
-        } else {
-            self.prepared.group_use
-        };
+        let group_use =
+            if history.is_some() { GroupUse::Observed } else { self.prepared.group_use };
         let (mut outcome, printed) = (Outcome::default(), AtomicUsize::new(0));
         for mut plan in Plan::cover(&launch.range, group_use) {
             let lowered = self.fit(&mut plan, launch, variant);
@@ -127,19 +116,13 @@ impl Kernel {
     /// Chooses the size of the plan's batches, and gives the variant that runs them.
     fn fit(&self, plan: &mut Plan, launch: &Launch, variant: Variant) -> Arc<Lowered> {
         let local_argument = |argument: &Argument| {
-            if let Argument::Local(size) = argument {
-                *size as u64
-            } else {
-                0
-            }
+            if let Argument::Local(size) = argument { *size as u64 } else { 0 }
         };
         let local =
             self.signature.local_memory + launch.arguments.iter().map(local_argument).sum::<u64>();
         let per_lane = self.prepared.private_memory + local / plan.group_size();
         let items = plan.groups.iter().product::<u64>() * plan.group_size();
-        let share = items
-            .div_ceil(launch.threads.max(1) as u64)
-            .next_multiple_of(CHUNK as u64);
+        let share = items.div_ceil(launch.threads.max(1) as u64).next_multiple_of(CHUNK as u64);
         let most = SETTINGS
             .lanes
             .unwrap_or(MOST_LANES.min(share))

@@ -21,9 +21,7 @@ impl Prepared {
         let may_spin = !spinning_loops(&function, &loops).is_empty();
         let (mut synchronises, mut sees_groups) = (false, false);
         let mut objects = Vec::new();
-        let args = function
-            .placed()
-            .flat_map(|value| function[value].args.iter().copied());
+        let args = function.placed().flat_map(|value| function[value].args.iter().copied());
         for value in function.placed().chain(args) {
             let action = function[value].action;
             objects.extend(action.access().and_then(|access| access.object));
@@ -54,11 +52,6 @@ impl Prepared {
                 has_loops: !loops.all.is_empty(),
             }
         };
-        Prepared {
-            function,
-            group_use,
-            needs_own_batch: synchronises && may_spin,
-            private_memory,
-        }
+        Prepared { function, group_use, needs_own_batch: synchronises && may_spin, private_memory }
     }
 }

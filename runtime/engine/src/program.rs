@@ -31,10 +31,7 @@ impl Program {
         let _mode = DefaultFloatMode::enter();
         let linked = spirv::translate(modules, options.coverage)?;
         let counts = linked.counters.iter().map(|_| AtomicU64::new(0)).collect();
-        let shared = Arc::new(Shared {
-            variables: Variables::new(linked.variables)?,
-            counts,
-        });
+        let shared = Arc::new(Shared { variables: Variables::new(linked.variables)?, counts });
         let kernel =
             |(signature, function)| Arc::new(Kernel::new(signature, function, shared.clone()));
         Ok(Program {
@@ -50,11 +47,7 @@ impl Program {
 
     /// The size of the variables in global memory.
     pub fn variable_bytes(&self) -> usize {
-        let global = self
-            .shared
-            .variables
-            .all()
-            .filter(|variable| variable.2 == Space::Global);
+        let global = self.shared.variables.all().filter(|variable| variable.2 == Space::Global);
         global.map(|variable| variable.1 as usize).sum()
     }
 
@@ -65,28 +58,20 @@ impl Program {
             let (lines, branches) = files.entry(&counter.file).or_default();
             let (line, count) = (counter.line, count.swap(0, Relaxed));
             match counter.branch {
-                Some((decision, outcome)) => branches.push(BranchCoverage {
-                    line,
-                    decision,
-                    outcome,
-                    count,
-                }),
+                Some((decision, outcome)) => {
+                    branches.push(BranchCoverage { line, decision, outcome, count })
+                }
                 None => {
                     *lines.entry(line).or_default() =
                         count.max(lines.get(&line).copied().unwrap_or(0))
                 }
             }
         }
-        let files = files
-            .into_iter()
-            .map(|(file, (lines, branches))| FileCoverage {
-                file: file.to_owned(),
-                lines: lines
-                    .into_iter()
-                    .map(|(line, count)| LineCoverage { line, count })
-                    .collect(),
-                branches,
-            });
+        let files = files.into_iter().map(|(file, (lines, branches))| FileCoverage {
+            file: file.to_owned(),
+            lines: lines.into_iter().map(|(line, count)| LineCoverage { line, count }).collect(),
+            branches,
+        });
         files.collect()
     }
 }

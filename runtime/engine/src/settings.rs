@@ -14,10 +14,7 @@ pub struct Settings {
 
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let switch = |text: &str| {
-        [("0", false), ("1", true)]
-            .into_iter()
-            .find(|row| row.0 == text)
-            .map(|row| row.1)
+        [("0", false), ("1", true)].into_iter().find(|row| row.0 == text).map(|row| row.1)
     };
     let lanes = |text: &str| {
         text.parse()

@@ -29,25 +29,16 @@ impl Variables {
             };
             Ok((variable, memory))
         };
-        let all: Vec<_> = variables
-            .into_iter()
-            .map(allocate)
-            .collect::<Result<_, _>>()?;
+        let all: Vec<_> = variables.into_iter().map(allocate).collect::<Result<_, _>>()?;
         for (variable, memory) in &all {
-            for pointer in variable
-                .pointers
-                .iter()
-                .filter(|pointer| pointer.at + 8 <= variable.size)
+            for pointer in
+                variable.pointers.iter().filter(|pointer| pointer.at + 8 <= variable.size)
             {
                 let address =
                     (all[pointer.variable as usize].1.start() as u64).wrapping_add(pointer.offset);
                 // SAFETY: the eight bytes are within the variable.
                 unsafe {
-                    memory
-                        .start()
-                        .add(pointer.at as usize)
-                        .cast::<u64>()
-                        .write_unaligned(address)
+                    memory.start().add(pointer.at as usize).cast::<u64>().write_unaligned(address)
                 };
             }
         }
@@ -59,11 +50,7 @@ impl Variables {
         (
             memory.start(),
             variable.size,
-            if variable.is_constant {
-                Space::Constant
-            } else {
-                Space::Global
-            },
+            if variable.is_constant { Space::Constant } else { Space::Global },
         )
     }
 
@@ -74,9 +61,8 @@ impl Variables {
     /// What a load will always give, if that is known.
     pub fn constant(&self, index: u32, start: u64, bytes: u8) -> Option<u64> {
         let (variable, _) = &self.0[index as usize];
-        let end = start
-            .checked_add(bytes.into())
-            .filter(|&end| end <= variable.size && bytes <= 8)?;
+        let end =
+            start.checked_add(bytes.into()).filter(|&end| end <= variable.size && bytes <= 8)?;
         let byte = |at: u64| u64::from(variable.bytes.get(at as usize).copied().unwrap_or(0));
         (variable.is_constant && variable.pointers.is_empty())
             .then(|| (start..end).rev().fold(0, |bits, at| bits << 8 | byte(at)))

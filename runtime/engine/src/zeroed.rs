@@ -23,20 +23,11 @@ impl Zeroed {
             Layout::from_size_align(size.saturating_add(align), 1).map_err(|_| refusal())?;
         // SAFETY: the size is not zero.
         let allocation = unsafe { alloc_zeroed(layout) };
-        if allocation.is_null() {
-            Err(refusal())
-        } else {
-            Ok(Zeroed {
-                allocation,
-                layout,
-                align,
-            })
-        }
+        if allocation.is_null() { Err(refusal()) } else { Ok(Zeroed { allocation, layout, align }) }
     }
 
     pub fn start(&self) -> *mut u8 {
-        self.allocation
-            .map_addr(|address| address.next_multiple_of(self.align))
+        self.allocation.map_addr(|address| address.next_multiple_of(self.align))
     }
 }
 

@@ -74,12 +74,7 @@ impl Finding {
     pub fn site(&self) -> String {
         let place = |place: &Option<Place>| place.as_ref().map(Place::to_string);
         let others: Vec<_> = self.notes.iter().map(|note| place(&note.place)).collect();
-        let Finding {
-            kind,
-            kernel,
-            object,
-            ..
-        } = self;
+        let Finding { kind, kernel, object, .. } = self;
         match place(&self.place) {
             Some(at) => format!("{kind} {kernel:?} {at} {object:?} {others:?}"),
             None => format!("{kind} {kernel:?} {}", self.message),
@@ -115,12 +110,7 @@ fn write_entry(
         Some(place) => write!(f, "{place}: {headline}")?,
         None => write!(f, "cacl: {headline}")?,
     }
-    if let Some(Place {
-        line,
-        text: Some(text),
-        ..
-    }) = place
-    {
+    if let Some(Place { line, text: Some(text), .. }) = place {
         write!(f, "\n{line:5} | {text}")?;
     }
     work_item.map_or(Ok(()), |item| write!(f, "\n      = {item}"))
@@ -128,11 +118,7 @@ fn write_entry(
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let level = if self.kind.is_advisory() {
-            "warning"
-        } else {
-            "error"
-        };
+        let level = if self.kind.is_advisory() { "warning" } else { "error" };
         let headline = format_args!("{level}[{}]: {}", self.kind, self.message);
         write_entry(f, self.place.as_ref(), headline, self.work_item)?;
         if let Some(kernel) = &self.kernel {

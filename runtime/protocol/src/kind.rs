@@ -78,9 +78,7 @@ impl Kinds {
     /// What `all` means: same-value races are left out, as they are usually harmless.
     pub fn all() -> Self {
         let kinds = NAMES.iter().map(|(kind, _)| *kind);
-        kinds
-            .filter(|kind| *kind != Kind::SameValueRace)
-            .fold(Kinds(0), Kinds::with)
+        kinds.filter(|kind| *kind != Kind::SameValueRace).fold(Kinds(0), Kinds::with)
     }
 
     #[must_use]
@@ -103,12 +101,11 @@ impl FromStr for Kinds {
 
     /// Reads a comma-separated list of kinds, `all` and `none`.
     fn from_str(text: &str) -> Result<Self, String> {
-        text.split(',')
-            .try_fold(Kinds::default(), |kinds, word| match word.trim() {
-                "" | "none" => Ok(kinds),
-                "all" => Ok(kinds.union(Kinds::all())),
-                name => Ok(kinds.with(name.parse()?)),
-            })
+        text.split(',').try_fold(Kinds::default(), |kinds, word| match word.trim() {
+            "" | "none" => Ok(kinds),
+            "all" => Ok(kinds.union(Kinds::all())),
+            name => Ok(kinds.with(name.parse()?)),
+        })
     }
 }
 

@@ -39,11 +39,7 @@ fn clCreateBufferWithProperties(
     check_host_pointer(flags, host)?;
     if let Some(svm) = context.svm.find(host.address()) {
         let room = svm.storage.addresses().end - host.address();
-        ensure!(
-            size <= room,
-            CL_INVALID_BUFFER_SIZE,
-            "the SVM allocation has only {room} bytes"
-        );
+        ensure!(size <= room, CL_INVALID_BUFFER_SIZE, "the SVM allocation has only {room} bytes");
     }
     let backing = backing(&context, flags, host, size, host.is_null())?;
     let buffer = Memory::new(context, flags, properties, backing, size, None)?;
@@ -73,11 +69,7 @@ fn clCreateSubBuffer(
 ) -> Result<Arc<Memory>> {
     let parent = parent.get()?;
     let is_buffer = parent.image.is_none() && parent.parent.is_none();
-    ensure!(
-        is_buffer,
-        CL_INVALID_MEM_OBJECT,
-        "the parent is a sub-buffer or an image"
-    );
+    ensure!(is_buffer, CL_INVALID_MEM_OBJECT, "the parent is a sub-buffer or an image");
     let flags = inherit_flags(flags, &parent)?;
     ensure!(
         create_type == CL_BUFFER_CREATE_TYPE_REGION,
@@ -93,12 +85,5 @@ fn clCreateSubBuffer(
         "origin {origin} is not a multiple of {BASE_ALIGNMENT}"
     );
     let context = parent.context.clone();
-    Memory::new(
-        context,
-        flags,
-        Vec::new(),
-        Backing::Parent(parent, origin),
-        size,
-        None,
-    )
+    Memory::new(context, flags, Vec::new(), Backing::Parent(parent, origin), size, None)
 }

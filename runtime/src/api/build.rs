@@ -14,9 +14,7 @@ fn notify(
     callback: Callback,
     user_data: UserData,
 ) -> Result<()> {
-    let code = outcome
-        .as_ref()
-        .map_or_else(|error| error.code, |()| CL_SUCCESS);
+    let code = outcome.as_ref().map_or_else(|error| error.code, |()| CL_SUCCESS);
     let took_place = matches!(
         code,
         CL_SUCCESS
@@ -72,17 +70,8 @@ fn clCompileProgram(
     };
     let names = header_names.optional_list(header_count, "header_include_names")?;
     let headers = headers.optional_list(header_count, "input_headers")?;
-    let headers = headers
-        .into_iter()
-        .zip(names)
-        .map(read)
-        .collect::<Result<Vec<_>>>()?;
-    let outcome = build::compile(
-        &program,
-        &devices,
-        &options.text().unwrap_or_default(),
-        &headers,
-    );
+    let headers = headers.into_iter().zip(names).map(read).collect::<Result<Vec<_>>>()?;
+    let outcome = build::compile(&program, &devices, &options.text().unwrap_or_default(), &headers);
     notify(outcome, handle, callback, user_data)
 }
 
@@ -102,14 +91,9 @@ fn clLinkProgram(
     user_data.check_has(&callback)?;
     let input = |handle: Handle<Program>| {
         let program = handle.get()?;
-        context
-            .check_owns(&*program, "input program")
-            .map(|()| program)
+        context.check_owns(&*program, "input program").map(|()| program)
     };
-    let inputs = inputs
-        .list(input_count, "input_programs")?
-        .into_iter()
-        .map(input);
+    let inputs = inputs.list(input_count, "input_programs")?.into_iter().map(input);
     let inputs = inputs.collect::<Result<Vec<_>>>()?;
     let program = Program::new(devices, context, Origin::Link)?;
     let outcome = match build::link(&program, &inputs, &options.text().unwrap_or_default()) {

@@ -94,8 +94,6 @@ fn clSetContextDestructorCallback(
     let Some(callback) = callback else {
         fail!(CL_INVALID_VALUE, "pfn_notify is null");
     };
-    context
-        .destructors
-        .push(move || callback(handle, user_data));
+    context.destructors.push(move || callback(handle, user_data));
     Ok(())
 }

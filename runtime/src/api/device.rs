@@ -8,11 +8,7 @@ use crate::core::{event::now, handle};
 pub fn device_of_type(platform: &Platform, wanted: cl_device_type) -> Result<Arc<Device>> {
     const TYPES: cl_device_type = (CL_DEVICE_TYPE_CUSTOM << 1) - 1;
     let valid = wanted == CL_DEVICE_TYPE_ALL || (wanted != 0 && wanted & !TYPES == 0);
-    ensure!(
-        valid,
-        CL_INVALID_DEVICE_TYPE,
-        "{wanted:#x} is not a device type"
-    );
+    ensure!(valid, CL_INVALID_DEVICE_TYPE, "{wanted:#x} is not a device type");
     let found = wanted & (platform.device.limits.device_type | CL_DEVICE_TYPE_DEFAULT) != 0;
     ensure!(
         found,
@@ -32,11 +28,7 @@ fn clGetDeviceIDs(
 ) -> Result<()> {
     let platform = platform_or_default(platform)?;
     let wanted = !devices.is_null() || !count.is_null();
-    ensure!(
-        wanted,
-        CL_INVALID_VALUE,
-        "devices and num_devices are both null"
-    );
+    ensure!(wanted, CL_INVALID_VALUE, "devices and num_devices are both null");
     devices.set_list(room, count, &[])?;
     let device = device_of_type(&platform, device_type)?;
     devices.set_list(room, count, &[Handle::of(&device)])
@@ -53,19 +45,11 @@ fn clCreateSubDevices(
     let device = device.get()?;
     let units = device.compute_units as isize;
     let scheme = properties.require("properties")?;
-    ensure!(
-        units > 1,
-        CL_INVALID_VALUE,
-        "a device with one compute unit cannot be partitioned"
-    );
+    ensure!(units > 1, CL_INVALID_VALUE, "a device with one compute unit cannot be partitioned");
     let (sizes, properties): (Vec<isize>, Vec<isize>) = match scheme {
         CL_DEVICE_PARTITION_EQUALLY => {
             let each = properties.at(1).unwrap_or(0);
-            ensure!(
-                each > 0,
-                CL_INVALID_VALUE,
-                "a sub-device needs a compute unit"
-            );
+            ensure!(each > 0, CL_INVALID_VALUE, "a sub-device needs a compute unit");
             ensure!(
                 each <= units,
                 CL_INVALID_DEVICE_PARTITION_COUNT,
@@ -91,10 +75,7 @@ fn clCreateSubDevices(
             let properties = [&[scheme], &sizes[..], &[0, 0]].concat();
             (sizes, properties)
         }
-        _ => fail!(
-            CL_INVALID_VALUE,
-            "{scheme:#x} is not a supported way to partition"
-        ),
+        _ => fail!(CL_INVALID_VALUE, "{scheme:#x} is not a supported way to partition"),
     };
     if !devices.is_null() {
         let needed = sizes.len();
@@ -103,9 +84,7 @@ fn clCreateSubDevices(
             CL_INVALID_VALUE,
             "there are {needed} sub-devices, with room for {room}"
         );
-        let parts = sizes
-            .iter()
-            .map(|size| device.split_off(*size as u32, &properties));
+        let parts = sizes.iter().map(|size| device.split_off(*size as u32, &properties));
         let parts = parts.collect::<Result<Vec<_>>>()?;
         devices.set_all(&parts.iter().map(Handle::publish).collect::<Vec<_>>());
     }

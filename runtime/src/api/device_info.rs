@@ -51,24 +51,18 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
 
         // Languages and extensions.
         CL_DEVICE_EXTENSIONS => Info::text(features.extensions.join(" ")),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => Info::list(
-            features
-                .extensions
-                .iter()
-                .map(|name| (*name, EXTENSION_VERSION)),
-        ),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => {
+            Info::list(features.extensions.iter().map(|name| (*name, EXTENSION_VERSION)))
+        }
         CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 cacl"),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => uint(make_version(1, 2, 0)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             let versions = [(1, 0), (1, 1), (1, 2), (3, 0)];
             Info::list(versions.map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))))
         }
-        CL_DEVICE_OPENCL_C_FEATURES => Info::list(
-            features
-                .language
-                .iter()
-                .map(|name| (*name, FEATURE_VERSION)),
-        ),
+        CL_DEVICE_OPENCL_C_FEATURES => {
+            Info::list(features.language.iter().map(|name| (*name, FEATURE_VERSION)))
+        }
         CL_DEVICE_IL_VERSION => {
             let names = SPIRV_MINORS.map(|minor| format!("SPIR-V_1.{minor}"));
             Info::text(names.collect::<Vec<_>>().join(" "))

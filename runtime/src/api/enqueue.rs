@@ -30,10 +30,7 @@ impl Request {
     /// A command with nothing to do but take its place in the order.
     pub fn empty(kind: cl_command_type) -> Request {
         let command = Command { kind, work: None };
-        Request {
-            command,
-            blocking: false,
-        }
+        Request { command, blocking: false }
     }
 
     pub fn blocking(self, blocking: cl_bool) -> Request {

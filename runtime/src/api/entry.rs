@@ -74,10 +74,7 @@ impl Returned for *mut std::ffi::c_void {
 impl<T> Returned for (Handle<T>, Result<()>) {
     fn into_c(self, name: &str) -> (usize, cl_int) {
         let (handle, outcome) = self;
-        (
-            handle.address(),
-            status(guard(name, handle.address(), || outcome)),
-        )
+        (handle.address(), status(guard(name, handle.address(), || outcome)))
     }
 }
 

@@ -22,11 +22,7 @@ fn clCreateUserEvent(context: Handle<Context>) -> Result<Arc<Event>> {
 #[apply(call)]
 fn clSetUserEventStatus(event: Handle<Event>, status: cl_int) -> Result<()> {
     let event = event.get()?;
-    ensure!(
-        event.queue.is_none(),
-        CL_INVALID_EVENT,
-        "the event is not a user event"
-    );
+    ensure!(event.queue.is_none(), CL_INVALID_EVENT, "the event is not a user event");
     ensure!(
         status <= CL_COMPLETE,
         CL_INVALID_VALUE,

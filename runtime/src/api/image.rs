@@ -34,12 +34,9 @@ pub fn image_on(queue: &Queue, handle: Handle<Memory>) -> Result<(Arc<Memory>, I
 }
 
 fn layout_of(object: &Memory) -> Result<ImageLayout> {
-    object.image.ok_or_else(|| {
-        error!(
-            CL_INVALID_MEM_OBJECT,
-            "the memory object is a buffer, not an image"
-        )
-    })
+    object
+        .image
+        .ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "the memory object is a buffer, not an image"))
 }
 
 /// Completes the row and slice pitches of host memory, as the strides of an `ImageLayout`.
@@ -56,30 +53,19 @@ pub fn strides(kind: Kind, extent: [usize; 3], given: [usize; 2]) -> Result<[usi
 
 impl Descriptor {
     fn size(&self, kind: Kind) -> Result<[usize; 3]> {
-        let Descriptor {
-            width,
-            height,
-            depth,
-            layers,
-            ..
-        } = *self;
+        let Descriptor { width, height, depth, layers, .. } = *self;
         let (size, largest) = match kind {
             Kind::One => ([width, 1, 1], [IMAGE_2D_MAX, 1, 1]),
             Kind::Buffer => ([width, 1, 1], [IMAGE_BUFFER_MAX, 1, 1]),
             Kind::OneArray => ([width, layers, 1], [IMAGE_2D_MAX, IMAGE_ARRAY_MAX, 1]),
             Kind::Two => ([width, height, 1], [IMAGE_2D_MAX, IMAGE_2D_MAX, 1]),
-            Kind::TwoArray => (
-                [width, height, layers],
-                [IMAGE_2D_MAX, IMAGE_2D_MAX, IMAGE_ARRAY_MAX],
-            ),
+            Kind::TwoArray => {
+                ([width, height, layers], [IMAGE_2D_MAX, IMAGE_2D_MAX, IMAGE_ARRAY_MAX])
+            }
             Kind::Three => ([width, height, depth], [IMAGE_3D_MAX; 3]),
         };
         let plain = self.mip_levels == 0 && self.samples == 0;
-        ensure!(
-            plain,
-            CL_INVALID_IMAGE_DESCRIPTOR,
-            "num_mip_levels and num_samples must be 0"
-        );
+        ensure!(plain, CL_INVALID_IMAGE_DESCRIPTOR, "num_mip_levels and num_samples must be 0");
         let fits = (0..3).all(|axis| (1..=largest[axis]).contains(&size[axis]));
         ensure!(
             fits,
@@ -93,28 +79,16 @@ impl Descriptor {
     fn layout(&self, kind: Kind, format: Format) -> Result<ImageLayout> {
         let (size, element) = (self.size(kind)?, format.element_size());
         let row = size[0] * element;
-        let strides = strides(
-            kind,
-            [row, size[1], size[2]],
-            [self.row_pitch, self.slice_pitch],
-        );
+        let strides = strides(kind, [row, size[1], size[2]], [self.row_pitch, self.slice_pitch]);
         let strides = strides.map_err(bad_descriptor)?;
         let row_pitch = self.row_pitch.max(row);
-        let whole = [row_pitch, strides[0], strides[1]]
-            .iter()
-            .all(|it| it.is_multiple_of(element));
+        let whole = [row_pitch, strides[0], strides[1]].iter().all(|it| it.is_multiple_of(element));
         ensure!(
             whole,
             CL_INVALID_IMAGE_DESCRIPTOR,
             "the pitches are not multiples of a pixel's {element} bytes"
         );
-        let layout = ImageLayout {
-            kind,
-            format,
-            size,
-            row_pitch,
-            strides,
-        };
+        let layout = ImageLayout { kind, format, size, row_pitch, strides };
         let indexable = layout.bytes() / element <= MAX_TEXELS;
         ensure!(
             indexable,
@@ -126,9 +100,7 @@ impl Descriptor {
 
     /// Checks that the image can be a view of another object, whose layout it may then take over.
     fn view(&self, context: &Context, parent: &Memory, layout: ImageLayout) -> Result<ImageLayout> {
-        context
-            .check_owns(parent, "mem_object")
-            .map_err(bad_descriptor)?;
+        context.check_owns(parent, "mem_object").map_err(bad_descriptor)?;
         match (layout.kind, parent.image) {
             (Kind::Buffer, None) => {}
             (Kind::Two, None) => {
@@ -148,15 +120,8 @@ impl Descriptor {
                 );
                 let same =
                     layout.size == other.size && [0, other.row_pitch].contains(&self.row_pitch);
-                ensure!(
-                    same,
-                    CL_INVALID_IMAGE_DESCRIPTOR,
-                    "the size differs from mem_object's"
-                );
-                return Ok(ImageLayout {
-                    format: layout.format,
-                    ..other
-                });
+                ensure!(same, CL_INVALID_IMAGE_DESCRIPTOR, "the size differs from mem_object's");
+                return Ok(ImageLayout { format: layout.format, ..other });
             }
             _ => fail!(
                 CL_INVALID_IMAGE_DESCRIPTOR,
@@ -203,14 +168,7 @@ fn create(
         image_format::check_supported(&context, &given)?;
         let layout = descriptor.view(&context, &parent, given)?;
         let backing = Backing::Parent(parent, 0);
-        return Memory::new(
-            context,
-            inherited,
-            properties,
-            backing,
-            layout.bytes(),
-            Some(layout),
-        );
+        return Memory::new(context, inherited, properties, backing, layout.bytes(), Some(layout));
     }
 
     check_host_pointer(flags, host)?;
@@ -222,12 +180,7 @@ fn create(
         "pitches need a host pointer"
     );
     let layout = match flags & CL_MEM_USE_HOST_PTR {
-        0 => Descriptor {
-            row_pitch: 0,
-            slice_pitch: 0,
-            ..descriptor
-        }
-        .layout(kind, format)?,
+        0 => Descriptor { row_pitch: 0, slice_pitch: 0, ..descriptor }.layout(kind, format)?,
         _ => given,
     };
     let (size, largest) = (layout.bytes(), context.limits().allocation);
@@ -323,11 +276,7 @@ fn clCreateImage3D(
     host: In<u8>,
 ) -> Result<Arc<Memory>> {
     context.get()?;
-    ensure!(
-        depth > 1,
-        CL_INVALID_IMAGE_SIZE,
-        "this call needs a depth of 2 or more"
-    );
+    ensure!(depth > 1, CL_INVALID_IMAGE_SIZE, "this call needs a depth of 2 or more");
     let sizes = [width, height, depth, row_pitch, slice_pitch];
     create_without_descriptor(context, flags, format, CL_MEM_OBJECT_IMAGE3D, sizes, host)
 }

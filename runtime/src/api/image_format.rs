@@ -12,10 +12,8 @@ pub fn kind_of(object_type: cl_mem_object_type) -> Result<Kind> {
 }
 
 pub fn read(codes: In<cl_image_format>) -> Result<Format> {
-    let Some(cl_image_format {
-        image_channel_order: order,
-        image_channel_data_type: data,
-    }) = codes.get()
+    let Some(cl_image_format { image_channel_order: order, image_channel_data_type: data }) =
+        codes.get()
     else {
         fail!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null");
     };

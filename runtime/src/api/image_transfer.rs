@@ -28,11 +28,7 @@ fn exchange_pixels(
     host: In<u8>,
 ) -> Result<Request> {
     let sensible = pitches[1] == 0 || layout.slice_pitch() != 0;
-    ensure!(
-        sensible,
-        CL_INVALID_VALUE,
-        "a 1D or 2D image takes no slice pitch"
-    );
+    ensure!(sensible, CL_INVALID_VALUE, "a 1D or 2D image takes no slice pitch");
     let strides = strides(layout.kind, rect.extent(), pitches)?;
     let host_rect = representable(Rect::new([0; 3], rect.extent(), strides))?;
     let kind = match direction {
@@ -50,15 +46,8 @@ fn image_and_buffer(
     offset: usize,
 ) -> Result<(Window, Window)> {
     let buffer = buffer_on(queue, buffer)?;
-    let is_its_own = image
-        .parent
-        .as_ref()
-        .is_some_and(|it| Arc::ptr_eq(it, &buffer));
-    ensure!(
-        !is_its_own,
-        CL_INVALID_MEM_OBJECT,
-        "the image was made from this buffer"
-    );
+    let is_its_own = image.parent.as_ref().is_some_and(|it| Arc::ptr_eq(it, &buffer));
+    ensure!(!is_its_own, CL_INVALID_MEM_OBJECT, "the image was made from this buffer");
     let packed = representable(Rect::packed(offset, rect.extent()))?;
     Ok((Window::of(&image, rect)?, Window::of(&buffer, packed)?))
 }
@@ -75,10 +64,8 @@ fn clEnqueueReadImage(
     host: In<u8>,
 ) -> Result<Request> {
     let pixels = pixels(queue, image, origin, region)?;
-    Ok(
-        exchange_pixels(Direction::ToHost, pixels, [row_pitch, slice_pitch], host)?
-            .blocking(blocking),
-    )
+    Ok(exchange_pixels(Direction::ToHost, pixels, [row_pitch, slice_pitch], host)?
+        .blocking(blocking))
 }
 
 #[apply(enqueue)]
@@ -93,10 +80,8 @@ fn clEnqueueWriteImage(
     host: In<u8>,
 ) -> Result<Request> {
     let pixels = pixels(queue, image, origin, region)?;
-    Ok(
-        exchange_pixels(Direction::FromHost, pixels, [row_pitch, slice_pitch], host)?
-            .blocking(blocking),
-    )
+    Ok(exchange_pixels(Direction::FromHost, pixels, [row_pitch, slice_pitch], host)?
+        .blocking(blocking))
 }
 
 #[apply(enqueue)]
@@ -115,11 +100,7 @@ fn clEnqueueCopyImage(
         CL_IMAGE_FORMAT_MISMATCH,
         "the images have different formats"
     );
-    copy_disjoint(
-        CL_COMMAND_COPY_IMAGE,
-        Window::of(&target, to)?,
-        Window::of(&source, from)?,
-    )
+    copy_disjoint(CL_COMMAND_COPY_IMAGE, Window::of(&target, to)?, Window::of(&source, from)?)
 }
 
 #[apply(enqueue)]
@@ -161,16 +142,10 @@ fn clEnqueueFillImage(
     let (image, layout, rect) = pixels(queue, image, origin, region)?;
     colour.require("fill_color")?;
     // The colour of a depth image is one float.
-    let given = if layout.format.channel_order() == CL_DEPTH {
-        1
-    } else {
-        4
-    };
+    let given = if layout.format.channel_order() == CL_DEPTH { 1 } else { 4 };
     let channels = std::array::from_fn(|index| colour.iter(given).nth(index).unwrap_or(0));
     let _mode = cacl_engine::DefaultFloatMode::enter();
     let pixel = layout.format.encode(channels);
     let window = Window::of(&image, rect)?;
-    Ok(Request::new(CL_COMMAND_FILL_IMAGE, move || {
-        window.fill(&pixel)
-    }))
+    Ok(Request::new(CL_COMMAND_FILL_IMAGE, move || window.fill(&pixel)))
 }

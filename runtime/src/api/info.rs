@@ -50,9 +50,7 @@ impl Info {
 
     pub fn list<T: Plain>(values: impl IntoIterator<Item = T>) -> Info {
         let mut bytes = Vec::new();
-        values
-            .into_iter()
-            .for_each(|value| value.append_to(&mut bytes));
+        values.into_iter().for_each(|value| value.append_to(&mut bytes));
         Info::Bytes(bytes)
     }
 
@@ -73,10 +71,7 @@ impl Info {
     }
 
     pub fn unknown(name: cl_uint) -> Error {
-        error!(
-            CL_INVALID_VALUE,
-            "{name:#x} is not a query that this call answers"
-        )
+        error!(CL_INVALID_VALUE, "{name:#x} is not a query that this call answers")
     }
 
     pub fn deliver(self, room: usize, value: Out<u8>, size_ret: Out<usize>) -> Result<()> {
@@ -85,18 +80,12 @@ impl Info {
             Info::Binaries(binaries) => binaries.len() * size_of::<usize>(),
         };
         let fits = value.is_null() || room >= size;
-        ensure!(
-            fits,
-            CL_INVALID_VALUE,
-            "the answer has {size} bytes, with room for {room}"
-        );
+        ensure!(fits, CL_INVALID_VALUE, "the answer has {size} bytes, with room for {room}");
         match self {
             Info::Bytes(bytes) => value.set_all(&bytes),
             Info::Binaries(binaries) => {
                 let places = value.to_in().cast::<Out<u8>>().iter(binaries.len());
-                places
-                    .zip(&binaries)
-                    .for_each(|(place, binary)| place.set_all(binary));
+                places.zip(&binaries).for_each(|(place, binary)| place.set_all(binary));
             }
         }
         size_ret.set(size);

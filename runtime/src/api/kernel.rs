@@ -8,9 +8,7 @@ use cacl_engine::{ImageDimension, ParamKind, Space};
 #[apply(create)]
 fn clCreateKernel(program: Handle<Program>, name: In<c_char>) -> Result<Arc<Kernel>> {
     let program = program.get()?;
-    let name = name
-        .text()
-        .ok_or_else(|| error!(CL_INVALID_VALUE, "kernel_name is null"))?;
+    let name = name.text().ok_or_else(|| error!(CL_INVALID_VALUE, "kernel_name is null"))?;
     Kernel::new(&program, &name)
 }
 
@@ -92,26 +90,16 @@ fn read_argument(
                 CL_INVALID_ARG_VALUE,
                 "a local argument takes a size and no value"
             );
-            ensure!(
-                size != 0,
-                CL_INVALID_ARG_SIZE,
-                "a local argument cannot have 0 bytes"
-            );
+            ensure!(size != 0, CL_INVALID_ARG_SIZE, "a local argument cannot have 0 bytes");
             return Ok(Argument::Local(size));
         }
         ParamKind::Value(size) => size,
         _ => size_of::<cl_mem>(),
     };
-    ensure!(
-        size == expected,
-        CL_INVALID_ARG_SIZE,
-        "it has {expected} bytes, not {size}"
-    );
+    ensure!(size == expected, CL_INVALID_ARG_SIZE, "it has {expected} bytes, not {size}");
     let object = || {
         let object = Handle::<Memory>::from_address(value.cast().get().unwrap_or(0)).get()?;
-        context
-            .check_owns(&*object, "memory object")
-            .map(|()| object)
+        context.check_owns(&*object, "memory object").map(|()| object)
     };
     match kind {
         ParamKind::Value(_) => match value.bytes(size) {
@@ -130,11 +118,9 @@ fn read_argument(
             );
             Ok(Argument::Object(Arc::downgrade(&buffer)))
         }
-        ParamKind::Image {
-            dimension,
-            reads,
-            writes,
-        } => image_argument(&object()?, dimension, reads, writes),
+        ParamKind::Image { dimension, reads, writes } => {
+            image_argument(&object()?, dimension, reads, writes)
+        }
         ParamKind::Sampler => {
             let sampler = Handle::<Sampler>::from_address(value.cast().get().unwrap_or(0)).get()?;
             context.check_owns(&*sampler, "sampler")?;
@@ -165,27 +151,19 @@ fn clSetKernelArg(
     size: usize,
     value: In<u8>,
 ) -> Result<()> {
-    set_argument(kernel, index, |context, kind| {
-        read_argument(context, kind, size, value)
-    })
+    set_argument(kernel, index, |context, kind| read_argument(context, kind, size, value))
 }
 
 #[apply(call)]
 fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: cl_uint, pointer: In<u8>) -> Result<()> {
     set_argument(kernel, index, |context, kind| {
         let takes_it = matches!(kind, ParamKind::Pointer(space) if space != Space::Local);
-        ensure!(
-            takes_it,
-            CL_INVALID_ARG_VALUE,
-            "it is not a pointer to global or constant memory"
-        );
+        ensure!(takes_it, CL_INVALID_ARG_VALUE, "it is not a pointer to global or constant memory");
         let address = pointer.address();
         Ok(match context.svm.find(address) {
-            Some(svm) => Argument::Svm {
-                storage: Arc::downgrade(&svm.storage),
-                flags: svm.flags,
-                address,
-            },
+            Some(svm) => {
+                Argument::Svm { storage: Arc::downgrade(&svm.storage), flags: svm.flags, address }
+            }
             None if address == 0 => Argument::Null,
             None => Argument::SystemPointer,
         })
@@ -204,29 +182,14 @@ fn clSetKernelExecInfo(
     match name {
         CL_KERNEL_EXEC_INFO_SVM_PTRS => {
             let valid = size.is_multiple_of(size_of::<usize>()) && (size == 0 || !value.is_null());
-            ensure!(
-                valid,
-                CL_INVALID_VALUE,
-                "param_value is not an array of pointers"
-            );
+            ensure!(valid, CL_INVALID_VALUE, "param_value is not an array of pointers");
         }
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
-            ensure!(
-                size == size_of::<cl_bool>(),
-                CL_INVALID_VALUE,
-                "param_value is not a cl_bool"
-            );
+            ensure!(size == size_of::<cl_bool>(), CL_INVALID_VALUE, "param_value is not a cl_bool");
             let wanted = value.require("param_value")? != CL_FALSE;
-            ensure!(
-                !wanted,
-                CL_INVALID_OPERATION,
-                "the device has no system SVM"
-            );
+            ensure!(!wanted, CL_INVALID_OPERATION, "the device has no system SVM");
         }
-        _ => fail!(
-            CL_INVALID_VALUE,
-            "{name:#x} is not something that this call sets"
-        ),
+        _ => fail!(CL_INVALID_VALUE, "{name:#x} is not something that this call sets"),
     }
     Ok(())
 }

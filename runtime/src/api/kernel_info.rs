@@ -73,10 +73,9 @@ fn clGetKernelArgInfo(
         }
         CL_KERNEL_ARG_NAME => match &param.name {
             Some(name) => Info::text(name),
-            None => fail!(
-                CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-                "the SPIR-V does not name argument {index}"
-            ),
+            None => {
+                fail!(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the SPIR-V does not name argument {index}")
+            }
         },
         _ => return Err(Info::unknown(name)),
     })
@@ -110,18 +109,11 @@ fn sub_group_info(
 ) -> Result<Info> {
     let kernel = kernel.get()?;
     let device = device_of(&kernel, device)?;
-    let (width, largest) = (
-        kernel.sub_group_size(&device) as usize,
-        device.limits.work_group_size,
-    );
+    let (width, largest) = (kernel.sub_group_size(&device) as usize, device.limits.work_group_size);
     let dimensions = |bytes: usize| {
         let valid =
             matches!(bytes / size_of::<usize>(), 1..=3) && bytes.is_multiple_of(size_of::<usize>());
-        ensure!(
-            valid,
-            CL_INVALID_VALUE,
-            "{bytes} bytes are not from one to three sizes"
-        );
+        ensure!(valid, CL_INVALID_VALUE, "{bytes} bytes are not from one to three sizes");
         Ok(bytes / size_of::<usize>())
     };
     let items = || -> Result<usize> {
@@ -144,11 +136,7 @@ fn sub_group_info(
             };
             let possible = count != 0 && local.iter().product::<usize>().div_ceil(width) == count;
             let local = if possible { local } else { [0; 3] };
-            Info::list(
-                local
-                    .into_iter()
-                    .take(if room == 0 { 3 } else { dimensions(room)? }),
-            )
+            Info::list(local.into_iter().take(if room == 0 { 3 } else { dimensions(room)? }))
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::of(largest.div_ceil(width)),
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::of(0usize),

@@ -52,22 +52,12 @@ fn clEnqueueNDRangeKernel(
     local: In<usize>,
 ) -> Result<Request> {
     let kernel = kernel_on(queue, kernel)?;
-    launch(
-        CL_COMMAND_NDRANGE_KERNEL,
-        queue,
-        &kernel,
-        sizes(dimensions, offset, global, local)?,
-    )
+    launch(CL_COMMAND_NDRANGE_KERNEL, queue, &kernel, sizes(dimensions, offset, global, local)?)
 }
 
 #[apply(enqueue)]
 fn clEnqueueTask(queue: &Arc<Queue>, kernel: Handle<Kernel>) -> Result<Request> {
-    let one = Sizes {
-        dimensions: 1,
-        offset: [0; 3],
-        global: [1; 3],
-        local: Some([1; 3]),
-    };
+    let one = Sizes { dimensions: 1, offset: [0; 3], global: [1; 3], local: Some([1; 3]) };
     launch(CL_COMMAND_TASK, queue, &*kernel_on(queue, kernel)?, one)
 }
 
@@ -83,11 +73,7 @@ fn clGetKernelSuggestedLocalWorkSizeKHR(
     let queue = queue.get()?;
     let kernel = kernel_on(&queue, kernel)?;
     let sizes = sizes(dimensions, offset, global, In::null())?;
-    ensure!(
-        !suggested.is_null(),
-        CL_INVALID_VALUE,
-        "suggested_local_work_size is null"
-    );
+    ensure!(!suggested.is_null(), CL_INVALID_VALUE, "suggested_local_work_size is null");
     let Some(launch) = Launch::prepare(&kernel, &queue.device, &sizes)? else {
         fail!(CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty");
     };
@@ -114,41 +100,23 @@ fn clEnqueueNativeKernel(
     let mut block = arguments.bytes(size).unwrap_or_default().to_vec();
     let places = places.optional_list(buffer_count, "args_mem_loc")?;
     let mut used = Vec::new();
-    for (handle, place) in buffers
-        .optional_list(buffer_count, "mem_list")?
-        .into_iter()
-        .zip(places)
+    for (handle, place) in buffers.optional_list(buffer_count, "mem_list")?.into_iter().zip(places)
     {
         let rest = block.get_mut(place.wrapping_sub(arguments.address())..);
         let Some(pointer) = rest.and_then(|rest| rest.first_chunk_mut()) else {
-            fail!(
-                CL_INVALID_VALUE,
-                "an entry of args_mem_loc does not point into args"
-            );
+            fail!(CL_INVALID_VALUE, "an entry of args_mem_loc does not point into args");
         };
-        let buffer = (!handle.is_null())
-            .then(|| buffer_on(queue, handle))
-            .transpose()?;
+        let buffer = (!handle.is_null()).then(|| buffer_on(queue, handle)).transpose()?;
         *pointer = buffer.as_ref().map_or(0, |it| it.address).to_ne_bytes();
         used.extend(buffer);
     }
     Ok(Request::new(CL_COMMAND_NATIVE_KERNEL, move || {
         // The function may write its buffers, unseen.
-        used.iter()
-            .for_each(|buffer| buffer.storage.mark_initialised(buffer.addresses()));
+        used.iter().for_each(|buffer| buffer.storage.mark_initialised(buffer.addresses()));
         // It casts the block to a struct, so the block is aligned as `malloc` would align it.
         block.resize(size.next_multiple_of(size_of::<u128>()), 0);
-        let mut aligned: Vec<_> = block
-            .as_chunks()
-            .0
-            .iter()
-            .copied()
-            .map(u128::from_ne_bytes)
-            .collect();
-        function(if size == 0 {
-            std::ptr::null_mut()
-        } else {
-            aligned.as_mut_ptr().cast()
-        });
+        let mut aligned: Vec<_> =
+            block.as_chunks().0.iter().copied().map(u128::from_ne_bytes).collect();
+        function(if size == 0 { std::ptr::null_mut() } else { aligned.as_mut_ptr().cast() });
     }))
 }

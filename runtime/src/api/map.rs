@@ -11,11 +11,7 @@ use crate::core::{event::Event, memory::Memory, rect::Rect, storage::Mapped, win
 /// Whether a map with these flags may write. With no flags, it may do everything.
 pub fn maps_for_writing(flags: cl_map_flags) -> Result<bool> {
     let valid = flags <= (CL_MAP_READ | CL_MAP_WRITE) || flags == CL_MAP_WRITE_INVALIDATE_REGION;
-    ensure!(
-        valid,
-        CL_INVALID_VALUE,
-        "{flags:#x} are not valid map flags"
-    );
+    ensure!(valid, CL_INVALID_VALUE, "{flags:#x} are not valid map flags");
     Ok(flags != CL_MAP_READ)
 }
 
@@ -31,12 +27,7 @@ fn map(
     check_host_access(object, flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0)?;
     object.add_map(rect, for_writing && flags != 0)?;
     let (storage, addresses) = (object.storage.clone(), rect.span());
-    let request = Request::new(kind, move || {
-        storage.begin_map(Mapped {
-            addresses,
-            for_writing,
-        })
-    });
+    let request = Request::new(kind, move || storage.begin_map(Mapped { addresses, for_writing }));
     let start = rect.span().start;
     submit(request).inspect_err(|_| drop(object.remove_map(start)))?;
     Ok(start as _)
@@ -58,13 +49,9 @@ fn clEnqueueMapBuffer(
     let buffer = buffer_on(&queue, buffer)?;
     ensure!(size != 0, CL_INVALID_VALUE, "the size is 0");
     let events = wait_list(&queue, count, events)?;
-    map(
-        CL_COMMAND_MAP_BUFFER,
-        &buffer,
-        bytes(offset, size)?,
-        flags,
-        |request| request.blocking(blocking).submit(&queue, &events, event),
-    )
+    map(CL_COMMAND_MAP_BUFFER, &buffer, bytes(offset, size)?, flags, |request| {
+        request.blocking(blocking).submit(&queue, &events, event)
+    })
 }
 
 #[apply(create)]
@@ -85,11 +72,7 @@ fn clEnqueueMapImage(
     let (image, layout) = image_on(&queue, image)?;
     let rect = layout.rect(origin.require("origin")?, region.require("region")?)?;
     let has_room = !row_pitch.is_null() && (!slice_pitch.is_null() || layout.slice_pitch() == 0);
-    ensure!(
-        has_room,
-        CL_INVALID_VALUE,
-        "there is nowhere to return a pitch"
-    );
+    ensure!(has_room, CL_INVALID_VALUE, "there is nowhere to return a pitch");
     let events = wait_list(&queue, count, events)?;
     row_pitch.set(layout.row_pitch);
     slice_pitch.set(layout.slice_pitch());

@@ -13,39 +13,24 @@ const HOST_POINTER: cl_mem_flags =
 
 pub fn check_flags(flags: cl_mem_flags) -> Result<()> {
     let unknown = flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER);
-    ensure!(
-        unknown == 0,
-        CL_INVALID_VALUE,
-        "{unknown:#x} is not a memory flag"
-    );
+    ensure!(unknown == 0, CL_INVALID_VALUE, "{unknown:#x} is not a memory flag");
     let consistent = (flags & KERNEL_ACCESS).count_ones() <= 1
         && (flags & HOST_ACCESS).count_ones() <= 1
         && (flags & CL_MEM_USE_HOST_PTR == 0 || flags & HOST_POINTER == CL_MEM_USE_HOST_PTR);
-    ensure!(
-        consistent,
-        CL_INVALID_VALUE,
-        "the flags {flags:#x} exclude each other"
-    );
+    ensure!(consistent, CL_INVALID_VALUE, "the flags {flags:#x} exclude each other");
     Ok(())
 }
 
 /// The flags of an object that is made from another, and may not allow more than it does.
 pub fn inherit_flags(flags: cl_mem_flags, parent: &Memory) -> Result<cl_mem_flags> {
     check_flags(flags)?;
-    ensure!(
-        flags & HOST_POINTER == 0,
-        CL_INVALID_VALUE,
-        "host pointer flags come from the parent"
-    );
+    ensure!(flags & HOST_POINTER == 0, CL_INVALID_VALUE, "host pointer flags come from the parent");
     let narrow =
         |group: cl_mem_flags, widest: cl_mem_flags| match (flags & group, parent.flags & group) {
             (0, inherited) => Ok(inherited),
             (own, inherited) if [0, own, widest].contains(&inherited) => Ok(own),
             (CL_MEM_HOST_NO_ACCESS, _) => Ok(CL_MEM_HOST_NO_ACCESS),
-            _ => fail!(
-                CL_INVALID_VALUE,
-                "the flags allow an access that the parent's do not"
-            ),
+            _ => fail!(CL_INVALID_VALUE, "the flags allow an access that the parent's do not"),
         };
     Ok(narrow(KERNEL_ACCESS, CL_MEM_READ_WRITE)?
         | narrow(HOST_ACCESS, 0)?
@@ -85,10 +70,7 @@ pub fn backing(
     }
     let storage = match context.svm.find(host.address()) {
         Some(svm) if size <= svm.storage.addresses().end - host.address() => svm.storage,
-        Some(_) => fail!(
-            CL_INVALID_VALUE,
-            "the object is larger than its SVM allocation"
-        ),
+        Some(_) => fail!(CL_INVALID_VALUE, "the object is larger than its SVM allocation"),
         // SAFETY: with CL_MEM_USE_HOST_PTR the application lends these bytes for the object's life.
         None => unsafe { Storage::borrow(context.limits(), host.address(), size) }?,
     };
@@ -119,11 +101,7 @@ pub fn object_on(queue: &Queue, handle: Handle<Memory>) -> Result<Arc<Memory>> {
 
 pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
     let unknown = flags & !(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
-    ensure!(
-        unknown == 0,
-        CL_INVALID_VALUE,
-        "{unknown:#x} is not a migration flag"
-    );
+    ensure!(unknown == 0, CL_INVALID_VALUE, "{unknown:#x} is not a migration flag");
     Ok(())
 }
 
@@ -134,12 +112,9 @@ fn clGetMemObjectInfo(object: Handle<Memory>, name: cl_mem_info) -> Result<Info>
     let object = object.get()?;
     let lent = object.flags & CL_MEM_USE_HOST_PTR != 0;
     Ok(match name {
-        CL_MEM_TYPE => Info::of(
-            object
-                .image
-                .as_ref()
-                .map_or(CL_MEM_OBJECT_BUFFER, |it| it.object_type()),
-        ),
+        CL_MEM_TYPE => {
+            Info::of(object.image.as_ref().map_or(CL_MEM_OBJECT_BUFFER, |it| it.object_type()))
+        }
         CL_MEM_FLAGS => Info::of(object.flags),
         CL_MEM_SIZE => Info::of(object.size),
         CL_MEM_HOST_PTR => Info::of(if lent { object.address } else { 0 }),
@@ -147,12 +122,9 @@ fn clGetMemObjectInfo(object: Handle<Memory>, name: cl_mem_info) -> Result<Info>
         CL_MEM_REFERENCE_COUNT => Info::references(&object),
         CL_MEM_CONTEXT => Info::handle(&object.context),
         CL_MEM_ASSOCIATED_MEMOBJECT => Info::handle_or_null(object.parent.as_ref()),
-        CL_MEM_OFFSET => Info::of(
-            object
-                .parent
-                .as_ref()
-                .map_or(0, |it| object.address - it.address),
-        ),
+        CL_MEM_OFFSET => {
+            Info::of(object.parent.as_ref().map_or(0, |it| object.address - it.address))
+        }
         CL_MEM_USES_SVM_POINTER => {
             Info::of(lent && object.context.svm.find(object.address).is_some())
         }

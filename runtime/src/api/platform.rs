@@ -39,11 +39,7 @@ fn clGetPlatformIDs(
     count: Out<cl_uint>,
 ) -> Result<()> {
     let wanted = !platforms.is_null() || !count.is_null();
-    ensure!(
-        wanted,
-        CL_INVALID_VALUE,
-        "platforms and num_platforms are both null"
-    );
+    ensure!(wanted, CL_INVALID_VALUE, "platforms and num_platforms are both null");
     let platform = platform().inspect_err(|_| count.set(0))?;
     platforms.set_list(room, count, &[Handle::of(platform)])
 }

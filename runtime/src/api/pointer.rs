@@ -90,8 +90,7 @@ impl<T: Copy> In<T> {
 
     /// The value, which errors call `name`.
     pub fn require(self, name: &str) -> Result<T> {
-        self.get()
-            .ok_or_else(|| error!(CL_INVALID_VALUE, "{name} is null"))
+        self.get().ok_or_else(|| error!(CL_INVALID_VALUE, "{name} is null"))
     }
 
     /// Empty for a null pointer.
@@ -101,22 +100,14 @@ impl<T: Copy> In<T> {
 
     /// A list that must not be empty.
     pub fn list(self, count: u32, name: &str) -> Result<Vec<T>> {
-        ensure!(
-            count != 0 && !self.is_null(),
-            CL_INVALID_VALUE,
-            "{name} is null or empty"
-        );
+        ensure!(count != 0 && !self.is_null(), CL_INVALID_VALUE, "{name} is null or empty");
         Ok(self.iter(count as usize).collect())
     }
 
     /// A list that may be left out, with a null pointer and a count of 0.
     pub fn optional_list(self, count: u32, name: &str) -> Result<Vec<T>> {
         let agree = (count == 0) == self.is_null();
-        ensure!(
-            agree,
-            CL_INVALID_VALUE,
-            "{name} must be null exactly when its count is 0"
-        );
+        ensure!(agree, CL_INVALID_VALUE, "{name} must be null exactly when its count is 0");
         Ok(self.iter(count as usize).collect())
     }
 }
@@ -184,11 +175,7 @@ impl<T: Copy> Out<T> {
 
     /// Answers a call that takes `num_entries`, an array and a place for the count.
     pub fn set_list(self, room: u32, count: Out<u32>, values: &[T]) -> Result<()> {
-        ensure!(
-            room != 0 || self.is_null(),
-            CL_INVALID_VALUE,
-            "num_entries is 0"
-        );
+        ensure!(room != 0 || self.is_null(), CL_INVALID_VALUE, "num_entries is 0");
         self.set_all(&values[..values.len().min(room as usize)]);
         count.set(values.len() as u32);
         Ok(())
@@ -198,11 +185,7 @@ impl<T: Copy> Out<T> {
 impl UserData {
     pub fn check_has<F>(self, callback: &Option<F>) -> Result<()> {
         let usable = callback.is_some() || self.0 == 0;
-        ensure!(
-            usable,
-            CL_INVALID_VALUE,
-            "user_data is given without pfn_notify"
-        );
+        ensure!(usable, CL_INVALID_VALUE, "user_data is given without pfn_notify");
         Ok(())
     }
 }

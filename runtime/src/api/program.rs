@@ -43,19 +43,11 @@ fn clCreateProgramWithSource(
         };
         let piece = piece.ok_or_else(|| error!(CL_INVALID_VALUE, "string {index} is null"))?;
         // Hosts often count the terminator in the length.
-        let end = piece
-            .iter()
-            .rposition(|byte| *byte != 0)
-            .map_or(0, |last| last + 1);
-        text.try_reserve(end)
-            .map_err(|why| error!(CL_OUT_OF_HOST_MEMORY, "{why}"))?;
+        let end = piece.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
+        text.try_reserve(end).map_err(|why| error!(CL_OUT_OF_HOST_MEMORY, "{why}"))?;
         text.extend(&piece[..end]);
     }
-    Program::new(
-        context.devices.clone(),
-        context,
-        Origin::Source(text.into()),
-    )
+    Program::new(context.devices.clone(), context, Origin::Source(text.into()))
 }
 
 #[apply(create)]
@@ -89,16 +81,10 @@ fn clCreateProgramWithBinary(
         Some(bytes) => Binary::from_bytes(bytes)
             .map_err(|why| error!(CL_INVALID_BINARY, "the binary cannot be used: {why}")),
     };
-    let given = binaries
-        .list(count, "binaries")?
-        .into_iter()
-        .zip(lengths.list(count, "lengths")?);
+    let given = binaries.list(count, "binaries")?.into_iter().zip(lengths.list(count, "lengths")?);
     let binaries: Vec<_> = given.map(read).collect();
-    let status = |binary: &Result<Binary>| {
-        binary
-            .as_ref()
-            .map_or_else(|error| error.code, |_| CL_SUCCESS)
-    };
+    let status =
+        |binary: &Result<Binary>| binary.as_ref().map_or_else(|error| error.code, |_| CL_SUCCESS);
     statuses.set_all(&binaries.iter().map(status).collect::<Vec<_>>());
     let binaries = binaries.into_iter().collect::<Result<_>>();
     let binaries = binaries.inspect_err(|error| report::refused_code(&context, error))?;
@@ -127,11 +113,7 @@ fn clSetProgramSpecializationConstant(
 ) -> Result<()> {
     let program = program.get()?;
     let expected = program.spec_constant_size(id)?;
-    ensure!(
-        size == expected,
-        CL_INVALID_VALUE,
-        "constant {id} has {expected} bytes, not {size}"
-    );
+    ensure!(size == expected, CL_INVALID_VALUE, "constant {id} has {expected} bytes, not {size}");
     value.require("spec_value")?;
     program.specialise(id, value.iter(size).collect());
     Ok(())
@@ -186,11 +168,9 @@ fn clGetProgramBuildInfo(
         CL_PROGRAM_BUILD_STATUS => Info::of(build.status),
         CL_PROGRAM_BUILD_OPTIONS => Info::text(build.options),
         CL_PROGRAM_BUILD_LOG => Info::text(build.log),
-        CL_PROGRAM_BINARY_TYPE => Info::of(
-            build
-                .binary
-                .map_or(CL_PROGRAM_BINARY_TYPE_NONE, |it| it.kind),
-        ),
+        CL_PROGRAM_BINARY_TYPE => {
+            Info::of(build.binary.map_or(CL_PROGRAM_BINARY_TYPE_NONE, |it| it.kind))
+        }
         CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
             Info::of(build.executable.map_or(0, |it| it.variable_bytes()))
         }

@@ -9,10 +9,7 @@ fn check_modes(modes: cl_command_queue_properties) -> Result<()> {
     let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     let others = modes & !(Queue::MODES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT);
     if others == 0 && modes & on_device == on_device {
-        fail!(
-            CL_INVALID_QUEUE_PROPERTIES,
-            "there are no queues on the device"
-        );
+        fail!(CL_INVALID_QUEUE_PROPERTIES, "there are no queues on the device");
     }
     ensure!(
         modes & !Queue::MODES == 0,
@@ -54,10 +51,7 @@ fn clCreateCommandQueueWithProperties(
     let modes = pairs.iter().find(is_modes).map_or(0, |[_, modes]| *modes);
     check_modes(modes)?;
     if let Some([name, _]) = pairs.iter().find(|pair| !is_modes(pair)) {
-        fail!(
-            CL_INVALID_VALUE,
-            "{name:#x} is not a property of a host queue"
-        );
+        fail!(CL_INVALID_VALUE, "{name:#x} is not a property of a host queue");
     }
     Queue::new(context, device, modes, properties)
 }
@@ -84,10 +78,7 @@ fn clGetCommandQueueInfo(queue: Handle<Queue>, name: cl_command_queue_info) -> R
         CL_QUEUE_PROPERTIES => Info::of(queue.modes.load(Relaxed)),
         CL_QUEUE_PROPERTIES_ARRAY => Info::list(queue.properties.iter().copied()),
         CL_QUEUE_DEVICE_DEFAULT => Info::handle_or_null::<Queue>(None),
-        CL_QUEUE_SIZE => fail!(
-            CL_INVALID_COMMAND_QUEUE,
-            "only a queue on the device has a size"
-        ),
+        CL_QUEUE_SIZE => fail!(CL_INVALID_COMMAND_QUEUE, "only a queue on the device has a size"),
         _ => return Err(Info::unknown(name)),
     })
 }

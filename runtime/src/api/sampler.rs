@@ -6,21 +6,13 @@ use crate::core::sampler::{Sampler, SamplerState};
 fn state(normalized: u64, addressing: u64, filter: u64) -> Result<SamplerState> {
     let modes = u64::from(CL_ADDRESS_NONE)..=CL_ADDRESS_MIRRORED_REPEAT.into();
     let filters = u64::from(CL_FILTER_NEAREST)..=CL_FILTER_LINEAR.into();
-    ensure!(
-        normalized <= 1,
-        CL_INVALID_VALUE,
-        "normalized_coords is neither CL_TRUE nor CL_FALSE"
-    );
+    ensure!(normalized <= 1, CL_INVALID_VALUE, "normalized_coords is neither CL_TRUE nor CL_FALSE");
     ensure!(
         modes.contains(&addressing),
         CL_INVALID_VALUE,
         "{addressing:#x} is not an addressing mode"
     );
-    ensure!(
-        filters.contains(&filter),
-        CL_INVALID_VALUE,
-        "{filter:#x} is not a filter mode"
-    );
+    ensure!(filters.contains(&filter), CL_INVALID_VALUE, "{filter:#x} is not a filter mode");
     Ok(SamplerState {
         normalized: normalized == 1,
         addressing: addressing as cl_addressing_mode,
@@ -56,10 +48,7 @@ fn clCreateSamplerWithProperties(
             Ok(CL_SAMPLER_NORMALIZED_COORDS) => normalized = value,
             Ok(CL_SAMPLER_ADDRESSING_MODE) => addressing = value,
             Ok(CL_SAMPLER_FILTER_MODE) => filter = value,
-            _ => fail!(
-                CL_INVALID_VALUE,
-                "{name:#x} is not a supported sampler property"
-            ),
+            _ => fail!(CL_INVALID_VALUE, "{name:#x} is not a supported sampler property"),
         }
     }
     Sampler::new(context, state(normalized, addressing, filter)?, properties)

@@ -21,10 +21,7 @@ fn window(queue: &Queue, pointer: In<u8>, size: usize) -> Result<Window> {
 
 fn allocation(queue: &Queue, pointer: In<u8>, size: usize) -> Result<Allocation> {
     let Some(svm) = queue.context.svm.find(pointer.address()) else {
-        fail!(
-            CL_INVALID_VALUE,
-            "the pointer is not into an SVM allocation of this context"
-        );
+        fail!(CL_INVALID_VALUE, "the pointer is not into an SVM allocation of this context");
     };
     window(queue, pointer, size).map(|_| svm)
 }
@@ -41,11 +38,7 @@ fn clSVMAlloc(
     let valid = flags & !(KERNEL_ACCESS | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS) == 0
         && (flags & KERNEL_ACCESS).count_ones() <= 1
         && (fine_grained || flags & CL_MEM_SVM_ATOMICS == 0);
-    ensure!(
-        valid,
-        CL_INVALID_VALUE,
-        "{flags:#x} are not valid SVM flags"
-    );
+    ensure!(valid, CL_INVALID_VALUE, "{flags:#x} are not valid SVM flags");
     ensure!(
         alignment.count_ones() <= 1,
         CL_INVALID_VALUE,
@@ -86,15 +79,8 @@ fn clEnqueueSVMFree(
     let mut pointers = pointers.optional_list(pointer_count, "svm_pointers")?;
     let queue = queue.clone();
     Ok(Request::new(CL_COMMAND_SVM_FREE, move || match callback {
-        Some(free) => free(
-            Handle::of(&queue),
-            pointer_count,
-            pointers.as_mut_ptr(),
-            user_data,
-        ),
-        None => pointers
-            .iter()
-            .for_each(|it| drop(queue.context.svm.remove(*it))),
+        Some(free) => free(Handle::of(&queue), pointer_count, pointers.as_mut_ptr(), user_data),
+        None => pointers.iter().for_each(|it| drop(queue.context.svm.remove(*it))),
     }))
 }
 
@@ -120,9 +106,7 @@ fn clEnqueueSVMMemFill(
 ) -> Result<Request> {
     let window = window(queue, target, size)?;
     let pattern = pattern(value, pattern_size, target.address(), size)?;
-    Ok(Request::new(CL_COMMAND_SVM_MEMFILL, move || {
-        window.fill(&pattern)
-    }))
+    Ok(Request::new(CL_COMMAND_SVM_MEMFILL, move || window.fill(&pattern)))
 }
 
 #[apply(enqueue)]
@@ -161,11 +145,7 @@ fn clEnqueueSVMMigrateMem(
     sizes: In<usize>,
     flags: cl_mem_migration_flags,
 ) -> Result<Request> {
-    for (index, pointer) in pointers
-        .list(pointer_count, "svm_pointers")?
-        .into_iter()
-        .enumerate()
-    {
+    for (index, pointer) in pointers.list(pointer_count, "svm_pointers")?.into_iter().enumerate() {
         allocation(queue, pointer, sizes.at(index).unwrap_or(0))?;
     }
     check_migration_flags(flags)?;

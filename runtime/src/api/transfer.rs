@@ -75,11 +75,7 @@ pub fn pitches(extent: Extent, [row, slice]: [usize; 2]) -> Result<[usize; 2]> {
 
 fn rect(origin: Triple, region: Triple, given: [usize; 2]) -> Result<Rect> {
     let (origin, extent) = (origin.require("an origin")?, region.require("region")?);
-    ensure!(
-        !extent.contains(&0),
-        CL_INVALID_VALUE,
-        "region {extent:?} is empty"
-    );
+    ensure!(!extent.contains(&0), CL_INVALID_VALUE, "region {extent:?} is empty");
     let [row, slice] = pitches(extent, given)?;
     ensure!(
         slice.is_multiple_of(row),
@@ -92,17 +88,9 @@ fn rect(origin: Triple, region: Triple, given: [usize; 2]) -> Result<Rect> {
 /// Copies a pattern that is to fill `size` bytes from `start`.
 pub fn pattern(pattern: In<u8>, pattern_size: usize, start: usize, size: usize) -> Result<Vec<u8>> {
     let valid = pattern_size.is_power_of_two() && pattern_size <= 128;
-    ensure!(
-        valid,
-        CL_INVALID_VALUE,
-        "pattern_size {pattern_size} is not a power of two up to 128"
-    );
+    ensure!(valid, CL_INVALID_VALUE, "pattern_size {pattern_size} is not a power of two up to 128");
     let whole = start.is_multiple_of(pattern_size) && size.is_multiple_of(pattern_size);
-    ensure!(
-        whole,
-        CL_INVALID_VALUE,
-        "the start and the size must be multiples of pattern_size"
-    );
+    ensure!(whole, CL_INVALID_VALUE, "the start and the size must be multiples of pattern_size");
     pattern.require("pattern")?;
     Ok(pattern.iter(pattern_size).collect())
 }
@@ -149,14 +137,8 @@ fn clEnqueueReadBufferRect(
     host_slice_pitch: usize,
     host: In<u8>,
 ) -> Result<Request> {
-    let device = (
-        &buffer_on(queue, buffer)?,
-        rect(origin, region, [row_pitch, slice_pitch])?,
-    );
-    let host = (
-        host,
-        rect(host_origin, region, [host_row_pitch, host_slice_pitch])?,
-    );
+    let device = (&buffer_on(queue, buffer)?, rect(origin, region, [row_pitch, slice_pitch])?);
+    let host = (host, rect(host_origin, region, [host_row_pitch, host_slice_pitch])?);
     Ok(exchange(CL_COMMAND_READ_BUFFER_RECT, Direction::ToHost, device, host)?.blocking(blocking))
 }
 
@@ -174,21 +156,10 @@ fn clEnqueueWriteBufferRect(
     host_slice_pitch: usize,
     host: In<u8>,
 ) -> Result<Request> {
-    let device = (
-        &buffer_on(queue, buffer)?,
-        rect(origin, region, [row_pitch, slice_pitch])?,
-    );
-    let host = (
-        host,
-        rect(host_origin, region, [host_row_pitch, host_slice_pitch])?,
-    );
-    Ok(exchange(
-        CL_COMMAND_WRITE_BUFFER_RECT,
-        Direction::FromHost,
-        device,
-        host,
-    )?
-    .blocking(blocking))
+    let device = (&buffer_on(queue, buffer)?, rect(origin, region, [row_pitch, slice_pitch])?);
+    let host = (host, rect(host_origin, region, [host_row_pitch, host_slice_pitch])?);
+    Ok(exchange(CL_COMMAND_WRITE_BUFFER_RECT, Direction::FromHost, device, host)?
+        .blocking(blocking))
 }
 
 #[apply(enqueue)]
@@ -220,22 +191,10 @@ fn clEnqueueCopyBufferRect(
     target_slice_pitch: usize,
 ) -> Result<Request> {
     let (source, target) = (buffer_on(queue, source)?, buffer_on(queue, target)?);
-    let from = rect(
-        source_origin,
-        region,
-        [source_row_pitch, source_slice_pitch],
-    )?;
-    let to = rect(
-        target_origin,
-        region,
-        [target_row_pitch, target_slice_pitch],
-    )?;
+    let from = rect(source_origin, region, [source_row_pitch, source_slice_pitch])?;
+    let to = rect(target_origin, region, [target_row_pitch, target_slice_pitch])?;
     let consistent = !Arc::ptr_eq(&source, &target) || from.pitches() == to.pitches();
-    ensure!(
-        consistent,
-        CL_INVALID_VALUE,
-        "a copy within one buffer needs equal pitches"
-    );
+    ensure!(consistent, CL_INVALID_VALUE, "a copy within one buffer needs equal pitches");
     let (to, from) = (Window::of(&target, to)?, Window::of(&source, from)?);
     copy_disjoint(CL_COMMAND_COPY_BUFFER_RECT, to, from)
 }
@@ -251,7 +210,5 @@ fn clEnqueueFillBuffer(
 ) -> Result<Request> {
     let window = Window::of(&buffer_on(queue, buffer)?, bytes(offset, size)?)?;
     let pattern = pattern(value, pattern_size, offset, size)?;
-    Ok(Request::new(CL_COMMAND_FILL_BUFFER, move || {
-        window.fill(&pattern)
-    }))
+    Ok(Request::new(CL_COMMAND_FILL_BUFFER, move || window.fill(&pattern)))
 }

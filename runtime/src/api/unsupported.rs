@@ -8,17 +8,11 @@ use crate::core::memory::Memory;
 type Unused = In<u8>;
 
 fn no_sharing<T>() -> Result<T> {
-    fail!(
-        CL_INVALID_CONTEXT,
-        "the context was not created from a graphics context"
-    )
+    fail!(CL_INVALID_CONTEXT, "the context was not created from a graphics context")
 }
 
 fn no_extension<T>() -> Result<T> {
-    fail!(
-        CL_INVALID_OPERATION,
-        "the call belongs to an extension that the platform lacks"
-    )
+    fail!(CL_INVALID_OPERATION, "the call belongs to an extension that the platform lacks")
 }
 
 #[apply(create)]

@@ -58,11 +58,8 @@ impl Binary {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Binary, String> {
-        let mut reader = Reader(
-            bytes
-                .strip_prefix(MAGIC)
-                .ok_or("it is not a cacl program binary")?,
-        );
+        let mut reader =
+            Reader(bytes.strip_prefix(MAGIC).ok_or("it is not a cacl program binary")?);
         let version = reader.number()?;
         if version != VERSION {
             return Err(format!(
@@ -80,11 +77,7 @@ impl Binary {
             for _ in 0..reader.number()? {
                 constants.insert(reader.number()?, reader.bytes()?.to_vec());
             }
-            units.push(Unit {
-                spirv,
-                constants,
-                texts: Vec::new(),
-            });
+            units.push(Unit { spirv, constants, texts: Vec::new() });
         }
         let known_kind = matches!(
             kind,

@@ -18,11 +18,7 @@ type Translated = std::result::Result<(Binary, String), String>;
 
 pub fn build(program: &Program, devices: &[Arc<Device>], text: &str) -> Result<()> {
     let is_linked = matches!(program.origin, Origin::Link);
-    ensure!(
-        !is_linked,
-        CL_INVALID_OPERATION,
-        "the program came from clLinkProgram"
-    );
+    ensure!(!is_linked, CL_INVALID_OPERATION, "the program came from clLinkProgram");
     let indices = indices(program, devices)?;
     let constants = program.begin_build(&indices, text)?;
     let options =
@@ -34,13 +30,7 @@ pub fn build(program: &Program, devices: &[Arc<Device>], text: &str) -> Result<(
             Origin::Binaries(binaries) => (binaries[index].clone(), String::new()),
             _ => compiled.get_or_insert_with(translate).clone()?,
         };
-        Ok((
-            Binary {
-                kind: CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
-                ..binary
-            },
-            log,
-        ))
+        Ok((Binary { kind: CL_PROGRAM_BINARY_TYPE_EXECUTABLE, ..binary }, log))
     });
     outcome.map_err(|why| error!(CL_BUILD_PROGRAM_FAILURE, "{why}"))
 }
@@ -52,20 +42,14 @@ pub fn compile(
     headers: &[Header],
 ) -> Result<()> {
     let has_code = matches!(program.origin, Origin::Source(_) | Origin::Il { .. });
-    ensure!(
-        has_code,
-        CL_INVALID_OPERATION,
-        "the program has neither source nor SPIR-V"
-    );
+    ensure!(has_code, CL_INVALID_OPERATION, "the program has neither source nor SPIR-V");
     let indices = indices(program, devices)?;
     let constants = program.begin_build(&indices, text)?;
     let options = parse(program, &indices, text)
         .map_err(|why| error!(CL_INVALID_COMPILER_OPTIONS, "{why}"))?;
     let mut compiled = None;
     let outcome = conclude(program, &indices, text, |_| {
-        compiled
-            .get_or_insert_with(|| translate(program, &options, headers, &constants))
-            .clone()
+        compiled.get_or_insert_with(|| translate(program, &options, headers, &constants)).clone()
     });
     outcome.map_err(|why| error!(CL_COMPILE_PROGRAM_FAILURE, "{why}"))
 }
@@ -76,12 +60,9 @@ pub fn link(program: &Program, inputs: &[Arc<Program>], text: &str) -> Result<()
         .map_err(|why| error!(CL_INVALID_LINKER_OPTIONS, "{why}"))?;
     let mut parts = Vec::new();
     for device in &program.devices {
-        let binaries = inputs
-            .iter()
-            .filter_map(|input| input.build_for(device).ok()?.binary);
-        let linkable: Vec<_> = binaries
-            .filter(|it| it.kind != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
-            .collect();
+        let binaries = inputs.iter().filter_map(|input| input.build_for(device).ok()?.binary);
+        let linkable: Vec<_> =
+            binaries.filter(|it| it.kind != CL_PROGRAM_BINARY_TYPE_EXECUTABLE).collect();
         ensure!(
             [0, inputs.len()].contains(&linkable.len()),
             CL_INVALID_OPERATION,
@@ -89,9 +70,7 @@ pub fn link(program: &Program, inputs: &[Arc<Program>], text: &str) -> Result<()
         );
         parts.push(linkable);
     }
-    let indices: Vec<_> = (0..parts.len())
-        .filter(|index| !parts[*index].is_empty())
-        .collect();
+    let indices: Vec<_> = (0..parts.len()).filter(|index| !parts[*index].is_empty()).collect();
     ensure!(
         !indices.is_empty(),
         CL_INVALID_OPERATION,
@@ -114,10 +93,7 @@ pub fn link(program: &Program, inputs: &[Arc<Program>], text: &str) -> Result<()
 }
 
 fn indices(program: &Program, devices: &[Arc<Device>]) -> Result<Vec<usize>> {
-    devices
-        .iter()
-        .map(|device| program.index_of(device))
-        .collect()
+    devices.iter().map(|device| program.index_of(device)).collect()
 }
 
 /// Bad options end the build, with their reason in its log.
@@ -139,9 +115,7 @@ fn translate(
     let (spirv, texts, log) = match &program.origin {
         Origin::Source(source) => {
             let features = &program.context.limits().features;
-            let embedded = headers
-                .iter()
-                .map(|(name, text)| cacl_clc::Header { name, text });
+            let embedded = headers.iter().map(|(name, text)| cacl_clc::Header { name, text });
             let request = Request {
                 source: Source::Text(source),
                 options: &options,
@@ -152,11 +126,7 @@ fn translate(
             let compiled = Compiler::find().and_then(|compiler| compiler.compile(&request));
             let compiled = compiled.map_err(|error| error.to_string())?;
             let texts = [&[(compiled.name, source.clone())], headers].concat();
-            (
-                cacl_clc::to_bytes(&compiled.words).into(),
-                texts,
-                compiled.log,
-            )
+            (cacl_clc::to_bytes(&compiled.words).into(), texts, compiled.log)
         }
         Origin::Il { spirv, .. } => {
             // SPIR-V has what the newest language has, non-uniform work-groups included.
@@ -170,11 +140,7 @@ fn translate(
         kind: CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
         uniform_work_groups: options.uniform_work_groups(),
         no_argument_info: !options.kernel_arg_info,
-        units: vec![Unit {
-            spirv,
-            constants: constants.clone(),
-            texts,
-        }],
+        units: vec![Unit { spirv, constants: constants.clone(), texts }],
     };
     Ok((binary, log))
 }
@@ -196,12 +162,7 @@ fn conclude(
                 .transpose()
                 .map_err(|why| format!("{log}error: {why}\n"))?;
             let binary = Some(binary);
-            Ok(Build {
-                log,
-                binary,
-                executable,
-                ..Build::new(CL_BUILD_SUCCESS, options)
-            })
+            Ok(Build { log, binary, executable, ..Build::new(CL_BUILD_SUCCESS, options) })
         };
         // A panic must not leave the build in progress for ever.
         let panicked = |_| Err("error: an internal error in cacl\n".to_string());
@@ -209,10 +170,7 @@ fn conclude(
         let build = build.unwrap_or_else(|log| {
             let first_error = log.lines().find(|line| line.contains("error"));
             outcome = Err(first_error.unwrap_or(log.trim_end()).into());
-            Build {
-                log,
-                ..Build::new(CL_BUILD_ERROR, options)
-            }
+            Build { log, ..Build::new(CL_BUILD_ERROR, options) }
         });
         program.end_build(index, build);
     }

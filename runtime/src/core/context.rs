@@ -43,30 +43,16 @@ impl Context {
 
     pub fn check_device(&self, device: &Device) -> Result<()> {
         let known = device.position_in(&self.devices).is_some();
-        ensure!(
-            known,
-            CL_INVALID_DEVICE,
-            "the device is not one of the context's"
-        );
+        ensure!(known, CL_INVALID_DEVICE, "the device is not one of the context's");
         Ok(())
     }
 
     /// Checks that an object, which errors call `noun`, was made in this context.
     pub fn check_owns(&self, object: &impl Object, noun: &str) -> Result<()> {
         let same = object.context().is_some_and(|it| std::ptr::eq(it, self));
-        ensure!(
-            same,
-            CL_INVALID_CONTEXT,
-            "the {noun} belongs to another context"
-        );
+        ensure!(same, CL_INVALID_CONTEXT, "the {noun} belongs to another context");
         Ok(())
     }
 }
 
-object!(
-    Context,
-    CL_INVALID_CONTEXT,
-    "context",
-    |it| Some(it),
-    |_| Some("a context".into())
-);
+object!(Context, CL_INVALID_CONTEXT, "context", |it| Some(it), |_| Some("a context".into()));

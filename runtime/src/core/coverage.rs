@@ -19,11 +19,7 @@ impl Counting {
 impl Drop for Counting {
     fn drop(&mut self) {
         let mut reports = lock(&REPORTS);
-        if let Some(index) = reports
-            .counting
-            .iter()
-            .position(|it| Arc::ptr_eq(it, &self.0))
-        {
+        if let Some(index) = reports.counting.iter().position(|it| Arc::ptr_eq(it, &self.0)) {
             reports.counting.swap_remove(index);
             write(&mut reports, &self.0);
         }

@@ -51,9 +51,7 @@ pub fn check_profile(profile: &DeviceProfile) -> std::result::Result<(), String>
     let known = Features::without(&[]);
     let mut disabled = profile.disable_extensions.iter();
     if group.is_some_and(|size| !(1..=MAX_WORK_GROUP_SIZE).contains(&size)) {
-        Err(format!(
-            "max-work-group-size must be from 1 to {MAX_WORK_GROUP_SIZE}"
-        ))
+        Err(format!("max-work-group-size must be from 1 to {MAX_WORK_GROUP_SIZE}"))
     } else if sub_group.is_some_and(|size| !size.is_power_of_two() || size > 128) {
         Err("sub-group-size must be a power of two up to 128".into())
     } else if profile.local_memory.is_some_and(|size| size > 16 << 20) {
@@ -62,9 +60,7 @@ pub fn check_profile(profile: &DeviceProfile) -> std::result::Result<(), String>
         Err("global-memory must not be 0".into())
     } else if let Some(name) = disabled.find(|name| !known.has(name)) {
         let names = known.extensions.join(", ");
-        Err(format!(
-            "`{name}` is not one of the device's extensions: {names}"
-        ))
+        Err(format!("`{name}` is not one of the device's extensions: {names}"))
     } else {
         Ok(())
     }
@@ -87,9 +83,7 @@ impl Limits {
             global_memory,
             // The specification's minimum, which is also what most GPUs offer.
             allocation: (global_memory / 4).max(32 << 20).min(global_memory),
-            sub_group_size: profile
-                .sub_group_size
-                .unwrap_or(cacl_engine::DEFAULT_SUB_GROUP_SIZE),
+            sub_group_size: profile.sub_group_size.unwrap_or(cacl_engine::DEFAULT_SUB_GROUP_SIZE),
             features: Features::without(&profile.disable_extensions),
         }
     }
@@ -141,9 +135,7 @@ impl Device {
     }
 }
 
-object!(Platform, CL_INVALID_PLATFORM, "platform", |_| None, |_| {
-    None
-});
+object!(Platform, CL_INVALID_PLATFORM, "platform", |_| None, |_| { None });
 object!(Device, CL_INVALID_DEVICE, "device", |_| None, |it| it
     .partition
     .as_ref()

@@ -68,25 +68,12 @@ impl Event {
     /// When the command reached a status.
     pub fn time(&self, status: cl_int) -> Result<u64> {
         let Some(times) = &self.times else {
-            fail!(
-                CL_PROFILING_INFO_NOT_AVAILABLE,
-                "the event is not from a queue with profiling"
-            );
+            fail!(CL_PROFILING_INFO_NOT_AVAILABLE, "the event is not from a queue with profiling");
         };
         let complete = self.status() == CL_COMPLETE;
-        ensure!(
-            complete,
-            CL_PROFILING_INFO_NOT_AVAILABLE,
-            "the command has not completed"
-        );
+        ensure!(complete, CL_PROFILING_INFO_NOT_AVAILABLE, "the command has not completed");
         Ok(times[status as usize].load(Relaxed))
     }
 }
 
-object!(
-    Event,
-    CL_INVALID_EVENT,
-    "event",
-    |it| Some(&it.context),
-    |_| Some("an event".into())
-);
+object!(Event, CL_INVALID_EVENT, "event", |it| Some(&it.context), |_| Some("an event".into()));

@@ -26,18 +26,12 @@ impl Executable {
         let mut modules = Vec::new();
         for unit in &binary.units {
             let mut module = Module::parse(&unit.spirv).map_err(|why| why.0)?;
-            if let Some(name) = module
-                .extensions()
-                .iter()
-                .find(|it| !limits.features.has(it))
-            {
+            if let Some(name) = module.extensions().iter().find(|it| !limits.features.has(it)) {
                 return Err(format!(
                     "the program needs {name}, which the device profile switches off"
                 ));
             }
-            unit.constants
-                .iter()
-                .for_each(|(id, value)| module.specialise(*id, value));
+            unit.constants.iter().for_each(|(id, value)| module.specialise(*id, value));
             modules.push(module);
         }
         let coverage = settings().coverage;
@@ -48,11 +42,7 @@ impl Executable {
             program,
             uniform_work_groups: binary.uniform_work_groups,
             no_argument_info: binary.no_argument_info,
-            texts: binary
-                .units
-                .iter()
-                .flat_map(|unit| unit.texts.clone())
-                .collect(),
+            texts: binary.units.iter().flat_map(|unit| unit.texts.clone()).collect(),
         }))
     }
 
@@ -61,10 +51,7 @@ impl Executable {
     }
 
     pub fn kernel_names(&self) -> Vec<String> {
-        self.kernels()
-            .iter()
-            .map(|kernel| kernel.signature().name.clone())
-            .collect()
+        self.kernels().iter().map(|kernel| kernel.signature().name.clone()).collect()
     }
 
     pub fn variable_bytes(&self) -> usize {
@@ -86,10 +73,8 @@ impl Executable {
             None => read_source(file.as_ref())?.into(),
         };
         let text = String::from_utf8_lossy(&bytes);
-        let line = text
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .nth(place.line.checked_sub(1)? as usize)?;
+        let line =
+            text.trim_start_matches('\u{feff}').lines().nth(place.line.checked_sub(1)? as usize)?;
         Some(line.into())
     }
 }

@@ -17,10 +17,8 @@ const SLOT: usize = size_of::<usize>();
 /// The address of the dispatch table, set before the first object is made.
 pub static DISPATCH: OnceLock<usize> = OnceLock::new();
 
-pub(super) static TABLE: Mutex<Table> = Mutex::new(Table {
-    chunks: Vec::new(),
-    free: VecDeque::new(),
-});
+pub(super) static TABLE: Mutex<Table> =
+    Mutex::new(Table { chunks: Vec::new(), free: VecDeque::new() });
 
 /// Something that the application holds a handle to.
 pub trait Object: Any + Send + Sync {
@@ -158,11 +156,7 @@ pub fn publish<T: Object>(object: &Arc<T>) -> usize {
     let address = object.id().0;
     let object: Arc<dyn Object> = object.clone();
     if let Some(entry) = lock(&TABLE).entry(address) {
-        *entry = Entry {
-            object: Some(Arc::downgrade(&object)),
-            held: Some(object),
-            references: 1,
-        };
+        *entry = Entry { object: Some(Arc::downgrade(&object)), held: Some(object), references: 1 };
     }
     address
 }

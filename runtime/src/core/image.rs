@@ -96,10 +96,6 @@ impl ImageLayout {
             CL_INVALID_VALUE,
             "region {region:?} at {origin:?} is empty or outside the image's {size:?}"
         );
-        representable(Rect::new(
-            self.extent(origin),
-            self.extent(region),
-            self.strides,
-        ))
+        representable(Rect::new(self.extent(origin), self.extent(region), self.strides))
     }
 }

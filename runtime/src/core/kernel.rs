@@ -53,9 +53,7 @@ impl Function {
             Argument::Local(size) => sum.saturating_add(*size as u64),
             _ => sum,
         };
-        arguments
-            .into_iter()
-            .fold(self.code().signature().local_memory, add)
+        arguments.into_iter().fold(self.code().signature().local_memory, add)
     }
 
     /// Names an argument for a message.
@@ -71,28 +69,15 @@ impl Kernel {
     pub fn new(program: &Arc<Program>, name: &str) -> Result<Arc<Kernel>> {
         let (attachment, executables) = program.attach();
         let built = executables.iter().flatten().count();
-        ensure!(
-            built > 0,
-            CL_INVALID_PROGRAM_EXECUTABLE,
-            "the program has not been built"
-        );
+        ensure!(built > 0, CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
         let find = |executable: Option<Arc<Executable>>| {
             let executable = executable?;
-            let index = executable
-                .kernels()
-                .iter()
-                .position(|it| it.signature().name == name)?;
+            let index = executable.kernels().iter().position(|it| it.signature().name == name)?;
             Some(Function { executable, index })
         };
         let functions: Vec<_> = executables.into_iter().map(find).collect();
         let kinds = |function: &Function| -> Vec<_> {
-            function
-                .code()
-                .signature()
-                .params
-                .iter()
-                .map(|param| param.kind)
-                .collect()
+            function.code().signature().params.iter().map(|param| param.kind).collect()
         };
         let definitions: Vec<_> = functions.iter().flatten().map(kinds).collect();
         let Some(first) = definitions.first() else {
@@ -103,18 +88,9 @@ impl Kernel {
             );
         };
         let agree = definitions.len() == built && definitions.iter().all(|it| it == first);
-        ensure!(
-            agree,
-            CL_INVALID_KERNEL_DEFINITION,
-            "kernel `{name}` differs between the devices"
-        );
+        ensure!(agree, CL_INVALID_KERNEL_DEFINITION, "kernel `{name}` differs between the devices");
         let arguments = Mutex::new(vec![None; first.len()]);
-        Ok(Arc::new(Kernel {
-            id: Id::new()?,
-            program: attachment,
-            functions,
-            arguments,
-        }))
+        Ok(Arc::new(Kernel { id: Id::new()?, program: attachment, functions, arguments }))
     }
 
     pub fn duplicate(&self) -> Result<Arc<Kernel>> {
@@ -127,21 +103,14 @@ impl Kernel {
     }
 
     pub fn any_function(&self) -> &Function {
-        self.functions
-            .iter()
-            .flatten()
-            .next()
-            .expect("a kernel is built for some device")
+        self.functions.iter().flatten().next().expect("a kernel is built for some device")
     }
 
     pub fn function_on(&self, device: &Device) -> Result<&Function> {
         let index = device.position_in(&self.program.devices);
         let function = index.and_then(|index| self.functions[index].as_ref());
         function.ok_or_else(|| {
-            error!(
-                CL_INVALID_PROGRAM_EXECUTABLE,
-                "the program is not built for the queue's device"
-            )
+            error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the queue's device")
         })
     }
 
@@ -170,13 +139,8 @@ impl Kernel {
     }
 
     pub fn arguments(&self) -> Result<Vec<Argument>> {
-        let unset = |index| {
-            error!(
-                CL_INVALID_KERNEL_ARGS,
-                "{} is not set",
-                self.describe_param(index)
-            )
-        };
+        let unset =
+            |index| error!(CL_INVALID_KERNEL_ARGS, "{} is not set", self.describe_param(index));
         let arguments = lock(&self.arguments);
         arguments
             .iter()
@@ -187,8 +151,7 @@ impl Kernel {
 
     /// Bytes for each work-group, with the arguments as they are now.
     pub fn local_memory(&self) -> u64 {
-        self.any_function()
-            .local_memory(lock(&self.arguments).iter().flatten())
+        self.any_function().local_memory(lock(&self.arguments).iter().flatten())
     }
 
     pub fn private_memory(&self) -> u64 {
@@ -201,10 +164,7 @@ impl Kernel {
     }
 }
 
-object!(
-    Kernel,
-    CL_INVALID_KERNEL,
-    "kernel",
-    |it| Some(&it.program.context),
-    |it| Some(format!("kernel `{}`", it.signature().name))
-);
+object!(Kernel, CL_INVALID_KERNEL, "kernel", |it| Some(&it.program.context), |it| Some(format!(
+    "kernel `{}`",
+    it.signature().name
+)));

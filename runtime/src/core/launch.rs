@@ -108,41 +108,23 @@ impl Launch {
                         0,
                     ),
                 };
-                (
-                    object.storage.clone(),
-                    object.addresses(),
-                    Some(object),
-                    passed,
-                )
+                (object.storage.clone(), object.addresses(), Some(object), passed)
             }
-            Argument::Svm {
-                storage,
-                flags,
-                address,
-            } => {
+            Argument::Svm { storage, flags, address } => {
                 let storage = storage.upgrade()?;
                 let memory = storage.for_kernel(storage.addresses(), flags);
                 let passed = Passed::Pointer(memory, address - storage.address);
                 (storage.clone(), storage.addresses(), None, passed)
             }
         };
-        self.bound.push(Bound {
-            index,
-            storage,
-            addresses,
-            _object: object,
-        });
+        self.bound.push(Bound { index, storage, addresses, _object: object });
         Some(passed)
     }
 
     pub fn run(self) -> Result<()> {
         let kernel = self.function.code();
         let signature = kernel.signature();
-        let watched = if detects(Kind::Mapped) {
-            self.check_maps()
-        } else {
-            Vec::new()
-        };
+        let watched = if detects(Kind::Mapped) { self.check_maps() } else { Vec::new() };
         for bound in &self.bound {
             // The engine does not follow what is written through an image into its buffer.
             if let ParamKind::Image { writes: true, .. } = signature.params[bound.index].kind {
@@ -163,12 +145,8 @@ impl Launch {
         // against its parameter when it was set.
         let outcome = unsafe { kernel.run(&launch) };
         drop(running);
-        let outcome = outcome.map_err(|why| {
-            error!(
-                CL_OUT_OF_RESOURCES,
-                "kernel `{}`: {}", signature.name, why.0
-            )
-        })?;
+        let outcome = outcome
+            .map_err(|why| error!(CL_OUT_OF_RESOURCES, "kernel `{}`: {}", signature.name, why.0))?;
 
         if !outcome.printed.is_empty() {
             process::print(&outcome.printed);
@@ -184,19 +162,12 @@ impl Launch {
         }
         // An access through a null pointer makes no sense to the reader without this.
         if !detects(Kind::Released)
-            && outcome
-                .findings
-                .iter()
-                .any(|it| it.kind == Kind::OutOfBounds)
+            && outcome.findings.iter().any(|it| it.kind == Kind::OutOfBounds)
         {
-            self.released
-                .iter()
-                .for_each(|index| self.report_released(*index));
+            self.released.iter().for_each(|index| self.report_released(*index));
         }
         for finding in outcome.findings {
-            report::finding(finding, Some(&self.context), |it| {
-                self.function.executable.quote(it)
-            });
+            report::finding(finding, Some(&self.context), |it| self.function.executable.quote(it));
         }
         Ok(())
     }
@@ -205,13 +176,7 @@ impl Launch {
     /// the kernel writes them, so for these it returns a digest to compare afterwards.
     fn check_maps(&self) -> Vec<(usize, Range<usize>, u64)> {
         let mut watched = Vec::new();
-        for Bound {
-            index,
-            storage,
-            addresses,
-            ..
-        } in &self.bound
-        {
+        for Bound { index, storage, addresses, .. } in &self.bound {
             for map in storage.maps_within(addresses) {
                 match map.for_writing {
                     true => {
@@ -225,11 +190,7 @@ impl Launch {
     }
 
     fn report_released(&self, index: usize) {
-        self.report_argument(
-            Kind::Released,
-            index,
-            "was released before the kernel was enqueued",
-        );
+        self.report_argument(Kind::Released, index, "was released before the kernel was enqueued");
     }
 
     fn report_argument(&self, kind: Kind, index: usize, fault: &str) {
@@ -237,10 +198,7 @@ impl Launch {
         let finding = Finding {
             kernel: Some(signature.name.clone()),
             object: signature.params[index].name.clone(),
-            ..Finding::new(
-                kind,
-                format!("{} {fault}", self.function.describe_param(index)),
-            )
+            ..Finding::new(kind, format!("{} {fault}", self.function.describe_param(index)))
         };
         report::finding(finding, Some(&self.context), |_| ());
     }

@@ -48,11 +48,9 @@ impl Memory {
     ) -> Result<Arc<Memory>> {
         let (storage, address, parent) = match backing {
             Backing::Storage(storage, address) => (storage, address, None),
-            Backing::Parent(parent, offset) => (
-                parent.storage.clone(),
-                parent.address + offset,
-                Some(parent),
-            ),
+            Backing::Parent(parent, offset) => {
+                (parent.storage.clone(), parent.address + offset, Some(parent))
+            }
         };
         // Every later bounds check is against `size`.
         assert!(storage.address <= address && size <= storage.addresses().end - address);
@@ -81,15 +79,8 @@ impl Memory {
 
     pub fn add_map(&self, rect: Rect, writes: bool) -> Result<()> {
         let mut maps = lock(&self.maps);
-        let clash = writes
-            && maps
-                .iter()
-                .any(|(other, writes)| *writes && other.overlaps(&rect));
-        ensure!(
-            !clash,
-            CL_INVALID_OPERATION,
-            "part of the region is already mapped for writing"
-        );
+        let clash = writes && maps.iter().any(|(other, writes)| *writes && other.overlaps(&rect));
+        ensure!(!clash, CL_INVALID_OPERATION, "part of the region is already mapped for writing");
         maps.push((rect, writes));
         Ok(())
     }
@@ -97,30 +88,18 @@ impl Memory {
     /// Takes back the latest map that starts at an address.
     pub fn remove_map(&self, address: usize) -> Result<Rect> {
         let mut maps = lock(&self.maps);
-        match maps
-            .iter()
-            .rposition(|(rect, _)| rect.span().start == address)
-        {
+        match maps.iter().rposition(|(rect, _)| rect.span().start == address) {
             Some(index) => Ok(maps.remove(index).0),
-            None => fail!(
-                CL_INVALID_VALUE,
-                "the pointer is not a map of this memory object"
-            ),
+            None => fail!(CL_INVALID_VALUE, "the pointer is not a map of this memory object"),
         }
     }
 }
 
-object!(
-    Memory,
-    CL_INVALID_MEM_OBJECT,
-    "memory object",
-    |it| Some(&it.context),
-    |it| {
-        let noun = match (&it.image, &it.parent) {
-            (Some(_), _) => "an image",
-            (None, Some(_)) => "a sub-buffer",
-            (None, None) => "a buffer",
-        };
-        Some(format!("{noun} of {} bytes", it.size))
-    }
-);
+object!(Memory, CL_INVALID_MEM_OBJECT, "memory object", |it| Some(&it.context), |it| {
+    let noun = match (&it.image, &it.parent) {
+        (Some(_), _) => "an image",
+        (None, Some(_)) => "a sub-buffer",
+        (None, None) => "a buffer",
+    };
+    Some(format!("{noun} of {} bytes", it.size))
+});

@@ -45,10 +45,7 @@ extern "C" fn in_child() {
 #[used]
 // SAFETY: the section holds pointers to C functions without parameters.
 #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".fini_array"))]
-#[cfg_attr(
-    target_vendor = "apple",
-    unsafe(link_section = "__DATA,__mod_term_func")
-)]
+#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_term_func"))]
 static AT_EXIT: extern "C" fn() = {
     extern "C" fn at_exit() {
         // Nothing can be done about a failure this late.

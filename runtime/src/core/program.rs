@@ -61,10 +61,7 @@ impl Build {
 impl Origin {
     pub fn il(spirv: &[u8]) -> Result<Origin> {
         match Module::parse(spirv) {
-            Ok(module) => Ok(Origin::Il {
-                spirv: spirv.into(),
-                module,
-            }),
+            Ok(module) => Ok(Origin::Il { spirv: spirv.into(), module }),
             Err(why) => fail!(CL_INVALID_VALUE, "the SPIR-V is malformed: {}", why.0),
         }
     }
@@ -99,18 +96,8 @@ impl Program {
                 build.binary = Some(binary.clone());
             }
         }
-        let state = Mutex::new(State {
-            builds,
-            constants: SpecConstants::new(),
-            kernels: 0,
-        });
-        Ok(Arc::new(Program {
-            id: Id::new()?,
-            context,
-            devices,
-            origin,
-            state,
-        }))
+        let state = Mutex::new(State { builds, constants: SpecConstants::new(), kernels: 0 });
+        Ok(Arc::new(Program { id: Id::new()?, context, devices, origin, state }))
     }
 
     pub fn index_of(&self, device: &Device) -> Result<usize> {
@@ -140,27 +127,15 @@ impl Program {
     }
 
     pub fn build_for(&self, device: &Device) -> Result<Build> {
-        Ok(self
-            .inherited(&lock(&self.state), self.index_of(device)?)
-            .clone())
+        Ok(self.inherited(&lock(&self.state), self.index_of(device)?).clone())
     }
 
     /// Starts a build for some of the devices, and returns the specialisation constants for it.
     pub fn begin_build(&self, indices: &[usize], options: &str) -> Result<SpecConstants> {
         let mut state = lock(&self.state);
-        ensure!(
-            state.kernels == 0,
-            CL_INVALID_OPERATION,
-            "the program still has kernel objects"
-        );
-        let busy = indices
-            .iter()
-            .any(|index| state.builds[*index].status == CL_BUILD_IN_PROGRESS);
-        ensure!(
-            !busy,
-            CL_INVALID_OPERATION,
-            "another thread is building the program"
-        );
+        ensure!(state.kernels == 0, CL_INVALID_OPERATION, "the program still has kernel objects");
+        let busy = indices.iter().any(|index| state.builds[*index].status == CL_BUILD_IN_PROGRESS);
+        ensure!(!busy, CL_INVALID_OPERATION, "another thread is building the program");
         for index in indices {
             state.builds[*index] = Build::new(CL_BUILD_IN_PROGRESS, options);
         }
@@ -181,25 +156,15 @@ impl Program {
 
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         let state = lock(&self.state);
-        match state
-            .builds
-            .iter()
-            .find_map(|build| build.executable.as_ref())
-        {
+        match state.builds.iter().find_map(|build| build.executable.as_ref()) {
             Some(executable) => Ok(executable.kernel_names()),
-            None => fail!(
-                CL_INVALID_PROGRAM_EXECUTABLE,
-                "the program has not been built"
-            ),
+            None => fail!(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built"),
         }
     }
 
     pub fn spec_constant_size(&self, id: u32) -> Result<usize> {
         let Origin::Il { module, .. } = &self.origin else {
-            fail!(
-                CL_INVALID_PROGRAM,
-                "the program was not created from SPIR-V"
-            );
+            fail!(CL_INVALID_PROGRAM, "the program was not created from SPIR-V");
         };
         let size = module.spec_constant_size(id);
         size.ok_or_else(|| error!(CL_INVALID_SPEC_ID, "the module has no constant {id}"))
@@ -210,10 +175,6 @@ impl Program {
     }
 }
 
-object!(
-    Program,
-    CL_INVALID_PROGRAM,
-    "program",
-    |it| Some(&it.context),
-    |_| Some("a program".into())
-);
+object!(Program, CL_INVALID_PROGRAM, "program", |it| Some(&it.context), |_| Some(
+    "a program".into()
+));

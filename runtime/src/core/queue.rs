@@ -45,10 +45,6 @@ impl Queue {
     }
 }
 
-object!(
-    Queue,
-    CL_INVALID_COMMAND_QUEUE,
-    "queue",
-    |it| Some(&it.context),
-    |_| Some("a command queue".into())
-);
+object!(Queue, CL_INVALID_COMMAND_QUEUE, "queue", |it| Some(&it.context), |_| Some(
+    "a command queue".into()
+));

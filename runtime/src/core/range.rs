@@ -22,27 +22,14 @@ pub struct Sizes {
 impl Sizes {
     /// `None` when there are no work-items.
     pub fn range(&self, rules: &GroupRules, kernel: &Kernel) -> Result<Option<Range>> {
-        let Sizes {
-            dimensions,
-            offset,
-            global,
-            ..
-        } = *self;
+        let Sizes { dimensions, offset, global, .. } = *self;
         let fits = (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some());
-        ensure!(
-            fits,
-            CL_INVALID_GLOBAL_OFFSET,
-            "offset {offset:?} plus size {global:?} overflows"
-        );
+        ensure!(fits, CL_INVALID_GLOBAL_OFFSET, "offset {offset:?} plus size {global:?} overflows");
         if global.contains(&0) {
             return Ok(None);
         }
         let countable = global.into_iter().try_fold(1, usize::checked_mul).is_some();
-        ensure!(
-            countable,
-            CL_INVALID_GLOBAL_WORK_SIZE,
-            "the product of {global:?} overflows"
-        );
+        ensure!(countable, CL_INVALID_GLOBAL_WORK_SIZE, "the product of {global:?} overflows");
         let local = self.local.or(rules.required);
         let local = local.unwrap_or_else(|| {
             let chosen = kernel.choose_local_size(global.map(|size| size as u64), rules.largest);
@@ -50,12 +37,7 @@ impl Sizes {
         });
         rules.check(global, local)?;
         let [offset, global, local] = [offset, global, local].map(|it| it.map(|size| size as u64));
-        Ok(Some(Range {
-            dimensions,
-            offset,
-            global,
-            local,
-        }))
+        Ok(Some(Range { dimensions, offset, global, local }))
     }
 }
 

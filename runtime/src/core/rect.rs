@@ -24,11 +24,7 @@ impl Rect {
             z.checked_mul(slice_pitch)?.checked_add(rows)
         };
         let offset = linear(origin)?;
-        let last = [
-            extent[0],
-            extent[1].checked_sub(1)?,
-            extent[2].checked_sub(1)?,
-        ];
+        let last = [extent[0], extent[1].checked_sub(1)?, extent[2].checked_sub(1)?];
         Some(Rect {
             offset,
             extent,
@@ -51,11 +47,7 @@ impl Rect {
     pub fn shifted(self, by: usize) -> Option<Rect> {
         let end = self.end.checked_add(by)?;
         let offset = self.offset + by;
-        Some(Rect {
-            offset,
-            end,
-            ..self
-        })
+        Some(Rect { offset, end, ..self })
     }
 
     pub fn extent(&self) -> Extent {
@@ -76,12 +68,7 @@ impl Rect {
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let Rect {
-            offset,
-            row_pitch,
-            slice_pitch,
-            ..
-        } = *self;
+        let Rect { offset, row_pitch, slice_pitch, .. } = *self;
         let [width, height, depth] = self.extent;
         (0..depth)
             .flat_map(move |z| (0..height).map(move |y| offset + z * slice_pitch + y * row_pitch))

@@ -65,10 +65,7 @@ impl Reports {
 /// Makes a file of this process's own in the report directory. Process ids repeat, so the name
 /// takes the first number that is free.
 pub(super) fn create_file(extension: &str) -> io::Result<File> {
-    let dir = settings()
-        .report_dir
-        .as_ref()
-        .ok_or(io::ErrorKind::NotFound)?;
+    let dir = settings().report_dir.as_ref().ok_or(io::ErrorKind::NotFound)?;
     std::fs::create_dir_all(dir)?;
     let mut number = 0;
     loop {
@@ -94,11 +91,7 @@ pub fn finding(
     context: Option<&Context>,
     complete: impl FnOnce(&mut Finding),
 ) {
-    if settings()
-        .suppressions
-        .iter()
-        .any(|rule| rule.matches(&finding))
-    {
+    if settings().suppressions.iter().any(|rule| rule.matches(&finding)) {
         return;
     }
     let mut reports = lock(&REPORTS);
@@ -115,13 +108,7 @@ pub fn finding(
     print(format_args!("{text}"));
     // Written now, because a program with such a bug may never reach its exit.
     reports.record(&Record::Finding(Box::new(finding.clone())));
-    reports.sites.insert(
-        site,
-        Finding {
-            count: 0,
-            ..finding
-        },
-    );
+    reports.sites.insert(site, Finding { count: 0, ..finding });
     drop(reports);
     notify(context, &text);
 }
@@ -180,15 +167,9 @@ pub(super) fn finish() {
     coverage::write_all(&mut reports);
     for finding in std::mem::take(&mut reports.sites).into_values() {
         if finding.count > 0 {
-            let at = finding
-                .place
-                .as_ref()
-                .map_or("cacl".into(), ToString::to_string);
+            let at = finding.place.as_ref().map_or("cacl".into(), ToString::to_string);
             let Finding { kind, count, .. } = &finding;
-            print(format_args!(
-                "{at}: note: {count} more of [{kind}]: {}",
-                finding.message
-            ));
+            print(format_args!("{at}: note: {count} more of [{kind}]: {}", finding.message));
             reports.record(&Record::Finding(Box::new(finding)));
         }
     }

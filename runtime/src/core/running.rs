@@ -14,11 +14,7 @@ pub(super) struct Running {
 pub(super) static RUNNING: Mutex<Running> = Mutex::new(Running::NONE);
 
 impl Running {
-    const NONE: Running = Running {
-        file: None,
-        names: Vec::new(),
-        length: 0,
-    };
+    const NONE: Running = Running { file: None, names: Vec::new(), length: 0 };
 
     pub(super) fn leave_to_parent(&mut self) {
         *self = Running::NONE;
@@ -26,11 +22,8 @@ impl Running {
 
     /// One write, padded over the old contents, so that a kill never finds the file half changed.
     fn save(&mut self) {
-        let mut text: Vec<u8> = self
-            .names
-            .iter()
-            .flat_map(|it| it.bytes().chain([b'\n']))
-            .collect();
+        let mut text: Vec<u8> =
+            self.names.iter().flat_map(|it| it.bytes().chain([b'\n'])).collect();
         self.length = self.length.max(text.len());
         text.resize(self.length, 0);
         if let Some(file) = &self.file {

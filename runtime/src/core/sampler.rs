@@ -23,10 +23,8 @@ pub struct SamplerState {
 impl SamplerState {
     /// OpenCL C's `CLK_*` bit field, which is how a kernel gets a sampler.
     pub fn bits(self) -> u32 {
-        let (addressing, filter) = (
-            self.addressing - CL_ADDRESS_NONE,
-            self.filter - CL_FILTER_NEAREST,
-        );
+        let (addressing, filter) =
+            (self.addressing - CL_ADDRESS_NONE, self.filter - CL_FILTER_NEAREST);
         u32::from(self.normalized) | addressing << 1 | 0x10 << filter
     }
 }
@@ -38,19 +36,10 @@ impl Sampler {
         properties: Vec<cl_sampler_properties>,
     ) -> Result<Arc<Sampler>> {
         let id = Id::new()?;
-        Ok(Arc::new(Sampler {
-            id,
-            context,
-            state,
-            properties,
-        }))
+        Ok(Arc::new(Sampler { id, context, state, properties }))
     }
 }
 
-object!(
-    Sampler,
-    CL_INVALID_SAMPLER,
-    "sampler",
-    |it| Some(&it.context),
-    |_| Some("a sampler".into())
-);
+object!(Sampler, CL_INVALID_SAMPLER, "sampler", |it| Some(&it.context), |_| Some(
+    "a sampler".into()
+));

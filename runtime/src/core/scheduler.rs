@@ -184,11 +184,7 @@ pub fn enqueue(
     let node = graph.node(&event).expect("the command has not run");
     node.doomed = wait_list.iter().any(|earlier| earlier.status() < 0);
     (node.work, node.blockers) = (command.work, blockers);
-    let order = if follows_all {
-        Order::AfterAll
-    } else {
-        Order::Free
-    };
+    let order = if follows_all { Order::AfterAll } else { Order::Free };
     graph.pending.insert(at, order);
     if command.kind == CL_COMMAND_BARRIER {
         graph.barriers.insert(at);
@@ -272,9 +268,7 @@ fn work() {
             graph.ticking -= 1;
         } else {
             graph.asleep += 1;
-            graph = WORK_READY
-                .wait(graph)
-                .unwrap_or_else(PoisonError::into_inner);
+            graph = WORK_READY.wait(graph).unwrap_or_else(PoisonError::into_inner);
             graph.asleep -= 1;
         }
     }
@@ -282,10 +276,7 @@ fn work() {
 
 fn run(mut graph: Guard, serial: u64) -> Guard {
     graph.alert_worker();
-    let node = graph
-        .nodes
-        .get_mut(&serial)
-        .expect("a ready command has a node");
+    let node = graph.nodes.get_mut(&serial).expect("a ready command has a node");
     let (event, work, doomed) = (node.event.clone(), node.work.take(), node.doomed);
     if !doomed {
         graph = advance(graph, &event, CL_SUBMITTED);
@@ -328,10 +319,7 @@ fn end(graph: Guard, event: Arc<Event>, status: cl_int) -> Guard {
     graph.barriers.remove(&at);
     let node = graph.nodes.remove(&at.1).expect("an event ends once");
     for &(serial, inherits_failure) in &node.dependents {
-        let later = graph
-            .nodes
-            .get_mut(&serial)
-            .expect("a blocked command has a node");
+        let later = graph.nodes.get_mut(&serial).expect("a blocked command has a node");
         later.doomed |= inherits_failure && status < 0;
         later.blockers -= 1;
         if later.blockers == 0 {
@@ -361,11 +349,7 @@ pub fn user_event(context: &Arc<Context>) -> Result<Arc<Event>> {
 pub fn end_user_event(event: Arc<Event>, status: cl_int) -> Result<()> {
     let mut graph = lock(&GRAPH);
     let unset = graph.node(&event).is_some();
-    ensure!(
-        unset,
-        CL_INVALID_OPERATION,
-        "the event's status has already been set"
-    );
+    ensure!(unset, CL_INVALID_OPERATION, "the event's status has already been set");
     end(graph, event, status).wake_worker();
     Ok(())
 }

@@ -65,8 +65,6 @@ fn variable<T, E: std::fmt::Display>(
     let value = std::env::var_os(name).unwrap_or_default();
     match value.to_string_lossy().trim() {
         "" => Ok(None),
-        text => parse(text)
-            .map(Some)
-            .map_err(|why| format!("{name}: {why}")),
+        text => parse(text).map(Some).map_err(|why| format!("{name}: {why}")),
     }
 }

@@ -85,17 +85,9 @@ impl Storage {
         tracked: bool,
     ) -> Result<Arc<Storage>> {
         let charge = Charge::new(limits, size)?;
-        let full = || {
-            error!(
-                CL_MEM_OBJECT_ALLOCATION_FAILURE,
-                "the system refuses {size} bytes"
-            )
-        };
+        let full = || error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the system refuses {size} bytes");
         let alignment = alignment.max(BASE_ALIGNMENT);
-        let heap = size
-            .checked_add(alignment)
-            .and_then(Heap::zeroed)
-            .ok_or_else(full)?;
+        let heap = size.checked_add(alignment).and_then(Heap::zeroed).ok_or_else(full)?;
         let address = heap.address.next_multiple_of(alignment);
         process::prefer_huge_pages(address..address + size);
         let shadow = (tracked && detects(Kind::Uninitialised))
@@ -167,10 +159,7 @@ impl Storage {
             size: addresses.len(),
             readable: flags & CL_MEM_WRITE_ONLY == 0,
             writable: flags & CL_MEM_READ_ONLY == 0,
-            shadow: self
-                .shadow
-                .clone()
-                .map(|it| (it, addresses.start - self.address)),
+            shadow: self.shadow.clone().map(|it| (it, addresses.start - self.address)),
         }
     }
 }

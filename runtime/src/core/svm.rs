@@ -36,18 +36,13 @@ impl SvmAllocations {
         tally(&allocation, 1);
         let mut state = lock(&self.0);
         state.reachable = None;
-        state
-            .by_address
-            .insert(allocation.storage.address, allocation);
+        state.by_address.insert(allocation.storage.address, allocation);
     }
 
     pub fn remove(&self, address: usize) -> Option<Allocation> {
         let mut state = lock(&self.0);
         state.reachable = None;
-        state
-            .by_address
-            .remove(&address)
-            .inspect(|it| tally(it, -1))
+        state.by_address.remove(&address).inspect(|it| tally(it, -1))
     }
 
     /// The allocation that an address points into, or just past.
@@ -58,10 +53,7 @@ impl SvmAllocations {
     }
 
     pub fn reachable(&self) -> Arc<Reachable> {
-        let State {
-            by_address,
-            reachable,
-        } = &mut *lock(&self.0);
+        let State { by_address, reachable } = &mut *lock(&self.0);
         let describe = |it: &Allocation| it.storage.for_kernel(it.storage.addresses(), it.flags);
         let collect = || Reachable {
             memory: by_address.values().map(describe).collect(),
@@ -75,10 +67,7 @@ impl SvmAllocations {
 fn tally(allocation: &Allocation, change: i64) {
     if detects(Kind::Leak) {
         let mut reports = lock(&REPORTS);
-        let count = reports
-            .unfreed_svm
-            .entry(allocation.storage.size)
-            .or_default();
+        let count = reports.unfreed_svm.entry(allocation.storage.size).or_default();
         *count = count.saturating_add_signed(change);
     }
 }

@@ -45,11 +45,7 @@ impl Window {
             "{} bytes reach past the end of the SVM allocation",
             span.len()
         );
-        Ok(Window {
-            rect,
-            storage: Some(storage),
-            _object: None,
-        })
+        Ok(Window { rect, storage: Some(storage), _object: None })
     }
 
     /// # Safety
@@ -57,11 +53,7 @@ impl Window {
     pub unsafe fn host(address: usize, rect: Rect) -> Result<Window> {
         ensure!(address != 0, CL_INVALID_VALUE, "the host pointer is null");
         let rect = representable(rect.shifted(address))?;
-        Ok(Window {
-            rect,
-            storage: None,
-            _object: None,
-        })
+        Ok(Window { rect, storage: None, _object: None })
     }
 
     pub fn rect(&self) -> &Rect {
@@ -86,11 +78,7 @@ impl Window {
         unsafe { std::ptr::copy(from.start as *const u8, to.start as *mut u8, to.len()) };
         match (self.tracked(), source.tracked()) {
             (Some((storage, shadow)), Some((origin, origin_shadow))) => {
-                shadow.copy(
-                    storage.offsets(to).start,
-                    origin_shadow,
-                    origin.offsets(from),
-                );
+                shadow.copy(storage.offsets(to).start, origin_shadow, origin.offsets(from));
             }
             (Some((storage, _)), None) => storage.mark_initialised(to),
             (None, _) => {}
@@ -105,22 +93,14 @@ impl Window {
     /// Each row must be a whole number of patterns.
     pub fn fill(&self, pattern: &[u8]) {
         // Long enough for the copy to run at full speed, and short enough to stay in the cache.
-        let block = pattern.repeat(
-            self.rect
-                .span()
-                .len()
-                .clamp(1, 4096)
-                .div_ceil(pattern.len()),
-        );
+        let block = pattern.repeat(self.rect.span().len().clamp(1, 4096).div_ceil(pattern.len()));
         for row in self.rect.rows() {
             for start in row.clone().step_by(block.len()) {
                 let size = block.len().min(row.end - start);
                 // SAFETY: the bytes lie in a row of the window, and `block` is our own.
                 unsafe { std::ptr::copy_nonoverlapping(block.as_ptr(), start as *mut u8, size) };
             }
-            self.storage
-                .iter()
-                .for_each(|storage| storage.mark_initialised(row.clone()));
+            self.storage.iter().for_each(|storage| storage.mark_initialised(row.clone()));
         }
     }
 }

@@ -35,15 +35,9 @@ fn sealed(version: u32, body: &[u8]) -> Vec<u8> {
 
 /// An executable in format version 1, with constant 5 set to 77.
 fn version_1_body() -> Vec<u8> {
-    let (spirv, words) = (assemble(STORE_CONSTANT), |words: [u32; 4]| {
-        words.map(u32::to_le_bytes).concat()
-    });
-    [
-        words([4, 0, 1, spirv.len() as u32]),
-        spirv,
-        words([1, 5, 4, 77]),
-    ]
-    .concat()
+    let (spirv, words) =
+        (assemble(STORE_CONSTANT), |words: [u32; 4]| words.map(u32::to_le_bytes).concat());
+    [words([4, 0, 1, spirv.len() as u32]), spirv, words([1, 5, 4, 77])].concat()
 }
 
 #[test]
@@ -59,19 +53,12 @@ fn version_1_opens_and_is_what_is_written() {
 fn objects_libraries_and_executables_come_back() {
     let cl = Session::new();
     let again = |program| load(&cl, &binary_of(program)).unwrap();
-    let main = again(compile(
-        &cl,
-        "int twice(int); kernel void k(global int *out) { *out = twice(4); }",
-    ));
+    let main =
+        again(compile(&cl, "int twice(int); kernel void k(global int *out) { *out = twice(4); }"));
     let helper = compile(&cl, "int twice(int x) { return 2 * x; }");
     let library = again(link(&cl, c"-create-library", &[helper]).0);
     let program = again(link(&cl, c"", &[main, library]).0);
-    let kind = |it| {
-        info!(
-            u32,
-            clGetProgramBuildInfo(it, cl.device, CL_PROGRAM_BINARY_TYPE)
-        )
-    };
+    let kind = |it| info!(u32, clGetProgramBuildInfo(it, cl.device, CL_PROGRAM_BINARY_TYPE));
     let kinds = [
         CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
         CL_PROGRAM_BINARY_TYPE_LIBRARY,
@@ -119,22 +106,14 @@ fn damage_behind_a_good_checksum_is_an_error_with_a_log() {
     }
     assert_eq!(
         outcomes,
-        [
-            Ok(CL_SUCCESS),
-            Ok(CL_BUILD_PROGRAM_FAILURE),
-            Err(CL_INVALID_BINARY)
-        ]
-        .into()
+        [Ok(CL_SUCCESS), Ok(CL_BUILD_PROGRAM_FAILURE), Err(CL_INVALID_BINARY)].into()
     );
 }
 
 #[test]
 fn the_callback_hears_why_code_is_refused() {
     let (cl, heard) = Session::listening();
-    assert_eq!(
-        cl.il(&assemble(STORE_CONSTANT)[..102]),
-        Err(CL_INVALID_VALUE)
-    );
+    assert_eq!(cl.il(&assemble(STORE_CONSTANT)[..102]), Err(CL_INVALID_VALUE));
     assert_eq!(load(&cl, &sealed(2, &[])), Err(CL_INVALID_BINARY));
     let heard = heard.lock().unwrap();
     assert!(

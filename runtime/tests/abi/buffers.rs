@@ -22,30 +22,13 @@ fn bad_buffers_are_refused() {
     let cl = Session::new();
     assert_eq!(cl.allocate(0, 0), Err(CL_INVALID_BUFFER_SIZE));
     assert_eq!(cl.allocate(0, usize::MAX), Err(CL_INVALID_BUFFER_SIZE));
-    assert_eq!(
-        cl.allocate(CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, 4),
-        Err(CL_INVALID_VALUE)
-    );
-    assert_eq!(
-        cl.allocate(CL_MEM_USE_HOST_PTR, 4),
-        Err(CL_INVALID_HOST_PTR)
-    );
-    let parent = cl
-        .allocate(CL_MEM_READ_ONLY | CL_MEM_HOST_READ_ONLY, 256)
-        .unwrap();
-    assert_eq!(
-        sub_buffer(parent, 0, 4, 4),
-        Err(CL_MISALIGNED_SUB_BUFFER_OFFSET)
-    );
+    assert_eq!(cl.allocate(CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, 4), Err(CL_INVALID_VALUE));
+    assert_eq!(cl.allocate(CL_MEM_USE_HOST_PTR, 4), Err(CL_INVALID_HOST_PTR));
+    let parent = cl.allocate(CL_MEM_READ_ONLY | CL_MEM_HOST_READ_ONLY, 256).unwrap();
+    assert_eq!(sub_buffer(parent, 0, 4, 4), Err(CL_MISALIGNED_SUB_BUFFER_OFFSET));
     assert_eq!(sub_buffer(parent, 0, 128, 129), Err(CL_INVALID_VALUE));
-    assert_eq!(
-        sub_buffer(parent, 0, 128, usize::MAX),
-        Err(CL_INVALID_VALUE)
-    );
-    assert_eq!(
-        sub_buffer(parent, CL_MEM_READ_WRITE, 0, 4),
-        Err(CL_INVALID_VALUE)
-    );
+    assert_eq!(sub_buffer(parent, 0, 128, usize::MAX), Err(CL_INVALID_VALUE));
+    assert_eq!(sub_buffer(parent, CL_MEM_READ_WRITE, 0, 4), Err(CL_INVALID_VALUE));
     let part = sub_buffer(parent, 0, 128, 4).unwrap();
     assert_eq!(sub_buffer(part, 0, 0, 4), Err(CL_INVALID_MEM_OBJECT));
     assert_eq!(cl.map(part, CL_MAP_WRITE, 0, 4), Err(CL_INVALID_OPERATION));
@@ -58,14 +41,7 @@ fn a_sub_buffer_is_a_part_of_its_parent() {
     let part = sub_buffer(parent, 0, 128, 9000).unwrap();
     let pattern = [1u16, 2];
     assert_eq!(
-        enqueue!(clEnqueueFillBuffer(
-            cl.queue,
-            part,
-            pattern.as_ptr().cast(),
-            4,
-            4,
-            8996
-        )),
+        enqueue!(clEnqueueFillBuffer(cl.queue, part, pattern.as_ptr().cast(), 4, 4, 8996)),
         0
     );
     let expected = [vec![0; 66], pattern.repeat(2249), vec![0; 436]].concat();
@@ -74,10 +50,7 @@ fn a_sub_buffer_is_a_part_of_its_parent() {
         enqueue!(clEnqueueCopyBuffer(cl.queue, parent, part, 130, 0, 4)),
         CL_MEM_COPY_OVERLAP
     );
-    assert_eq!(
-        enqueue!(clEnqueueCopyBuffer(cl.queue, parent, part, 132, 0, 4)),
-        CL_SUCCESS
-    );
+    assert_eq!(enqueue!(clEnqueueCopyBuffer(cl.queue, parent, part, 132, 0, 4)), CL_SUCCESS);
     assert_eq!(cl.read::<u16>(part)[..2], pattern);
 }
 
@@ -109,10 +82,7 @@ fn rectangular_copies_agree_with_a_model() {
         } else if sources.iter().any(|cell| targets.contains(cell)) {
             CL_MEM_COPY_OVERLAP
         } else {
-            sources
-                .iter()
-                .zip(&targets)
-                .for_each(|(from, to)| after[*to] = before[*from]);
+            sources.iter().zip(&targets).for_each(|(from, to)| after[*to] = before[*from]);
             CL_SUCCESS
         };
         let buffer = cl.buffer(&before);
@@ -141,14 +111,7 @@ fn offsets_that_overflow_are_out_of_bounds() {
     let (buffer, mut host) = (cl.buffer(&[0u8; 16]), [0u8; 16]);
     let host = host.as_mut_ptr().cast();
     assert_eq!(
-        enqueue!(clEnqueueReadBuffer(
-            cl.queue,
-            buffer,
-            CL_TRUE,
-            usize::MAX,
-            2,
-            host
-        )),
+        enqueue!(clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, usize::MAX, 2, host)),
         CL_INVALID_VALUE
     );
     let (origin, zero, region) = ([0, 1 << 63, 0], [0; 3], [2, 1, 1]);
@@ -176,25 +139,10 @@ fn maps_are_counted_and_point_into_the_host_pointer() {
     let buffer = create!(clCreateBuffer(cl.context, CL_MEM_USE_HOST_PTR, 64, host)).unwrap();
     let mapped = cl.map(buffer, CL_MAP_WRITE, 8, 16).unwrap();
     assert_eq!(mapped, host.wrapping_byte_add(8));
-    assert_eq!(
-        cl.map(buffer, CL_MAP_WRITE, 23, 2),
-        Err(CL_INVALID_OPERATION)
-    );
-    assert_eq!(
-        info!(cl_uint, clGetMemObjectInfo(buffer, CL_MEM_MAP_COUNT)),
-        1
-    );
-    assert_eq!(
-        enqueue!(clEnqueueUnmapMemObject(cl.queue, buffer, host)),
-        CL_INVALID_VALUE
-    );
-    assert_eq!(
-        enqueue!(clEnqueueUnmapMemObject(cl.queue, buffer, mapped)),
-        CL_SUCCESS
-    );
-    assert_eq!(
-        enqueue!(clEnqueueUnmapMemObject(cl.queue, buffer, mapped)),
-        CL_INVALID_VALUE
-    );
+    assert_eq!(cl.map(buffer, CL_MAP_WRITE, 23, 2), Err(CL_INVALID_OPERATION));
+    assert_eq!(info!(cl_uint, clGetMemObjectInfo(buffer, CL_MEM_MAP_COUNT)), 1);
+    assert_eq!(enqueue!(clEnqueueUnmapMemObject(cl.queue, buffer, host)), CL_INVALID_VALUE);
+    assert_eq!(enqueue!(clEnqueueUnmapMemObject(cl.queue, buffer, mapped)), CL_SUCCESS);
+    assert_eq!(enqueue!(clEnqueueUnmapMemObject(cl.queue, buffer, mapped)), CL_INVALID_VALUE);
     ok!(clFinish(cl.queue));
 }

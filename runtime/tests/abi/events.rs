@@ -5,10 +5,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 fn status(event: cl_event) -> cl_int {
-    info!(
-        cl_int,
-        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS)
-    )
+    info!(cl_int, clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS))
 }
 
 fn fill(queue: cl_command_queue, buffer: cl_mem, value: i32, after: &[cl_event]) -> cl_event {
@@ -30,10 +27,7 @@ fn fill(queue: cl_command_queue, buffer: cl_mem, value: i32, after: &[cl_event])
 fn with_modes(modes: cl_command_queue_properties) -> (Session, cl_mem, cl_event) {
     let mut cl = Session::new();
     cl.queue = create!(clCreateCommandQueue(cl.context, cl.device, modes)).unwrap();
-    let (buffer, gate) = (
-        cl.buffer(&[0]),
-        create!(clCreateUserEvent(cl.context)).unwrap(),
-    );
+    let (buffer, gate) = (cl.buffer(&[0]), create!(clCreateUserEvent(cl.context)).unwrap());
     (cl, buffer, gate)
 }
 
@@ -46,10 +40,7 @@ fn an_in_order_queue_waits_behind_a_user_event() {
     assert_eq!(Session::in_context(cl.context).read::<i32>(buffer), [0]);
     assert_eq!(status(second), CL_QUEUED);
     ok!(clSetUserEventStatus(gate, CL_COMPLETE));
-    assert_eq!(
-        cl!(clSetUserEventStatus(gate, CL_COMPLETE)),
-        CL_INVALID_OPERATION
-    );
+    assert_eq!(cl!(clSetUserEventStatus(gate, CL_COMPLETE)), CL_INVALID_OPERATION);
     assert_eq!(cl.read::<i32>(buffer), [2]);
 }
 
@@ -58,25 +49,14 @@ fn an_out_of_order_queue_overtakes_until_a_barrier() {
     let (cl, buffer, gate) = with_modes(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     fill(cl.queue, buffer, 1, &[gate]);
     let mut marker = null_mut();
-    ok!(clEnqueueMarkerWithWaitList(
-        cl.queue,
-        0,
-        null(),
-        &mut marker
-    ));
+    ok!(clEnqueueMarkerWithWaitList(cl.queue, 0, null(), &mut marker));
     ok!(clWaitForEvents(1, &fill(cl.queue, buffer, 2, &[])));
-    assert_eq!(
-        (cl.read::<i32>(buffer), status(marker)),
-        (vec![2], CL_QUEUED)
-    );
+    assert_eq!((cl.read::<i32>(buffer), status(marker)), (vec![2], CL_QUEUED));
     ok!(clEnqueueBarrier(cl.queue));
     let last = fill(cl.queue, buffer, 3, &[]);
     ok!(clSetUserEventStatus(gate, CL_COMPLETE));
     ok!(clWaitForEvents(1, &last));
-    assert_eq!(
-        (cl.read::<i32>(buffer), status(marker)),
-        (vec![3], CL_COMPLETE)
-    );
+    assert_eq!((cl.read::<i32>(buffer), status(marker)), (vec![3], CL_COMPLETE));
 }
 
 #[test]
@@ -84,10 +64,7 @@ fn a_failure_passes_down_a_long_chain_of_wait_lists() {
     let (cl, buffer, gate) = with_modes(0);
     let last = (0..20_000).fold(gate, |earlier, _| fill(cl.queue, buffer, 1, &[earlier]));
     ok!(clSetUserEventStatus(gate, -1));
-    assert_eq!(
-        cl!(clWaitForEvents(1, &last)),
-        CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
-    );
+    assert_eq!(cl!(clWaitForEvents(1, &last)), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     assert!(status(last) < 0);
     assert_eq!(cl.read::<i32>(buffer), [0]);
 }
@@ -96,20 +73,13 @@ fn a_failure_passes_down_a_long_chain_of_wait_lists() {
 fn commands_run_and_call_back_without_a_flush() {
     unsafe extern "C" fn send(_: cl_event, status: cl_int, sender: *mut c_void) {
         // SAFETY: the test leaks a sender for this.
-        unsafe { &*sender.cast::<mpsc::Sender<cl_int>>() }
-            .send(status)
-            .unwrap();
+        unsafe { &*sender.cast::<mpsc::Sender<cl_int>>() }.send(status).unwrap();
     }
     let (cl, buffer, _) = with_modes(0);
     let (sender, receiver) = mpsc::channel::<cl_int>();
     let sender = Box::into_raw(Box::new(sender)).cast();
     for when in [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE] {
-        ok!(clSetEventCallback(
-            fill(cl.queue, buffer, 1, &[]),
-            when,
-            Some(send),
-            sender
-        ));
+        ok!(clSetEventCallback(fill(cl.queue, buffer, 1, &[]), when, Some(send), sender));
         assert_eq!(receiver.recv_timeout(Duration::from_secs(60)), Ok(when));
         // Long enough for the workers to go to sleep.
         std::thread::sleep(Duration::from_millis(30));
@@ -121,24 +91,14 @@ fn profiling_times_rise_and_need_a_complete_command() {
     let (cl, buffer, gate) = with_modes(CL_QUEUE_PROFILING_ENABLE);
     let event = fill(cl.queue, buffer, 1, &[gate]);
     let query = |event| {
-        cl!(clGetEventProfilingInfo(
-            event,
-            CL_PROFILING_COMMAND_END,
-            0,
-            null_mut(),
-            null_mut()
-        ))
+        cl!(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, 0, null_mut(), null_mut()))
     };
-    assert_eq!(
-        [event, gate].map(query),
-        [CL_PROFILING_INFO_NOT_AVAILABLE; 2]
-    );
+    assert_eq!([event, gate].map(query), [CL_PROFILING_INFO_NOT_AVAILABLE; 2]);
     ok!(clSetUserEventStatus(gate, CL_COMPLETE));
     ok!(clFinish(cl.queue));
     let names = CL_PROFILING_COMMAND_QUEUED..=CL_PROFILING_COMMAND_COMPLETE;
-    let mut times: Vec<_> = names
-        .map(|name| info!(u64, clGetEventProfilingInfo(event, name)))
-        .collect();
+    let mut times: Vec<_> =
+        names.map(|name| info!(u64, clGetEventProfilingInfo(event, name))).collect();
     let mut now = 0;
     ok!(clGetHostTimer(cl.device, &mut now));
     times.push(now);
@@ -158,13 +118,7 @@ fn threads_share_a_queue() {
                 let mut random = fastrand::Rng::with_seed(seed);
                 for _ in 0..500 {
                     let mut event = null_mut();
-                    ok!(clEnqueueTask(
-                        queue as _,
-                        kernel as _,
-                        0,
-                        null(),
-                        &mut event
-                    ));
+                    ok!(clEnqueueTask(queue as _, kernel as _, 0, null(), &mut event));
                     match random.u8(..6) {
                         0 => ok!(clFlush(queue as _)),
                         1 => ok!(clFinish(queue as _)),
@@ -191,15 +145,7 @@ fn a_native_kernel_gets_its_buffers_as_pointers() {
     let start = block.as_mut_ptr().cast::<c_void>();
     let mut place = start.cast_const();
     assert_eq!(
-        enqueue!(clEnqueueNativeKernel(
-            cl.queue,
-            Some(store),
-            start,
-            16,
-            1,
-            &buffer,
-            &mut place
-        )),
+        enqueue!(clEnqueueNativeKernel(cl.queue, Some(store), start, 16, 1, &buffer, &mut place)),
         0
     );
     block.fill(0);

@@ -36,10 +36,7 @@ fn large_private_arrays_need_no_stack() {
     let thread = small_stack.spawn(|| {
         let cl = Session::new();
         let (kernel, out) = (cl.kernel(PRIVATE_ARRAY, "-DN=100000"), cl.buffer(&[0; 64]));
-        assert_eq!(
-            cl.launch(kernel, &[&out, &99_999], &[64], &[64]),
-            CL_SUCCESS
-        );
+        assert_eq!(cl.launch(kernel, &[&out, &99_999], &[64], &[64]), CL_SUCCESS);
         cl.read::<i32>(out)
     });
     assert_eq!(thread.unwrap().join().unwrap(), Vec::from_iter(0..64));
@@ -55,39 +52,27 @@ fn private_memory_past_the_limit_fails_the_build() {
 
 #[test]
 fn correct_kernels_give_no_finding() {
-    let run = isolated(
-        &[("CACL_DETECT", "misaligned,access,race,uninitialised")],
-        || {
-            let cl = Session::new();
-            for (body, expected) in [
-                // Three elements, at the very end of a buffer.
-                (
-                    "if (id == 0) vstore3(vload3(0, in + 1), 0, out + 1);",
-                    [0, 2, 3, 4],
-                ),
-                // Only the writer reads.
-                (
-                    "local int shared; if (id == 2) shared = in[0]; out[id] = id == 2 ? shared : 9;",
-                    [9, 9, 1, 9],
-                ),
-                // A vector that is filled lane by lane.
-                (
-                    "int4 v; v.x = id; v.y = 1; v.z = 2; v.w = 3; out[id] = v.x + v.w;",
-                    [3, 4, 5, 6],
-                ),
-            ] {
-                let source = format!(
-                    "kernel void k(global int *in, global int *out) {{ int id = get_global_id(0); {body} }}"
-                );
-                let (input, out) = (cl.buffer(&[1, 2, 3, 4]), cl.buffer(&[0; 4]));
-                assert_eq!(
-                    cl.launch(cl.kernel(&source, ""), &[&input, &out], &[4], &[4]),
-                    CL_SUCCESS
-                );
-                assert_eq!(cl.read::<i32>(out), expected);
-            }
-        },
-    );
+    let run = isolated(&[("CACL_DETECT", "misaligned,access,race,uninitialised")], || {
+        let cl = Session::new();
+        for (body, expected) in [
+            // Three elements, at the very end of a buffer.
+            ("if (id == 0) vstore3(vload3(0, in + 1), 0, out + 1);", [0, 2, 3, 4]),
+            // Only the writer reads.
+            (
+                "local int shared; if (id == 2) shared = in[0]; out[id] = id == 2 ? shared : 9;",
+                [9, 9, 1, 9],
+            ),
+            // A vector that is filled lane by lane.
+            ("int4 v; v.x = id; v.y = 1; v.z = 2; v.w = 3; out[id] = v.x + v.w;", [3, 4, 5, 6]),
+        ] {
+            let source = format!(
+                "kernel void k(global int *in, global int *out) {{ int id = get_global_id(0); {body} }}"
+            );
+            let (input, out) = (cl.buffer(&[1, 2, 3, 4]), cl.buffer(&[0; 4]));
+            assert_eq!(cl.launch(cl.kernel(&source, ""), &[&input, &out], &[4], &[4]), CL_SUCCESS);
+            assert_eq!(cl.read::<i32>(out), expected);
+        }
+    });
     assert_eq!(run.stderr, "");
 }
 
@@ -100,12 +85,7 @@ fn vectors_print_as_the_specification_shows() {
         }"#;
         cl.run(cl.kernel(source, ""), &[], &[1]);
     });
-    assert!(
-        run.stdout
-            .contains("[1.00,2.00,3.00,4.00] [0xfa,0xfb,0xfc,0xfd]\n"),
-        "{}",
-        run.stdout
-    );
+    assert!(run.stdout.contains("[1.00,2.00,3.00,4.00] [0xfa,0xfb,0xfc,0xfd]\n"), "{}", run.stdout);
 }
 
 #[test]

@@ -36,10 +36,7 @@ fn rows_are_read_ahead_only_as_far_as_the_buffer_goes() {
         let (input, out) = (cl.buffer(&counting(70 * 21)), cl.buffer(&[0u32; 70 * 21]));
         cl.run(cl.kernel(ROW_SUMS, ""), &[&input, &out, &21, &0], &[70]);
         let sums: Vec<u32> = cl.read::<u32>(out).into_iter().step_by(21).collect();
-        let expected: Vec<u32> = counting(70 * 21)
-            .chunks(21)
-            .map(|row| row.iter().sum())
-            .collect();
+        let expected: Vec<u32> = counting(70 * 21).chunks(21).map(|row| row.iter().sum()).collect();
         assert_eq!(sums, expected);
     });
     assert!(run.findings().is_empty(), "{}", run.stderr);
@@ -66,10 +63,7 @@ fn a_factor_that_is_out_of_bounds_is_zero_and_a_finding() {
         assert_eq!(cl.read::<f32>(out)[125..], [129.0, 130.0, 127.0]);
     });
     let findings = run.findings();
-    assert_eq!(
-        (findings.len(), findings[0].offset, findings[0].count),
-        (1, Some(512), 1)
-    );
+    assert_eq!((findings.len(), findings[0].offset, findings[0].count), (1, Some(512), 1));
 }
 
 #[test]
@@ -84,11 +78,7 @@ fn additions_gathered_by_each_thread_reach_the_buffer_and_its_aliases() {
     let sum = |bin: u32| 5 + (bin..4096).step_by(3).sum::<u32>();
     for is_aliased in [false, true] {
         let (bins, seen) = (cl.buffer(&[5u32; 4]), cl.buffer(&[0u32]));
-        let alias = if is_aliased {
-            bins
-        } else {
-            cl.buffer(&[4101u32; 4])
-        };
+        let alias = if is_aliased { bins } else { cl.buffer(&[4101u32; 4]) };
         cl.run(kernel, &[&bins, &alias, &seen], &[4097]);
         assert_eq!(cl.read::<u32>(bins), [sum(0), sum(1), sum(2), 4101]);
         assert_eq!(cl.read::<u32>(seen), [4101]);
@@ -108,10 +98,7 @@ fn an_index_that_wraps_within_a_batch_keeps_its_meaning() {
         assert_eq!(cl.read::<u32>(out)[..4], [0, 0, 9, 9]);
     });
     let findings = run.findings();
-    assert_eq!(
-        (findings[0].offset, findings[0].count),
-        (Some(4 * 0xffff_fffe), 2)
-    );
+    assert_eq!((findings[0].offset, findings[0].count), (Some(4 * 0xffff_fffe), 2));
 }
 
 #[test]
@@ -123,21 +110,9 @@ fn division_by_a_constant_is_exact_over_the_whole_range() {
         own[0] = n / D, own[1] = n % D, own[2] = (n >> 1) / D, own[3] = (int)n / (int)D;
     }";
     for d in [3u32, 7, 10, 641, 1000, 0x7fff_ffff] {
-        let inputs = [
-            0,
-            d - 1,
-            d,
-            u32::MAX,
-            u32::MAX / d * d,
-            u32::MAX / d * d - 1,
-            1 << 31,
-        ];
+        let inputs = [0, d - 1, d, u32::MAX, u32::MAX / d * d, u32::MAX / d * d - 1, 1 << 31];
         let x = cl.buffer(&inputs.map(|n| [n; 4]));
-        cl.run(
-            cl.kernel(source, &format!("-DD={d}u")),
-            &[&x],
-            &[inputs.len()],
-        );
+        cl.run(cl.kernel(source, &format!("-DD={d}u")), &[&x], &[inputs.len()]);
         let expected = inputs.map(|n| [n / d, n % d, (n >> 1) / d, (n as i32 / d as i32) as u32]);
         assert_eq!(cl.read::<[u32; 4]>(x), expected);
     }
@@ -168,12 +143,7 @@ fn retry_loops_give_each_work_item_the_value_that_it_replaced() {
             assert_eq!(cl.read::<f32>(sums), vec![(900 / count) as f32; count]);
             let mut before = cl.read::<f32>(before);
             before.sort_by(f32::total_cmp);
-            assert!(
-                before
-                    .iter()
-                    .enumerate()
-                    .all(|(i, &old)| old == (i / count) as f32)
-            );
+            assert!(before.iter().enumerate().all(|(i, &old)| old == (i / count) as f32));
         }
     }
 }
@@ -191,16 +161,9 @@ fn every_work_item_runs_once_whichever_way_the_batch_lies() {
         let (input, out) = (cl.buffer(&counting(45 * 70)), cl.buffer(&[1u32; 45 * 70]));
         cl.run(cl.kernel(&source, ""), &[&input, &out], &[45, 70]);
         let origin = |i| {
-            if read == write {
-                i
-            } else {
-                i % 70 * 45 + i / 70
-            }
+            if read == write { i } else { i % 70 * 45 + i / 70 }
         };
-        assert_eq!(
-            cl.read::<u32>(out),
-            (0..45 * 70).map(|i| 1 + origin(i)).collect::<Vec<_>>()
-        );
+        assert_eq!(cl.read::<u32>(out), (0..45 * 70).map(|i| 1 + origin(i)).collect::<Vec<_>>());
     }
 }
 
@@ -213,22 +176,9 @@ fn long_division_by_a_constant_is_exact_over_the_whole_range() {
     }";
     for d in [2, 7, 16, 1_000_000_007, i64::MAX as u64] {
         let top = u64::MAX / d * d;
-        let inputs = [
-            0,
-            d - 1,
-            d,
-            u64::MAX,
-            top,
-            top - 1,
-            1 << 63,
-            d.wrapping_neg(),
-        ];
+        let inputs = [0, d - 1, d, u64::MAX, top, top - 1, 1 << 63, d.wrapping_neg()];
         let x = cl.buffer(&inputs.map(|n| [n; 4]));
-        cl.run(
-            cl.kernel(source, &format!("-DD={d}L")),
-            &[&x],
-            &[inputs.len()],
-        );
+        cl.run(cl.kernel(source, &format!("-DD={d}L")), &[&x], &[inputs.len()]);
         let signed = |n: u64| [n as i64 / d as i64, n as i64 % d as i64].map(|it| it as u64);
         let expected = inputs.map(|n| [n / d, n % d, signed(n)[0], signed(n)[1]]);
         assert_eq!(cl.read::<[u64; 4]>(x), expected);
@@ -245,9 +195,6 @@ fn a_small_group_can_wait_for_the_one_before_it() {
         if (get_local_id(0) == 0) order[group] = atomic_inc(turn);
     }";
     let (turn, order) = (cl.buffer(&[0]), cl.buffer(&[0u32; 40]));
-    assert_eq!(
-        cl.launch(cl.kernel(source, ""), &[&turn, &order], &[160], &[4]),
-        CL_SUCCESS
-    );
+    assert_eq!(cl.launch(cl.kernel(source, ""), &[&turn, &order], &[160], &[4]), CL_SUCCESS);
     assert_eq!(cl.read::<u32>(order), counting(40));
 }

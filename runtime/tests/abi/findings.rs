@@ -17,30 +17,11 @@ fn a_site_is_shown_once_with_its_source_and_counted() {
         let (kernel, out) = (cl.kernel(OVERRUN, ""), cl.buffer(&[0; 4]));
         (0..3).for_each(|_| cl.run(kernel, &[&out], &[6]));
         let heard = heard.lock().unwrap();
-        assert!(
-            heard.len() == 1 && heard[0].contains("error[out-of-bounds]"),
-            "{heard:?}"
-        );
+        assert!(heard.len() == 1 && heard[0].contains("error[out-of-bounds]"), "{heard:?}");
     });
-    assert_eq!(
-        run.stderr.matches("error[out-of-bounds]").count(),
-        1,
-        "{}",
-        run.stderr
-    );
-    assert!(
-        run.stderr
-            .contains("    2 |     out[get_global_id(0)] = 1;"),
-        "{}",
-        run.stderr
-    );
-    assert_eq!(
-        run.findings()
-            .iter()
-            .map(|finding| finding.count)
-            .sum::<u64>(),
-        6
-    );
+    assert_eq!(run.stderr.matches("error[out-of-bounds]").count(), 1, "{}", run.stderr);
+    assert!(run.stderr.contains("    2 |     out[get_global_id(0)] = 1;"), "{}", run.stderr);
+    assert_eq!(run.findings().iter().map(|finding| finding.count).sum::<u64>(), 6);
 }
 
 #[test]
@@ -52,10 +33,7 @@ fn an_included_file_is_quoted_from_disk() {
         cl.run(kernel, &[&cl.buffer(&[0])], &[2]);
     });
     let place = run.findings()[0].place.clone().unwrap();
-    assert_eq!(
-        place.text.as_deref(),
-        Some("    out[get_global_id(0)] = 1;")
-    );
+    assert_eq!(place.text.as_deref(), Some("    out[get_global_id(0)] = 1;"));
 }
 
 #[test]
@@ -67,27 +45,17 @@ fn suppressions_silence_only_what_they_match() {
             cl.run(cl.kernel(source, ""), &[&cl.buffer(&[0])], &[2]);
         }
     });
-    let lines: Vec<_> = run
-        .findings()
-        .iter()
-        .map(|it| it.place.as_ref().unwrap().line)
-        .collect();
+    let lines: Vec<_> = run.findings().iter().map(|it| it.place.as_ref().unwrap().line).collect();
     assert_eq!(lines, [3]);
 }
 
 #[test]
 fn a_failed_call_gives_its_reason() {
     let run = isolated(&[ALL_BUT_LEAKS], || {
-        assert_eq!(
-            0u8.set(Session::new().kernel(OVERRUN, ""), 0),
-            CL_INVALID_ARG_SIZE
-        );
+        assert_eq!(0u8.set(Session::new().kernel(OVERRUN, ""), 0), CL_INVALID_ARG_SIZE);
     });
     let reason = "clSetKernelArg returned CL_INVALID_ARG_SIZE: argument `out` of kernel `k`: it has 8 bytes, not 1";
-    assert_eq!(
-        (kinds(&run), &*run.findings()[0].message),
-        (vec![Kind::ApiError], reason)
-    );
+    assert_eq!((kinds(&run), &*run.findings()[0].message), (vec![Kind::ApiError], reason));
 }
 
 #[test]
@@ -100,11 +68,7 @@ fn leaks_are_counted_at_exit() {
         ok!(clReleaseCommandQueue(cl.queue));
         ok!(clReleaseContext(cl.context));
     });
-    let leaks: Vec<_> = run
-        .findings()
-        .iter()
-        .map(|it| (&*it.message, it.count))
-        .collect();
+    let leaks: Vec<_> = run.findings().iter().map(|it| (&*it.message, it.count)).collect();
     assert_eq!(
         leaks,
         [
@@ -118,20 +82,15 @@ fn leaks_are_counted_at_exit() {
 fn a_kernel_may_read_what_is_mapped_for_reading_and_no_more() {
     let run = isolated(&[ALL_BUT_LEAKS], || {
         let cl = Session::new();
-        let kernel = cl.kernel(
-            "kernel void k(global int *to, global int *from) { *to = *from + 1; }",
-            "",
-        );
+        let kernel =
+            cl.kernel("kernel void k(global int *to, global int *from) { *to = *from + 1; }", "");
         let [free, read, written] = [(); 3].map(|()| cl.buffer(&[0]));
         cl.map(read, CL_MAP_READ, 0, 4).unwrap();
         let mapped = cl.map(written, CL_MAP_WRITE, 0, 4).unwrap();
         cl.run(kernel, &[&free, &read], &[1]);
         cl.run(kernel, &[&read, &free], &[1]);
         cl.run(kernel, &[&free, &written], &[1]);
-        assert_eq!(
-            enqueue!(clEnqueueUnmapMemObject(cl.queue, written, mapped)),
-            0
-        );
+        assert_eq!(enqueue!(clEnqueueUnmapMemObject(cl.queue, written, mapped)), 0);
         cl.run(kernel, &[&written, &free], &[1]);
     });
     let messages: Vec<_> = run.findings().iter().map(|it| &*it.message).collect();
@@ -163,33 +122,15 @@ fn transfers_carry_what_is_initialised() {
         let kernel = cl.kernel("kernel void k(global int *in, global int *out) {\n if (in[get_global_id(0)]) *out = 1; }", "");
         let [source, copy] = [(); 2].map(|()| cl.allocate(0, 16).unwrap());
         let zero = [0u8; 4].as_ptr().cast();
-        assert_eq!(
-            enqueue!(clEnqueueWriteBuffer(cl.queue, source, CL_TRUE, 0, 4, zero)),
-            0
-        );
-        assert_eq!(
-            enqueue!(clEnqueueFillBuffer(cl.queue, source, zero, 4, 4, 4)),
-            0
-        );
+        assert_eq!(enqueue!(clEnqueueWriteBuffer(cl.queue, source, CL_TRUE, 0, 4, zero)), 0);
+        assert_eq!(enqueue!(clEnqueueFillBuffer(cl.queue, source, zero, 4, 4, 4)), 0);
         let mapped = cl.map(source, CL_MAP_WRITE, 12, 4).unwrap();
-        assert_eq!(
-            enqueue!(clEnqueueUnmapMemObject(cl.queue, source, mapped)),
-            0
-        );
-        assert_eq!(
-            enqueue!(clEnqueueCopyBuffer(cl.queue, source, copy, 0, 0, 16)),
-            0
-        );
+        assert_eq!(enqueue!(clEnqueueUnmapMemObject(cl.queue, source, mapped)), 0);
+        assert_eq!(enqueue!(clEnqueueCopyBuffer(cl.queue, source, copy, 0, 0, 16)), 0);
         cl.run(kernel, &[&copy, &cl.buffer(&[0])], &[4]);
     });
     assert_eq!(kinds(&run), [Kind::Uninitialised]);
-    assert_eq!(
-        (
-            run.findings()[0].work_item.unwrap().global[0],
-            run.findings()[0].count
-        ),
-        (2, 1)
-    );
+    assert_eq!((run.findings()[0].work_item.unwrap().global[0], run.findings()[0].count), (2, 1));
 }
 
 #[test]
@@ -214,12 +155,8 @@ fn a_running_kernel_is_named_in_a_file() {
         let cl = Session::new();
         let source = "kernel void k(global atomic_int *go) { while (!atomic_load(go)) {} }";
         let kernel = cl.kernel(source, "-cl-std=CL3.0");
-        let go = cl!(clSVMAlloc(
-            cl.context,
-            CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS,
-            4,
-            0
-        ));
+        let go =
+            cl!(clSVMAlloc(cl.context, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, 4, 0));
         ok!(clSetKernelArgSVMPointer(kernel, 0, go));
         assert_eq!(enqueue!(clEnqueueTask(cl.queue, kernel)), CL_SUCCESS);
         let dir = std::env::var("CACL_REPORT_DIR").unwrap();

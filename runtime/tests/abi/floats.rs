@@ -7,10 +7,8 @@ const MODES: [&str; 4] = ["rte", "rtz", "rtp", "rtn"];
 /// Each expression must give its number, to within a relative error.
 #[track_caller]
 fn assert_values(tolerance: f64, cases: &[(&str, f64)]) {
-    let expressions: Vec<_> = cases
-        .iter()
-        .map(|case| format!("as_ulong((double)({}))", case.0))
-        .collect();
+    let expressions: Vec<_> =
+        cases.iter().map(|case| format!("as_ulong((double)({}))", case.0)).collect();
     // `one` keeps clang from folding.
     let declare = "float one = in[0], f; half h = one, whole; double d = one; int n";
     let results = evaluate(declare, &expressions, &[[1]]).remove(0);
@@ -18,28 +16,14 @@ fn assert_values(tolerance: f64, cases: &[(&str, f64)]) {
         let result = f64::from_bits(bits);
         let is_near =
             expected.is_finite() && (result - expected).abs() < tolerance * expected.abs();
-        assert!(
-            bits == expected.to_bits() || is_near,
-            "{text} is {result:e}, not {expected:e}"
-        );
+        assert!(bits == expected.to_bits() || is_near, "{text} is {result:e}, not {expected:e}");
     }
 }
 
 #[test]
 fn floats_become_integers_by_each_rounding() {
     let roundings = [f64::round_ties_even, f64::trunc, f64::ceil, f64::floor];
-    let inputs = [
-        0.5,
-        1.5,
-        -2.5,
-        127.5,
-        -128.5,
-        255.5,
-        2147483648.0,
-        -1e19,
-        1e20,
-        f64::NAN,
-    ];
+    let inputs = [0.5, 1.5, -2.5, 127.5, -128.5, 255.5, 2147483648.0, -1e19, 1e20, f64::NAN];
     let expressions =
         integers().flat_map(|to| MODES.map(|mode| format!("convert_{}_sat_{mode}(x)", to.name)));
     let expressions: Vec<_> = expressions.collect();
@@ -62,23 +46,10 @@ fn integers_become_the_neighbouring_float_by_each_rounding() {
         let results = evaluate(&format!("{} a = in[0]", from.name), &expressions, &rows);
         for (a, results) in from.samples().into_iter().zip(results) {
             let nearest = a as f32;
-            let up = if (nearest as i128) < a {
-                nearest.next_up()
-            } else {
-                nearest
-            };
-            let down = if nearest as i128 > a {
-                nearest.next_down()
-            } else {
-                nearest
-            };
+            let up = if (nearest as i128) < a { nearest.next_up() } else { nearest };
+            let down = if nearest as i128 > a { nearest.next_down() } else { nearest };
             let expected = [nearest, if a < 0 { up } else { down }, up, down];
-            assert_eq!(
-                results,
-                expected.map(|x| u64::from(x.to_bits())),
-                "{} {a}",
-                from.name
-            );
+            assert_eq!(results, expected.map(|x| u64::from(x.to_bits())), "{} {a}", from.name);
         }
     }
 }
@@ -108,14 +79,8 @@ fn geometry_survives_extreme_magnitudes() {
         3e-7,
         &[
             ("length((float2)(3e37f, 4e37f) * one)", 5e37),
-            (
-                "length((float2)(0x3p-140f, 0x4p-140f) * one)",
-                5.0 * 2f64.powi(-140),
-            ),
-            (
-                "distance((double2)(3e300, 0) * d, (double2)(0, 4e300))",
-                5e300,
-            ),
+            ("length((float2)(0x3p-140f, 0x4p-140f) * one)", 5.0 * 2f64.powi(-140)),
+            ("distance((double2)(3e300, 0) * d, (double2)(0, 4e300))", 5e300),
             ("length((double2)(3e-300, 4e-300) * d)", 5e-300),
             ("length((half2)(300, 400) * h)", 500.0),
             ("normalize((float2)(3e-30f, 4e-30f) * one).y", 0.8),

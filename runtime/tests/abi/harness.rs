@@ -71,10 +71,7 @@ macro_rules! text {
 
 /// Cargo builds the library beside the tests.
 pub fn library_path(extension: &str) -> PathBuf {
-    std::env::current_exe()
-        .unwrap()
-        .with_file_name("libCL")
-        .with_extension(extension)
+    std::env::current_exe().unwrap().with_file_name("libCL").with_extension(extension)
 }
 
 pub fn symbol(name: &CStr) -> *mut c_void {
@@ -116,13 +113,7 @@ pub fn table() -> &'static cl_icd_dispatch {
 
 pub fn device() -> cl_device_id {
     let mut device = null_mut();
-    ok!(clGetDeviceIDs(
-        platform(),
-        CL_DEVICE_TYPE_DEFAULT,
-        1,
-        &mut device,
-        null_mut()
-    ));
+    ok!(clGetDeviceIDs(platform(), CL_DEVICE_TYPE_DEFAULT, 1, &mut device, null_mut()));
     device
 }
 
@@ -136,12 +127,7 @@ pub struct Local(pub usize);
 
 impl<T: Copy> Argument for T {
     fn set(&self, kernel: cl_kernel, index: u32) -> cl_int {
-        cl!(clSetKernelArg(
-            kernel,
-            index,
-            size_of::<T>(),
-            (&raw const *self).cast()
-        ))
+        cl!(clSetKernelArg(kernel, index, size_of::<T>(), (&raw const *self).cast()))
     }
 }
 
@@ -187,11 +173,7 @@ impl Session {
     pub fn in_context(context: cl_context) -> Session {
         let device = list!(cl_device_id, clGetContextInfo(context, CL_CONTEXT_DEVICES))[0];
         let queue = create!(clCreateCommandQueue(context, device, 0)).unwrap();
-        Session {
-            device,
-            context,
-            queue,
-        }
+        Session { device, context, queue }
     }
 
     pub fn allocate(&self, flags: cl_mem_flags, size: usize) -> Result<cl_mem, cl_int> {
@@ -200,25 +182,14 @@ impl Session {
 
     pub fn buffer<T: Copy>(&self, data: &[T]) -> cl_mem {
         let (size, host) = (size_of_val(data), data.as_ptr().cast_mut().cast());
-        create!(clCreateBuffer(
-            self.context,
-            CL_MEM_COPY_HOST_PTR,
-            size,
-            host
-        ))
-        .unwrap()
+        create!(clCreateBuffer(self.context, CL_MEM_COPY_HOST_PTR, size, host)).unwrap()
     }
 
     pub fn read<T: Copy + Default>(&self, buffer: cl_mem) -> Vec<T> {
         let size = info!(usize, clGetMemObjectInfo(buffer, CL_MEM_SIZE));
         let mut data = vec![T::default(); size / size_of::<T>()];
         let (size, host) = (size_of_val(&data[..]), data.as_mut_ptr().cast());
-        assert_eq!(
-            enqueue!(clEnqueueReadBuffer(
-                self.queue, buffer, CL_TRUE, 0, size, host
-            )),
-            0
-        );
+        assert_eq!(enqueue!(clEnqueueReadBuffer(self.queue, buffer, CL_TRUE, 0, size, host)), 0);
         data
     }
 
@@ -244,51 +215,25 @@ impl Session {
 
     pub fn source(&self, text: &str) -> cl_program {
         let (mut start, length) = (text.as_ptr().cast(), text.len());
-        create!(clCreateProgramWithSource(
-            self.context,
-            1,
-            &mut start,
-            &length
-        ))
-        .unwrap()
+        create!(clCreateProgramWithSource(self.context, 1, &mut start, &length)).unwrap()
     }
 
     pub fn il(&self, spirv: &[u8]) -> Result<cl_program, cl_int> {
-        create!(clCreateProgramWithIL(
-            self.context,
-            spirv.as_ptr().cast(),
-            spirv.len()
-        ))
+        create!(clCreateProgramWithIL(self.context, spirv.as_ptr().cast(), spirv.len()))
     }
 
     pub fn build(&self, program: cl_program, options: &str) -> cl_int {
         let options = CString::new(options).unwrap();
-        cl!(clBuildProgram(
-            program,
-            0,
-            null(),
-            options.as_ptr(),
-            None,
-            null_mut()
-        ))
+        cl!(clBuildProgram(program, 0, null(), options.as_ptr(), None, null_mut()))
     }
 
     pub fn log(&self, program: cl_program) -> String {
-        text!(clGetProgramBuildInfo(
-            program,
-            self.device,
-            CL_PROGRAM_BUILD_LOG
-        ))
+        text!(clGetProgramBuildInfo(program, self.device, CL_PROGRAM_BUILD_LOG))
     }
 
     /// Builds a program, and gives its kernel `k`.
     pub fn kernel_of(&self, program: cl_program, options: &str) -> cl_kernel {
-        assert_eq!(
-            self.build(program, options),
-            CL_SUCCESS,
-            "{}",
-            self.log(program)
-        );
+        assert_eq!(self.build(program, options), CL_SUCCESS, "{}", self.log(program));
         create!(clCreateKernel(program, c"k".as_ptr())).unwrap()
     }
 
@@ -310,17 +255,9 @@ impl Session {
         local: &[usize],
     ) -> cl_int {
         for (index, argument) in (0..).zip(arguments) {
-            assert_eq!(
-                Argument::set(*argument, kernel, index),
-                CL_SUCCESS,
-                "argument {index}"
-            );
+            assert_eq!(Argument::set(*argument, kernel, index), CL_SUCCESS, "argument {index}");
         }
-        let local = if local.is_empty() {
-            null()
-        } else {
-            local.as_ptr()
-        };
+        let local = if local.is_empty() { null() } else { local.as_ptr() };
         let dimensions = global.len() as u32;
         let status = enqueue!(clEnqueueNDRangeKernel(
             self.queue,
@@ -356,27 +293,13 @@ pub struct Run {
 impl Run {
     pub fn of(command: &mut Command) -> Run {
         let reports = tempfile::tempdir().unwrap();
-        let output = command
-            .env("CACL_REPORT_DIR", reports.path())
-            .output()
-            .unwrap();
+        let output = command.env("CACL_REPORT_DIR", reports.path()).output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).into_owned());
-        assert!(
-            output.status.success(),
-            "{}\n{stdout}\n{stderr}",
-            output.status
-        );
+        assert!(output.status.success(), "{}\n{stdout}\n{stderr}", output.status);
         let lines = report_files(reports.path(), "jsonl").concat();
-        let records = lines
-            .lines()
-            .map(|line| serde_json::from_str(line).unwrap())
-            .collect();
-        Run {
-            stdout,
-            stderr,
-            records,
-        }
+        let records = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        Run { stdout, stderr, records }
     }
 
     pub fn findings(&self) -> Vec<&Finding> {
@@ -391,9 +314,7 @@ impl Run {
 pub fn report_files(dir: &Path, extension: &str) -> Vec<String> {
     let paths = dir.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let paths = paths.filter(|path| path.extension().is_some_and(|it| it == extension));
-    paths
-        .map(|path| std::fs::read_to_string(path).unwrap())
-        .collect()
+    paths.map(|path| std::fs::read_to_string(path).unwrap()).collect()
 }
 
 /// Runs `body` in a process of its own, since the runtime reads its environment once. That process
@@ -406,11 +327,7 @@ pub fn isolated(environment: &[(&str, &str)], body: impl FnOnce()) -> Run {
         std::process::exit(0);
     }
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args([
-        std::thread::current().name().unwrap(),
-        "--exact",
-        "--nocapture",
-    ]);
+    command.args([std::thread::current().name().unwrap(), "--exact", "--nocapture"]);
     let run = Run::of(command.env(MARK, "1").envs(environment.iter().copied()));
     assert!(run.stdout.contains(MARK), "{}", run.stdout);
     run

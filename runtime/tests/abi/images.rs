@@ -2,10 +2,8 @@
 
 use crate::harness::*;
 
-const R8: cl_image_format = cl_image_format {
-    image_channel_order: CL_R,
-    image_channel_data_type: CL_UNSIGNED_INT8,
-};
+const R8: cl_image_format =
+    cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_UNSIGNED_INT8 };
 
 fn descriptor(
     kind: cl_mem_object_type,
@@ -53,50 +51,21 @@ fn host_pitches_hold_for_each_kind_copied_or_lent() {
     let mut host: Vec<u8> = (0..200).collect();
     let cases = [
         (CL_MEM_OBJECT_IMAGE1D, 0, [1, 0, 0], [2, 1, 1], vec![1, 2]),
-        (
-            CL_MEM_OBJECT_IMAGE1D_ARRAY,
-            50,
-            [1, 1, 0],
-            [1, 2, 1],
-            vec![51, 101],
-        ),
+        (CL_MEM_OBJECT_IMAGE1D_ARRAY, 50, [1, 1, 0], [1, 2, 1], vec![51, 101]),
         (CL_MEM_OBJECT_IMAGE2D, 0, [1, 1, 0], [1, 2, 1], vec![11, 21]),
-        (
-            CL_MEM_OBJECT_IMAGE2D_ARRAY,
-            50,
-            [2, 1, 1],
-            [1, 1, 2],
-            vec![62, 112],
-        ),
-        (
-            CL_MEM_OBJECT_IMAGE3D,
-            50,
-            [0, 1, 2],
-            [1, 2, 1],
-            vec![110, 120],
-        ),
+        (CL_MEM_OBJECT_IMAGE2D_ARRAY, 50, [2, 1, 1], [1, 1, 2], vec![62, 112]),
+        (CL_MEM_OBJECT_IMAGE3D, 50, [0, 1, 2], [1, 2, 1], vec![110, 120]),
     ];
     for (kind, slice_pitch, origin, region, expected) in cases {
         for flags in [CL_MEM_COPY_HOST_PTR, CL_MEM_USE_HOST_PTR] {
             let mut shape = descriptor(kind, [3; 4]);
             (shape.image_row_pitch, shape.image_slice_pitch) = (10, slice_pitch);
-            let image = create!(clCreateImage(
-                cl.context,
-                flags,
-                &R8,
-                &shape,
-                host.as_mut_ptr().cast()
-            ))
-            .unwrap();
+            let image =
+                create!(clCreateImage(cl.context, flags, &R8, &shape, host.as_mut_ptr().cast()))
+                    .unwrap();
             assert_eq!(read(&cl, image, origin, region).as_ref(), Ok(&expected));
-            assert_eq!(
-                read(&cl, image, [2, 0, 0], [2, 1, 1]),
-                Err(CL_INVALID_VALUE)
-            );
-            assert_eq!(
-                read(&cl, image, [0, 0, 3], [1, 1, 1]),
-                Err(CL_INVALID_VALUE)
-            );
+            assert_eq!(read(&cl, image, [2, 0, 0], [2, 1, 1]), Err(CL_INVALID_VALUE));
+            assert_eq!(read(&cl, image, [0, 0, 3], [1, 1, 1]), Err(CL_INVALID_VALUE));
         }
     }
 }
@@ -109,53 +78,23 @@ fn bad_images_are_refused() {
     };
     let flat = descriptor(CL_MEM_OBJECT_IMAGE2D, [4; 4]);
     assert_eq!(
-        make(
-            R8,
-            cl_image_desc {
-                image_width: usize::MAX,
-                ..flat
-            }
-        ),
+        make(R8, cl_image_desc { image_width: usize::MAX, ..flat }),
         Err(CL_INVALID_IMAGE_SIZE)
     );
     assert_eq!(
-        make(
-            R8,
-            cl_image_desc {
-                image_row_pitch: 8,
-                ..flat
-            }
-        ),
+        make(R8, cl_image_desc { image_row_pitch: 8, ..flat }),
         Err(CL_INVALID_IMAGE_DESCRIPTOR)
     );
     assert_eq!(
-        make(
-            R8,
-            cl_image_desc {
-                buffer: cl.buffer(&[0u8; 15]),
-                ..flat
-            }
-        ),
+        make(R8, cl_image_desc { buffer: cl.buffer(&[0u8; 15]), ..flat }),
         Err(CL_INVALID_IMAGE_SIZE)
     );
     assert_eq!(
-        make(
-            cl_image_format {
-                image_channel_order: CL_RGB,
-                ..R8
-            },
-            flat
-        ),
+        make(cl_image_format { image_channel_order: CL_RGB, ..R8 }, flat),
         Err(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
     );
     assert_eq!(
-        make(
-            cl_image_format {
-                image_channel_order: CL_Rx,
-                ..R8
-            },
-            flat
-        ),
+        make(cl_image_format { image_channel_order: CL_Rx, ..R8 }, flat),
         Err(CL_IMAGE_FORMAT_NOT_SUPPORTED)
     );
 }
@@ -164,14 +103,9 @@ fn bad_images_are_refused() {
 fn a_fill_encodes_its_colour_into_the_images_buffer() {
     let cl = Session::new();
     let buffer = cl.buffer(&[[0u8; 4]; 4]);
-    let format = cl_image_format {
-        image_channel_order: CL_BGRA,
-        image_channel_data_type: CL_UNORM_INT8,
-    };
-    let shape = cl_image_desc {
-        buffer,
-        ..descriptor(CL_MEM_OBJECT_IMAGE2D, [2; 4])
-    };
+    let format =
+        cl_image_format { image_channel_order: CL_BGRA, image_channel_data_type: CL_UNORM_INT8 };
+    let shape = cl_image_desc { buffer, ..descriptor(CL_MEM_OBJECT_IMAGE2D, [2; 4]) };
     let image = create!(clCreateImage(cl.context, 0, &format, &shape, null_mut())).unwrap();
     let (colour, origin, region) = ([1.0f32, 0.2, 0.0, 9.0], [1, 0, 0], [1, 2, 1]);
     assert_eq!(
@@ -184,10 +118,7 @@ fn a_fill_encodes_its_colour_into_the_images_buffer() {
         )),
         0
     );
-    assert_eq!(
-        cl.read::<[u8; 4]>(buffer),
-        [[0; 4], [0, 51, 255, 255]].repeat(2)
-    );
+    assert_eq!(cl.read::<[u8; 4]>(buffer), [[0; 4], [0, 51, 255, 255]].repeat(2));
 }
 
 #[test]
@@ -200,10 +131,7 @@ fn a_kernel_gets_images_and_samplers() {
         }",
         "",
     );
-    let (mut pixels, layered) = (
-        [1u8, 2, 3, 4],
-        descriptor(CL_MEM_OBJECT_IMAGE1D_ARRAY, [2; 4]),
-    );
+    let (mut pixels, layered) = ([1u8, 2, 3, 4], descriptor(CL_MEM_OBJECT_IMAGE1D_ARRAY, [2; 4]));
     let input = create!(clCreateImage(
         cl.context,
         CL_MEM_COPY_HOST_PTR,
@@ -212,16 +140,8 @@ fn a_kernel_gets_images_and_samplers() {
         pixels.as_mut_ptr().cast()
     ))
     .unwrap();
-    let output = create!(clCreateImage2D(
-        cl.context,
-        CL_MEM_WRITE_ONLY,
-        &R8,
-        4,
-        1,
-        0,
-        null_mut()
-    ))
-    .unwrap();
+    let output =
+        create!(clCreateImage2D(cl.context, CL_MEM_WRITE_ONLY, &R8, 4, 1, 0, null_mut())).unwrap();
     assert_eq!(output.set(kernel, 0), CL_INVALID_MEM_OBJECT);
     for (mode, expected) in [
         (CL_ADDRESS_CLAMP_TO_EDGE, [3, 4, 4, 4]),
@@ -229,13 +149,8 @@ fn a_kernel_gets_images_and_samplers() {
         (CL_ADDRESS_REPEAT, [3, 4, 3, 4]),
         (CL_ADDRESS_MIRRORED_REPEAT, [3, 4, 4, 3]),
     ] {
-        let sampler = create!(clCreateSampler(
-            cl.context,
-            CL_TRUE,
-            mode,
-            CL_FILTER_NEAREST
-        ))
-        .unwrap();
+        let sampler =
+            create!(clCreateSampler(cl.context, CL_TRUE, mode, CL_FILTER_NEAREST)).unwrap();
         cl.run(kernel, &[&input, &sampler, &output], &[4]);
         assert_eq!(read(&cl, output, [0; 3], [4, 1, 1]).unwrap(), expected);
     }

@@ -4,9 +4,7 @@ use crate::harness::*;
 
 /// Runs `body`, in which `%n` is 1 and `%cN` is N, and gives the `int` that it names `%result`.
 fn result(declarations: &str, body: &str) -> i32 {
-    let constants: String = (0..=8)
-        .map(|n| format!("%c{n} = OpConstant %int {n}\n"))
-        .collect();
+    let constants: String = (0..=8).map(|n| format!("%c{n} = OpConstant %int {n}\n")).collect();
     let module = assemble(&format!(
         r#"OpCapability Addresses
         OpCapability Kernel
@@ -59,10 +57,7 @@ fn odd_widths_wrap_and_extend_at_their_own_top_bit() {
         %wide = OpSConvert %i33 %sum
         %half = OpShiftRightLogical %i33 %wide %c2
         %result = OpUConvert %int %half";
-    assert_eq!(
-        result("%i3 = OpTypeInt 3 0 %i33 = OpTypeInt 33 0", body),
-        i32::MAX
-    );
+    assert_eq!(result("%i3 = OpTypeInt 3 0 %i33 = OpTypeInt 33 0", body), i32::MAX);
 }
 
 #[test]
@@ -85,18 +80,9 @@ fn instructions_that_opencl_c_lacks() {
         ("%result = OpBitFieldSExtract %int %c6 %n %c2", -1),
         ("%result = OpBitFieldUExtract %int %x %n %c4", 0b1100),
         ("%result = OpBitFieldInsert %int %c1 %x %c4 %c4", 0x91),
-        (
-            "%p = OpIAddCarry %pair %x %c7 %result = OpCompositeExtract %int %p 1",
-            1,
-        ),
-        (
-            "%p = OpUMulExtended %pair %x %c7 %result = OpCompositeExtract %int %p 1",
-            6,
-        ),
-        (
-            "%p = OpSMulExtended %pair %x %c7 %result = OpCompositeExtract %int %p 1",
-            -1,
-        ),
+        ("%p = OpIAddCarry %pair %x %c7 %result = OpCompositeExtract %int %p 1", 1),
+        ("%p = OpUMulExtended %pair %x %c7 %result = OpCompositeExtract %int %p 1", 6),
+        ("%p = OpSMulExtended %pair %x %c7 %result = OpCompositeExtract %int %p 1", -1),
     ] {
         assert_eq!(result(types, body), expected, "{body}");
     }

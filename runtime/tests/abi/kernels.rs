@@ -18,33 +18,15 @@ fn arguments_are_checked_and_described() {
     assert_eq!(0i32.set(kernel, 3), CL_INVALID_ARG_INDEX);
     cl.run(kernel, &[&0usize, &Local(64), &0i16], &[1]);
     assert_eq!(
-        info!(
-            u64,
-            clGetKernelWorkGroupInfo(kernel, null_mut(), CL_KERNEL_LOCAL_MEM_SIZE)
-        ),
+        info!(u64, clGetKernelWorkGroupInfo(kernel, null_mut(), CL_KERNEL_LOCAL_MEM_SIZE)),
         64
     );
-    assert_eq!(
-        cl.launch(kernel, &[&0usize, &Local(usize::MAX)], &[1], &[]),
-        CL_OUT_OF_RESOURCES
-    );
+    assert_eq!(cl.launch(kernel, &[&0usize, &Local(usize::MAX)], &[1], &[]), CL_OUT_OF_RESOURCES);
 
-    assert_eq!(
-        text!(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME)),
-        "in"
-    );
-    assert_eq!(
-        text!(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_TYPE_NAME)),
-        "float4*"
-    );
-    let qualifiers = info!(
-        u64,
-        clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_TYPE_QUALIFIER)
-    );
-    assert_eq!(
-        qualifiers,
-        u64::from(CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT)
-    );
+    assert_eq!(text!(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME)), "in");
+    assert_eq!(text!(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_TYPE_NAME)), "float4*");
+    let qualifiers = info!(u64, clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_TYPE_QUALIFIER));
+    assert_eq!(qualifiers, u64::from(CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT));
 }
 
 #[test]
@@ -52,18 +34,9 @@ fn a_struct_by_value_is_one_argument() {
     let cl = Session::new();
     let source = "struct S { int a, b; long c; }; kernel void k(struct S s, global long *out) { *out = s.a + s.b * s.c; }";
     let (kernel, out) = (cl.kernel(source, ""), cl.buffer(&[0i64]));
-    assert_eq!(
-        info!(cl_uint, clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS)),
-        2
-    );
-    let described = cl!(clGetKernelArgInfo(
-        kernel,
-        0,
-        CL_KERNEL_ARG_NAME,
-        0,
-        null_mut(),
-        null_mut()
-    ));
+    assert_eq!(info!(cl_uint, clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS)), 2);
+    let described =
+        cl!(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, 0, null_mut(), null_mut()));
     assert_eq!(described, CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     cl.run(kernel, &[&[1, 2, 3, 0], &out], &[1]);
     assert_eq!(cl.read::<i64>(out), [7]);
@@ -94,33 +67,18 @@ fn ranges_follow_the_language_version_and_the_required_size() {
     let source = "kernel A void k(global int *out) { out[get_global_id(0)] = get_local_size(0); }";
     let out = cl.buffer(&[0; 6]);
     let old = cl.kernel(source, "-DA=");
-    assert_eq!(
-        cl.launch(old, &[&out], &[6], &[4]),
-        CL_INVALID_WORK_GROUP_SIZE
-    );
-    assert_eq!(
-        cl.launch(old, &[], &[64, 64], &[64, 64]),
-        CL_INVALID_WORK_GROUP_SIZE
-    );
+    assert_eq!(cl.launch(old, &[&out], &[6], &[4]), CL_INVALID_WORK_GROUP_SIZE);
+    assert_eq!(cl.launch(old, &[], &[64, 64], &[64, 64]), CL_INVALID_WORK_GROUP_SIZE);
     assert_eq!(cl.launch(old, &[], &[1; 4], &[]), CL_INVALID_WORK_DIMENSION);
-    assert_eq!(
-        cl.launch(old, &[], &[1 << 40, 1 << 40], &[]),
-        CL_INVALID_GLOBAL_WORK_SIZE
-    );
+    assert_eq!(cl.launch(old, &[], &[1 << 40, 1 << 40], &[]), CL_INVALID_GLOBAL_WORK_SIZE);
     assert_eq!(cl.launch(old, &[], &[6, 0], &[]), CL_SUCCESS);
     assert_eq!(cl.read::<i32>(out), [0; 6]);
 
-    assert_eq!(
-        cl.launch(cl.kernel(source, "-DA= -cl-std=CL3.0"), &[&out], &[6], &[4]),
-        CL_SUCCESS
-    );
+    assert_eq!(cl.launch(cl.kernel(source, "-DA= -cl-std=CL3.0"), &[&out], &[6], &[4]), CL_SUCCESS);
     assert_eq!(cl.read::<i32>(out), [4, 4, 4, 4, 2, 2]);
 
     let fixed = cl.kernel(source, "-DA=__attribute__((reqd_work_group_size(3,1,1)))");
-    assert_eq!(
-        cl.launch(fixed, &[&out], &[6], &[2]),
-        CL_INVALID_WORK_GROUP_SIZE
-    );
+    assert_eq!(cl.launch(fixed, &[&out], &[6], &[2]), CL_INVALID_WORK_GROUP_SIZE);
     cl.run(fixed, &[], &[6]);
     assert_eq!(cl.read::<i32>(out), [3; 6]);
 }
@@ -132,10 +90,8 @@ fn sub_group_queries_agree_with_the_kernel() {
     let (kernel, out) = (cl.kernel(source, "-cl-std=CL3.0"), cl.buffer(&[0usize; 2]));
     for local in [1usize, 7, 64, 100] {
         assert_eq!(cl.launch(kernel, &[&out], &[local], &[local]), CL_SUCCESS);
-        let names = [
-            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
-            CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE,
-        ];
+        let names =
+            [CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE];
         let ask = |name| {
             info!(
                 usize,
@@ -148,12 +104,7 @@ fn sub_group_queries_agree_with_the_kernel() {
 
 #[test]
 fn a_type_hint_keeps_its_sign() {
-    let kernel = Session::new().kernel(
-        "kernel __attribute__((vec_type_hint(uint4))) void k() {}",
-        "",
-    );
-    assert_eq!(
-        text!(clGetKernelInfo(kernel, CL_KERNEL_ATTRIBUTES)),
-        "vec_type_hint(uint4)"
-    );
+    let kernel =
+        Session::new().kernel("kernel __attribute__((vec_type_hint(uint4))) void k() {}", "");
+    assert_eq!(text!(clGetKernelInfo(kernel, CL_KERNEL_ATTRIBUTES)), "vec_type_hint(uint4)");
 }

@@ -7,10 +7,7 @@ pub fn output(source: &str, work_items: &[usize], length: usize) -> Vec<i32> {
     let cl = Session::new();
     let out = cl.buffer(&vec![0; length]);
     let kernel = cl.kernel(source, "-cl-std=CL3.0");
-    assert_eq!(
-        cl.launch(kernel, &[&out], work_items, work_items),
-        CL_SUCCESS
-    );
+    assert_eq!(cl.launch(kernel, &[&out], work_items, work_items), CL_SUCCESS);
     cl.read(out)
 }
 
@@ -48,10 +45,7 @@ fn a_copy_of_a_union_keeps_the_bytes_that_one_member_pads() {
         U b = a;
         *(global U *)out = b;
     }";
-    assert_eq!(
-        output(source, &[1], 4),
-        [0, 1, 2, 3].map(|i| 0x01020300 + i)
-    );
+    assert_eq!(output(source, &[1], 4), [0, 1, 2, 3].map(|i| 0x01020300 + i));
 }
 
 #[test]
@@ -103,9 +97,8 @@ fn shuffles_and_reinterpretations_keep_the_lowest_part_first() {
 
 #[test]
 fn a_switch_finds_each_of_many_cases() {
-    let cases: String = (0..20)
-        .map(|n| format!("case {}L: r = {n}; break;", (n - 9) * (1i64 << 33)))
-        .collect();
+    let cases: String =
+        (0..20).map(|n| format!("case {}L: r = {n}; break;", (n - 9) * (1i64 << 33))).collect();
     let source = format!(
         "kernel void k(global int *out) {{
             int r = -1;
@@ -113,10 +106,7 @@ fn a_switch_finds_each_of_many_cases() {
             out[get_global_id(0)] = r;
         }}"
     );
-    assert_eq!(
-        output(&source, &[21], 21),
-        (0..20).chain([-1]).collect::<Vec<_>>()
-    );
+    assert_eq!(output(&source, &[21], 21), (0..20).chain([-1]).collect::<Vec<_>>());
 }
 
 #[test]

@@ -5,35 +5,17 @@ use std::process::Command;
 
 fn squares_are_right() -> bool {
     let cl = Session::new();
-    let kernel = cl.kernel(
-        "kernel void k(global uint *p) { uint i = get_global_id(0); p[i] = i * i; }",
-        "",
-    );
+    let kernel =
+        cl.kernel("kernel void k(global uint *p) { uint i = get_global_id(0); p[i] = i * i; }", "");
     let (out, size) = (cl.buffer(&[0u32; 1 << 16]), 1 << 16);
     assert_eq!(out.set(kernel, 0), CL_SUCCESS);
     let mut event = null_mut();
-    ok!(clEnqueueNDRangeKernel(
-        cl.queue,
-        kernel,
-        1,
-        null(),
-        &size,
-        null(),
-        0,
-        null(),
-        &mut event
-    ));
+    ok!(clEnqueueNDRangeKernel(cl.queue, kernel, 1, null(), &size, null(), 0, null(), &mut event));
     // Polling needs a worker thread, where a wait would run the kernel on this one.
-    while info!(
-        cl_int,
-        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS)
-    ) > 0
-    {
+    while info!(cl_int, clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS)) > 0 {
         std::thread::yield_now();
     }
-    (0..)
-        .zip(cl.read::<u32>(out))
-        .all(|(index, value)| value == index * index)
+    (0..).zip(cl.read::<u32>(out)).all(|(index, value)| value == index * index)
 }
 
 #[test]
@@ -42,10 +24,8 @@ fn the_child_of_a_fork_runs_kernels_whatever_the_parent_was_doing() {
         assert!(squares_are_right());
         std::thread::spawn(|| {
             let cl = Session::new();
-            let kernel = cl.kernel(
-                "kernel void k(global int *p) { p[get_global_id(0)] += 1; }",
-                "",
-            );
+            let kernel =
+                cl.kernel("kernel void k(global int *p) { p[get_global_id(0)] += 1; }", "");
             loop {
                 let buffer = cl.buffer(&[0; 1 << 16]);
                 cl.run(kernel, &[&buffer], &[1 << 16]);
@@ -117,16 +97,11 @@ fn calls_work_in_global_destructors_which_come_before_the_leak_report() {
                 .arg(&program),
         );
         let run = Run::of(
-            Command::new(&program)
-                .env("CACL_DETECT", "all")
-                .env("XDG_CACHE_HOME", dir.path()),
+            Command::new(&program).env("CACL_DETECT", "all").env("XDG_CACHE_HOME", dir.path()),
         );
         // A third rounds up to nearest, and would end in `aa` in the host's mode.
         assert_eq!(run.stdout, "before\n3eaaaaab\nstatus 0, rounding kept 1\n");
-        assert_eq!(
-            run.stderr,
-            "cacl: warning[leak]: a command queue was never released\n"
-        );
+        assert_eq!(run.stderr, "cacl: warning[leak]: a command queue was never released\n");
     }
 }
 
@@ -146,10 +121,8 @@ fn a_hundred_thousand_cycles_leave_memory_flat() {
         let mut cycles = |count| {
             for _ in 0..count {
                 cl.queue = create!(clCreateCommandQueue(cl.context, cl.device, 0)).unwrap();
-                let (kernel, buffer) = (
-                    create!(clCreateKernel(program, c"k".as_ptr())).unwrap(),
-                    cl.buffer(&[0]),
-                );
+                let (kernel, buffer) =
+                    (create!(clCreateKernel(program, c"k".as_ptr())).unwrap(), cl.buffer(&[0]));
                 let unset = create!(clCreateUserEvent(cl.context)).unwrap();
                 cl.run(kernel, &[&buffer], &[1]);
                 ok!(clReleaseEvent(unset));
@@ -166,23 +139,14 @@ fn a_hundred_thousand_cycles_leave_memory_flat() {
 
 #[test]
 fn memory_that_the_system_refuses_is_an_error() {
-    isolated(
-        &[("CACL_DEVICE", r#"{"global-memory": 8000000000}"#)],
-        || {
-            let cl = Session::new();
-            let room = memory_in_use()[0] + (500 << 20);
-            let limit = libc::rlimit {
-                rlim_cur: room,
-                rlim_max: room,
-            };
-            // SAFETY: the pointer is to a whole `rlimit`.
-            assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
-            assert_eq!(
-                cl.allocate(0, 1 << 30),
-                Err(CL_MEM_OBJECT_ALLOCATION_FAILURE)
-            );
-            assert!(cl!(clSVMAlloc(cl.context, 0, 1 << 30, 0)).is_null());
-            assert_eq!(cl.read::<i32>(cl.buffer(&[5])), [5]);
-        },
-    );
+    isolated(&[("CACL_DEVICE", r#"{"global-memory": 8000000000}"#)], || {
+        let cl = Session::new();
+        let room = memory_in_use()[0] + (500 << 20);
+        let limit = libc::rlimit { rlim_cur: room, rlim_max: room };
+        // SAFETY: the pointer is to a whole `rlimit`.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
+        assert_eq!(cl.allocate(0, 1 << 30), Err(CL_MEM_OBJECT_ALLOCATION_FAILURE));
+        assert!(cl!(clSVMAlloc(cl.context, 0, 1 << 30, 0)).is_null());
+        assert_eq!(cl.read::<i32>(cl.buffer(&[5])), [5]);
+    });
 }

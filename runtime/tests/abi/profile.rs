@@ -31,10 +31,7 @@ fn a_smaller_device_is_reported_and_enforced() {
         let source =
             "kernel void k(global int *out, local int *l) { *out = get_max_sub_group_size(); }";
         let kernel = cl.kernel(source, "-cl-std=CL3.0");
-        assert_eq!(
-            cl.launch(kernel, &[&out, &Local(1025)], &[64], &[64]),
-            CL_OUT_OF_RESOURCES
-        );
+        assert_eq!(cl.launch(kernel, &[&out, &Local(1025)], &[64], &[64]), CL_OUT_OF_RESOURCES);
         assert_eq!(
             cl.launch(kernel, &[&out, &Local(1024)], &[65], &[65]),
             CL_INVALID_WORK_GROUP_SIZE
@@ -46,10 +43,8 @@ fn a_smaller_device_is_reported_and_enforced() {
             cl.build(cl.source("kernel void k(global double *d) {}"), ""),
             CL_BUILD_PROGRAM_FAILURE
         );
-        let doubles = crate::programs::STORE_CONSTANT.replace(
-            "OpCapability Kernel",
-            "OpCapability Kernel\nOpCapability Float64",
-        );
+        let doubles = crate::programs::STORE_CONSTANT
+            .replace("OpCapability Kernel", "OpCapability Kernel\nOpCapability Float64");
         let program = cl.il(&assemble(&doubles)).unwrap();
         assert_eq!(cl.build(program, ""), CL_BUILD_PROGRAM_FAILURE);
         assert!(cl.log(program).contains("cl_khr_fp64"));
@@ -57,10 +52,7 @@ fn a_smaller_device_is_reported_and_enforced() {
 }
 
 fn refused(name: &str, value: &str) -> String {
-    isolated(&[(name, value)], || {
-        assert_eq!(try_platform(), Err(CL_PLATFORM_NOT_FOUND_KHR))
-    })
-    .stderr
+    isolated(&[(name, value)], || assert_eq!(try_platform(), Err(CL_PLATFORM_NOT_FOUND_KHR))).stderr
 }
 
 #[test]

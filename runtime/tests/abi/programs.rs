@@ -30,22 +30,9 @@ pub fn result(cl: &Session, kernel: cl_kernel) -> i32 {
 }
 
 pub fn compile(cl: &Session, source: &str) -> cl_program {
-    let (program, header) = (
-        cl.source(source),
-        cl.source("int twice(int);\n#define N 21"),
-    );
+    let (program, header) = (cl.source(source), cl.source("int twice(int);\n#define N 21"));
     let mut name = c"dir/twice.h".as_ptr();
-    ok!(clCompileProgram(
-        program,
-        0,
-        null(),
-        null(),
-        1,
-        &header,
-        &mut name,
-        None,
-        null_mut()
-    ));
+    ok!(clCompileProgram(program, 0, null(), null(), 1, &header, &mut name, None, null_mut()));
     program
 }
 
@@ -74,21 +61,12 @@ fn a_failed_build_has_a_log_and_can_be_repeated() {
     assert_eq!(cl.build(program, "-frobnicate"), CL_INVALID_BUILD_OPTIONS);
     assert!(cl.log(program).contains("-frobnicate"));
     assert_eq!(cl.build(program, ""), CL_BUILD_PROGRAM_FAILURE);
-    assert!(
-        cl.log(program)
-            .contains(":2:9: error: use of undeclared identifier 'N'")
-    );
+    assert!(cl.log(program).contains(":2:9: error: use of undeclared identifier 'N'"));
     assert_eq!(
-        info!(
-            cl_int,
-            clGetProgramBuildInfo(program, cl.device, CL_PROGRAM_BUILD_STATUS)
-        ),
+        info!(cl_int, clGetProgramBuildInfo(program, cl.device, CL_PROGRAM_BUILD_STATUS)),
         CL_BUILD_ERROR
     );
-    assert_eq!(
-        create!(clCreateKernel(program, c"k".as_ptr())),
-        Err(CL_INVALID_PROGRAM_EXECUTABLE)
-    );
+    assert_eq!(create!(clCreateKernel(program, c"k".as_ptr())), Err(CL_INVALID_PROGRAM_EXECUTABLE));
 
     let kernel = cl.kernel_of(program, "-DN=3");
     assert_eq!(result(&cl, kernel), 3);
@@ -103,13 +81,7 @@ fn a_quoted_include_path_is_one_path() {
     let dir = tempfile::TempDir::with_prefix("with space é").unwrap();
     std::fs::write(dir.path().join("n.h"), "#define N 9").unwrap();
     let source = "#include <n.h>\nkernel void k(global int *out) { *out = N; }";
-    assert_eq!(
-        result(
-            &cl,
-            cl.kernel(source, &format!("-I \"{}\"", dir.path().display()))
-        ),
-        9
-    );
+    assert_eq!(result(&cl, cl.kernel(source, &format!("-I \"{}\"", dir.path().display()))), 9);
 }
 
 #[test]
@@ -119,32 +91,17 @@ fn objects_and_libraries_link() {
         &cl,
         "#include \"dir/twice.h\"\nkernel void k(global int *out) { *out = twice(N); }",
     );
-    let (library, _) = link(
-        &cl,
-        c"-create-library",
-        &[compile(&cl, "int twice(int x) { return 2 * x; }")],
-    );
+    let (library, _) =
+        link(&cl, c"-create-library", &[compile(&cl, "int twice(int x) { return 2 * x; }")]);
     let (program, code) = link(&cl, c"", &[main, library]);
     assert_eq!(code, CL_SUCCESS, "{}", cl.log(program));
-    assert_eq!(
-        result(
-            &cl,
-            create!(clCreateKernel(program, c"k".as_ptr())).unwrap()
-        ),
-        42
-    );
+    assert_eq!(result(&cl, create!(clCreateKernel(program, c"k".as_ptr())).unwrap()), 42);
 
     let (broken, code) = link(&cl, c"", &[main]);
     assert_eq!(code, CL_LINK_PROGRAM_FAILURE);
     assert!(cl.log(broken).contains("twice"));
-    assert_eq!(
-        link(&cl, c"", &[program]),
-        (null_mut(), CL_INVALID_OPERATION)
-    );
-    assert_eq!(
-        link(&cl, c"-DN", &[main]),
-        (null_mut(), CL_INVALID_LINKER_OPTIONS)
-    );
+    assert_eq!(link(&cl, c"", &[program]), (null_mut(), CL_INVALID_OPERATION));
+    assert_eq!(link(&cl, c"-DN", &[main]), (null_mut(), CL_INVALID_LINKER_OPTIONS));
 }
 
 #[test]
@@ -153,12 +110,7 @@ fn specialisation_constants_apply_at_the_next_build() {
     let program = cl.il(&assemble(STORE_CONSTANT)).unwrap();
     let value = 8i32;
     let set = |id, size| {
-        cl!(clSetProgramSpecializationConstant(
-            program,
-            id,
-            size,
-            (&raw const value).cast()
-        ))
+        cl!(clSetProgramSpecializationConstant(program, id, size, (&raw const value).cast()))
     };
     let kernel = cl.kernel_of(program, "");
     assert_eq!(
@@ -179,11 +131,7 @@ fn without_clang_spirv_runs_and_a_source_build_says_what_to_install() {
         assert_eq!(result(&cl, cl.kernel_of(cl.il(&spirv).unwrap(), "")), 1);
         let program = cl.source("kernel void k() {}");
         assert_eq!(cl.build(program, ""), CL_BUILD_PROGRAM_FAILURE);
-        assert!(
-            cl.log(program).contains("needs clang"),
-            "{}",
-            cl.log(program)
-        );
+        assert!(cl.log(program).contains("needs clang"), "{}", cl.log(program));
     });
 }
 

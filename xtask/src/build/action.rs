@@ -18,31 +18,14 @@ pub struct Done {
 }
 
 pub fn describe(step: &Step) -> String {
-    let (input, output) = (
-        step.inputs.first().map_or("", |path| path.as_str()),
-        step.outputs[0].as_str(),
-    );
+    let (input, output) =
+        (step.inputs.first().map_or("", |path| path.as_str()), step.outputs[0].as_str());
     match &step.action {
-        Action::Run(Invocation {
-            argv,
-            directory,
-            env,
-            stdout,
-        }) => {
-            let directory = directory
-                .iter()
-                .map(|path| format!("cd {} && ", quote(path.as_str())));
-            let env = env
-                .iter()
-                .map(|(name, value)| format!("{name}={} ", quote(value)));
-            let stdout = stdout
-                .iter()
-                .map(|path| format!(" > {}", quote(path.as_str())));
-            directory
-                .chain(env)
-                .chain([command_line(argv)])
-                .chain(stdout)
-                .collect()
+        Action::Run(Invocation { argv, directory, env, stdout }) => {
+            let directory = directory.iter().map(|path| format!("cd {} && ", quote(path.as_str())));
+            let env = env.iter().map(|(name, value)| format!("{name}={} ", quote(value)));
+            let stdout = stdout.iter().map(|path| format!(" > {}", quote(path.as_str())));
+            directory.chain(env).chain([command_line(argv)]).chain(stdout).collect()
         }
         Action::Compile { argv, .. } => command_line(argv),
         Action::Cargo(build) => format!(
@@ -55,9 +38,9 @@ pub fn describe(step: &Step) -> String {
             format!("# {input} -> {output} {}", command_line(options))
         }
         Action::Embed { .. } | Action::Configure { .. } => format!("# {input} -> {output}"),
-        Action::Write(text) if text.len() < 400 => text
-            .lines()
-            .fold(format!("# {output}:"), |all, line| all + "\n#   " + line),
+        Action::Write(text) if text.len() < 400 => {
+            text.lines().fold(format!("# {output}:"), |all, line| all + "\n#   " + line)
+        }
         Action::Write(text) => format!("# {output}: {} bytes", text.len()),
         Action::Refuse(_) => "# this cannot be built".into(),
     }
@@ -67,32 +50,19 @@ pub fn perform(step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
     let output = &step.outputs[0];
     match &step.action {
         Action::Run(how) => {
-            let mentions = Mentions::find(
-                step,
-                &how.argv,
-                how.directory.as_deref().unwrap_or(build_dir),
-            );
+            let mentions =
+                Mentions::find(step, &how.argv, how.directory.as_deref().unwrap_or(build_dir));
             return Ok(Done {
                 output: run(step, &how.argv, how, build_dir)?,
                 discovered: mentions.only_read(),
             });
         }
-        Action::Compile {
-            argv,
-            depfile,
-            search,
-        } => {
+        Action::Compile { argv, depfile, search } => {
             let output = run(step, argv, &Invocation::default(), build_dir)?;
-            let mut done = headers::discover(
-                &step.inputs[0],
-                depfile.as_deref(),
-                search,
-                output,
-                build_dir,
-            );
+            let mut done =
+                headers::discover(&step.inputs[0], depfile.as_deref(), search, output, build_dir);
             let response_files = argv.iter().filter_map(|word| word.strip_prefix('@'));
-            done.discovered
-                .extend(response_files.map(|path| build_dir.join(path)));
+            done.discovered.extend(response_files.map(|path| build_dir.join(path)));
             return Ok(done);
         }
         Action::Cargo(build) => return cargo::build(build, step, jobs),
@@ -102,10 +72,9 @@ pub fn perform(step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
         Action::Embed { identifier } => {
             write_if_changed(output, kernel::header(identifier, &step.inputs)?.as_bytes())?
         }
-        Action::Configure { values } => write_if_changed(
-            output,
-            configure::fill(&step.inputs[0], output, values)?.as_bytes(),
-        )?,
+        Action::Configure { values } => {
+            write_if_changed(output, configure::fill(&step.inputs[0], output, values)?.as_bytes())?
+        }
         Action::Write(text) => write_if_changed(output, text.as_bytes())?,
         Action::Copy => files::copy(&step.inputs[0], output)?,
         Action::Symlink(target) => files::symlink(target, output)?,
@@ -116,11 +85,7 @@ pub fn perform(step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
 
 /// A file that is left alone does not rebuild what uses it.
 pub fn write_if_changed(path: &Utf8Path, bytes: &[u8]) -> Result {
-    if fs::read(path).is_ok_and(|old| old == bytes) {
-        Ok(())
-    } else {
-        files::write(path, bytes)
-    }
+    if fs::read(path).is_ok_and(|old| old == bytes) { Ok(()) } else { files::write(path, bytes) }
 }
 
 /// Returns what the command printed.
@@ -141,33 +106,21 @@ fn run(step: &Step, argv: &[String], how: &Invocation, build_dir: &Utf8Path) -> 
         Some(path) => command.stdout(fs::File::create(path).cannot("create", path)?),
         None => command.stdout(writer.try_clone().cannot("start", program)?),
     };
-    let mut child = command
-        .stdin(Stdio::null())
-        .stderr(writer)
-        .spawn()
-        .cannot("start", program)?;
+    let mut child = command.stdin(Stdio::null()).stderr(writer).spawn().cannot("start", program)?;
     // It holds the pipe open.
     drop(command);
     let mut printed = Vec::new();
-    reader
-        .read_to_end(&mut printed)
-        .cannot("read the output of", program)?;
-    let (status, printed) = (
-        child.wait().cannot("wait for", program)?,
-        String::from_utf8_lossy(&printed).into_owned(),
-    );
+    reader.read_to_end(&mut printed).cannot("read the output of", program)?;
+    let (status, printed) =
+        (child.wait().cannot("wait for", program)?, String::from_utf8_lossy(&printed).into_owned());
     if !status.success() {
-        step.outputs
-            .iter()
-            .try_for_each(|output| files::remove(output))?;
-        return Err(Error::failed(format_args!(
-            "{printed}{program} ended with {status}"
-        )));
+        step.outputs.iter().try_for_each(|output| files::remove(output))?;
+        return Err(Error::failed(format_args!("{printed}{program} ended with {status}")));
     }
     match step.outputs.iter().find(|output| !output.exists()) {
-        Some(output) => Err(Error::failed(format_args!(
-            "{printed}{program} did not write {output}"
-        ))),
+        Some(output) => {
+            Err(Error::failed(format_args!("{printed}{program} did not write {output}")))
+        }
         None => Ok(printed),
     }
 }

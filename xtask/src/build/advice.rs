@@ -4,17 +4,11 @@ use crate::host::packages::Missing;
 use crate::project::Project;
 
 pub fn for_output(output: &str, project: &Project) -> Option<String> {
-    let has = |marks: &[&str]| {
-        output
-            .lines()
-            .any(|line| marks.iter().all(|mark| line.contains(mark)))
-    };
+    let has =
+        |marks: &[&str]| output.lines().any(|line| marks.iter().all(|mark| line.contains(mark)));
     let lacks_header =
         |directory| has(&[directory, "No such file"]) || has(&[directory, "not found"]);
-    for (variable, tool) in [
-        ("CC", &project.toolchain.c),
-        ("CXX", &project.toolchain.cxx),
-    ] {
+    for (variable, tool) in [("CC", &project.toolchain.c), ("CXX", &project.toolchain.cxx)] {
         if !["cc", "c++"].contains(&tool.program())
             && has(&[&format!("cannot start {}:", tool.program())])
         {
@@ -57,8 +51,5 @@ fn undefined_opencl_function(output: &str) -> bool {
     output
         .lines()
         .filter(|line| line.contains("undefined"))
-        .any(|line| {
-            line.split(|c: char| !c.is_ascii_alphanumeric())
-                .any(is_opencl)
-        })
+        .any(|line| line.split(|c: char| !c.is_ascii_alphanumeric()).any(is_opencl))
 }

@@ -24,32 +24,20 @@ pub fn fill(input: &Utf8Path, output: &Utf8Path, values: &Values) -> Result<Stri
                 }))
             })
         };
-    files::read_text(input)?
-        .split_inclusive('\n')
-        .enumerate()
-        .map(fill_line)
-        .collect()
+    files::read_text(input)?.split_inclusive('\n').enumerate().map(fill_line).collect()
 }
 
 fn lookup<'a>(values: &'a Values, name: &str) -> Option<&'a str> {
-    values
-        .iter()
-        .rev()
-        .find(|(known, _)| known == name)
-        .map(|(_, value)| value.as_str())
+    values.iter().rev().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
 }
 
 /// Turns a `#cmakedefine` or `#cmakedefine01` line into C.
 fn define(line: &str, values: &Values) -> String {
-    let directive = line
-        .split_once("cmakedefine")
-        .filter(|(before, _)| before.trim() == "#");
+    let directive = line.split_once("cmakedefine").filter(|(before, _)| before.trim() == "#");
     let Some((hash, rest)) = directive else {
         return line.into();
     };
-    let (is_number, rest) = rest
-        .strip_prefix("01")
-        .map_or((false, rest), |rest| (true, rest));
+    let (is_number, rest) = rest.strip_prefix("01").map_or((false, rest), |rest| (true, rest));
     let name = rest.split_whitespace().next().unwrap_or_default();
     match (is_number, lookup(values, name).is_some_and(is_true)) {
         (true, is_on) => format!("{hash}define {name} {}\n", u8::from(is_on)),
@@ -71,11 +59,8 @@ fn substitute(line: &str, values: &Values, is_code: bool) -> Result<String, Stri
             || between("${", '}').filter(|(name, _)| lookup(values, name).is_some());
         if let Some((name, tail)) = between("@", '@').or_else(known_in_braces) {
             let value = lookup(values, name).ok_or(name)?;
-            filled += &if is_code && in_string {
-                text::c_escape(value.as_bytes())
-            } else {
-                value.into()
-            };
+            filled +=
+                &if is_code && in_string { text::c_escape(value.as_bytes()) } else { value.into() };
             rest = tail;
             continue;
         }

@@ -30,20 +30,14 @@ fn stamp(stamps: &mut Vec<Option<Stamp>>, journal: &Journal, id: FileId) -> Stam
 
 fn signature(step: &Step) -> u64 {
     let names = |paths: &[Utf8PathBuf]| {
-        paths
-            .iter()
-            .fold(0, |hash, path| text::hash((hash, path.as_str())))
+        paths.iter().fold(0, |hash, path| text::hash((hash, path.as_str())))
     };
     text::hash((&step.action, names(&step.inputs), names(&step.outputs)))
 }
 
 impl Freshness {
     pub fn load(build_dir: &Utf8Path, compiler_environment: u64) -> Self {
-        Freshness {
-            journal: Journal::load(build_dir),
-            stamps: Vec::new(),
-            compiler_environment,
-        }
+        Freshness { journal: Journal::load(build_dir), stamps: Vec::new(), compiler_environment }
     }
 
     /// A program, library or header that has left the plan must not go on being found. Objects
@@ -80,19 +74,15 @@ impl Freshness {
         if record.environment != self.environment(step) {
             return Some("its tools or their environment changed".into());
         }
-        record
-            .outputs
-            .iter()
-            .chain(&record.inputs)
-            .find_map(|&(id, before)| {
-                let what = match (before, stamp(&mut self.stamps, &self.journal, id).value) {
-                    (before, now) if before == now => return None,
-                    (_, Stamp::ABSENT) => "is missing",
-                    (Stamp::ABSENT, _) => "is new",
-                    _ => "changed",
-                };
-                Some(format!("{} {what}", self.journal.path(id)))
-            })
+        record.outputs.iter().chain(&record.inputs).find_map(|&(id, before)| {
+            let what = match (before, stamp(&mut self.stamps, &self.journal, id).value) {
+                (before, now) if before == now => return None,
+                (_, Stamp::ABSENT) => "is missing",
+                (Stamp::ABSENT, _) => "is new",
+                _ => "changed",
+            };
+            Some(format!("{} {what}", self.journal.path(id)))
+        })
     }
 
     fn stamp_of(&mut self, path: &Utf8Path) -> (FileId, Stamp) {
@@ -107,10 +97,7 @@ impl Freshness {
             .map(|path| self.stamp_of(path))
             .map(|(id, stamp)| (id, stamp.value))
             .collect();
-        Started {
-            time: SystemTime::now(),
-            inputs,
-        }
+        Started { time: SystemTime::now(), inputs }
     }
 
     /// `discovered` are the files that the step turned out to read, or to look for.
@@ -120,14 +107,7 @@ impl Freshness {
             let (id, stamp) = self.stamp_of(path);
             // Cargo writes its lock file itself.
             let edited_meanwhile = stamp.changed >= started.time && !path.ends_with("Cargo.lock");
-            inputs.push((
-                id,
-                if edited_meanwhile {
-                    Stamp::UNKNOWN
-                } else {
-                    stamp.value
-                },
-            ));
+            inputs.push((id, if edited_meanwhile { Stamp::UNKNOWN } else { stamp.value }));
         }
         let mut outputs = Vec::new();
         for path in &step.outputs {

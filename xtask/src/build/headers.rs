@@ -8,11 +8,7 @@ const MSVC_PREFIX: &str = "Note: including file:";
 
 /// The prerequisites of the first rule in a makefile that gcc, clang or Cargo wrote.
 pub fn prerequisites(rule: &str) -> Vec<Utf8PathBuf> {
-    let mut characters = rule
-        .split_once(": ")
-        .map_or("", |(_, rest)| rest)
-        .chars()
-        .peekable();
+    let mut characters = rule.split_once(": ").map_or("", |(_, rest)| rest).chars().peekable();
     let (mut paths, mut path) = (Vec::new(), String::new());
     while let Some(character) = characters.next() {
         match (character, characters.peek()) {
@@ -25,12 +21,7 @@ pub fn prerequisites(rule: &str) -> Vec<Utf8PathBuf> {
             _ => path.push(character),
         }
     }
-    paths
-        .into_iter()
-        .chain([path])
-        .filter(|path| !path.is_empty())
-        .map(Into::into)
-        .collect()
+    paths.into_iter().chain([path]).filter(|path| !path.is_empty()).map(Into::into).collect()
 }
 
 pub fn discover(
@@ -42,9 +33,9 @@ pub fn discover(
 ) -> Done {
     let listed = match depfile {
         // Assembly that is not preprocessed leaves no list.
-        Some(depfile) => prerequisites(&String::from_utf8_lossy(
-            &std::fs::read(depfile).unwrap_or_default(),
-        )),
+        Some(depfile) => {
+            prerequisites(&String::from_utf8_lossy(&std::fs::read(depfile).unwrap_or_default()))
+        }
         None => {
             let listed = output
                 .lines()
@@ -58,11 +49,8 @@ pub fn discover(
             listed
         }
     };
-    let mut discovered: Vec<_> = listed
-        .iter()
-        .filter(|path| *path != source)
-        .map(|path| build_dir.join(path))
-        .collect();
+    let mut discovered: Vec<_> =
+        listed.iter().filter(|path| *path != source).map(|path| build_dir.join(path)).collect();
     let mut shadows = Vec::new();
     for header in &discovered {
         for (position, directory) in search.iter().enumerate() {
@@ -71,10 +59,8 @@ pub fn discover(
                 .strip_prefix(directory.as_str())
                 .and_then(|rest| rest.strip_prefix('/'))
             {
-                let earlier = search[..position]
-                    .iter()
-                    .map(AsRef::as_ref)
-                    .chain([files::parent(source)]);
+                let earlier =
+                    search[..position].iter().map(AsRef::as_ref).chain([files::parent(source)]);
                 shadows.extend(earlier.map(|directory: &Utf8Path| directory.join(name)));
             }
         }

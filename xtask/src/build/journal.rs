@@ -105,10 +105,7 @@ impl Journal {
 
     /// Every file that any step has written.
     pub fn outputs(&self) -> impl Iterator<Item = &Utf8Path> {
-        self.records
-            .values()
-            .flat_map(|record| &record.outputs)
-            .map(|(id, _)| self.path(*id))
+        self.records.values().flat_map(|record| &record.outputs).map(|(id, _)| self.path(*id))
     }
 
     /// The files that steps wrote and `is_planned` disowns, unless something else has changed them since.
@@ -131,10 +128,7 @@ impl Journal {
     pub fn append(&mut self, record: Record) -> Result {
         if !self.is_appendable {
             self.saved_paths = 0;
-            files::write(
-                &self.location,
-                [HEADER, &self.encode(self.records.values())?].concat(),
-            )?;
+            files::write(&self.location, [HEADER, &self.encode(self.records.values())?].concat())?;
             (self.saved_paths, self.is_appendable) = (self.paths.len(), true);
         }
         let bytes = self.encode([&record])?;
@@ -155,14 +149,10 @@ impl Journal {
 
     /// The paths that are not yet saved, then the records.
     fn encode<'a>(&'a self, records: impl IntoIterator<Item = &'a Record>) -> Result<Vec<u8>> {
-        let paths = self.paths[self.saved_paths..]
-            .iter()
-            .map(|path| Entry::Path(path.as_str()));
+        let paths = self.paths[self.saved_paths..].iter().map(|path| Entry::Path(path.as_str()));
         let mut entries = paths.chain(records.into_iter().map(Entry::Step));
         entries
-            .try_fold(Vec::new(), |bytes, entry| {
-                postcard::to_extend(&entry, bytes)
-            })
+            .try_fold(Vec::new(), |bytes, entry| postcard::to_extend(&entry, bytes))
             .cannot("write", &self.location)
     }
 }

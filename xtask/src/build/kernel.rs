@@ -57,13 +57,7 @@ pub fn compile(
 /// `inputs` are the module and, for OpenCL C, its source.
 pub fn header(identifier: &str, inputs: &[Utf8PathBuf]) -> Result<String> {
     let module = files::read(&inputs[0])?;
-    let row = |bytes: &[u8]| {
-        bytes
-            .iter()
-            .map(|byte| format!("{byte},"))
-            .collect::<String>()
-            + "\n"
-    };
+    let row = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte},")).collect::<String>() + "\n";
     let rows: String = module.chunks(32).map(row).collect();
     let mut header = format!(
         "/* Written by cacl. */

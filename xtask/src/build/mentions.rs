@@ -10,20 +10,11 @@ pub struct Mentions(Vec<(Utf8PathBuf, u64)>);
 impl Mentions {
     /// To be called before the command runs in `directory`.
     pub fn find(step: &Step, argv: &[String], directory: &Utf8Path) -> Self {
-        let declared: std::collections::HashSet<_> = step
-            .inputs
-            .iter()
-            .chain(&step.outputs)
-            .map(|path| path.as_str())
-            .collect();
-        let words = argv
-            .iter()
-            .map(String::as_str)
-            .filter(|word| !declared.contains(word));
+        let declared: std::collections::HashSet<_> =
+            step.inputs.iter().chain(&step.outputs).map(|path| path.as_str()).collect();
+        let words = argv.iter().map(String::as_str).filter(|word| !declared.contains(word));
         let pieces = words.flat_map(|word| {
-            word.split([',', '=', '@'])
-                .filter(move |piece| *piece != word)
-                .chain([word])
+            word.split([',', '=', '@']).filter(move |piece| *piece != word).chain([word])
         });
         let mut paths: Vec<_> = pieces
             .map(|piece| directory.join(piece))
@@ -37,18 +28,13 @@ impl Mentions {
         for (searched, name) in
             after("-L").flat_map(|searched| after("-l").map(move |name| (searched, name)))
         {
-            paths.extend(["so", "a"].map(|extension| {
-                directory
-                    .join(searched)
-                    .join(format!("lib{name}.{extension}"))
-            }));
+            paths.extend(
+                ["so", "a"].map(|extension| {
+                    directory.join(searched).join(format!("lib{name}.{extension}"))
+                }),
+            );
         }
-        Mentions(
-            paths
-                .into_iter()
-                .map(|path| (path.clone(), Stamp::of(&path).value))
-                .collect(),
-        )
+        Mentions(paths.into_iter().map(|path| (path.clone(), Stamp::of(&path).value)).collect())
     }
 
     /// Leaves out those that the command itself wrote, such as a log or a map file.

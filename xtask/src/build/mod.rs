@@ -41,19 +41,11 @@ impl<'a> Work<'a> {
         let before: Vec<Vec<_>> = plan
             .steps
             .iter()
-            .map(|step| {
-                step.inputs
-                    .iter()
-                    .chain(&step.after)
-                    .filter_map(producer)
-                    .collect()
-            })
+            .map(|step| step.inputs.iter().chain(&step.after).filter_map(producer).collect())
             .collect();
-        let order = graph::order(
-            plan.steps.len(),
-            wanted.iter().filter_map(producer),
-            |index| &before[index],
-        )
+        let order = graph::order(plan.steps.len(), wanted.iter().filter_map(producer), |index| {
+            &before[index]
+        })
         .map_err(|cycle| {
             let message = format!(
                 "build steps need each other in a cycle: {}",
@@ -64,11 +56,7 @@ impl<'a> Work<'a> {
                 .as_ref()
                 .map_or_else(|| Error::usage(&message), |at| at.error(&message))
         })?;
-        Ok(Work {
-            plan,
-            before,
-            order,
-        })
+        Ok(Work { plan, before, order })
     }
 
     pub fn steps(&self) -> impl Iterator<Item = &'a Step> {
@@ -82,9 +70,7 @@ impl<'a> Work<'a> {
         for &index in &self.order {
             let step = &self.plan.steps[index];
             // A file that is only built first counts too: the step may have included it.
-            let follows = self.before[index]
-                .iter()
-                .find(|earlier| is_stale[**earlier]);
+            let follows = self.before[index].iter().find(|earlier| is_stale[**earlier]);
             let reason = freshness.reason_to_run(step).or_else(|| {
                 follows.map(|earlier| format!("it follows `{}`", self.plan.steps[*earlier].label))
             });
@@ -163,19 +149,13 @@ impl<'a> Schedule<'a> {
             (vec![0; count], vec![Vec::new(); count], vec![true; count]);
         stale.iter().for_each(|index| is_done[*index] = false);
         for &index in &stale {
-            for &earlier in work.before[index]
-                .iter()
-                .filter(|earlier| !is_done[**earlier])
-            {
+            for &earlier in work.before[index].iter().filter(|earlier| !is_done[**earlier]) {
                 waiting[index] += 1;
                 followers[earlier].push(index);
             }
         }
         let progress = Progress::new(stale.len());
-        let ready = stale
-            .into_iter()
-            .filter(|index| waiting[*index] == 0)
-            .collect();
+        let ready = stale.into_iter().filter(|index| waiting[*index] == 0).collect();
         Schedule {
             steps: &work.plan.steps,
             project,
@@ -242,8 +222,7 @@ impl<'a> Schedule<'a> {
         self.ran += 1;
         self.progress.begin(&step.label);
         if shared.explain {
-            self.progress
-                .note(&format!("{}, because {reason}", step.label));
+            self.progress.note(&format!("{}, because {reason}", step.label));
         }
         if shared.verbose {
             self.progress.note(&action::describe(step));

@@ -18,11 +18,7 @@ impl Progress {
             .filter(|_| is_watched);
         let bar = style
             .map(|style| ProgressBar::new(total as u64).with_style(style.progress_chars("=> ")));
-        Progress {
-            bar: bar.filter(|bar| !bar.is_hidden()),
-            begun: 0,
-            total,
-        }
+        Progress { bar: bar.filter(|bar| !bar.is_hidden()), begun: 0, total }
     }
 
     /// Names the work on the bar, or on a line of its own.
@@ -35,9 +31,7 @@ impl Progress {
     }
 
     pub fn show(&self, label: &str) {
-        self.bar
-            .iter()
-            .for_each(|bar| bar.set_message(label.to_owned()));
+        self.bar.iter().for_each(|bar| bar.set_message(label.to_owned()));
     }
 
     pub fn advance(&self) {

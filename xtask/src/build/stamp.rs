@@ -18,10 +18,7 @@ impl Stamp {
 
     pub fn of(path: &Utf8Path) -> Self {
         let Ok(file) = path.metadata() else {
-            return Stamp {
-                value: Stamp::ABSENT,
-                changed: SystemTime::UNIX_EPOCH,
-            };
+            return Stamp { value: Stamp::ABSENT, changed: SystemTime::UNIX_EPOCH };
         };
         // The change time catches an edit that keeps both the size and the modification time.
         let fields = [

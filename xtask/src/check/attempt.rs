@@ -14,11 +14,7 @@ const EXCERPT_BYTES: usize = 64 << 10;
 
 /// `number` counts from 1.
 pub fn attempt(job: &Job<'_>, number: u32) -> Attempt {
-    let suffix = if number > 1 {
-        format!(".try{number}")
-    } else {
-        String::new()
-    };
+    let suffix = if number > 1 { format!(".try{number}") } else { String::new() };
     let stem = text::file_name_for(&job.name) + &suffix;
     let attempt = match intercept::is_on(job.project) {
         true => intercept::run_stages(job, &stem),
@@ -30,35 +26,22 @@ pub fn attempt(job: &Job<'_>, number: u32) -> Attempt {
 /// `stem` names the log.
 pub fn run(job: &Job<'_>, environment: &Environment, stem: &str) -> Result<Attempt> {
     let (settings, private) = (&job.planned.check.settings, job.project.private_dir());
-    let (log, reports) = (
-        private.join(format!("logs/{stem}.log")),
-        private.join("reports").join(stem),
-    );
+    let (log, reports) =
+        (private.join(format!("logs/{stem}.log")), private.join("reports").join(stem));
     files::empty_dir(&reports)?;
     files::create_dir(files::parent(&log))?;
     files::remove(&log)?;
     if job.planned.directory.starts_with(&job.project.build_dir) {
         files::create_dir(&job.planned.directory)?;
     }
-    job.planned
-        .directory
-        .metadata()
-        .cannot("run in", &job.planned.directory)?;
+    job.planned.directory.metadata().cannot("run in", &job.planned.directory)?;
     let mut command = Command::new(&job.argv[0]);
-    command
-        .args(&job.argv[1..])
-        .current_dir(&job.planned.directory);
+    command.args(&job.argv[1..]).current_dir(&job.planned.directory);
     environment.apply(&mut command);
     command.env(cacl_protocol::env::REPORT_DIR, &reports);
     if !settings.terminal {
         // A file, unlike a pipe, cannot fill up or be held open by a stray grandchild.
-        let open = || {
-            File::options()
-                .create(true)
-                .append(true)
-                .open(&log)
-                .cannot("create", &log)
-        };
+        let open = || File::options().create(true).append(true).open(&log).cannot("create", &log);
         command.stdin(Stdio::null()).stdout(open()?).stderr(open()?);
     }
 
@@ -73,11 +56,7 @@ pub fn run(job: &Job<'_>, environment: &Environment, stem: &str) -> Result<Attem
     let has_patterns =
         settings.pass_patterns.len() + settings.fail_patterns.len() + settings.skip_patterns.len()
             > 0;
-    let whole = if has_patterns {
-        read_end(&log, usize::MAX)
-    } else {
-        String::new()
-    };
+    let whole = if has_patterns { read_end(&log, usize::MAX) } else { String::new() };
     let (status, mut reason) = judge(job, &ending, &records, &whole);
     if !kernels.is_empty() {
         reason += &format!(" while running kernel {}", kernels.join(", "));
@@ -87,12 +66,8 @@ pub fn run(job: &Job<'_>, environment: &Environment, stem: &str) -> Result<Attem
         .printed
         .iter()
         .rev()
-        .fold(excerpt, |output, finding| {
-            output.replace(&format!("{finding}\n"), "")
-        });
-    let Records {
-        findings, coverage, ..
-    } = records;
+        .fold(excerpt, |output, finding| output.replace(&format!("{finding}\n"), ""));
+    let Records { findings, coverage, .. } = records;
     Ok(Attempt {
         status,
         reason,
@@ -109,9 +84,7 @@ fn read_end(log: &Utf8Path, limit: usize) -> String {
     let read = File::open(log).and_then(|mut file| {
         let skipped = file.metadata()?.len().saturating_sub(limit as u64);
         file.seek(SeekFrom::Start(skipped))?;
-        file.take(limit as u64)
-            .read_to_end(&mut bytes)
-            .map(|_| skipped)
+        file.take(limit as u64).read_to_end(&mut bytes).map(|_| skipped)
     });
     let notice = read
         .ok()
@@ -126,10 +99,7 @@ fn judge(job: &Job<'_>, ending: &Ending, records: &Records, output: &str) -> (St
         .failing(job.fail_on)
         .filter(|finding| !settings.expect_findings.contains(&finding.kind))
         .collect();
-    let skip = settings
-        .skip_patterns
-        .iter()
-        .find_map(|pattern| pattern.find(output));
+    let skip = settings.skip_patterns.iter().find_map(|pattern| pattern.find(output));
     let bad_ending = match ending {
         Ending::TimedOut(_) => return (Status::TimedOut, ending.to_string()),
         Ending::Interrupted | Ending::NotStarted(..) => {
@@ -149,36 +119,21 @@ fn judge(job: &Job<'_>, ending: &Ending, records: &Records, output: &str) -> (St
     if let Some(found) =
         skip.filter(|_| unexpected.is_empty() && matches!(ending, Ending::Exited(_)))
     {
-        return (
-            Status::Skipped,
-            format!("its output has `{}`", found.as_str()),
-        );
+        return (Status::Skipped, format!("its output has `{}`", found.as_str()));
     }
-    let mut kinds: Vec<_> = unexpected
-        .iter()
-        .map(|finding| finding.kind.name())
-        .collect();
+    let mut kinds: Vec<_> = unexpected.iter().map(|finding| finding.kind.name()).collect();
     kinds.sort_unstable();
     kinds.dedup();
-    let found = (!kinds.is_empty()).then(|| {
-        format!(
-            "{} ({})",
-            text::count(unexpected.len(), "finding"),
-            kinds.join(", ")
-        )
-    });
+    let found = (!kinds.is_empty())
+        .then(|| format!("{} ({})", text::count(unexpected.len(), "finding"), kinds.join(", ")));
     let failures: Vec<_> = bad_ending.into_iter().chain(found).collect();
 
     // These hold for an expected failure too, which can so be pinned to its cause.
-    let absent = settings.expect_findings.iter().filter(|kind| {
-        records
-            .findings
-            .iter()
-            .all(|finding| finding.kind != **kind)
-    });
-    let mut unmet: Vec<_> = absent
-        .map(|kind| format!("no {kind} finding was made"))
-        .collect();
+    let absent = settings
+        .expect_findings
+        .iter()
+        .filter(|kind| records.findings.iter().all(|finding| finding.kind != **kind));
+    let mut unmet: Vec<_> = absent.map(|kind| format!("no {kind} finding was made")).collect();
     unmet.extend(
         settings
             .pass_patterns
@@ -196,10 +151,7 @@ fn judge(job: &Job<'_>, ending: &Ending, records: &Records, output: &str) -> (St
     match (settings.expect_fail, failures.is_empty(), unmet.is_empty()) {
         (false, true, true) => (Status::Passed, String::new()),
         (true, false, true) => (Status::ExpectedFailure, failures.join("; ")),
-        (true, true, _) => (
-            Status::Failed,
-            "it succeeded, but was expected to fail".into(),
-        ),
+        (true, true, _) => (Status::Failed, "it succeeded, but was expected to fail".into()),
         _ => (Status::Failed, [failures, unmet].concat().join("; ")),
     }
 }

@@ -28,10 +28,7 @@ fn add_up<K: Ord>(totals: &mut BTreeMap<K, u64>, counts: impl IntoIterator<Item 
 
 /// How many were reached, of how many.
 fn reached<K>(counts: &BTreeMap<K, u64>) -> (usize, usize) {
-    (
-        counts.values().filter(|count| **count > 0).count(),
-        counts.len(),
-    )
+    (counts.values().filter(|count| **count > 0).count(), counts.len())
 }
 
 fn ratio((hit, all): (usize, usize)) -> String {
@@ -58,10 +55,7 @@ impl Coverage {
         let counts = self.0.entry(file.file).or_default();
         add_up(
             &mut counts.lines,
-            file.lines
-                .iter()
-                .filter(|line| line.line > 0)
-                .map(|line| (line.line, line.count)),
+            file.lines.iter().filter(|line| line.line > 0).map(|line| (line.line, line.count)),
         );
         let branches = file.branches.iter().filter(|branch| branch.line > 0);
         add_up(
@@ -86,10 +80,8 @@ impl Coverage {
         let mut environment = Environment::default();
         environment.set(env::COVERAGE, 1);
         environment.set(env::REPORT_DIR, &reports);
-        let modules: Vec<_> = Coverage::modules(project)
-            .into_iter()
-            .filter(|module| module.exists())
-            .collect();
+        let modules: Vec<_> =
+            Coverage::modules(project).into_iter().filter(|module| module.exists()).collect();
         Driver::at(&project.native_runtime()?).probe(&environment, &modules)?;
         self.merge(Records::read(&reports, sources, &[]).coverage);
         Ok(())
@@ -99,26 +91,17 @@ impl Coverage {
     pub fn write(mut self, path: &Utf8Path, sources: &SourceFiles<'_>) -> Result<String> {
         self.add_zeros(sources)?;
         // genhtml stops at a source that it cannot read.
-        let (known, unknown): (Vec<_>, Vec<_>) = self
-            .0
-            .iter()
-            .partition(|(file, _)| Utf8Path::new(file).is_file());
+        let (known, unknown): (Vec<_>, Vec<_>) =
+            self.0.iter().partition(|(file, _)| Utf8Path::new(file).is_file());
         files::write_report(
             path,
-            known
-                .iter()
-                .map(|(file, counts)| counts.lcov(file))
-                .collect::<String>(),
+            known.iter().map(|(file, counts)| counts.lcov(file)).collect::<String>(),
         )?;
-        let mut summary = format!(
-            "kernel coverage, in {path}:\n{:>18} {:>18}\n",
-            "lines", "branches"
-        );
+        let mut summary =
+            format!("kernel coverage, in {path}:\n{:>18} {:>18}\n", "lines", "branches");
         for (file, counts) in known {
-            let (lines, branches) = (
-                ratio(reached(&counts.lines)),
-                ratio(reached(&counts.branches)),
-            );
+            let (lines, branches) =
+                (ratio(reached(&counts.lines)), ratio(reached(&counts.branches)));
             summary += &format!(
                 "{lines:>18} {branches:>18}  {}\n",
                 sources.project.relative(file.as_ref())
@@ -138,22 +121,14 @@ impl Counts {
     fn lcov(&self, file: &str) -> String {
         let mut record = format!("TN:\nSF:{file}\n");
         for (&(line, decision, outcome), count) in &self.branches {
-            let mut outcomes = self
-                .branches
-                .range((line, decision, 0)..=(line, decision, u32::MAX));
+            let mut outcomes =
+                self.branches.range((line, decision, 0)..=(line, decision, u32::MAX));
             // A dash says that the decision itself was never reached.
-            let taken = if outcomes.any(|(_, count)| *count > 0) {
-                count.to_string()
-            } else {
-                "-".into()
-            };
+            let taken =
+                if outcomes.any(|(_, count)| *count > 0) { count.to_string() } else { "-".into() };
             record += &format!("BRDA:{line},{decision},{outcome},{taken}\n");
         }
-        record.extend(
-            self.lines
-                .iter()
-                .map(|(line, count)| format!("DA:{line},{count}\n")),
-        );
+        record.extend(self.lines.iter().map(|(line, count)| format!("DA:{line},{count}\n")));
         let ((branches_hit, branches), (lines_hit, lines)) =
             (reached(&self.branches), reached(&self.lines));
         record

@@ -27,19 +27,12 @@ impl Environment {
     }
 
     pub fn get(&self, name: &str) -> Option<String> {
-        self.0
-            .get(name)
-            .cloned()
-            .unwrap_or_else(|| host::variable(name))
+        self.0.get(name).cloned().unwrap_or_else(|| host::variable(name))
     }
 
     /// Puts `first` at the front of a list that colons separate.
     pub fn prepend(&mut self, name: &str, first: impl std::fmt::Display) {
-        self.set(
-            name,
-            self.get(name)
-                .map_or(first.to_string(), |rest| format!("{first}:{rest}")),
-        );
+        self.set(name, self.get(name).map_or(first.to_string(), |rest| format!("{first}:{rest}")));
     }
 
     pub fn apply(&self, command: &mut Command) {
@@ -103,11 +96,7 @@ impl Setting<'_> {
             environment.set(name, self.expand(value));
         }
         if intercept::is_on(self.project) {
-            intercept::add_layer(
-                self.project,
-                &self.planned.check.name.text,
-                &mut environment,
-            )?;
+            intercept::add_layer(self.project, &self.planned.check.name.text, &mut environment)?;
         }
         Ok(environment)
     }
@@ -117,13 +106,8 @@ impl Setting<'_> {
     /// and tools that a check starts use a loader whatever the project links to.
     fn show_one_driver(&self, environment: &mut Environment) -> Result {
         let (project, library) = (self.project, &self.driver.library);
-        let vendors = project
-            .private_dir()
-            .join(format!("vendors/{:x}", text::hash(library)));
-        let (icd, layers) = (
-            vendors.join("driver.icd"),
-            project.private_dir().join("no-layers"),
-        );
+        let vendors = project.private_dir().join(format!("vendors/{:x}", text::hash(library)));
+        let (icd, layers) = (vendors.join("driver.icd"), project.private_dir().join("no-layers"));
         if !project.shared.dry_run && !icd.exists() {
             files::create_dir(&layers)?;
             files::write(&icd, format!("{library}\n"))?;
@@ -132,11 +116,7 @@ impl Setting<'_> {
         environment.set("OCL_ICD_VENDORS", format_args!("{vendors}/"));
         environment.set("OCL_ICD_FILENAMES", library);
         environment.set("OPENCL_LAYER_PATH", layers);
-        for inherited in [
-            "OPENCL_LAYERS",
-            "OPENCL_VENDOR_PATH",
-            "OCL_ICD_DEFAULT_PLATFORM",
-        ] {
+        for inherited in ["OPENCL_LAYERS", "OPENCL_VENDOR_PATH", "OCL_ICD_DEFAULT_PLATFORM"] {
             environment.remove(inherited);
         }
         // The `opencl3` crate opens this at run time, whatever was linked.
@@ -165,11 +145,7 @@ impl Setting<'_> {
                     files::write(&rules, include_str!("tsan.supp"))?;
                 }
                 // Its options have both kinds of quote, and no escapes.
-                let quote = if rules.as_str().contains('"') {
-                    '\''
-                } else {
-                    '"'
-                };
+                let quote = if rules.as_str().contains('"') { '\'' } else { '"' };
                 environment.prepend(variable, format_args!("suppressions={quote}{rules}{quote}"));
             }
             environment.prepend(variable, "allocator_may_return_null=1");
@@ -189,11 +165,7 @@ impl Setting<'_> {
             .copied()
             .chain([settings.detect, self.fail_on()])
             .fold(inherited, Kinds::union);
-        let kinds = settings
-            .expect_findings
-            .iter()
-            .copied()
-            .fold(asked, Kinds::with);
+        let kinds = settings.expect_findings.iter().copied().fold(asked, Kinds::with);
         if kinds != Kinds::default() {
             environment.set(env::DETECT, kinds);
         }
@@ -204,10 +176,8 @@ impl Setting<'_> {
             );
         }
         if settings.device != DeviceProfile::default() {
-            environment.set(
-                env::DEVICE,
-                serde_json::to_string(&settings.device).map_err(Error::failed)?,
-            );
+            environment
+                .set(env::DEVICE, serde_json::to_string(&settings.device).map_err(Error::failed)?);
         }
         Ok(())
     }

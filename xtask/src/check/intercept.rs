@@ -15,10 +15,7 @@ const MAX_VALUE_BYTES: usize = 255;
 const LOG: &str = "clintercept_log.txt";
 
 pub fn is_on(project: &Project) -> bool {
-    project
-        .manifest
-        .options
-        .is_on("CA_CL_ENABLE_INTERCEPT_LAYER")
+    project.manifest.options.is_on("CA_CL_ENABLE_INTERCEPT_LAYER")
 }
 
 fn named_layer(project: &Project) -> Result<Option<Utf8PathBuf>> {
@@ -27,11 +24,8 @@ fn named_layer(project: &Project) -> Result<Option<Utf8PathBuf>> {
         return Ok(None);
     }
     let path = files::absolute(written.as_ref())?;
-    let candidates = [
-        path.clone(),
-        path.join(loader::SONAME),
-        path.join("lib").join(loader::SONAME),
-    ];
+    let candidates =
+        [path.clone(), path.join(loader::SONAME), path.join("lib").join(loader::SONAME)];
     let found = candidates.into_iter().find(|path| path.is_file());
     found.map(Some).ok_or_else(|| {
         Error::usage(format_args!(
@@ -47,16 +41,11 @@ fn short_enough(path: &Utf8Path) -> Result<&Utf8Path> {
             "the intercept layer ignores paths of more than {MAX_VALUE_BYTES} bytes, such as {path}"
         ))
     };
-    Some(path)
-        .filter(|path| path.as_str().len() <= MAX_VALUE_BYTES)
-        .ok_or_else(error)
+    Some(path).filter(|path| path.as_str().len() <= MAX_VALUE_BYTES).ok_or_else(error)
 }
 
 fn dump_dir(project: &Project, name: &str) -> Utf8PathBuf {
-    project
-        .private_dir()
-        .join("dumps")
-        .join(text::file_name_for(name))
+    project.private_dir().join("dumps").join(text::file_name_for(name))
 }
 
 pub fn add_layer(project: &Project, check: &str, environment: &mut Environment) -> Result {
@@ -99,22 +88,13 @@ pub fn run_stages(job: &Job<'_>, stem: &str) -> Result<Attempt> {
         environment.set("CLI_DumpDir", short_enough(&directory)?);
         // Program numbers tell apart one source built with different options, and the layer counts
         // programs only while it dumps their sources. A check's processes share one log.
-        for name in [
-            switch,
-            "CLI_DumpProgramSource",
-            "CLI_LogToFile",
-            "CLI_AppendFiles",
-        ] {
+        for name in [switch, "CLI_DumpProgramSource", "CLI_LogToFile", "CLI_AppendFiles"] {
             environment.set(name, 1);
         }
         environment.0.insert("CLI_OmitProgramNumber".into(), None);
         Ok(environment)
     };
-    let mut dump = attempt::run(
-        job,
-        &stage("CLI_DumpProgramBinaries")?,
-        &format!("{stem}.dump"),
-    )?;
+    let mut dump = attempt::run(job, &stage("CLI_DumpProgramBinaries")?, &format!("{stem}.dump"))?;
     if dump.status.is_failure() {
         dump.reason = format!("in the dump stage: {}", dump.reason);
     }
@@ -161,10 +141,11 @@ fn prepare(directory: &Utf8Path) -> Result<(usize, usize)> {
     for path in dumped.iter().filter(|path| path.extension() == Some("bin")) {
         let fields: Vec<_> = path.file_stem().unwrap_or_default().split('_').collect();
         if let ["CLI", number, hash, _count, options, ref device @ ..] = fields[..] {
-            programs
-                .entry(format!("CLI_{number}_{hash}"))
-                .or_default()
-                .push((options, device.join("_"), path));
+            programs.entry(format!("CLI_{number}_{hash}")).or_default().push((
+                options,
+                device.join("_"),
+                path,
+            ));
         }
     }
     let total = programs.len();
@@ -175,10 +156,7 @@ fn prepare(directory: &Utf8Path) -> Result<(usize, usize)> {
     });
     for (program, builds) in &programs {
         builds.iter().try_for_each(|(_, device, path)| {
-            files::copy(
-                path,
-                &directory.join(format!("Inject/{program}_0000_{device}.bin")),
-            )
+            files::copy(path, &directory.join(format!("Inject/{program}_0000_{device}.bin")))
         })?;
     }
     Ok((programs.len(), total - programs.len()))

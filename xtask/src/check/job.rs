@@ -35,9 +35,7 @@ pub struct Job<'a> {
 
 impl Job<'_> {
     pub fn foregone_attempt(&self) -> Option<Attempt> {
-        self.foregone
-            .clone()
-            .map(|(status, reason)| Attempt::not_run(status, reason))
+        self.foregone.clone().map(|(status, reason)| Attempt::not_run(status, reason))
     }
 
     pub fn runs_alone(&self) -> bool {
@@ -86,10 +84,7 @@ impl<'a> Jobs<'a> {
                     environment.set(cacl_protocol::env::COVERAGE, 1);
                 }
                 let failed = missing.map(|file| {
-                    (
-                        Status::Failed,
-                        format!("{} did not build", project.relative(file)),
-                    )
+                    (Status::Failed, format!("{} did not build", project.relative(file)))
                 });
                 let is_blind = !settings.expect_findings.is_empty()
                     && driver.library.canonicalize().ok()
@@ -98,12 +93,8 @@ impl<'a> Jobs<'a> {
                     .then(|| "it expects findings, which only cacl's runtime makes".to_owned());
                 let skipped = device.as_ref().err().cloned().or(blind);
                 let foregone = failed.or(skipped.map(|reason| (Status::Skipped, reason)));
-                let mut argv: Vec<_> = planned
-                    .check
-                    .command
-                    .iter()
-                    .map(|word| setting.expand(word))
-                    .collect();
+                let mut argv: Vec<_> =
+                    planned.check.command.iter().map(|word| setting.expand(word)).collect();
                 if foregone.is_none() {
                     locate_program(&mut argv[0], &setting, &environment)?;
                 }
@@ -152,19 +143,13 @@ impl<'a> Jobs<'a> {
             let reason = "its program is linked to cacl's runtime, and only one that is linked to the loader can use another driver";
             return Ok(vec![(drivers[0].clone(), Err(reason.into()))]);
         }
-        let mut templates = planned
-            .check
-            .command
-            .iter()
-            .chain(settings.env.iter().map(|(_, value)| value));
+        let mut templates =
+            planned.check.command.iter().chain(settings.env.iter().map(|(_, value)| value));
         if settings.devices.is_none()
             && settings.requires == Requirements::default()
             && !templates.any(|word| word.mentions_device())
         {
-            return Ok(drivers
-                .into_iter()
-                .map(|driver| (driver, Ok(None)))
-                .collect());
+            return Ok(drivers.into_iter().map(|driver| (driver, Ok(None))).collect());
         }
         let (mut fit, mut unfit) = (Vec::new(), Vec::new());
         for driver in drivers {
@@ -188,10 +173,7 @@ impl<'a> Jobs<'a> {
                 };
                 unfit.push((driver.clone(), Err(reason)));
             }
-            if settings
-                .devices
-                .is_none_or(|choice| choice == DeviceChoice::First)
-            {
+            if settings.devices.is_none_or(|choice| choice == DeviceChoice::First) {
                 devices.truncate(1);
             }
             fit.extend(devices.into_iter().map(|device| (driver.clone(), device)));
@@ -227,26 +209,16 @@ impl<'a> Jobs<'a> {
 
 fn job_name(setting: &Setting<'_>, drivers: &[Driver]) -> String {
     let origin = &setting.driver.origin;
-    let namesakes = drivers
-        .iter()
-        .filter(|other| other.origin.file_name() == origin.file_name())
-        .count();
-    let label = origin
-        .file_name()
-        .filter(|_| namesakes == 1)
-        .unwrap_or(origin.as_str());
+    let namesakes =
+        drivers.iter().filter(|other| other.origin.file_name() == origin.file_name()).count();
+    let label = origin.file_name().filter(|_| namesakes == 1).unwrap_or(origin.as_str());
     let (project, check) = (setting.project, &setting.planned.check);
-    let device = setting
-        .device
-        .filter(|_| check.settings.devices == Some(DeviceChoice::Each));
+    let device = setting.device.filter(|_| check.settings.devices == Some(DeviceChoice::Each));
     let details = [
         (project.build_dir != project.top_dir).then(|| project.manifest.link.name().to_owned()),
         (drivers.len() > 1).then(|| label.into()),
         device.map(|device| {
-            format!(
-                "device {}.{}: {}",
-                device.platform_index, device.index, device.name
-            )
+            format!("device {}.{}: {}", device.platform_index, device.index, device.name)
         }),
     ];
     match details.into_iter().flatten().collect::<Vec<_>>().join(", ") {
@@ -264,25 +236,15 @@ fn locate_program(
     if program.contains('/') || which::which_in(&program, environment.get("PATH"), "/").is_ok() {
         return Ok(());
     }
-    let (manifest, at) = (
-        &setting.project.manifest,
-        &setting.planned.check.command[0].at,
-    );
+    let (manifest, at) = (&setting.project.manifest, &setting.planned.check.command[0].at);
     let beside = at.directory().join(&program);
-    let executables = manifest
-        .entries
-        .targets
-        .iter()
-        .filter(|target| target.kind == TargetKind::Executable);
+    let executables =
+        manifest.entries.targets.iter().filter(|target| target.kind == TargetKind::Executable);
     let names = executables.map(|target| target.name.text.as_str());
     if beside.is_file() {
         *program = beside.into_string();
     } else if text::closest(program, names.clone()).is_some()
-        || manifest
-            .entries
-            .switched_off
-            .iter()
-            .any(|off| off.text == *program)
+        || manifest.entries.switched_off.iter().any(|off| off.text == *program)
     {
         return Err(manifest.unknown("target or program", program, Some(at), names));
     }
@@ -295,63 +257,28 @@ fn reproduce(setting: &Setting<'_>, args: &CheckArgs) -> Result<String> {
         std::sync::LazyLock::new(|| host::find_program("cacl"));
     let (project, program) = (setting.project, files::current_exe()?);
     let shared = &project.shared;
-    let mut line = words![
-        if PROGRAM.as_ref() == Some(&program) {
-            "cacl"
-        } else {
-            program.as_str()
-        },
-        "check"
-    ];
+    let mut line =
+        words![if PROGRAM.as_ref() == Some(&program) { "cacl" } else { program.as_str() }, "check"];
     let mut flag = |name: &str, value: Option<String>| {
         line.extend(value.into_iter().flat_map(|value| words![name, value]))
     };
-    flag(
-        "--manifest-path",
-        Some(project.manifest.at.file().to_string()),
-    );
-    flag(
-        "--build-dir",
-        shared
-            .build_dir
-            .as_ref()
-            .map(|_| project.top_dir.to_string()),
-    );
-    flag(
-        "--link",
-        (!shared.link.is_empty()).then(|| project.manifest.link.name().into()),
-    );
+    flag("--manifest-path", Some(project.manifest.at.file().to_string()));
+    flag("--build-dir", shared.build_dir.as_ref().map(|_| project.top_dir.to_string()));
+    flag("--link", (!shared.link.is_empty()).then(|| project.manifest.link.name().into()));
     flag("--target", shared.target.clone());
     flag("--emulator", shared.emulator.clone());
     flag("--launcher", shared.launcher.clone());
-    flag(
-        "--icd",
-        (!args.conditions.icd.is_empty()).then(|| setting.driver.origin.to_string()),
-    );
-    flag(
-        "--timeout",
-        args.timeout
-            .map(|timeout| timeout.as_secs_f64().to_string()),
-    );
-    args.conditions
-        .detect
-        .iter()
-        .for_each(|kinds| flag("--detect", Some(kinds.to_string())));
-    args.conditions
-        .fail_on
-        .iter()
-        .for_each(|kinds| flag("--fail-on", Some(kinds.to_string())));
+    flag("--icd", (!args.conditions.icd.is_empty()).then(|| setting.driver.origin.to_string()));
+    flag("--timeout", args.timeout.map(|timeout| timeout.as_secs_f64().to_string()));
+    args.conditions.detect.iter().for_each(|kinds| flag("--detect", Some(kinds.to_string())));
+    args.conditions.fail_on.iter().for_each(|kinds| flag("--fail-on", Some(kinds.to_string())));
     line.extend(shared.define.iter().map(|define| format!("-D{define}")));
     let name = &setting.planned.check.name.text;
     line.extend(
-        [
-            shared.release.then_some("--release"),
-            name.starts_with('-').then_some("--"),
-            Some(name),
-        ]
-        .into_iter()
-        .flatten()
-        .map(Into::into),
+        [shared.release.then_some("--release"), name.starts_with('-').then_some("--"), Some(name)]
+            .into_iter()
+            .flatten()
+            .map(Into::into),
     );
     Ok(text::command_line(&line))
 }

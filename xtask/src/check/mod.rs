@@ -77,18 +77,11 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn time(&self) -> Duration {
-        self.retried
-            .iter()
-            .chain([&self.last])
-            .map(|attempt| attempt.time)
-            .sum()
+        self.retried.iter().chain([&self.last]).map(|attempt| attempt.time).sum()
     }
 }
 
 /// The findings as a compiler would print them.
 pub fn render(findings: &[Finding]) -> String {
-    findings
-        .iter()
-        .map(|finding| format!("{finding}\n"))
-        .collect()
+    findings.iter().map(|finding| format!("{finding}\n")).collect()
 }

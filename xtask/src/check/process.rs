@@ -20,10 +20,9 @@ pub enum Ending {
 
 impl From<ExitStatus> for Ending {
     fn from(status: ExitStatus) -> Self {
-        status.code().map_or_else(
-            || Ending::Signalled(status.signal().unwrap_or(0)),
-            Ending::Exited,
-        )
+        status
+            .code()
+            .map_or_else(|| Ending::Signalled(status.signal().unwrap_or(0)), Ending::Exited)
     }
 }
 
@@ -43,16 +42,12 @@ impl fmt::Display for Ending {
 fn start(mut command: Command) -> Result<(i32, mpsc::Receiver<Ending>), Ending> {
     signals::die_with_parent(&mut command);
     let program = command.get_program().display().to_string();
-    let mut child = command
-        .spawn()
-        .map_err(|cause| Ending::NotStarted(program.clone(), cause))?;
+    let mut child = command.spawn().map_err(|cause| Ending::NotStarted(program.clone(), cause))?;
     let (id, (sender, receiver)) = (child.id() as i32, mpsc::channel());
     std::thread::spawn(move || {
         sender
             .send(
-                child
-                    .wait()
-                    .map_or_else(|cause| Ending::NotStarted(program, cause), Ending::from),
+                child.wait().map_or_else(|cause| Ending::NotStarted(program, cause), Ending::from),
             )
             .ok()
     });
@@ -72,10 +67,8 @@ pub fn run(
         Ok(started) => started,
         Err(ending) => return ending,
     };
-    let (started, foreground) = (
-        Instant::now(),
-        terminal.then(|| Foreground::give_to(group)).flatten(),
-    );
+    let (started, foreground) =
+        (Instant::now(), terminal.then(|| Foreground::give_to(group)).flatten());
     let ending = loop {
         if let Ok(ending) = receiver.recv_timeout(signals::POLL) {
             break ending;

@@ -17,19 +17,11 @@ pub struct SourceFiles<'a> {
 
 impl<'a> SourceFiles<'a> {
     pub fn new(project: &'a Project) -> Self {
-        SourceFiles {
-            project,
-            by_text: OnceLock::new(),
-        }
+        SourceFiles { project, by_text: OnceLock::new() }
     }
 
     fn scan(&self) -> HashMap<String, Utf8PathBuf> {
-        let Project {
-            manifest,
-            top_dir,
-            build_dir,
-            ..
-        } = self.project;
+        let Project { manifest, top_dir, build_dir, .. } = self.project;
         let holds_sources = |path: &Utf8Path| {
             let is_built = path == top_dir
                 || path.join(crate::plan::PRIVATE_DIR).exists()
@@ -89,10 +81,7 @@ impl Records {
         let mut sites: HashMap<String, usize> = HashMap::new();
         for text in texts(directory, "jsonl") {
             // A process that was killed may have left half a line.
-            for record in text
-                .lines()
-                .filter_map(|line| serde_json::from_str(line).ok())
-            {
+            for record in text.lines().filter_map(|line| serde_json::from_str(line).ok()) {
                 let mut finding = match record {
                     Record::Finding(finding) => *finding,
                     Record::Coverage(mut file) => {
@@ -103,11 +92,7 @@ impl Records {
                 };
                 records.printed.extend([
                     finding.to_string(),
-                    Finding {
-                        count: 1,
-                        ..finding.clone()
-                    }
-                    .to_string(),
+                    Finding { count: 1, ..finding.clone() }.to_string(),
                 ]);
                 let places = finding
                     .notes
@@ -132,10 +117,7 @@ impl Records {
                 if suppress.iter().any(|rule| rule.matches(&finding)) {
                     continue;
                 }
-                match *sites
-                    .entry(finding.site())
-                    .or_insert(records.findings.len())
-                {
+                match *sites.entry(finding.site()).or_insert(records.findings.len()) {
                     known if known < records.findings.len() => {
                         records.findings[known].count += finding.count
                     }

@@ -28,17 +28,11 @@ pub fn run_all(
     let (sender, receiver) = mpsc::channel();
     std::thread::scope(|scope| {
         while !pending.is_empty() || !running.is_empty() {
-            let is_ready = |index: &usize| {
-                jobs[*index]
-                    .after
-                    .iter()
-                    .all(|earlier| last[*earlier].is_some())
-            };
+            let is_ready =
+                |index: &usize| jobs[*index].after.iter().all(|earlier| last[*earlier].is_some());
             let has_room =
                 running.len() < parallel && running.iter().all(|index| !jobs[*index].runs_alone());
-            let next = has_room
-                .then(|| pending.iter().position(is_ready))
-                .flatten();
+            let next = has_room.then(|| pending.iter().position(is_ready)).flatten();
             if let Some(position) =
                 next.filter(|position| running.is_empty() || !jobs[pending[*position]].runs_alone())
             {
@@ -54,10 +48,7 @@ pub fn run_all(
                     .map(|_| skip("the run was interrupted".into())))
                 .or_else(|| {
                     unpassed.map(|earlier| {
-                        skip(format!(
-                            "it depends on `{}`, which did not pass",
-                            jobs[*earlier].name
-                        ))
+                        skip(format!("it depends on `{}`, which did not pass", jobs[*earlier].name))
                     })
                 })
                 .or_else(|| {
@@ -100,11 +91,8 @@ fn run_with_retries(job: &Job<'_>, terminal: &Terminal, send: &dyn Fn(Event)) ->
     let mut number = 1;
     loop {
         let run = || attempt(job, number);
-        let result = if job.planned.check.settings.terminal {
-            terminal.progress.aside(run)
-        } else {
-            run()
-        };
+        let result =
+            if job.planned.check.settings.terminal { terminal.progress.aside(run) } else { run() };
         if !result.status.is_failure() || number > job.retries || signals::received().is_some() {
             return result;
         }

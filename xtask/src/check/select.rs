@@ -23,11 +23,7 @@ fn named(project: &Project, word: &str) -> Result<Vec<usize>> {
         .enumerate()
         .map(|(index, planned)| (planned.check.name.text.as_str(), vec![index]));
     let all: Vec<_> = checks
-        .chain(
-            plan.groups
-                .iter()
-                .map(|group| (group.name.as_str(), group.checks.clone())),
-        )
+        .chain(plan.groups.iter().map(|group| (group.name.as_str(), group.checks.clone())))
         .collect();
     if let Some((_, checks)) = all.iter().find(|(name, _)| *name == word) {
         return Ok(checks.clone());
@@ -59,10 +55,7 @@ pub fn select(project: &Project, names: &[String], exclude: &[String]) -> Result
             (0..plan.checks.len()).filter(|index| !plan.checks[*index].check.settings.not_default),
         );
         chosen.extend(
-            plan.groups
-                .iter()
-                .filter(|group| group.default)
-                .flat_map(|group| &group.checks),
+            plan.groups.iter().filter(|group| group.default).flat_map(|group| &group.checks),
         );
     }
     for name in names {

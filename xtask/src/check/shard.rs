@@ -21,9 +21,7 @@ impl std::str::FromStr for Shard {
             .split_once('/')
             .and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
         let numbers = numbers.filter(|(index, count)| (1..=*count).contains(index));
-        numbers
-            .map(|(index, count)| Shard { index, count })
-            .ok_or("write I/N, with I from 1 to N")
+        numbers.map(|(index, count)| Shard { index, count }).ok_or("write I/N, with I from 1 to N")
     }
 }
 
@@ -50,15 +48,12 @@ fn read_durations(paths: &[Utf8PathBuf]) -> Result<BTreeMap<String, f64>> {
             ))
         };
         let timed = match serde_json::from_str(&text).map_err(unreadable)? {
-            Durations::Report { checks } => checks
-                .into_iter()
-                .map(|timed| (timed.check, timed.seconds))
-                .collect(),
+            Durations::Report { checks } => {
+                checks.into_iter().map(|timed| (timed.check, timed.seconds)).collect()
+            }
             Durations::ByName(by_name) => Vec::from_iter(by_name),
         };
-        timed
-            .into_iter()
-            .for_each(|(name, time)| *seconds.entry(name).or_default() += time);
+        timed.into_iter().for_each(|(name, time)| *seconds.entry(name).or_default() += time);
     }
     Ok(seconds)
 }
@@ -78,31 +73,18 @@ impl Shard {
         } else {
             seconds.values().sum::<f64>() / seconds.len() as f64
         };
-        let needed: HashSet<_> = chosen
-            .iter()
-            .flat_map(|index| &checks[*index].after)
-            .collect();
+        let needed: HashSet<_> = chosen.iter().flat_map(|index| &checks[*index].after).collect();
         let weigh = |index: &usize| {
-            (
-                seconds
-                    .get(&checks[*index].check.name.text)
-                    .unwrap_or(&usual)
-                    .max(1e-3),
-                *index,
-            )
+            (seconds.get(&checks[*index].check.name.text).unwrap_or(&usual).max(1e-3), *index)
         };
-        let mut weighted: Vec<_> = chosen
-            .iter()
-            .filter(|index| !needed.contains(index))
-            .map(weigh)
-            .collect();
+        let mut weighted: Vec<_> =
+            chosen.iter().filter(|index| !needed.contains(index)).map(weigh).collect();
         weighted.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut loads = vec![0.0_f64; self.count.min(weighted.len())];
         let mut ours = Vec::new();
         for (weight, check) in weighted {
-            let lightest = (0..loads.len())
-                .min_by(|a, b| loads[*a].total_cmp(&loads[*b]))
-                .unwrap_or(0);
+            let lightest =
+                (0..loads.len()).min_by(|a, b| loads[*a].total_cmp(&loads[*b])).unwrap_or(0);
             loads[lightest] += weight;
             ours.extend((lightest + 1 == self.index).then_some(check));
         }

@@ -21,10 +21,7 @@ pub struct Driver {
 
 impl Driver {
     pub fn at(library: &Utf8Path) -> Self {
-        Driver {
-            library: library.into(),
-            origin: library.into(),
-        }
+        Driver { library: library.into(), origin: library.into() }
     }
 
     /// From an `.icd` file or a library. It forgives what loaders do not, such as CRLF, since
@@ -40,10 +37,8 @@ impl Driver {
             return Ok(Driver::at(&path));
         }
         let text = files::read_text(&path)?;
-        let library = text
-            .lines()
-            .map(str::trim)
-            .find(|line| !line.is_empty() && !line.contains('\0'));
+        let library =
+            text.lines().map(str::trim).find(|line| !line.is_empty() && !line.contains('\0'));
         let library =
             library.ok_or_else(|| Error::usage(format_args!("{path} names no library")))?;
         let library = if library.contains('/') {
@@ -51,27 +46,16 @@ impl Driver {
         } else {
             library.into()
         };
-        Ok(Driver {
-            library,
-            origin: path,
-        })
+        Ok(Driver { library, origin: path })
     }
 
     /// The `.icd` files that the machine's loader would read.
     pub fn installed() -> Vec<Utf8PathBuf> {
-        let variable = ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"]
-            .into_iter()
-            .find_map(crate::host::variable);
+        let variable =
+            ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"].into_iter().find_map(crate::host::variable);
         let vendors = Utf8PathBuf::from(variable.as_deref().unwrap_or("/etc/OpenCL/vendors"));
-        let files = if vendors.is_file() {
-            vec![vendors]
-        } else {
-            files::entries(&vendors)
-        };
-        files
-            .into_iter()
-            .filter(|path| path.extension() == Some("icd"))
-            .collect()
+        let files = if vendors.is_file() { vec![vendors] } else { files::entries(&vendors) };
+        files.into_iter().filter(|path| path.extension() == Some("icd")).collect()
     }
 
     /// Loads it in a child process, which builds `modules` or else lists the devices.
@@ -81,32 +65,22 @@ impl Driver {
         let reopen =
             |file: &tempfile::NamedTempFile| file.reopen().cannot("open", "a temporary file");
         let mut command = Command::new(files::current_exe()?);
-        command
-            .args(["probe", "--", self.library.as_str()])
-            .args(modules);
+        command.args(["probe", "--", self.library.as_str()]).args(modules);
         environment.apply(&mut command);
-        command
-            .stdin(Stdio::null())
-            .stdout(reopen(&answer)?)
-            .stderr(reopen(&noise)?);
+        command.stdin(Stdio::null()).stdout(reopen(&answer)?).stderr(reopen(&noise)?);
         let ending = process::run(command, Some(PROBE_TIMEOUT), false, || {});
         let [answer, noise] = [answer, noise].map(|file| {
             String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).into_owned()
         });
         // The driver may print too.
-        let devices = answer
-            .lines()
-            .find_map(|line| serde_json::from_str(line).ok());
+        let devices = answer.lines().find_map(|line| serde_json::from_str(line).ok());
         devices.ok_or_else(|| {
             let cause = noise
                 .lines()
                 .rev()
                 .find_map(|line| line.strip_prefix("error: "))
                 .map_or_else(|| format!("its probe {ending}"), Into::into);
-            Error::failed(format_args!(
-                "the driver {} does not work: {cause}",
-                self.library
-            ))
+            Error::failed(format_args!("the driver {} does not work: {cause}", self.library))
         })
     }
 }

@@ -9,19 +9,9 @@ pub fn why_unfit(device: &Device, wanted: &Requirements) -> Option<String> {
     let mut lacks = Vec::new();
     if !wanted.kinds.is_empty() && !wanted.kinds.contains(&device.kind) {
         let kinds: Vec<_> = wanted.kinds.iter().map(|kind| word(*kind)).collect();
-        lacks.push(format!(
-            "type {} (it is {})",
-            kinds.join(" or "),
-            word(device.kind)
-        ));
+        lacks.push(format!("type {} (it is {})", kinds.join(" or "), word(device.kind)));
     }
-    lacks.extend(
-        wanted
-            .extensions
-            .iter()
-            .filter(|extension| !has(extension))
-            .cloned(),
-    );
+    lacks.extend(wanted.extensions.iter().filter(|extension| !has(extension)).cloned());
     lacks.extend(
         wanted
             .byte_order
@@ -42,11 +32,7 @@ pub fn why_unfit(device: &Device, wanted: &Requirements) -> Option<String> {
             .map(|version| format!("OpenCL version {version} (it has {})", device.version)),
     );
     let features = [
-        (
-            wanted.gl_sharing,
-            has("cl_khr_gl_sharing") || has("cl_APPLE_gl_sharing"),
-            "GL sharing",
-        ),
+        (wanted.gl_sharing, has("cl_khr_gl_sharing") || has("cl_APPLE_gl_sharing"), "GL sharing"),
         (wanted.compiler, device.compiler, "a compiler"),
         (wanted.spirv, device.spirv, "SPIR-V"),
         (wanted.images, device.images, "images"),

@@ -34,7 +34,5 @@ pub struct Device {
 
 /// The word for a value in manifests and flags.
 pub fn word(value: impl clap::ValueEnum) -> String {
-    value
-        .to_possible_value()
-        .map_or(String::new(), |value| value.get_name().into())
+    value.to_possible_value().map_or(String::new(), |value| value.get_name().into())
 }

@@ -53,32 +53,19 @@ impl Object {
         unsafe {
             let known = get_info(handle, query, 0, null_mut(), &mut size) == 0;
             let mut bytes = vec![0u8; if known { size } else { 0 }];
-            get_info(
-                handle,
-                query,
-                bytes.len(),
-                bytes.as_mut_ptr().cast(),
-                null_mut(),
-            );
+            get_info(handle, query, bytes.len(), bytes.as_mut_ptr().cast(), null_mut());
             bytes
         }
     }
 
     fn text(self, query: u32) -> String {
-        String::from_utf8_lossy(&self.bytes(query))
-            .trim_end_matches('\0')
-            .trim()
-            .into()
+        String::from_utf8_lossy(&self.bytes(query)).trim_end_matches('\0').trim().into()
     }
 
     fn number(self, query: u32) -> u64 {
         let bytes = self.bytes(query);
         let narrow = || Some(u32::from_ne_bytes(*bytes.first_chunk()?).into());
-        bytes
-            .first_chunk()
-            .map(|wide| u64::from_ne_bytes(*wide))
-            .or_else(narrow)
-            .unwrap_or(0)
+        bytes.first_chunk().map(|wide| u64::from_ne_bytes(*wide)).or_else(narrow).unwrap_or(0)
     }
 }
 
@@ -87,19 +74,11 @@ fn list(ask: impl Fn(u32, *mut Handle, *mut u32) -> i32) -> Vec<Handle> {
     let mut count = 0;
     let found = ask(0, null_mut(), &mut count) == 0 && count > 0;
     let mut handles = vec![null(); count as usize];
-    if found && ask(count, handles.as_mut_ptr(), null_mut()) == 0 {
-        handles
-    } else {
-        Vec::new()
-    }
+    if found && ask(count, handles.as_mut_ptr(), null_mut()) == 0 { handles } else { Vec::new() }
 }
 
 fn describe(platform: Object, platform_index: usize, device: Object, index: usize) -> Device {
-    let kinds = [
-        (4, DeviceKind::Gpu),
-        (2, DeviceKind::Cpu),
-        (8, DeviceKind::Accelerator),
-    ];
+    let kinds = [(4, DeviceKind::Gpu), (2, DeviceKind::Cpu), (8, DeviceKind::Accelerator)];
     let kind = kinds
         .iter()
         .find(|(bit, _)| device.number(DEVICE_TYPE) & bit != 0)
@@ -143,11 +122,7 @@ fn describe(platform: Object, platform_index: usize, device: Object, index: usiz
             * lanes as f64
             * device.number(DEVICE_MAX_CLOCK_FREQUENCY) as f64
             / 1000.0,
-        extensions: device
-            .text(DEVICE_EXTENSIONS)
-            .split_whitespace()
-            .map(Into::into)
-            .collect(),
+        extensions: device.text(DEVICE_EXTENSIONS).split_whitespace().map(Into::into).collect(),
     }
 }
 
@@ -158,9 +133,7 @@ fn platforms(library: &Library) -> Result<Vec<Handle>> {
         let lookup = library.get::<Lookup>("clGetExtensionFunctionAddress").ok();
         let get_platforms = lookup.and_then(|lookup| lookup(c"clIcdGetPlatformIDsKHR".as_ptr()));
         let get_platforms = get_platforms.ok_or_else(|| Error::failed("it is not an ICD: clGetExtensionFunctionAddress does not give clIcdGetPlatformIDsKHR"))?;
-        Ok(list(|room, handles, count| {
-            get_platforms(room, handles, count)
-        }))
+        Ok(list(|room, handles, count| get_platforms(room, handles, count)))
     }
 }
 
@@ -177,9 +150,7 @@ pub fn run(path: &str, modules: &[Utf8PathBuf]) -> Result {
     let library = Box::leak(Box::new(library));
     let platforms = platforms(library)?;
     if platforms.is_empty() {
-        return Err(Error::failed(
-            "it loads, but offers no platform; its hardware may be absent",
-        ));
+        return Err(Error::failed("it loads, but offers no platform; its hardware may be absent"));
     }
     let mut devices = Vec::new();
     for (platform_index, handle) in platforms.into_iter().enumerate() {
@@ -202,15 +173,10 @@ pub fn run(path: &str, modules: &[Utf8PathBuf]) -> Result {
                 Object(device, dispatch.get_device_info),
                 index,
             ));
-            modules
-                .iter()
-                .try_for_each(|module| build(library, device, &files::read(module)?))?;
+            modules.iter().try_for_each(|module| build(library, device, &files::read(module)?))?;
         }
     }
-    println!(
-        "\n{}",
-        serde_json::to_string(&devices).map_err(Error::failed)?
-    );
+    println!("\n{}", serde_json::to_string(&devices).map_err(Error::failed)?);
     Ok(())
 }
 
@@ -225,17 +191,27 @@ fn build(library: &Library, device: Handle, module: &[u8]) -> Result {
     // SAFETY: these are the specification's signatures; each null is optional, and a null context
     // or program is an error that the runtime returns.
     unsafe {
-        let context =
-            library
-                .get::<CreateContext>("clCreateContext")
-                .map_err(Error::failed)?(null(), 1, &device, null(), null(), null());
-        let program =
-            library
-                .get::<CreateProgram>("clCreateProgramWithIL")
-                .map_err(Error::failed)?(context, module.as_ptr(), module.len(), null());
-        library
-            .get::<BuildProgram>("clBuildProgram")
-            .map_err(Error::failed)?(program, 0, null(), null(), null(), null());
+        let context = library.get::<CreateContext>("clCreateContext").map_err(Error::failed)?(
+            null(),
+            1,
+            &device,
+            null(),
+            null(),
+            null(),
+        );
+        let program = library
+            .get::<CreateProgram>("clCreateProgramWithIL")
+            .map_err(Error::failed)?(
+            context, module.as_ptr(), module.len(), null()
+        );
+        library.get::<BuildProgram>("clBuildProgram").map_err(Error::failed)?(
+            program,
+            0,
+            null(),
+            null(),
+            null(),
+            null(),
+        );
     }
     Ok(())
 }

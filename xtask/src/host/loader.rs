@@ -32,12 +32,8 @@ impl Flavour {
     }
 
     pub fn describe(self) -> &'static str {
-        [
-            "Intel's intercept layer",
-            "ocl-icd",
-            "Khronos's loader",
-            "not a known loader",
-        ][self as usize]
+        ["Intel's intercept layer", "ocl-icd", "Khronos's loader", "not a known loader"]
+            [self as usize]
     }
 }
 
@@ -61,13 +57,9 @@ fn in_linker_cache() -> Vec<Utf8PathBuf> {
         .map(|output| output.stdout)
         .unwrap_or_default();
     let listing = String::from_utf8_lossy(&listing);
-    let entries = listing
-        .lines()
-        .filter(|line| line.split_whitespace().next() == Some(SONAME));
+    let entries = listing.lines().filter(|line| line.split_whitespace().next() == Some(SONAME));
     let cached = entries.filter_map(|line| Some(line.split_once(" => ")?.1.into()));
-    cached
-        .chain([Utf8Path::new("/usr/lib").join(SONAME)])
-        .collect()
+    cached.chain([Utf8Path::new("/usr/lib").join(SONAME)]).collect()
 }
 
 pub fn real_loaders() -> impl Iterator<Item = Utf8PathBuf> {
@@ -78,10 +70,7 @@ pub fn real_loaders() -> impl Iterator<Item = Utf8PathBuf> {
 pub fn intercept_layer() -> Option<Utf8PathBuf> {
     let prefix =
         find_program("cliloader").map(|program| files::parent(files::parent(&program)).to_owned());
-    let installed = prefix
-        .iter()
-        .flat_map(|prefix| ["lib", "lib64"].map(|lib| prefix.join(lib).join(SONAME)));
-    candidates()
-        .chain(installed)
-        .find(|path| Flavour::of(path) == Flavour::Intercept)
+    let installed =
+        prefix.iter().flat_map(|prefix| ["lib", "lib64"].map(|lib| prefix.join(lib).join(SONAME)));
+    candidates().chain(installed).find(|path| Flavour::of(path) == Flavour::Intercept)
 }

@@ -24,9 +24,7 @@ pub fn find_program(name: &str) -> Option<Utf8PathBuf> {
 }
 
 pub fn cargo() -> Option<Utf8PathBuf> {
-    variable("CARGO")
-        .and_then(|cargo| find_program(&cargo))
-        .or_else(|| find_program("cargo"))
+    variable("CARGO").and_then(|cargo| find_program(&cargo)).or_else(|| find_program("cargo"))
 }
 
 pub fn user_id() -> u32 {
@@ -44,18 +42,13 @@ pub fn cache_dirs() -> impl Iterator<Item = Utf8PathBuf> {
     let xdg = variable("XDG_CACHE_HOME").filter(|path| path.starts_with('/'));
     let home = xdg.or_else(|| Some(variable("HOME")? + "/.cache"));
     let home = home.map(|cache| Utf8Path::new(&cache).join("cacl"));
-    home.into_iter()
-        .chain(std::iter::once_with(temporary_cache).flatten())
+    home.into_iter().chain(std::iter::once_with(temporary_cache).flatten())
 }
 
 /// For users with no writable home. It holds code, so nobody else may be able to write there.
 fn temporary_cache() -> Option<Utf8PathBuf> {
     let directory = std::env::temp_dir().join(format!("cacl-{}", user_id()));
-    fs::DirBuilder::new()
-        .mode(0o700)
-        .recursive(true)
-        .create(&directory)
-        .ok()?;
+    fs::DirBuilder::new().mode(0o700).recursive(true).create(&directory).ok()?;
     let found = fs::symlink_metadata(&directory).ok()?;
     let is_private = found.is_dir() && found.uid() == user_id() && found.mode() & 0o022 == 0;
     directory.try_into().ok().filter(|_| is_private)

@@ -29,24 +29,12 @@ pub const MANAGERS: [Manager; 6] = [
     Manager {
         key: "apt",
         install: "apt-get install -y",
-        packages: [
-            "build-essential",
-            "g++",
-            "opencl-headers",
-            "ocl-icd-opencl-dev",
-            "pkg-config",
-        ],
+        packages: ["build-essential", "g++", "opencl-headers", "ocl-icd-opencl-dev", "pkg-config"],
     },
     Manager {
         key: "dnf",
         install: "dnf install -y",
-        packages: [
-            "gcc",
-            "gcc-c++",
-            "opencl-headers",
-            "ocl-icd-devel",
-            "pkgconf-pkg-config",
-        ],
+        packages: ["gcc", "gcc-c++", "opencl-headers", "ocl-icd-devel", "pkgconf-pkg-config"],
     },
     Manager {
         key: "pacman",
@@ -56,48 +44,25 @@ pub const MANAGERS: [Manager; 6] = [
     Manager {
         key: "zypper",
         install: "zypper install -y",
-        packages: [
-            "gcc",
-            "gcc-c++",
-            "opencl-headers",
-            "ocl-icd-devel",
-            "pkgconf-pkg-config",
-        ],
+        packages: ["gcc", "gcc-c++", "opencl-headers", "ocl-icd-devel", "pkgconf-pkg-config"],
     },
     Manager {
         key: "apk",
         install: "apk add",
-        packages: [
-            "build-base",
-            "g++",
-            "opencl-headers",
-            "opencl-icd-loader-dev",
-            "pkgconf",
-        ],
+        packages: ["build-base", "g++", "opencl-headers", "opencl-icd-loader-dev", "pkgconf"],
     },
     Manager {
         key: "brew",
         install: "brew install",
-        packages: [
-            "llvm",
-            "llvm",
-            "opencl-headers",
-            "opencl-icd-loader",
-            "pkgconf",
-        ],
+        packages: ["llvm", "llvm", "opencl-headers", "opencl-icd-loader", "pkgconf"],
     },
 ];
 
 /// The manager's position in `MANAGERS`.
 fn manager() -> Option<usize> {
-    MANAGERS.iter().position(|manager| {
-        manager
-            .install
-            .split(' ')
-            .next()
-            .and_then(find_program)
-            .is_some()
-    })
+    MANAGERS
+        .iter()
+        .position(|manager| manager.install.split(' ').next().and_then(find_program).is_some())
 }
 
 /// Where the compiler finds `CL/cl.h`.
@@ -108,21 +73,13 @@ pub fn opencl_header(compiler: &Tool) -> Option<Utf8PathBuf> {
         .args(["-M", "-MT", "x", "-include", "CL/cl.h", "-x", "c", "-"])
         .stdin(Stdio::null());
     let rule = String::from_utf8_lossy(&command.output().ok()?.stdout).into_owned();
-    crate::build::prerequisites(&rule)
-        .into_iter()
-        .find(|path| path.ends_with("CL/cl.h"))
+    crate::build::prerequisites(&rule).into_iter().find(|path| path.ends_with("CL/cl.h"))
 }
 
 /// The file that `-lOpenCL` links to.
 pub fn loader_to_link(compiler: &Tool) -> Option<Utf8PathBuf> {
-    let output = compiler
-        .command()
-        .arg("-print-file-name=libOpenCL.so")
-        .output()
-        .ok()?;
-    Utf8Path::new(String::from_utf8_lossy(&output.stdout).trim())
-        .canonicalize_utf8()
-        .ok()
+    let output = compiler.command().arg("-print-file-name=libOpenCL.so").output().ok()?;
+    Utf8Path::new(String::from_utf8_lossy(&output.stdout).trim()).canonicalize_utf8().ok()
 }
 
 #[derive(Default)]
@@ -135,10 +92,8 @@ impl Missing {
     pub fn find(manifest: &Manifest, toolchain: &Toolchain) -> Self {
         let manager = manager();
         let targets = &manifest.entries.targets;
-        let mut sources = targets
-            .iter()
-            .flat_map(|target| &target.sources)
-            .filter_map(|source| source.literal());
+        let mut sources =
+            targets.iter().flat_map(|target| &target.sources).filter_map(|source| source.literal());
         let uses_cxx = sources.any(|source| Language::of(source.as_ref()) == Some(Language::Cxx));
         let uses_pkg_config = targets.iter().any(|target| {
             target.settings.private.pkg_config.len() + target.public.pkg_config.len() > 0
@@ -147,31 +102,15 @@ impl Missing {
         let is_native = !toolchain.platform.is_cross();
         let mut missing = Missing::default();
         for (need, thing, is_missing) in [
-            (
-                Need::C,
-                "a C compiler",
-                is_native && lacks(toolchain.c.program()),
-            ),
-            (
-                Need::Cxx,
-                "a C++ compiler",
-                is_native && uses_cxx && lacks(toolchain.cxx.program()),
-            ),
+            (Need::C, "a C compiler", is_native && lacks(toolchain.c.program())),
+            (Need::Cxx, "a C++ compiler", is_native && uses_cxx && lacks(toolchain.cxx.program())),
             (
                 Need::Headers,
                 "the OpenCL headers",
                 manifest.cl.includes.is_empty() && opencl_header(&toolchain.c).is_none(),
             ),
-            (
-                Need::Loader,
-                "the ICD loader",
-                is_native && loader_to_link(&toolchain.c).is_none(),
-            ),
-            (
-                Need::PkgConfig,
-                "pkg-config",
-                uses_pkg_config && lacks(&pkg_config::program()),
-            ),
+            (Need::Loader, "the ICD loader", is_native && loader_to_link(&toolchain.c).is_none()),
+            (Need::PkgConfig, "pkg-config", uses_pkg_config && lacks(&pkg_config::program())),
         ] {
             if is_missing {
                 missing.add(
@@ -187,10 +126,7 @@ impl Missing {
                 .skip(manager.map_or(0, |index| MANAGERS[index].install.split(' ').count()))
         };
         if cacl_clc::Toolchain::find().is_err() {
-            missing.add(
-                "clang with llvm-spirv",
-                packages_of(cacl_clc::Tool::Compiler),
-            );
+            missing.add("clang with llvm-spirv", packages_of(cacl_clc::Tool::Compiler));
         }
         if lacks("spirv-as") {
             missing.add("spirv-as", packages_of(cacl_clc::Tool::Assembler));
@@ -204,9 +140,7 @@ impl Missing {
             if is_missing {
                 missing.add(
                     thing,
-                    manager
-                        .into_iter()
-                        .flat_map(|index| prerequisite.packages[index].clone()),
+                    manager.into_iter().flat_map(|index| prerequisite.packages[index].clone()),
                 );
             }
         }
@@ -225,12 +159,7 @@ impl Missing {
     fn command(&self) -> Option<Vec<String>> {
         let manager = &MANAGERS[manager().filter(|_| !self.packages.is_empty())?];
         Some(as_root(
-            manager
-                .install
-                .split(' ')
-                .map(Into::into)
-                .chain(self.packages.clone())
-                .collect(),
+            manager.install.split(' ').map(Into::into).chain(self.packages.clone()).collect(),
         ))
     }
 
@@ -267,10 +196,9 @@ pub fn setup(manifest: &Manifest, toolchain: &Toolchain, dry_run: bool) -> Resul
             .stdout(std::io::stderr());
         match dry_run || process.status().is_ok_and(|status| status.success()) {
             true => Ok(()),
-            false => Err(Error::failed(format_args!(
-                "this command failed: {}",
-                command_line(command)
-            ))),
+            false => {
+                Err(Error::failed(format_args!("this command failed: {}", command_line(command))))
+            }
         }
     };
     let mut missing = Missing::find(manifest, toolchain);

@@ -28,30 +28,16 @@ pub fn query(name: &str) -> Result<Module, String> {
         }
         // pkgconf puts a backslash before each byte of a character beyond ASCII.
         let words = shlex::bytes::split(&output.stdout).unwrap_or_default();
-        Ok(words
-            .iter()
-            .map(|word| String::from_utf8_lossy(word).into_owned())
-            .collect())
+        Ok(words.iter().map(|word| String::from_utf8_lossy(word).into_owned()).collect())
     };
-    Ok(Module {
-        compile: ask("--cflags")?,
-        link: ask("--libs")?,
-    })
+    Ok(Module { compile: ask("--cflags")?, link: ask("--libs")? })
 }
 
 pub fn query_all(manifest: &Manifest) -> Modules {
     let mut modules = Modules::new();
     for target in &manifest.entries.targets {
-        for name in target
-            .settings
-            .private
-            .pkg_config
-            .iter()
-            .chain(&target.public.pkg_config)
-        {
-            modules
-                .entry(name.text.clone())
-                .or_insert_with(|| query(&name.text));
+        for name in target.settings.private.pkg_config.iter().chain(&target.public.pkg_config) {
+            modules.entry(name.text.clone()).or_insert_with(|| query(&name.text));
         }
     }
     modules

@@ -26,18 +26,10 @@ impl Platform {
     pub const HOST: &str = env!("CACL_HOST");
 
     pub fn new(triple: &str) -> Result<Self> {
-        let systems = [
-            ("linux", Os::Linux),
-            ("darwin", Os::Mac),
-            ("windows", Os::Windows),
-        ];
+        let systems = [("linux", Os::Linux), ("darwin", Os::Mac), ("windows", Os::Windows)];
         let parts: Vec<_> = triple.split('-').collect();
-        let is_plain = triple
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-        let Some(&(_, os)) = systems
-            .iter()
-            .find(|(name, _)| is_plain && parts[1..].contains(name))
+        let is_plain = triple.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let Some(&(_, os)) = systems.iter().find(|(name, _)| is_plain && parts[1..].contains(name))
         else {
             let advice = "give a triple such as aarch64-unknown-linux-gnu, aarch64-apple-darwin or x86_64-pc-windows-msvc";
             return Err(
@@ -65,19 +57,11 @@ impl Platform {
     }
 
     pub fn executable(&self, name: &str) -> String {
-        if self.os == Os::Windows {
-            format!("{name}.exe")
-        } else {
-            name.into()
-        }
+        if self.os == Os::Windows { format!("{name}.exe") } else { name.into() }
     }
 
     pub fn static_library(&self, name: &str) -> String {
-        if self.is_msvc() {
-            format!("{name}.lib")
-        } else {
-            format!("lib{name}.a")
-        }
+        if self.is_msvc() { format!("{name}.lib") } else { format!("lib{name}.a") }
     }
 
     pub fn shared_library(&self, name: &str, version: Option<&str>) -> String {
@@ -91,19 +75,11 @@ impl Platform {
 
     /// What programs link to in place of a DLL.
     pub fn import_library(&self, name: &str) -> String {
-        if self.is_msvc() {
-            format!("{name}.lib")
-        } else {
-            format!("lib{name}.dll.a")
-        }
+        if self.is_msvc() { format!("{name}.lib") } else { format!("lib{name}.dll.a") }
     }
 
     /// The linker's argument for a library that it finds by itself.
     pub fn system_library(&self, name: &str) -> String {
-        if self.is_msvc() {
-            format!("{name}.lib")
-        } else {
-            format!("-l{name}")
-        }
+        if self.is_msvc() { format!("{name}.lib") } else { format!("-l{name}") }
     }
 }

@@ -19,10 +19,7 @@ pub fn watch() {
     WATCHING.call_once(|| {
         // `nohup` must keep working.
         let hangup = (!is_ignored(libc::SIGHUP)).then_some(libc::SIGHUP);
-        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGQUIT]
-            .into_iter()
-            .chain(hangup)
-        {
+        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGQUIT].into_iter().chain(hangup) {
             signal_hook::flag::register_usize(signal, RECEIVED.clone(), signal as usize).ok();
         }
     });
@@ -101,22 +98,15 @@ pub fn descendants(spared: &[i32]) -> Vec<i32> {
         let status = std::fs::read(entry.path().join("stat")).ok()?;
         let status = String::from_utf8_lossy(&status);
         let mut fields = status.rsplit_once(") ")?.1.split(' ');
-        fields
-            .next()
-            .filter(|state| *state != "Z" && !spared.contains(&id))?;
+        fields.next().filter(|state| *state != "Z" && !spared.contains(&id))?;
         Some((fields.next()?.parse().ok()?, id))
     };
-    for (parent, id) in std::fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(parent_of)
+    for (parent, id) in
+        std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(parent_of)
     {
         children.entry(parent).or_default().push(id);
     }
-    let mut found = children
-        .remove(&(std::process::id() as i32))
-        .unwrap_or_default();
+    let mut found = children.remove(&(std::process::id() as i32)).unwrap_or_default();
     let mut next = 0;
     while let Some(id) = found.get(next) {
         found.extend(children.remove(id).unwrap_or_default());

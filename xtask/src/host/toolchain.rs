@@ -38,25 +38,15 @@ pub enum Profile {
 
 impl Profile {
     fn choose(release: bool, defines: &Defines) -> Result<Self> {
-        match defines
-            .get("CMAKE_BUILD_TYPE")
-            .unwrap_or_default()
-            .to_lowercase()
-            .as_str()
-        {
+        match defines.get("CMAKE_BUILD_TYPE").unwrap_or_default().to_lowercase().as_str() {
             _ if release => Ok(Profile::Release),
             "" | "debug" => Ok(Profile::Debug),
             "release" => Ok(Profile::Release),
             "relwithdebinfo" | "releaseassert" => Ok(Profile::RelWithDebInfo),
             "minsizerel" => Ok(Profile::MinSizeRel),
-            other => Err(
-                Error::usage(format_args!("unknown CMAKE_BUILD_TYPE `{other}`")).help(
-                    text::suggest_or_list(
-                        other,
-                        &["Debug", "Release", "RelWithDebInfo", "MinSizeRel"],
-                    ),
-                ),
-            ),
+            other => Err(Error::usage(format_args!("unknown CMAKE_BUILD_TYPE `{other}`")).help(
+                text::suggest_or_list(other, &["Debug", "Release", "RelWithDebInfo", "MinSizeRel"]),
+            )),
         }
     }
 
@@ -83,12 +73,7 @@ impl Tool {
             .filter(|word| !word.starts_with('-'))
             .filter_map(|word| find_program(word))
             .collect();
-        Ok(Tool {
-            words,
-            programs,
-            launcher: Vec::new(),
-            flags: Vec::new(),
-        })
+        Ok(Tool { words, programs, launcher: Vec::new(), flags: Vec::new() })
     }
 
     pub fn program(&self) -> &str {
@@ -121,11 +106,7 @@ pub fn split_words(name: &str, value: &str) -> Result<Vec<String>> {
         return Ok(words![value]);
     }
     if value.contains(';') && !value.contains(['"', '\'']) {
-        return Ok(value
-            .split(';')
-            .filter(|word| !word.is_empty())
-            .map(Into::into)
-            .collect());
+        return Ok(value.split(';').filter(|word| !word.is_empty()).map(Into::into).collect());
     }
     shlex::split(value)
         .ok_or_else(|| Error::usage(format_args!("{name} has an unclosed quote: {value}")))
@@ -151,9 +132,7 @@ impl Toolchain {
             };
             let words = split_words(name, &value)?;
             let misplaced = words.iter().find_map(|word| misplaced_flag(word));
-            misplaced.map_or(Ok(words), |cause| {
-                Err(Error::usage(format_args!("{name}: {cause}")))
-            })
+            misplaced.map_or(Ok(words), |cause| Err(Error::usage(format_args!("{name}: {cause}"))))
         };
         let prefix = |flag: &Option<String>, name: &str| -> Result<Vec<String>> {
             let mut words = flag
@@ -163,30 +142,17 @@ impl Toolchain {
             Ok(words)
         };
         let tool = |define: &str, name: &str| {
-            let words = setting(
-                define,
-                &[
-                    &format!("{name}_{}", platform.triple.replace('-', "_")),
-                    name,
-                ],
-            )?;
-            Tool::new(if words.is_empty() {
-                default_tool(&platform, name)
-            } else {
-                words
-            })
+            let words =
+                setting(define, &[&format!("{name}_{}", platform.triple.replace('-', "_")), name])?;
+            Tool::new(if words.is_empty() { default_tool(&platform, name) } else { words })
         };
         let compiler = |language: &str, name: &str, flags: &str| -> Result<Tool> {
             let mut compiler = tool(&format!("CMAKE_{language}_COMPILER"), name)?;
-            compiler.words.extend(
-                defines
-                    .get("CMAKE_SYSROOT")
-                    .map(|root| format!("--sysroot={root}")),
-            );
-            compiler.launcher = prefix(
-                &shared.launcher,
-                &format!("CMAKE_{language}_COMPILER_LAUNCHER"),
-            )?;
+            compiler
+                .words
+                .extend(defines.get("CMAKE_SYSROOT").map(|root| format!("--sysroot={root}")));
+            compiler.launcher =
+                prefix(&shared.launcher, &format!("CMAKE_{language}_COMPILER_LAUNCHER"))?;
             compiler.flags = [
                 setting("", &["CPPFLAGS"])?,
                 setting(&format!("CMAKE_{language}_FLAGS"), &[flags])?,
@@ -227,16 +193,11 @@ impl Toolchain {
     }
 
     fn family_memo(&self, build_dir: &Utf8Path) -> Utf8PathBuf {
-        let stamps: Vec<_> = self
-            .c
-            .programs
-            .iter()
-            .map(|program| build::Stamp::of(program).value)
-            .collect();
-        build_dir.join(plan::PRIVATE_DIR).join(format!(
-            "compiler-{:x}",
-            text::hash((&self.c.words, stamps))
-        ))
+        let stamps: Vec<_> =
+            self.c.programs.iter().map(|program| build::Stamp::of(program).value).collect();
+        build_dir
+            .join(plan::PRIVATE_DIR)
+            .join(format!("compiler-{:x}", text::hash((&self.c.words, stamps))))
     }
 
     /// `gcc`, `clang` or `msvc`. The compiler is asked only if a condition wants to know, and then
@@ -278,10 +239,7 @@ fn default_tool(platform: &Platform, name: &str) -> Vec<String> {
         _ if platform.is_msvc() => words![pick("cl", "cl", "lib")],
         _ if !platform.is_cross() => words![pick("cc", "c++", "ar")],
         Os::Mac if name == "AR" => words!["ar"],
-        Os::Mac => words![
-            pick("clang", "clang++", ""),
-            format!("--target={}", platform.triple)
-        ],
+        Os::Mac => words![pick("clang", "clang++", ""), format!("--target={}", platform.triple)],
         // `cc` knows each target's usual prefix, such as `aarch64-linux-gnu-`, and machine flags.
         Os::Linux | Os::Windows => {
             let mut build = cc::Build::new();
@@ -291,10 +249,7 @@ fn default_tool(platform: &Platform, name: &str) -> Vec<String> {
                 .opt_level(0)
                 .debug(false)
                 .cpp(name == "CXX");
-            build
-                .cargo_metadata(false)
-                .cargo_warnings(false)
-                .cargo_debug(false);
+            build.cargo_metadata(false).cargo_warnings(false).cargo_debug(false);
             let found = match name {
                 "AR" => build
                     .try_get_archiver()

@@ -62,25 +62,17 @@ pub struct Group {
 }
 
 pub fn parse_seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text
-        .replace('_', "")
-        .parse()
-        .ok()
-        .filter(|seconds| (1e-3..1e9).contains(seconds));
+    let seconds =
+        text.replace('_', "").parse().ok().filter(|seconds| (1e-3..1e9).contains(seconds));
     seconds
         .map(Duration::from_secs_f64)
         .ok_or_else(|| format!("`{text}` is not a positive number of seconds"))
 }
 
 fn pattern(value: Value<'_>) -> Result<Regex> {
-    let regex = RegexBuilder::new(value.string()?)
-        .multi_line(true)
-        .crlf(true)
-        .build();
+    let regex = RegexBuilder::new(value.string()?).multi_line(true).crlf(true).build();
     regex.map_err(|cause| {
-        value
-            .at()
-            .error(format_args!("this is not a regular expression: {cause}"))
+        value.at().error(format_args!("this is not a regular expression: {cause}"))
     })
 }
 
@@ -88,9 +80,7 @@ fn kinds(value: Value<'_>) -> Result<Kinds> {
     value
         .items()?
         .into_iter()
-        .try_fold(Kinds::default(), |all, item| {
-            Ok(all.union(item.parsed(str::parse)?))
-        })
+        .try_fold(Kinds::default(), |all, item| Ok(all.union(item.parsed(str::parse)?)))
 }
 
 fn suppression(value: Value<'_>) -> Result<Suppression> {
@@ -105,9 +95,7 @@ fn suppression(value: Value<'_>) -> Result<Suppression> {
     };
     table.finish()?;
     if suppression == Suppression::default() {
-        return Err(value
-            .at()
-            .error("a suppression needs `kind`, `kernel`, `file` or `line`"));
+        return Err(value.at().error("a suppression needs `kind`, `kernel`, `file` or `line`"));
     }
     Ok(suppression)
 }
@@ -116,8 +104,7 @@ fn file_to_clean(value: Value<'_>, roots: [&Utf8Path; 2]) -> Result<Utf8PathBuf>
     let template = value.path()?;
     let path = Utf8Path::new(template.literal().unwrap_or_default());
     let is_inside = |root| {
-        path.strip_prefix(root)
-            .is_ok_and(|inner| inner != "" && crate::files::stays_inside(inner))
+        path.strip_prefix(root).is_ok_and(|inner| inner != "" && crate::files::stays_inside(inner))
     };
     if !roots.into_iter().any(is_inside) {
         return Err(value
@@ -134,26 +121,20 @@ impl CheckSettings {
         let mut new = self.clone();
         let negated = |value: Value<'_>| value.boolean().map(|on| !on);
         let variables = table.scope.variables;
-        new.env
-            .extend(table.optional("env", Value::variables)?.unwrap_or_default());
+        new.env.extend(table.optional("env", Value::variables)?.unwrap_or_default());
         table.update("working-dir", &mut new.working_dir, Value::path)?;
         new.depends.extend(table.list("depends", Value::name)?);
         new.groups.extend(table.list("groups", Value::name)?);
         table.update("default", &mut new.not_default, negated)?;
         table.update("cl", &mut new.not_in_cl, negated)?;
-        table.update("timeout", &mut new.timeout, |value| {
-            value.parsed(parse_seconds)
-        })?;
+        table.update("timeout", &mut new.timeout, |value| value.parsed(parse_seconds))?;
         table.update("retries", &mut new.retries, Value::integer::<u32>)?;
         table.update("expect-fail", &mut new.expect_fail, Value::boolean)?;
         table.update("exit-code", &mut new.exit_code, Value::integer::<u8>)?;
         table.update("skip-code", &mut new.skip_code, Value::integer::<u8>)?;
-        new.pass_patterns
-            .extend(table.list("pass-pattern", pattern)?);
-        new.fail_patterns
-            .extend(table.list("fail-pattern", pattern)?);
-        new.skip_patterns
-            .extend(table.list("skip-pattern", pattern)?);
+        new.pass_patterns.extend(table.list("pass-pattern", pattern)?);
+        new.fail_patterns.extend(table.list("fail-pattern", pattern)?);
+        new.skip_patterns.extend(table.list("skip-pattern", pattern)?);
         table.update("terminal", &mut new.terminal, Value::boolean)?;
         table.update("exclusive", &mut new.exclusive, Value::boolean)?;
         table.update("gtest", &mut new.gtest, Value::boolean)?;
@@ -169,9 +150,7 @@ impl CheckSettings {
         ];
         table.update("run-on", &mut new.devices, |value| value.choice(&choices))?;
         table.update("icd", &mut new.icd, Value::name)?;
-        table.optional("device", |value| {
-            requires::extend_profile(&mut new.device, value)
-        })?;
+        table.optional("device", |value| requires::extend_profile(&mut new.device, value))?;
         table.update("detect", &mut new.detect, kinds)?;
         table.update("fail-on", &mut new.fail_on, kinds)?;
         new.expect_findings
@@ -194,11 +173,7 @@ impl Check {
     /// The check itself, or one for each of its variants.
     pub fn read(table: &Table<'_>, name: &Name, defaults: &CheckSettings) -> Result<Vec<Self>> {
         let command = products::command(table.required("command")?)?;
-        let check = Check {
-            name: name.clone(),
-            command,
-            settings: defaults.with(table)?,
-        };
+        let check = Check { name: name.clone(), command, settings: defaults.with(table)? };
         if table.get("variants").is_none() {
             return Ok(vec![check]);
         }
@@ -218,11 +193,7 @@ impl Check {
         // The check's own name stands for all its variants.
         settings.groups.push(self.name.clone());
         table.finish()?;
-        Ok(active.then_some(Check {
-            name,
-            command,
-            settings,
-        }))
+        Ok(active.then_some(Check { name, command, settings }))
     }
 }
 

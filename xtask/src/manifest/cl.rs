@@ -13,11 +13,8 @@ pub enum LinkMode {
 }
 
 impl LinkMode {
-    pub const CHOICES: [(&str, LinkMode); 3] = [
-        ("direct", LinkMode::Direct),
-        ("loader", LinkMode::Loader),
-        ("static", LinkMode::Static),
-    ];
+    pub const CHOICES: [(&str, LinkMode); 3] =
+        [("direct", LinkMode::Direct), ("loader", LinkMode::Loader), ("static", LinkMode::Static)];
 
     pub fn name(self) -> &'static str {
         Self::CHOICES[self as usize].0
@@ -35,22 +32,13 @@ impl LinkMode {
             ("CA_CL_TEST_STATIC_LIB", LinkMode::Static),
             ("CA_CL_ENABLE_ICD_LOADER", LinkMode::Loader),
         ];
-        let switched = switches
-            .iter()
-            .find(|(name, _)| options.is_on(name))
-            .map(|(_, mode)| *mode);
+        let switched = switches.iter().find(|(name, _)| options.is_on(name)).map(|(_, mode)| *mode);
         let is_off = |mode: &Self| {
-            switches
-                .iter()
-                .any(|(name, of)| of == mode && defines.get(name).is_some())
+            switches.iter().any(|(name, of)| of == mode && defines.get(name).is_some())
         };
-        let mode = flag
-            .or(switched)
-            .or(written.filter(|mode| !is_off(mode)))
-            .unwrap_or(LinkMode::Direct);
-        switches
-            .iter()
-            .for_each(|(name, of)| options.switch(name, mode == *of));
+        let mode =
+            flag.or(switched).or(written.filter(|mode| !is_off(mode))).unwrap_or(LinkMode::Direct);
+        switches.iter().for_each(|(name, of)| options.switch(name, mode == *of));
         if options.is_on("CA_CL_ENABLE_INTERCEPT_LAYER") && mode != LinkMode::Loader {
             let error = Error::usage(format_args!(
                 "CA_CL_ENABLE_INTERCEPT_LAYER needs the ICD loader, but the link mode is {}",

@@ -6,11 +6,7 @@ use crate::error::{Error, Result};
 const MAX_DEPTH: usize = 64;
 
 pub fn evaluate(expression: &str, at: &Location, variables: &Variables<'_>) -> Result<bool> {
-    let mut parser = Parser {
-        rest: expression,
-        at,
-        variables,
-    };
+    let mut parser = Parser { rest: expression, at, variables };
     let holds = parser.any(0)?;
     if parser.rest.trim().is_empty() {
         Ok(holds)
@@ -34,11 +30,7 @@ impl<'a> Parser<'a> {
     }
 
     fn take(&mut self, token: &str) -> bool {
-        self.rest
-            .trim_start()
-            .strip_prefix(token)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }
 
     // Both sides of an operator are always evaluated, so that a mistyped name cannot hide.
@@ -60,20 +52,16 @@ impl<'a> Parser<'a> {
 
     fn term(&mut self, depth: usize) -> Result<bool> {
         if depth > MAX_DEPTH {
-            return Err(self.at.error(format_args!(
-                "this condition is nested more than {MAX_DEPTH} deep"
-            )));
+            return Err(self
+                .at
+                .error(format_args!("this condition is nested more than {MAX_DEPTH} deep")));
         }
         if self.take("!") {
             return Ok(!self.term(depth + 1)?);
         }
         if self.take("(") {
             let holds = self.any(depth + 1)?;
-            return if self.take(")") {
-                Ok(holds)
-            } else {
-                Err(self.expected("`)`"))
-            };
+            return if self.take(")") { Ok(holds) } else { Err(self.expected("`)`")) };
         }
         let name = self.word("a name")?;
         for (operator, wanted) in [("==", true), ("!=", false)] {
@@ -88,18 +76,15 @@ impl<'a> Parser<'a> {
     fn word(&mut self, what: &str) -> Result<&'a str> {
         for quote in ["'", "\""] {
             if self.take(quote) {
-                let (word, rest) = self
-                    .rest
-                    .split_once(quote)
-                    .ok_or_else(|| self.expected("a closing quote"))?;
+                let (word, rest) =
+                    self.rest.split_once(quote).ok_or_else(|| self.expected("a closing quote"))?;
                 self.rest = rest;
                 return Ok(word);
             }
         }
         let text = self.rest.trim_start();
-        let end = text
-            .find(|c: char| !c.is_alphanumeric() && !"_-.+".contains(c))
-            .unwrap_or(text.len());
+        let end =
+            text.find(|c: char| !c.is_alphanumeric() && !"_-.+".contains(c)).unwrap_or(text.len());
         if end == 0 {
             return Err(self.expected(what));
         }

@@ -32,9 +32,7 @@ pub fn find(flag: Option<&Utf8Path>) -> Result<Option<Utf8PathBuf>> {
         let path = in_directory(files::absolute(path)?);
         return match path.is_file() {
             true => Ok(Some(path)),
-            false => Err(Error::usage(format_args!(
-                "the manifest {path} does not exist"
-            ))),
+            false => Err(Error::usage(format_args!("the manifest {path} does not exist"))),
         };
     }
     let here = files::current_dir()?;
@@ -56,19 +54,12 @@ pub fn find(flag: Option<&Utf8Path>) -> Result<Option<Utf8PathBuf>> {
 }
 
 fn in_directory(path: Utf8PathBuf) -> Utf8PathBuf {
-    if path.is_dir() {
-        path.join(FILE_NAME)
-    } else {
-        path
-    }
+    if path.is_dir() { path.join(FILE_NAME) } else { path }
 }
 
 fn open(path: &Utf8Path) -> Result<Arc<Source>> {
     let text = files::read_text(path).map_err(|error| Error::usage(error.message))?;
-    Ok(Arc::new(Source {
-        path: path.into(),
-        text,
-    }))
+    Ok(Arc::new(Source { path: path.into(), text }))
 }
 
 fn parse(source: &Arc<Source>) -> Result<DeTable<'_>> {
@@ -115,18 +106,12 @@ pub fn load(request: &Request<'_>) -> Result<Manifest> {
         all_read: true,
     };
     let (name, version) = read_project(&loader.root(&source, &document))?;
-    (
-        loader.variables.project_name,
-        loader.variables.project_version,
-    ) = (name, version);
+    (loader.variables.project_name, loader.variables.project_version) = (name, version);
     loader.declare_options(&source, &document)?;
 
-    let cl = loader
-        .root(&source, &document)
-        .optional("cl", Value::table)?;
-    let written = cl.map_or(Ok(None), |cl| {
-        cl.optional("link", |value| value.choice(&LinkMode::CHOICES))
-    })?;
+    let cl = loader.root(&source, &document).optional("cl", Value::table)?;
+    let written =
+        cl.map_or(Ok(None), |cl| cl.optional("link", |value| value.choice(&LinkMode::CHOICES)))?;
     let options = &mut loader.variables.options;
     loader.variables.link = LinkMode::choose(
         request.link,
@@ -135,22 +120,13 @@ pub fn load(request: &Request<'_>) -> Result<Manifest> {
         request.defines,
     )?;
     let cl = Cl::read(
-        loader
-            .root(&source, &document)
-            .optional("cl", Value::table)?,
+        loader.root(&source, &document).optional("cl", Value::table)?,
         &loader.variables.options,
     )?;
 
     let defaults = loader.read_file(&source, &document, &Defaults::default())?;
-    let Loader {
-        variables,
-        mut entries,
-        all_read,
-        ..
-    } = loader;
-    variables
-        .options
-        .refuse_unknown(request.defines, all_read)?;
+    let Loader { variables, mut entries, all_read, .. } = loader;
+    variables.options.refuse_unknown(request.defines, all_read)?;
     if !variables.options.is_on("CA_ENABLE_TESTS") {
         entries.checks.clear();
         entries.groups.clear();
@@ -159,10 +135,7 @@ pub fn load(request: &Request<'_>) -> Result<Manifest> {
         name: variables.project_name,
         version: variables.project_version,
         directory: variables.project_dir,
-        at: Location {
-            source: source.clone(),
-            span: 0..0,
-        },
+        at: Location { source: source.clone(), span: 0..0 },
         link: variables.link,
         cl,
         options: variables.options,
@@ -181,9 +154,7 @@ fn read_project(root: &Table<'_>) -> Result<(String, String)> {
         )));
     }
     let name = table.required("name")?.file_name()?.text;
-    let version = table
-        .optional("version", Value::text)?
-        .unwrap_or_else(|| "0.0.0".into());
+    let version = table.optional("version", Value::text)?.unwrap_or_else(|| "0.0.0".into());
     table.optional("description", Value::string)?;
     table.finish()?;
     Ok((name, version))
@@ -227,25 +198,14 @@ fn read_all<'a, T>(
 
 impl Loader<'_> {
     fn root<'a>(&'a self, source: &'a Arc<Source>, document: &'a DeTable<'a>) -> Table<'a> {
-        Table::new(
-            document,
-            0..0,
-            Scope {
-                source,
-                variables: &self.variables,
-                active: true,
-            },
-        )
+        Table::new(document, 0..0, Scope { source, variables: &self.variables, active: true })
     }
 
     fn declare_options(&mut self, source: &Arc<Source>, document: &DeTable<'_>) -> Result {
-        let table = self
-            .root(source, document)
-            .optional("options", Value::table)?;
+        let table = self.root(source, document).optional("options", Value::table)?;
         let pairs = table.iter().flat_map(Table::pairs);
-        let declared: Vec<_> = pairs
-            .map(|(name, value)| Declaration::read(name, value))
-            .collect::<Result<_>>()?;
+        let declared: Vec<_> =
+            pairs.map(|(name, value)| Declaration::read(name, value)).collect::<Result<_>>()?;
         declared
             .into_iter()
             .try_for_each(|option| self.variables.options.declare(option, self.defines))
@@ -257,15 +217,8 @@ impl Loader<'_> {
         document: &DeTable<'_>,
         inherited: &Defaults,
     ) -> Result<Defaults> {
-        let root = Table::new(
-            document,
-            0..0,
-            Scope {
-                source,
-                variables: &self.variables,
-                active: true,
-            },
-        );
+        let root =
+            Table::new(document, 0..0, Scope { source, variables: &self.variables, active: true });
         // An included project keeps its `[project]` and `[cl]` for when it is built alone.
         if let (None, Some(cl)) = (root.get("project"), root.get("cl")) {
             return Err(cl.at().error("[cl] belongs in the root manifest"));
@@ -281,34 +234,25 @@ impl Loader<'_> {
             table.finish()?;
         }
         read_entries(&root, &defaults, &mut self.entries)?;
-        let includes = read_all(&root, "include", &mut Vec::new(), |table| {
-            table.required("path")?.file()
-        })?;
+        let includes =
+            read_all(&root, "include", &mut Vec::new(), |table| table.required("path")?.file())?;
         self.all_read &= includes.len() == root.list("include", Ok)?.len();
         root.finish()?;
 
-        self.open
-            .push(source.path.canonicalize_utf8().unwrap_or_default());
-        includes
-            .iter()
-            .try_for_each(|path| self.include(path, &defaults))?;
+        self.open.push(source.path.canonicalize_utf8().unwrap_or_default());
+        includes.iter().try_for_each(|path| self.include(path, &defaults))?;
         self.open.pop();
         Ok(defaults)
     }
 
     fn include(&mut self, written: &Template, defaults: &Defaults) -> Result {
         let path = in_directory(written.literal().unwrap_or_default().into());
-        let real = path.canonicalize_utf8().map_err(|cause| {
-            written
-                .at
-                .error(format_args!("cannot read {path}: {cause}"))
-        })?;
+        let real = path
+            .canonicalize_utf8()
+            .map_err(|cause| written.at.error(format_args!("cannot read {path}: {cause}")))?;
         if let Some(start) = self.open.iter().position(|open| *open == real) {
-            let chain: Vec<_> = self.open[start..]
-                .iter()
-                .chain([&real])
-                .map(|path| path.as_str())
-                .collect();
+            let chain: Vec<_> =
+                self.open[start..].iter().chain([&real]).map(|path| path.as_str()).collect();
             return Err(written.at.error(format_args!(
                 "manifests include each other in a cycle: {}",
                 chain.join(" -> ")
@@ -326,40 +270,22 @@ fn read_entries(root: &Table<'_>, defaults: &Defaults, entries: &mut Entries) ->
     let installation = &defaults.targets.installation;
     entries
         .kernels
-        .extend(read_all(root, "kernel", off, |table| {
-            Kernel::read(table, installation)
-        })?);
+        .extend(read_all(root, "kernel", off, |table| Kernel::read(table, installation))?);
     entries
         .targets
-        .extend(read_all(root, "library", off, |table| {
-            Target::library(table, &defaults.targets)
-        })?);
-    entries
-        .targets
-        .extend(read_all(root, "executable", off, |table| {
-            Target::executable(table, &defaults.targets)
-        })?);
-    entries.icds.extend(read_all(root, "icd", off, |table| {
-        Icd::read(table, installation)
+        .extend(read_all(root, "library", off, |table| Target::library(table, &defaults.targets))?);
+    entries.targets.extend(read_all(root, "executable", off, |table| {
+        Target::executable(table, &defaults.targets)
     })?);
-    entries
-        .configured
-        .extend(read_all(root, "configure", off, Configure::read)?);
-    entries
-        .generators
-        .extend(read_all(root, "generate", off, Generate::read)?);
-    entries.data.extend(read_all(root, "copy", off, |table| {
-        Data::read(table, installation)
-    })?);
+    entries.icds.extend(read_all(root, "icd", off, |table| Icd::read(table, installation))?);
+    entries.configured.extend(read_all(root, "configure", off, Configure::read)?);
+    entries.generators.extend(read_all(root, "generate", off, Generate::read)?);
+    entries.data.extend(read_all(root, "copy", off, |table| Data::read(table, installation))?);
     let checks = read_all(root, "check", off, |table| {
         Check::read(table, &table.required("name")?.name()?, &defaults.checks)
     })?;
     entries.checks.extend(checks.into_iter().flatten());
-    entries
-        .groups
-        .extend(read_all(root, "group", off, Group::read)?);
-    entries
-        .prerequisites
-        .extend(read_all(root, "prerequisite", off, Prerequisite::read)?);
+    entries.groups.extend(read_all(root, "group", off, Group::read)?);
+    entries.prerequisites.extend(read_all(root, "prerequisite", off, Prerequisite::read)?);
     Ok(())
 }

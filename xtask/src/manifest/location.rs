@@ -43,17 +43,11 @@ impl Location {
 
     pub fn error(&self, message: impl Display) -> Error {
         let (before, after) = self.split();
-        let left = before
-            .rsplit('\n')
-            .next()
-            .unwrap_or_default()
-            .replace('\t', " ");
+        let left = before.rsplit('\n').next().unwrap_or_default().replace('\t', " ");
         let right = after.lines().next().unwrap_or_default().replace('\t', " ");
         let (file, line, column) = (self.file(), self.line(), left.chars().count() + 1);
-        let marked = right
-            .char_indices()
-            .take_while(|(offset, _)| *offset < self.span.len())
-            .count();
+        let marked =
+            right.char_indices().take_while(|(offset, _)| *offset < self.span.len()).count();
         let (indent, marks) = (" ".repeat(column - 1), "^".repeat(marked.max(1)));
         let mut error = Error::usage(format_args!(
             "{file}:{line}:{column}: {message}\n{line:5} | {left}{right}\n      | {indent}{marks}"

@@ -71,21 +71,12 @@ impl Manifest {
     ) -> Error {
         let message = format!("there is no {what} named `{name}`");
         let error = at.map_or_else(|| Error::usage(&message), |at| at.error(&message));
-        error.help(
-            match self
-                .entries
-                .switched_off
-                .iter()
-                .find(|off| off.text == name)
-            {
-                Some(off) => Some(format!(
-                    "its `when` switches it off, at {}:{}",
-                    off.at.file(),
-                    off.at.line()
-                )),
-                None => crate::text::suggest(name, known),
-            },
-        )
+        error.help(match self.entries.switched_off.iter().find(|off| off.text == name) {
+            Some(off) => {
+                Some(format!("its `when` switches it off, at {}:{}", off.at.file(), off.at.line()))
+            }
+            None => crate::text::suggest(name, known),
+        })
     }
 }
 
@@ -105,8 +96,6 @@ fn check_library_version(version: &str) -> Result<String, String> {
     let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     match version.split('.').all(is_number) {
         true => Ok(version.into()),
-        false => Err(format!(
-            "`{version}` is not a library version such as 1.2 or 1.2.3"
-        )),
+        false => Err(format!("`{version}` is not a library version such as 1.2 or 1.2.3")),
     }
 }

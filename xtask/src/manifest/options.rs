@@ -9,44 +9,16 @@ use std::collections::BTreeMap;
 
 /// Name, default and purpose. Those whose default is `ON` or `OFF` are switches.
 const BUILT_IN: [(&str, &str, &str); 10] = [
-    (
-        "CA_CL_ENABLE_ICD_LOADER",
-        "OFF",
-        "link to the system's ICD loader",
-    ),
+    ("CA_CL_ENABLE_ICD_LOADER", "OFF", "link to the system's ICD loader"),
     ("CA_CL_TEST_STATIC_LIB", "OFF", "link to the static runtime"),
-    (
-        "CA_CL_ENABLE_INTERCEPT_LAYER",
-        "OFF",
-        "run checks through Intel's intercept layer",
-    ),
-    (
-        "CA_CL_INTERCEPT_LAYER",
-        "",
-        "the intercept layer's library or directory",
-    ),
+    ("CA_CL_ENABLE_INTERCEPT_LAYER", "OFF", "run checks through Intel's intercept layer"),
+    ("CA_CL_INTERCEPT_LAYER", "", "the intercept layer's library or directory"),
     ("CA_CL_LIBRARY_NAME", "CL", "the runtime's name"),
-    (
-        "CA_CL_LIBRARY_VERSION",
-        "",
-        "the runtime's version, as MAJOR.MINOR",
-    ),
-    (
-        "CA_CL_STANDARD",
-        "",
-        "the OpenCL version to target, such as 1.2",
-    ),
+    ("CA_CL_LIBRARY_VERSION", "", "the runtime's version, as MAJOR.MINOR"),
+    ("CA_CL_STANDARD", "", "the OpenCL version to target, such as 1.2"),
     ("CA_ENABLE_TESTS", "ON", "define the checks"),
-    (
-        "CA_GTEST_LAUNCHER",
-        "",
-        "goes in front of GoogleTest checks",
-    ),
-    (
-        "CA_USE_SANITIZER",
-        "",
-        "Address, Thread, Undefined, Fuzzer or Address,Undefined",
-    ),
+    ("CA_GTEST_LAUNCHER", "", "goes in front of GoogleTest checks"),
+    ("CA_USE_SANITIZER", "", "Address, Thread, Undefined, Fuzzer or Address,Undefined"),
 ];
 
 /// CMake's own variables that have a meaning here.
@@ -74,11 +46,9 @@ pub fn spelled_boolean(word: &str) -> Option<bool> {
         "ON" | "YES" | "TRUE" | "Y" => Some(true),
         "OFF" | "NO" | "FALSE" | "N" | "IGNORE" | "NOTFOUND" | "" => Some(false),
         _ if word.ends_with("-NOTFOUND") => Some(false),
-        _ => word
-            .parse::<f64>()
-            .ok()
-            .filter(|number| number.is_finite())
-            .map(|number| number != 0.0),
+        _ => {
+            word.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| number != 0.0)
+        }
     }
 }
 
@@ -129,12 +99,8 @@ impl Options {
         let mut options = Options(BTreeMap::new());
         for (name, default, help) in BUILT_IN {
             let is_switch = matches!(default, "ON" | "OFF");
-            let setting = Setting {
-                value: default.into(),
-                help: help.into(),
-                is_switch,
-                is_built_in: true,
-            };
+            let setting =
+                Setting { value: default.into(), help: help.into(), is_switch, is_built_in: true };
             options.insert(name, setting, defines)?;
         }
         Ok(options)
@@ -156,18 +122,9 @@ impl Options {
 
     /// As in CMake, the first declaration of a name gives its default.
     pub fn declare(&mut self, declared: Declaration, defines: &Defines) -> Result {
-        let Declaration {
-            name,
-            mut setting,
-            choices,
-        } = declared;
+        let Declaration { name, mut setting, choices } = declared;
         match self.0.remove(&name.text) {
-            Some(old) if old.is_built_in => {
-                setting = Setting {
-                    value: setting.value,
-                    ..old
-                }
-            }
+            Some(old) if old.is_built_in => setting = Setting { value: setting.value, ..old },
             Some(old) => setting = old,
             None => {}
         }
@@ -192,19 +149,13 @@ impl Options {
     }
 
     pub fn switch(&mut self, name: &str, on: bool) {
-        self.0
-            .entry(name.into())
-            .and_modify(|setting| setting.value = on_or_off(on).into());
+        self.0.entry(name.into()).and_modify(|setting| setting.value = on_or_off(on).into());
     }
 
     /// `all_read` is false when a manifest that might declare more was switched off.
     pub fn refuse_unknown(&self, defines: &Defines, all_read: bool) -> Result {
         let known = || self.0.keys().map(String::as_str).chain(CMAKE);
-        for name in defines
-            .0
-            .keys()
-            .filter(|name| !known().any(|known| known == *name))
-        {
+        for name in defines.0.keys().filter(|name| !known().any(|known| known == *name)) {
             let advice = text::suggest(name, known());
             if advice.is_none()
                 && (name.starts_with("CMAKE_") || name.starts_with("CA_") || !all_read)
@@ -256,10 +207,6 @@ impl Declaration {
             is_switch,
             is_built_in: false,
         };
-        Ok(Declaration {
-            name,
-            setting,
-            choices,
-        })
+        Ok(Declaration { name, setting, choices })
     }
 }

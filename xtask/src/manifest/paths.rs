@@ -35,11 +35,8 @@ impl Value<'_> {
         }
         let at = self.at();
         // The directories above the project are not part of the pattern, whatever they are called.
-        let base = at
-            .directory()
-            .ancestors()
-            .find(|base| path.starts_with(base))
-            .unwrap_or("/".into());
+        let base =
+            at.directory().ancestors().find(|base| path.starts_with(base)).unwrap_or("/".into());
         let pattern = path.strip_prefix(base).unwrap_or(path);
         if !pattern.as_str().contains(['*', '?', '[']) {
             let siblings = files::entries(files::parent(path));
@@ -76,10 +73,10 @@ impl Value<'_> {
 
     pub fn file(self) -> Result<Template> {
         let mut files = self.expand(self.path()?)?;
-        files.pop().filter(|_| files.is_empty()).ok_or_else(|| {
-            self.at()
-                .error("this matches several files, but one is needed")
-        })
+        files
+            .pop()
+            .filter(|_| files.is_empty())
+            .ok_or_else(|| self.at().error("this matches several files, but one is needed"))
     }
 
     /// An item that starts with `!` takes away the files before it that it matches.

@@ -30,13 +30,9 @@ fn package(value: Value<'_>) -> Result<String> {
 
 impl Prerequisite {
     pub fn read(table: &Table<'_>) -> Result<Self> {
-        let program = table
-            .optional("program", Value::text)?
-            .map(Evidence::Program);
+        let program = table.optional("program", Value::text)?.map(Evidence::Program);
         let file = table.optional("file", Value::text)?.map(Evidence::File);
-        let module = table
-            .optional("pkg-config", Value::text)?
-            .map(Evidence::PkgConfig);
+        let module = table.optional("pkg-config", Value::text)?.map(Evidence::PkgConfig);
         let packages = MANAGERS
             .iter()
             .map(|manager| table.list(manager.key, package))
@@ -45,9 +41,6 @@ impl Prerequisite {
         let missing = || {
             table.at().error("a prerequisite needs `program`, `file` or `pkg-config`, to tell whether it is there")
         };
-        Ok(Prerequisite {
-            evidence: program.or(file).or(module).ok_or_else(missing)?,
-            packages,
-        })
+        Ok(Prerequisite { evidence: program.or(file).or(module).ok_or_else(missing)?, packages })
     }
 }

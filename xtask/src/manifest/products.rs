@@ -13,10 +13,7 @@ pub struct Installation {
 
 impl Default for Installation {
     fn default() -> Self {
-        Installation {
-            install: true,
-            component: "project".into(),
-        }
+        Installation { install: true, component: "project".into() }
     }
 }
 
@@ -62,21 +59,13 @@ impl Icd {
             None => table.required("library")?,
         };
         let name = table.get("name").unwrap_or(library).file_name()?;
-        Ok(Icd {
-            library: library.name()?,
-            name,
-            installation: installation.with(table)?,
-        })
+        Ok(Icd { library: library.name()?, name, installation: installation.with(table)? })
     }
 }
 
 fn output(value: Value<'_>) -> Result<Utf8PathBuf> {
     let path = value.inner_path()?;
-    if path.as_str().is_empty() {
-        Err(value.at().error("this names no file"))
-    } else {
-        Ok(path)
-    }
+    if path.as_str().is_empty() { Err(value.at().error("this names no file")) } else { Ok(path) }
 }
 
 pub struct Configure {
@@ -90,9 +79,7 @@ impl Configure {
         Ok(Configure {
             input: table.required("input")?.file()?,
             output: output(table.required("output")?)?,
-            values: table
-                .optional("values", Value::variables)?
-                .unwrap_or_default(),
+            values: table.optional("values", Value::variables)?.unwrap_or_default(),
         })
     }
 }
@@ -111,15 +98,8 @@ pub fn command(value: Value<'_>) -> Result<Vec<Template>> {
     if value.string().is_ok_and(|line| line.contains(' ')) {
         return Err(value.at().error("a command is a list of words, such as [\"blur\", \"--size\", \"64\"]; no shell reads it"));
     }
-    let words: Vec<_> = value
-        .items()?
-        .into_iter()
-        .map(Value::template)
-        .collect::<Result<_>>()?;
-    if words
-        .first()
-        .is_none_or(|program| program.literal() == Some(""))
-    {
+    let words: Vec<_> = value.items()?.into_iter().map(Value::template).collect::<Result<_>>()?;
+    if words.first().is_none_or(|program| program.literal() == Some("")) {
         return Err(value.at().error("this command names no program"));
     }
     Ok(words)
@@ -131,23 +111,16 @@ impl Generate {
             name: table.required("name")?.name()?,
             command: command(table.required("command")?)?,
             env: table.optional("env", Value::variables)?.unwrap_or_default(),
-            inputs: table
-                .optional("inputs", Value::file_list)?
-                .unwrap_or_default(),
+            inputs: table.optional("inputs", Value::file_list)?.unwrap_or_default(),
             outputs: table.list("outputs", output)?,
             stdout: table.optional("stdout", output)?,
             depends: table.list("depends", Value::name)?,
         };
         table.finish()?;
-        generate
-            .outputs
-            .retain(|path| Some(path) != generate.stdout.as_ref());
+        generate.outputs.retain(|path| Some(path) != generate.stdout.as_ref());
         generate.outputs.extend(generate.stdout.clone());
         if generate.outputs.is_empty() {
-            return Err(generate
-                .name
-                .at
-                .error("a generator needs `outputs` or `stdout`"));
+            return Err(generate.name.at.error("a generator needs `outputs` or `stdout`"));
         }
         Ok(generate)
     }
@@ -181,16 +154,9 @@ impl Data {
             {
                 let inner = crate::files::parent(&file).strip_prefix(crate::files::parent(&path));
                 let directory = directory.join(inner.unwrap_or("".into()));
-                files.push((
-                    Template::plain(file.into_string(), source.at.clone()),
-                    directory,
-                ));
+                files.push((Template::plain(file.into_string(), source.at.clone()), directory));
             }
         }
-        Ok(Data {
-            name,
-            files,
-            installation: installation.with(table)?,
-        })
+        Ok(Data { name, files, installation: installation.with(table)? })
     }
 }

@@ -18,10 +18,7 @@ pub struct Scope<'a> {
 
 impl Scope<'_> {
     pub fn locate(&self, span: Range<usize>) -> Location {
-        Location {
-            source: self.source.clone(),
-            span,
-        }
+        Location { source: self.source.clone(), span }
     }
 }
 
@@ -40,12 +37,7 @@ pub struct Value<'a> {
 
 impl<'a> Table<'a> {
     pub fn new(entries: &'a DeTable<'a>, span: Range<usize>, scope: Scope<'a>) -> Self {
-        Table {
-            entries,
-            span,
-            scope,
-            asked: RefCell::new(Vec::with_capacity(48)),
-        }
+        Table { entries, span, scope, asked: RefCell::new(Vec::with_capacity(48)) }
     }
 
     pub fn at(&self) -> Location {
@@ -55,14 +47,8 @@ impl<'a> Table<'a> {
     pub fn get(&self, key: &'static str) -> Option<Value<'a>> {
         self.asked.borrow_mut().push(key);
         // Tables are small and most keys absent, so a scan beats hashing.
-        let (_, raw) = self
-            .entries
-            .iter()
-            .find(|(name, _)| name.get_ref() == key)?;
-        Some(Value {
-            raw,
-            scope: self.scope,
-        })
+        let (_, raw) = self.entries.iter().find(|(name, _)| name.get_ref() == key)?;
+        Some(Value { raw, scope: self.scope })
     }
 
     pub fn optional<T>(
@@ -101,19 +87,14 @@ impl<'a> Table<'a> {
         key: &'static str,
         read: impl FnMut(Value<'a>) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.get(key).map_or(Ok(Vec::new()), |list| {
-            list.items()?.into_iter().map(read).collect()
-        })
+        self.get(key).map_or(Ok(Vec::new()), |list| list.items()?.into_iter().map(read).collect())
     }
 
     /// The entries of a table whose keys are the user's own words.
     pub fn pairs(&self) -> impl Iterator<Item = (Name, Value<'a>)> + use<'a> {
         let scope = self.scope;
         self.entries.iter().map(move |(key, raw)| {
-            let name = Name {
-                text: key.get_ref().to_string(),
-                at: scope.locate(key.span()),
-            };
+            let name = Name { text: key.get_ref().to_string(), at: scope.locate(key.span()) };
             (name, Value { raw, scope })
         })
     }
@@ -127,18 +108,13 @@ impl<'a> Table<'a> {
     /// Refuses the keys that nothing asked for.
     pub fn finish(&self) -> Result {
         let asked = self.asked.borrow();
-        let unknown = self
-            .entries
-            .keys()
-            .find(|key| !asked.contains(&key.get_ref().as_ref()));
+        let unknown = self.entries.keys().find(|key| !asked.contains(&key.get_ref().as_ref()));
         unknown.map_or(Ok(()), |key| Err(self.unknown_key(key)))
     }
 
     fn unknown_key(&self, key: &Spanned<toml::de::DeString<'_>>) -> Error {
-        let error = self
-            .scope
-            .locate(key.span())
-            .error(format_args!("unknown key `{}`", key.get_ref()));
+        let error =
+            self.scope.locate(key.span()).error(format_args!("unknown key `{}`", key.get_ref()));
         error.help(text::suggest_or_list(key.get_ref(), &self.asked.borrow()))
     }
 }
@@ -149,18 +125,12 @@ impl<'a> Value<'a> {
     }
 
     fn expected(self, what: &str) -> Error {
-        self.at().error(format_args!(
-            "expected {what}, found this {}",
-            self.raw.get_ref().type_str()
-        ))
+        self.at()
+            .error(format_args!("expected {what}, found this {}", self.raw.get_ref().type_str()))
     }
 
     pub fn string(self) -> Result<&'a str> {
-        let text = self
-            .raw
-            .get_ref()
-            .as_str()
-            .ok_or_else(|| self.expected("a string"))?;
+        let text = self.raw.get_ref().as_str().ok_or_else(|| self.expected("a string"))?;
         if text.contains('\0') {
             return Err(self.at().error("a string cannot hold a NUL character"));
         }
@@ -178,18 +148,12 @@ impl<'a> Value<'a> {
     }
 
     pub fn boolean(self) -> Result<bool> {
-        self.raw
-            .get_ref()
-            .as_bool()
-            .ok_or_else(|| self.expected("true or false"))
+        self.raw.get_ref().as_bool().ok_or_else(|| self.expected("true or false"))
     }
 
     pub fn integer<T: TryFrom<i128>>(self) -> Result<T> {
-        let digits = self
-            .raw
-            .get_ref()
-            .as_integer()
-            .ok_or_else(|| self.expected("a whole number"))?;
+        let digits =
+            self.raw.get_ref().as_integer().ok_or_else(|| self.expected("a whole number"))?;
         let number = i128::from_str_radix(digits.as_str(), digits.radix()).ok();
         number
             .and_then(|number| number.try_into().ok())
@@ -221,19 +185,12 @@ impl<'a> Value<'a> {
             .filter_map(|value| Some((value.to_possible_value()?, *value)))
             .collect();
         self.choice(
-            &values
-                .iter()
-                .map(|(name, value)| (name.get_name(), *value))
-                .collect::<Vec<_>>(),
+            &values.iter().map(|(name, value)| (name.get_name(), *value)).collect::<Vec<_>>(),
         )
     }
 
     pub fn table(self) -> Result<Table<'a>> {
-        let entries = self
-            .raw
-            .get_ref()
-            .as_table()
-            .ok_or_else(|| self.expected("a table"))?;
+        let entries = self.raw.get_ref().as_table().ok_or_else(|| self.expected("a table"))?;
         Ok(Table::new(entries, self.raw.span(), self.scope))
     }
 
@@ -280,23 +237,15 @@ impl<'a> Value<'a> {
     pub fn text(self) -> Result<String> {
         let template = self.template()?;
         let literal = template.literal().map(str::to_owned);
-        literal.ok_or_else(|| {
-            self.at()
-                .error("this key cannot refer to a built file or a device")
-        })
+        literal.ok_or_else(|| self.at().error("this key cannot refer to a built file or a device"))
     }
 
     pub fn name(self) -> Result<Name> {
         let text = self.text()?;
         if text.is_empty() || text.contains(char::is_control) {
-            return Err(self
-                .at()
-                .error("a name cannot be empty or hold control characters"));
+            return Err(self.at().error("a name cannot be empty or hold control characters"));
         }
-        Ok(Name {
-            text,
-            at: self.at(),
-        })
+        Ok(Name { text, at: self.at() })
     }
 
     /// A name that becomes part of a file's name.

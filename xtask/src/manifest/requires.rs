@@ -71,19 +71,11 @@ impl Requirements {
         if !kinds.is_empty() {
             self.kinds = kinds;
         }
-        self.extensions
-            .extend(table.list("extensions", Value::text)?);
-        table.update(
-            "byte-order",
-            &mut self.byte_order,
-            Value::flag_value::<ByteOrder>,
-        )?;
-        self.queue
-            .extend(table.list("queue", Value::flag_value::<QueueMode>)?);
+        self.extensions.extend(table.list("extensions", Value::text)?);
+        table.update("byte-order", &mut self.byte_order, Value::flag_value::<ByteOrder>)?;
+        self.queue.extend(table.list("queue", Value::flag_value::<QueueMode>)?);
         table.update("gl-sharing", &mut self.gl_sharing, Value::boolean)?;
-        table.update("version", &mut self.version, |value| {
-            value.parsed(Version::from_str)
-        })?;
+        table.update("version", &mut self.version, |value| value.parsed(Version::from_str))?;
         table.update("compiler", &mut self.compiler, Value::boolean)?;
         table.update("spirv", &mut self.spirv, Value::boolean)?;
         table.update("images", &mut self.images, Value::boolean)?;
@@ -93,13 +85,9 @@ impl Requirements {
 
 fn parse_bytes(text: &str) -> Result<u64, String> {
     let text = text.replace('_', "");
-    let (digits, unit) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
-    let shift = ["", "KiB", "MiB", "GiB"]
-        .iter()
-        .position(|known| *known == unit.trim());
+    let (digits, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let shift = ["", "KiB", "MiB", "GiB"].iter().position(|known| *known == unit.trim());
     let bytes = shift.and_then(|shift| digits.parse::<u64>().ok()?.checked_mul(1 << (10 * shift)));
     bytes.filter(|bytes| *bytes > 0).ok_or_else(|| {
         format!("`{text}` is not a size such as 32768, \"32 KiB\", \"64 MiB\" or \"2 GiB\"")
@@ -122,10 +110,9 @@ fn power_of_two(value: Value<'_>) -> Result<u32> {
 fn extension(value: Value<'_>) -> Result<String> {
     let (name, known) = (value.text()?, cacl_clc::ALL_EXTENSIONS);
     match crate::text::suggest(&name, known.iter().copied()) {
-        Some(advice) if !known.contains(&name.as_str()) => Err(value
-            .at()
-            .error(format_args!("unknown extension `{name}`"))
-            .help(advice)),
+        Some(advice) if !known.contains(&name.as_str()) => {
+            Err(value.at().error(format_args!("unknown extension `{name}`")).help(advice))
+        }
         _ => Ok(name),
     }
 }
@@ -137,24 +124,12 @@ pub fn extend_profile(profile: &mut DeviceProfile, value: Value<'_>) -> Result {
         ("gpu", DeviceType::Gpu),
         ("accelerator", DeviceType::Accelerator),
     ];
-    table.update("type", &mut profile.device_type, |value| {
-        value.choice(&types)
-    })?;
+    table.update("type", &mut profile.device_type, |value| value.choice(&types))?;
     table.update("name", &mut profile.name, Value::text)?;
-    table.update(
-        "max-work-group-size",
-        &mut profile.max_work_group_size,
-        positive,
-    )?;
-    table.update("local-memory", &mut profile.local_memory, |value| {
-        value.parsed(parse_bytes)
-    })?;
-    table.update("global-memory", &mut profile.global_memory, |value| {
-        value.parsed(parse_bytes)
-    })?;
+    table.update("max-work-group-size", &mut profile.max_work_group_size, positive)?;
+    table.update("local-memory", &mut profile.local_memory, |value| value.parsed(parse_bytes))?;
+    table.update("global-memory", &mut profile.global_memory, |value| value.parsed(parse_bytes))?;
     table.update("sub-group-size", &mut profile.sub_group_size, power_of_two)?;
-    profile
-        .disable_extensions
-        .extend(table.list("disable-extensions", extension)?);
+    profile.disable_extensions.extend(table.list("disable-extensions", extension)?);
     table.finish()
 }

@@ -86,54 +86,33 @@ impl Default for TargetSettings {
 /// A private key and its public twin.
 macro_rules! keys {
     ($public:expr, $key:literal) => {
-        if $public {
-            concat!("public-", $key)
-        } else {
-            $key
-        }
+        if $public { concat!("public-", $key) } else { $key }
     };
 }
 
 impl Usage {
     fn extend(&mut self, table: &Table<'_>, public: bool) -> Result {
-        self.includes
-            .extend(table.list(keys!(public, "includes"), Value::path)?);
-        self.system_includes
-            .extend(table.list(keys!(public, "system-includes"), Value::path)?);
-        self.defines
-            .extend(table.list(keys!(public, "defines"), define)?);
+        self.includes.extend(table.list(keys!(public, "includes"), Value::path)?);
+        self.system_includes.extend(table.list(keys!(public, "system-includes"), Value::path)?);
+        self.defines.extend(table.list(keys!(public, "defines"), define)?);
         self.string_defines.extend(
-            table
-                .optional(keys!(public, "string-defines"), Value::variables)?
-                .unwrap_or_default(),
+            table.optional(keys!(public, "string-defines"), Value::variables)?.unwrap_or_default(),
         );
-        self.flags
-            .extend(table.list(keys!(public, "flags"), host_flag)?);
-        self.c_flags
-            .extend(table.list(keys!(public, "c-flags"), host_flag)?);
-        self.cxx_flags
-            .extend(table.list(keys!(public, "cxx-flags"), host_flag)?);
-        self.link_flags
-            .extend(table.list(keys!(public, "link-flags"), host_flag)?);
-        self.libraries
-            .extend(table.list(keys!(public, "libraries"), Value::name)?);
-        self.system_libraries
-            .extend(table.list(keys!(public, "system-libraries"), Value::name)?);
-        self.pkg_config
-            .extend(table.list(keys!(public, "pkg-config"), Value::name)?);
+        self.flags.extend(table.list(keys!(public, "flags"), host_flag)?);
+        self.c_flags.extend(table.list(keys!(public, "c-flags"), host_flag)?);
+        self.cxx_flags.extend(table.list(keys!(public, "cxx-flags"), host_flag)?);
+        self.link_flags.extend(table.list(keys!(public, "link-flags"), host_flag)?);
+        self.libraries.extend(table.list(keys!(public, "libraries"), Value::name)?);
+        self.system_libraries.extend(table.list(keys!(public, "system-libraries"), Value::name)?);
+        self.pkg_config.extend(table.list(keys!(public, "pkg-config"), Value::name)?);
         Ok(())
     }
 }
 
 pub fn define(value: Value<'_>) -> Result<Template> {
     let template = host_flag(value)?;
-    if template
-        .literal()
-        .is_some_and(|text| text.is_empty() || text.starts_with('-'))
-    {
-        return Err(value
-            .at()
-            .error("a definition reads NAME or NAME=VALUE, without -D"));
+    if template.literal().is_some_and(|text| text.is_empty() || text.starts_with('-')) {
+        return Err(value.at().error("a definition reads NAME or NAME=VALUE, without -D"));
     }
     Ok(template)
 }
@@ -160,9 +139,7 @@ impl TargetSettings {
         table.update("cxx-standard", &mut settings.cxx_standard, Value::text)?;
         let [direct, loader, fixed] = LinkMode::CHOICES.map(|(name, mode)| (name, Some(mode)));
         settings.link = table
-            .optional("link", |value| {
-                value.choice(&[direct, loader, fixed, ("none", None)])
-            })?
+            .optional("link", |value| value.choice(&[direct, loader, fixed, ("none", None)]))?
             .or(self.link);
         settings.installation = self.installation.with(table)?;
         Ok(settings)
@@ -172,23 +149,14 @@ impl TargetSettings {
 impl Target {
     pub fn executable(table: &Table<'_>, defaults: &TargetSettings) -> Result<Self> {
         let mut target = Target::read(table, defaults, TargetKind::Executable)?;
-        let (package, bin) = (
-            table.optional("package", Value::text)?,
-            table.optional("bin", Value::text)?,
-        );
+        let (package, bin) =
+            (table.optional("package", Value::text)?, table.optional("bin", Value::text)?);
         let features = table.list("features", Value::text)?;
-        let directory = table
-            .optional("package-dir", Value::text)?
-            .unwrap_or_default();
+        let directory = table.optional("package-dir", Value::text)?.unwrap_or_default();
         table.finish()?;
         let directory =
             crate::files::join(target.name.at.directory(), directory.replace('\\', "/"));
-        target.package = package.map(|name| Package {
-            name,
-            bin,
-            features,
-            directory,
-        });
+        target.package = package.map(|name| Package { name, bin, features, directory });
         target.expect_one_origin("`sources`, `package` or `imported`", table)
     }
 
@@ -213,18 +181,10 @@ impl Target {
         table.finish()?;
         // `[target-defaults]` may name this very library.
         let inherited = |library: &Name| {
-            defaults
-                .private
-                .libraries
-                .iter()
-                .any(|default| default.text == library.text)
+            defaults.private.libraries.iter().any(|default| default.text == library.text)
         };
         if inherited(&target.name) {
-            target
-                .settings
-                .private
-                .libraries
-                .drain(..defaults.private.libraries.len());
+            target.settings.private.libraries.drain(..defaults.private.libraries.len());
         }
         match target.kind {
             TargetKind::Interface if target.sources.is_empty() && target.imported.is_none() => {
@@ -245,9 +205,7 @@ impl Target {
             output_name: output_name.map_or_else(|| name.text.clone(), |name| name.text),
             name,
             kind,
-            sources: table
-                .optional("sources", Value::file_list)?
-                .unwrap_or_default(),
+            sources: table.optional("sources", Value::file_list)?.unwrap_or_default(),
             settings: defaults.with(table)?,
             public: Usage::default(),
             embed: table.list("embed", Value::name)?,
@@ -263,16 +221,12 @@ impl Target {
     }
 
     fn expect_one_origin(self, choices: &str, table: &Table<'_>) -> Result<Self> {
-        let origins = [
-            !self.sources.is_empty(),
-            self.package.is_some(),
-            self.imported.is_some(),
-        ];
+        let origins = [!self.sources.is_empty(), self.package.is_some(), self.imported.is_some()];
         if table.scope.active && origins.into_iter().filter(|given| *given).count() != 1 {
-            return Err(self.name.at.error(format_args!(
-                "`{}` needs exactly one of {choices}",
-                self.name.text
-            )));
+            return Err(self
+                .name
+                .at
+                .error(format_args!("`{}` needs exactly one of {choices}", self.name.text)));
         }
         Ok(self)
     }

@@ -35,28 +35,15 @@ pub enum DeviceField {
     PlatformIndex,
 }
 
-const KINDS: [&str; 6] = [
-    "target",
-    "kernel",
-    "generated",
-    "option",
-    "project",
-    "device",
-];
+const KINDS: [&str; 6] = ["target", "kernel", "generated", "option", "project", "device"];
 
 impl Template {
     pub fn plain(text: String, at: Location) -> Self {
-        Template {
-            parts: vec![Part::Text(text)],
-            at,
-        }
+        Template { parts: vec![Part::Text(text)], at }
     }
 
     pub fn parse(source: &str, at: Location, variables: &Variables<'_>) -> Result<Self> {
-        let mut template = Template {
-            parts: Vec::with_capacity(1),
-            at,
-        };
+        let mut template = Template { parts: Vec::with_capacity(1), at };
         let mut rest = source;
         while let Some((before, after)) = rest.split_once('{') {
             template.push(Part::Text(before.into()));
@@ -91,9 +78,7 @@ impl Template {
     }
 
     pub fn mentions_device(&self) -> bool {
-        self.parts
-            .iter()
-            .any(|part| matches!(part, Part::Device(_)))
+        self.parts.iter().any(|part| matches!(part, Part::Device(_)))
     }
 
     /// Anchors a relative path at its manifest, and takes Windows's separators.
@@ -123,11 +108,7 @@ fn placeholder(inside: &str, at: &Location, variables: &Variables<'_>) -> Result
             _ => {
                 let directories = ["source-dir", "project-dir", "build-dir"];
                 let is_slip = inside.contains('-') && text::closest(inside, directories).is_some();
-                return if is_slip {
-                    Err(unknown(inside, &directories))
-                } else {
-                    Ok(None)
-                };
+                return if is_slip { Err(unknown(inside, &directories)) } else { Ok(None) };
             }
         },
         Some(("target", name)) => Part::File(Built::Target(name.into())),
@@ -142,19 +123,12 @@ fn placeholder(inside: &str, at: &Location, variables: &Variables<'_>) -> Result
         Some(("device", "platform")) => Part::Device(DeviceField::Platform),
         Some(("device", "platform-index")) => Part::Device(DeviceField::PlatformIndex),
         Some(("device", field)) => {
-            return Err(unknown(
-                field,
-                &["name", "index", "platform", "platform-index"],
-            ));
+            return Err(unknown(field, &["name", "index", "platform", "platform-index"]));
         }
         Some((kind, _)) => {
             let is_slip =
                 kind.chars().all(char::is_alphabetic) && text::closest(kind, KINDS).is_some();
-            return if is_slip {
-                Err(unknown(kind, &KINDS))
-            } else {
-                Ok(None)
-            };
+            return if is_slip { Err(unknown(kind, &KINDS)) } else { Ok(None) };
         }
     }))
 }

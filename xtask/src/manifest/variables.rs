@@ -18,10 +18,7 @@ const FACTS: [(&str, &[&str]); 6] = [
 ];
 
 fn fact_names<'a>() -> impl Iterator<Item = &'a str> {
-    FACTS
-        .iter()
-        .flat_map(|(name, values)| [name].into_iter().chain(*values))
-        .copied()
+    FACTS.iter().flat_map(|(name, values)| [name].into_iter().chain(*values)).copied()
 }
 
 pub fn is_fact(name: &str) -> bool {
@@ -40,9 +37,7 @@ pub struct Variables<'a> {
 
 impl Variables<'_> {
     fn fact(&self, name: &str) -> Option<&str> {
-        let Toolchain {
-            platform, profile, ..
-        } = self.toolchain;
+        let Toolchain { platform, profile, .. } = self.toolchain;
         Some(match name {
             "os" => platform.os.name(),
             "compiler" => self.toolchain.family(&self.build_dir),
@@ -64,26 +59,13 @@ impl Variables<'_> {
     }
 
     pub fn value(&self, name: &str, at: &Location) -> Result<String> {
-        let option = self
-            .options
-            .0
-            .get(name)
-            .map(|setting| setting.value.as_str());
-        option
-            .or_else(|| self.fact(name))
-            .map(Into::into)
-            .ok_or_else(|| {
-                let advice = text::suggest(
-                    name,
-                    self.options
-                        .0
-                        .keys()
-                        .map(String::as_str)
-                        .chain(fact_names()),
-                );
-                at.error(format_args!("unknown option `{name}`"))
-                    .help(advice.unwrap_or_else(|| "declare it under [options]".into()))
-            })
+        let option = self.options.0.get(name).map(|setting| setting.value.as_str());
+        option.or_else(|| self.fact(name)).map(Into::into).ok_or_else(|| {
+            let advice =
+                text::suggest(name, self.options.0.keys().map(String::as_str).chain(fact_names()));
+            at.error(format_args!("unknown option `{name}`"))
+                .help(advice.unwrap_or_else(|| "declare it under [options]".into()))
+        })
     }
 
     pub fn equals(&self, name: &str, other: &str, at: &Location) -> Result<bool> {
@@ -96,16 +78,9 @@ impl Variables<'_> {
                 .error(format_args!("`{name}` is never `{other}`"))
                 .help(text::suggest_or_list(other, values)));
         }
-        Ok(
-            match self
-                .options
-                .0
-                .get(name)
-                .is_some_and(|setting| setting.is_switch)
-            {
-                true => spelled_boolean(&value) == spelled_boolean(other),
-                false => value == other,
-            },
-        )
+        Ok(match self.options.0.get(name).is_some_and(|setting| setting.is_switch) {
+            true => spelled_boolean(&value) == spelled_boolean(other),
+            false => value == other,
+        })
     }
 }

@@ -17,12 +17,7 @@ pub struct Artifact {
 
 impl Artifact {
     pub fn plain(file: Utf8PathBuf) -> Self {
-        Artifact {
-            file,
-            links: Vec::new(),
-            soname: String::new(),
-            import_library: None,
-        }
+        Artifact { file, links: Vec::new(), soname: String::new(), import_library: None }
     }
 
     /// Its path without a version. Building this builds all the rest.
@@ -36,11 +31,7 @@ impl Artifact {
 
     /// What the linker writes.
     pub fn outputs(&self) -> Vec<Utf8PathBuf> {
-        [&self.file]
-            .into_iter()
-            .chain(&self.import_library)
-            .cloned()
-            .collect()
+        [&self.file].into_iter().chain(&self.import_library).cloned().collect()
     }
 }
 
@@ -49,21 +40,17 @@ impl Planner<'_> {
         let (platform, name) = (&self.toolchain.platform, &target.output_name);
         if let Some(imported) = &target.imported {
             let path = imported.literal().ok_or_else(|| {
-                imported
-                    .at
-                    .error("an imported file cannot be one that cacl builds")
+                imported.at.error("an imported file cannot be one that cacl builds")
             })?;
             return Ok(Some(Artifact::plain(path.into())));
         }
         Ok(match target.kind {
             TargetKind::Interface => None,
-            TargetKind::Executable => Some(Artifact::plain(
-                self.build_dir.join("bin").join(platform.executable(name)),
-            )),
+            TargetKind::Executable => {
+                Some(Artifact::plain(self.build_dir.join("bin").join(platform.executable(name))))
+            }
             TargetKind::Static => Some(Artifact::plain(
-                self.build_dir
-                    .join("lib")
-                    .join(platform.static_library(name)),
+                self.build_dir.join("lib").join(platform.static_library(name)),
             )),
             TargetKind::Shared => Some(self.shared_artifact(
                 name,
@@ -95,12 +82,7 @@ impl Planner<'_> {
             .map(|version| lib.join(platform.shared_library(name, version)))
             .to_vec();
         links.dedup();
-        Artifact {
-            file: links.remove(0),
-            links,
-            soname,
-            import_library: None,
-        }
+        Artifact { file: links.remove(0), links, soname, import_library: None }
     }
 
     /// Plans an artifact's symbolic links, and the installing of it all.
@@ -110,10 +92,7 @@ impl Planner<'_> {
         installation: &Installation,
         origin: Option<&Location>,
     ) -> Result {
-        artifact
-            .outputs()
-            .iter()
-            .for_each(|file| self.install_built(installation, file));
+        artifact.outputs().iter().for_each(|file| self.install_built(installation, file));
         let mut previous = &artifact.file;
         for link in &artifact.links {
             let target = previous.file_name().unwrap_or_default().to_owned();

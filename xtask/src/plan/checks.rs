@@ -34,12 +34,8 @@ impl<'a> Planner<'a> {
         let checks = &manifest.entries.checks;
         let positions = index("check", checks.iter().map(|check| &check.name))?;
         self.plan.groups = self.groups(&positions)?;
-        let groups: HashMap<_, _> = self
-            .plan
-            .groups
-            .iter()
-            .map(|group| (group.name.as_str(), &group.checks[..]))
-            .collect();
+        let groups: HashMap<_, _> =
+            self.plan.groups.iter().map(|group| (group.name.as_str(), &group.checks[..])).collect();
 
         // Programs find data by paths that cacl cannot see, so every check waits for all of it.
         let plain_data = manifest
@@ -47,27 +43,19 @@ impl<'a> Planner<'a> {
             .data
             .iter()
             .filter(|data| data.files.iter().all(|(file, _)| file.literal().is_some()));
-        let data = plain_data
-            .map(|data| self.copies(data))
-            .collect::<Result<Vec<_>>>()?
-            .concat();
+        let data = plain_data.map(|data| self.copies(data)).collect::<Result<Vec<_>>>()?.concat();
         let mut planned = Vec::new();
         for (position, check) in checks.iter().enumerate() {
             let mut next = self.plan_check(check)?;
             next.needs.extend(data.iter().map(|(_, copy)| copy.clone()));
             for name in &check.settings.depends {
                 let text = name.text.as_str();
-                let earlier = positions
-                    .get(text)
-                    .map(std::slice::from_ref)
-                    .or(groups.get(text).copied());
+                let earlier =
+                    positions.get(text).map(std::slice::from_ref).or(groups.get(text).copied());
                 let files = self.named.get(text);
                 if earlier.is_none() && files.is_none() {
-                    let known = positions
-                        .keys()
-                        .chain(groups.keys())
-                        .chain(self.named.keys())
-                        .copied();
+                    let known =
+                        positions.keys().chain(groups.keys()).chain(self.named.keys()).copied();
                     return Err(manifest.unknown(
                         "check, group or target",
                         text,
@@ -79,12 +67,8 @@ impl<'a> Planner<'a> {
                 let means_target = |_: &&[usize]| {
                     files.is_some() && earlier.is_some_and(|earlier| earlier.contains(&position))
                 };
-                next.after.extend(
-                    earlier
-                        .filter(|earlier| !means_target(earlier))
-                        .into_iter()
-                        .flatten(),
-                );
+                next.after
+                    .extend(earlier.filter(|earlier| !means_target(earlier)).into_iter().flatten());
                 next.needs.extend(files.into_iter().flatten().cloned());
             }
             planned.push(next);
@@ -92,16 +76,14 @@ impl<'a> Planner<'a> {
         graph::order(checks.len(), 0..checks.len(), |index| &planned[index].after).map_err(
             |cycle| {
                 let chain = graph::chain(&cycle, |index| &checks[index].name.text);
-                checks[cycle[0]].name.at.error(format_args!(
-                    "checks depend on each other in a cycle: {chain}"
-                ))
+                checks[cycle[0]]
+                    .name
+                    .at
+                    .error(format_args!("checks depend on each other in a cycle: {chain}"))
             },
         )?;
         self.plan.checks = planned;
-        let name = Name {
-            text: "run".into(),
-            at: manifest.at.clone(),
-        };
+        let name = Name { text: "run".into(), at: manifest.at.clone() };
         self.plan.default_check = Some(self.plan_check(&Check {
             name,
             command: Vec::new(),
@@ -115,10 +97,7 @@ impl<'a> Planner<'a> {
         let mut target = None;
         if let Some(word) = check.command.first_mut() {
             let (program, index) = self.program(word);
-            (*word, target) = (
-                program,
-                index.map(|index| &self.manifest.entries.targets[index]),
-            );
+            (*word, target) = (program, index.map(|index| &self.manifest.entries.targets[index]));
         }
         let values = check.settings.env.iter_mut().map(|(_, value)| value);
         for template in check.command.iter_mut().chain(values) {
@@ -127,9 +106,7 @@ impl<'a> Planner<'a> {
         // A built file may also be named by its plain path.
         let words = check.command.iter().filter_map(Template::literal);
         needs.extend(
-            words
-                .filter(|word| self.plan.producers.contains_key(*word))
-                .map(Utf8PathBuf::from),
+            words.filter(|word| self.plan.producers.contains_key(*word)).map(Utf8PathBuf::from),
         );
         let mut prefix = Vec::new();
         if settings.gtest {
@@ -141,17 +118,13 @@ impl<'a> Planner<'a> {
         if settings.emulate.unwrap_or(target.is_some()) {
             prefix.extend_from_slice(&self.toolchain.emulator);
         }
-        let driver = settings
-            .icd
-            .as_ref()
-            .map(|name| self.driver(name))
-            .transpose()?;
+        let driver = settings.icd.as_ref().map(|name| self.driver(name)).transpose()?;
         needs.extend(driver.clone());
         Ok(PlannedCheck {
-            directory: settings.working_dir.as_ref().map_or_else(
-                || Ok(self.manifest.directory.clone()),
-                |path| self.path_of(path),
-            )?,
+            directory: settings
+                .working_dir
+                .as_ref()
+                .map_or_else(|| Ok(self.manifest.directory.clone()), |path| self.path_of(path))?,
             bypasses_loader: target
                 .and_then(|target| self.link_mode(target))
                 .is_some_and(|mode| mode != LinkMode::Loader),
@@ -168,30 +141,20 @@ impl<'a> Planner<'a> {
         let entries = &self.manifest.entries;
         index("group", entries.groups.iter().map(|group| &group.name))?;
         // Checks and groups are nodes of one graph, the checks first.
-        let mut names: Vec<&str> = entries
-            .checks
-            .iter()
-            .map(|check| check.name.text.as_str())
-            .collect();
+        let mut names: Vec<&str> =
+            entries.checks.iter().map(|check| check.name.text.as_str()).collect();
         let mut nodes = checks.clone();
-        let joined = entries
-            .checks
-            .iter()
-            .flat_map(|check| &check.settings.groups);
+        let joined = entries.checks.iter().flat_map(|check| &check.settings.groups);
         if let Some(taken) = entries.checks.iter().find(|check| check.name.text == "cl") {
-            return Err(taken
-                .name
-                .at
-                .error("`cl` is the name of the built-in group"));
+            return Err(taken.name.at.error("`cl` is the name of the built-in group"));
         }
         nodes.insert("cl", names.len());
         names.push("cl");
         for name in entries.groups.iter().map(|group| &group.name).chain(joined) {
             if checks.contains_key(name.text.as_str()) {
-                return Err(name.at.error(format_args!(
-                    "`{}` names both a group and a check",
-                    name.text
-                )));
+                return Err(name
+                    .at
+                    .error(format_args!("`{}` names both a group and a check", name.text)));
             }
             nodes.entry(&name.text).or_insert_with(|| {
                 names.push(&name.text);
@@ -201,12 +164,7 @@ impl<'a> Planner<'a> {
         let mut members = vec![Vec::new(); names.len()];
         for (position, check) in entries.checks.iter().enumerate() {
             let built_in = (!check.settings.not_in_cl).then_some("cl");
-            for group in check
-                .settings
-                .groups
-                .iter()
-                .map(|name| name.text.as_str())
-                .chain(built_in)
+            for group in check.settings.groups.iter().map(|name| name.text.as_str()).chain(built_in)
             {
                 members[nodes[group]].push(position);
             }
@@ -215,10 +173,7 @@ impl<'a> Planner<'a> {
             for member in &group.members {
                 match nodes.get(member.text.as_str()) {
                     Some(node) => members[nodes[group.name.text.as_str()]].push(*node),
-                    None if entries
-                        .switched_off
-                        .iter()
-                        .any(|off| off.text == member.text) => {}
+                    None if entries.switched_off.iter().any(|off| off.text == member.text) => {}
                     None => {
                         return Err(self.manifest.unknown(
                             "check or group",
@@ -230,12 +185,8 @@ impl<'a> Planner<'a> {
                 }
             }
         }
-        let declared = |node: usize| {
-            entries
-                .groups
-                .iter()
-                .find(|group| group.name.text == names[node])
-        };
+        let declared =
+            |node: usize| entries.groups.iter().find(|group| group.name.text == names[node]);
         let flatten = |node: usize| {
             let mut reached =
                 graph::order(names.len(), [node], |node| &members[node]).map_err(|cycle| {

@@ -34,24 +34,18 @@ impl Language {
 
 /// The arguments of `-fsanitize=` that `CA_USE_SANITIZER` asks for.
 pub fn sanitizers(options: &Options) -> Result<Vec<String>> {
-    let value = Some(options.get("CA_USE_SANITIZER"))
-        .filter(|value| is_true(value))
-        .unwrap_or_default();
+    let value =
+        Some(options.get("CA_USE_SANITIZER")).filter(|value| is_true(value)).unwrap_or_default();
     let known = ["Address", "Thread", "Undefined", "Fuzzer", "Memory", "Leak"];
     let parse = |name: &str| match name.to_lowercase() {
-        _ if !known.iter().any(|known| known.eq_ignore_ascii_case(name)) => Err(Error::usage(
-            format_args!("CA_USE_SANITIZER: unknown sanitizer `{name}`"),
-        )
-        .help(text::suggest_or_list(name, &known))),
+        _ if !known.iter().any(|known| known.eq_ignore_ascii_case(name)) => {
+            Err(Error::usage(format_args!("CA_USE_SANITIZER: unknown sanitizer `{name}`"))
+                .help(text::suggest_or_list(name, &known)))
+        }
         name if name == "fuzzer" => Ok("fuzzer-no-link".into()),
         name => Ok(name),
     };
-    value
-        .split([',', ';'])
-        .map(str::trim)
-        .filter(|name| !name.is_empty())
-        .map(parse)
-        .collect()
+    value.split([',', ';']).map(str::trim).filter(|name| !name.is_empty()).map(parse).collect()
 }
 
 /// What all the sources of one target share.
@@ -68,10 +62,7 @@ struct Common {
 impl Planner<'_> {
     pub(super) fn uses_cxx(&self, target: &Target) -> bool {
         let is_cxx = |path: Utf8PathBuf| Language::of(&path) == Some(Language::Cxx);
-        target
-            .sources
-            .iter()
-            .any(|source| self.path_of(source).is_ok_and(is_cxx))
+        target.sources.iter().any(|source| self.path_of(source).is_ok_and(is_cxx))
     }
 
     /// For the compiler and the linker alike.
@@ -105,10 +96,7 @@ impl Planner<'_> {
                 let advice = (source.extension() == Some("cl")).then(|| {
                     "a kernel goes in a [[kernel]], which `embed` can put in a target".to_owned()
                 });
-                written
-                    .at
-                    .error(format_args!("{source} is not a C or C++ source"))
-                    .help(advice)
+                written.at.error(format_args!("{source} is not a C or C++ source")).help(advice)
             })?;
             match language {
                 Language::Header => {}
@@ -124,19 +112,16 @@ impl Planner<'_> {
             }
         }
         if objects.is_empty() {
-            return Err(target.name.at.error(format_args!(
-                "`{}` has only headers among its sources",
-                target.name.text
-            )));
+            return Err(target
+                .name
+                .at
+                .error(format_args!("`{}` has only headers among its sources", target.name.text)));
         }
         Ok(objects)
     }
 
     fn common(&self, target: &Target, visible: &[&Target]) -> Result<Common> {
-        let mut common = Common {
-            flags: self.profile_flags(),
-            ..Common::default()
-        };
+        let mut common = Common { flags: self.profile_flags(), ..Common::default() };
         common.flags.extend(self.sanitizer_flags()?);
         let usages: Vec<&Usage> = [&target.settings.private, &target.public]
             .into_iter()
@@ -161,29 +146,16 @@ impl Planner<'_> {
                 .pkg_config
                 .iter()
                 .filter_map(|name| self.modules.get(&name.text)?.as_ref().ok());
-            common
-                .flags
-                .extend(modules.flat_map(|module| module.compile.clone()));
+            common.flags.extend(modules.flat_map(|module| module.compile.clone()));
             common.flags.extend(self.expand_all(&usage.flags, after)?);
-            common
-                .c_flags
-                .extend(self.expand_all(&usage.c_flags, after)?);
-            common
-                .cxx_flags
-                .extend(self.expand_all(&usage.cxx_flags, after)?);
+            common.c_flags.extend(self.expand_all(&usage.c_flags, after)?);
+            common.cxx_flags.extend(self.expand_all(&usage.cxx_flags, after)?);
         }
         // Libraries pass the OpenCL definitions on, even to a target that does not link to OpenCL.
-        if let Some(mode) = [target]
-            .iter()
-            .chain(visible)
-            .find_map(|user| self.link_mode(user))
-        {
+        if let Some(mode) = [target].iter().chain(visible).find_map(|user| self.link_mode(user)) {
             let cl = &self.manifest.cl;
             defines.splice(0..0, self.expand_all(&cl.defines, after)?);
-            if !defines
-                .iter()
-                .any(|define| define.starts_with("CL_TARGET_OPENCL_VERSION="))
-            {
+            if !defines.iter().any(|define| define.starts_with("CL_TARGET_OPENCL_VERSION=")) {
                 defines.insert(0, format!("CL_TARGET_OPENCL_VERSION={}", cl.target_version));
             }
             system.extend(self.expand_all(&cl.includes, after)?);
@@ -199,21 +171,12 @@ impl Planner<'_> {
             !self.named[target.name.text.as_str()].contains(path) || path.extension() == Some("spv")
         });
 
-        let system_flag = if self.toolchain.platform.is_msvc() {
-            "/external:I"
-        } else {
-            "-isystem"
-        };
-        common
-            .preprocessor
-            .extend(defines.iter().map(|define| format!("-D{define}")));
+        let system_flag =
+            if self.toolchain.platform.is_msvc() { "/external:I" } else { "-isystem" };
+        common.preprocessor.extend(defines.iter().map(|define| format!("-D{define}")));
         for (flag, directories) in [("-I", includes), (system_flag, system)] {
             for directory in directories {
-                if !common
-                    .search
-                    .iter()
-                    .any(|known| known.as_str() == directory)
-                {
+                if !common.search.iter().any(|known| known.as_str() == directory) {
                     common.preprocessor.push(format!("{flag}{directory}"));
                     common.search.push(directory.into());
                 }
@@ -235,11 +198,7 @@ impl Planner<'_> {
         let mut embeds = false;
         for user in [target].iter().chain(visible) {
             for file in user.sources.iter().chain(&user.headers) {
-                if file
-                    .parts
-                    .iter()
-                    .any(|part| matches!(part, Part::File(Built::Generated(_))))
-                {
+                if file.parts.iter().any(|part| matches!(part, Part::File(Built::Generated(_)))) {
                     after.push(self.path_of(file)?);
                 }
             }
@@ -312,23 +271,16 @@ impl Planner<'_> {
             source.file_stem().unwrap_or_default(),
             text::hash(shown) as u32
         );
-        let object = Utf8PathBuf::from(format!(
-            "{}/objects/{}/{name}",
-            self.private_dir, target.name.text
-        ));
+        let object =
+            Utf8PathBuf::from(format!("{}/objects/{}/{name}", self.private_dir, target.name.text));
         let depfile = (!is_msvc).then(|| object.with_extension("d"));
         let files = match &depfile {
-            Some(depfile) => words![
-                "-MD", "-MT", "object", "-MF", depfile, "-o", object, "-c", source
-            ],
-            None => words![
-                "/nologo",
-                "/EHsc",
-                "/showIncludes",
-                format!("/Fo{object}"),
-                "/c",
-                source
-            ],
+            Some(depfile) => {
+                words!["-MD", "-MT", "object", "-MF", depfile, "-o", object, "-c", source]
+            }
+            None => {
+                words!["/nologo", "/EHsc", "/showIncludes", format!("/Fo{object}"), "/c", source]
+            }
         };
         let argv = [
             &tool.launcher[..],
@@ -343,11 +295,7 @@ impl Planner<'_> {
         .concat();
         Step {
             label: format!("compile {shown}"),
-            action: Action::Compile {
-                argv,
-                depfile,
-                search: common.search.clone(),
-            },
+            action: Action::Compile { argv, depfile, search: common.search.clone() },
             inputs: [&[source][..], &tool.programs].concat(),
             after: common.after.clone(),
             outputs: vec![object],
@@ -364,13 +312,7 @@ impl Planner<'_> {
             arguments: &'a [String],
         }
         let mut lines = Vec::new();
-        for Step {
-            action,
-            inputs,
-            outputs,
-            ..
-        } in &self.plan.steps
-        {
+        for Step { action, inputs, outputs, .. } in &self.plan.steps {
             if let Action::Compile { argv, .. } = action {
                 let tool = if Language::of(&inputs[0]) == Some(Language::Cxx) {
                     &self.toolchain.cxx

@@ -14,18 +14,9 @@ pub fn files(
     shared: &Artifact,
     archive: &Utf8Path,
 ) -> [(String, String); 3] {
-    let Cl {
-        runtime_name: name,
-        runtime_version: version,
-        target_version,
-        ..
-    } = cl;
+    let Cl { runtime_name: name, runtime_version: version, target_version, .. } = cl;
     let libraries = runtime::system_libraries(platform);
-    let run_path = if platform.os == Os::Windows {
-        ""
-    } else {
-        " -Wl,-rpath,${libdir}"
-    };
+    let run_path = if platform.os == Os::Windows { "" } else { " -Wl,-rpath,${libdir}" };
     let pkg_config = format!(
         "prefix=${{pcfiledir}}/../..
 libdir=${{prefix}}/lib
@@ -42,11 +33,7 @@ Libs.private: {}
 
     let located = |path: &Utf8Path| {
         let directory = crate::files::parent(path).file_name().unwrap_or_default();
-        let file = path
-            .file_name()
-            .unwrap_or_default()
-            .replace('"', "\\\"")
-            .replace('$', "\\$");
+        let file = path.file_name().unwrap_or_default().replace('"', "\\\"").replace('$', "\\$");
         format!("\"${{_cacl_prefix}}/{directory}/{file}\"")
     };
     let namespace = crate::text::c_identifier(name);
@@ -54,9 +41,7 @@ Libs.private: {}
     let import = shared
         .import_library
         .as_ref()
-        .map_or(String::new(), |path| {
-            format!("\n    IMPORTED_IMPLIB {}", located(path))
-        });
+        .map_or(String::new(), |path| format!("\n    IMPORTED_IMPLIB {}", located(path)));
     let config = format!(
         r#"get_filename_component(_cacl_prefix "${{CMAKE_CURRENT_LIST_DIR}}/../../.." ABSOLUTE)
 if(NOT TARGET {namespace}::{namespace})
@@ -87,9 +72,6 @@ endif()
     [
         (format!("lib/pkgconfig/{name}.pc"), pkg_config),
         (format!("lib/cmake/{name}/{name}Config.cmake"), config),
-        (
-            format!("lib/cmake/{name}/{name}ConfigVersion.cmake"),
-            config_version,
-        ),
+        (format!("lib/cmake/{name}/{name}ConfigVersion.cmake"), config_version),
     ]
 }

@@ -27,12 +27,7 @@ impl Linkage {
             flag.starts_with("-l") || flag.ends_with(".a") && !flag.starts_with('-')
         };
         let is_ordered = flags.iter().any(is_library);
-        if is_ordered {
-            &mut self.args
-        } else {
-            &mut self.flags
-        }
-        .extend(flags);
+        if is_ordered { &mut self.args } else { &mut self.flags }.extend(flags);
     }
 
     fn add_file(&mut self, path: Utf8PathBuf) {
@@ -51,11 +46,8 @@ impl Planner<'_> {
         };
         let mut usages = vec![&target.settings.private, &target.public];
         // The same run path serves the build directory and the install prefix.
-        let mut run_paths = words![if platform.os == Os::Mac {
-            "@loader_path/../lib"
-        } else {
-            "$ORIGIN/../lib"
-        }];
+        let mut run_paths =
+            words![if platform.os == Os::Mac { "@loader_path/../lib" } else { "$ORIGIN/../lib" }];
         for library in linked {
             if let Some(artifact) = self.artifact(library)? {
                 linkage.add_file(artifact.for_linker().into());
@@ -82,14 +74,9 @@ impl Planner<'_> {
                 .pkg_config
                 .iter()
                 .filter_map(|name| self.modules.get(&name.text)?.as_ref().ok());
-            linkage
-                .args
-                .extend(modules.flat_map(|module| module.link.clone()));
+            linkage.args.extend(modules.flat_map(|module| module.link.clone()));
             linkage.args.extend(
-                usage
-                    .system_libraries
-                    .iter()
-                    .map(|name| platform.system_library(&name.text)),
+                usage.system_libraries.iter().map(|name| platform.system_library(&name.text)),
             );
         }
         match linkage.mode {
@@ -107,9 +94,7 @@ impl Planner<'_> {
         if platform.os != Os::Windows {
             // -Xlinker keeps a path whole where -Wl would split it at commas.
             linkage.args.extend(
-                run_paths
-                    .iter()
-                    .flat_map(|path| words!["-Xlinker", "-rpath", "-Xlinker", path]),
+                run_paths.iter().flat_map(|path| words!["-Xlinker", "-rpath", "-Xlinker", path]),
             );
         }
         if platform.os == Os::Linux {
@@ -134,12 +119,9 @@ impl Planner<'_> {
             true => words!["/nologo", format!("/OUT:{file}")],
             false => words!["qcs", file],
         };
-        let argv = [
-            archiver.words.clone(),
-            output,
-            objects.iter().map(ToString::to_string).collect(),
-        ]
-        .concat();
+        let argv =
+            [archiver.words.clone(), output, objects.iter().map(ToString::to_string).collect()]
+                .concat();
         self.step(
             "archive",
             Action::run(argv),
@@ -168,23 +150,11 @@ impl Planner<'_> {
         has_cxx: bool,
         artifact: &Artifact,
     ) -> (Vec<String>, Vec<Utf8PathBuf>) {
-        let tool = if has_cxx {
-            &self.toolchain.cxx
-        } else {
-            &self.toolchain.c
-        };
+        let tool = if has_cxx { &self.toolchain.cxx } else { &self.toolchain.c };
         match self.toolchain.platform.is_msvc() {
-            true => (
-                words!["link", "/nologo", format!("/OUT:{}", artifact.file)],
-                Vec::new(),
-            ),
+            true => (words!["link", "/nologo", format!("/OUT:{}", artifact.file)], Vec::new()),
             false => (
-                [
-                    &tool.words[..],
-                    &tool.flags,
-                    &["-o".into(), artifact.file.to_string()],
-                ]
-                .concat(),
+                [&tool.words[..], &tool.flags, &["-o".into(), artifact.file.to_string()]].concat(),
                 tool.programs.clone(),
             ),
         }
@@ -210,13 +180,7 @@ impl Planner<'_> {
         let inputs = [objects, linkage.inputs, programs].concat();
         Ok(Step {
             outputs: artifact.outputs(),
-            ..self.step(
-                "link",
-                Action::run(argv),
-                inputs,
-                &artifact.file,
-                Some(&target.name.at),
-            )
+            ..self.step("link", Action::run(argv), inputs, &artifact.file, Some(&target.name.at))
         })
     }
 
@@ -261,23 +225,17 @@ impl Planner<'_> {
             linkage.inputs.push(link);
         }
         if linkage.has_cxx && !platform.is_msvc() {
-            linkage
-                .args
-                .push(platform.system_library(if platform.os == Os::Mac {
-                    "c++"
-                } else {
-                    "stdc++"
-                }));
+            linkage.args.push(platform.system_library(if platform.os == Os::Mac {
+                "c++"
+            } else {
+                "stdc++"
+            }));
         }
         if platform.is_cross() && !platform.is_msvc() {
             rustc_args.push(format!("-Clinker={}", self.toolchain.c.program()));
         }
         rustc_args.extend(
-            linkage
-                .flags
-                .iter()
-                .chain(&linkage.args)
-                .map(|arg| format!("-Clink-arg={arg}")),
+            linkage.flags.iter().chain(&linkage.args).map(|arg| format!("-Clink-arg={arg}")),
         );
         let build = CargoBuild {
             package: package.clone(),

@@ -70,14 +70,7 @@ struct Planner<'a> {
 }
 
 pub fn make(inputs: Inputs<'_>) -> Result<Plan> {
-    let Inputs {
-        manifest,
-        toolchain,
-        build_dir,
-        top_dir,
-        store,
-        modules,
-    } = inputs;
+    let Inputs { manifest, toolchain, build_dir, top_dir, store, modules } = inputs;
     let entries = &manifest.entries;
     let mut planner = Planner {
         manifest,
@@ -109,10 +102,8 @@ fn index<'a>(
             .insert(name.text.as_str(), position)
             .and_then(|first| names.clone().nth(first))
         {
-            let error = name.at.error(format_args!(
-                "there is already a {what} named `{}`",
-                name.text
-            ));
+            let error =
+                name.at.error(format_args!("there is already a {what} named `{}`", name.text));
             return Err(error.help(format!(
                 "the first is at {}:{}",
                 first.at.file(),
@@ -126,16 +117,12 @@ fn index<'a>(
 impl<'a> Planner<'a> {
     fn add(&mut self, step: Step) -> Result {
         for output in &step.outputs {
-            if let Some(other) = self
-                .plan
-                .producers
-                .insert(output.to_string(), self.plan.steps.len())
+            if let Some(other) =
+                self.plan.producers.insert(output.to_string(), self.plan.steps.len())
             {
                 let other = self.plan.steps.get(other).unwrap_or(&step);
-                let message = format!(
-                    "both `{}` and `{}` would write {output}",
-                    other.label, step.label
-                );
+                let message =
+                    format!("both `{}` and `{}` would write {output}", other.label, step.label);
                 let origin = step.origin.as_ref().or(other.origin.as_ref());
                 return Err(origin.map_or_else(
                     || crate::error::Error::usage(&message),
@@ -173,22 +160,12 @@ impl<'a> Planner<'a> {
 
     fn shorten<'p>(&self, path: &'p Utf8Path) -> &'p str {
         let below = |base: &Utf8Path| path.as_str().strip_prefix(base.as_str())?.strip_prefix('/');
-        below(self.build_dir)
-            .or_else(|| below(&self.manifest.directory))
-            .unwrap_or(path.as_str())
+        below(self.build_dir).or_else(|| below(&self.manifest.directory)).unwrap_or(path.as_str())
     }
 
     fn goal(&mut self, name: &'a Name, kind: &'static str, files: Vec<Utf8PathBuf>, default: bool) {
-        self.named
-            .entry(&name.text)
-            .or_default()
-            .extend(files.clone());
-        self.plan.goals.push(Goal {
-            name: name.text.clone(),
-            kind,
-            files,
-            default,
-        });
+        self.named.entry(&name.text).or_default().extend(files.clone());
+        self.plan.goals.push(Goal { name: name.text.clone(), kind, files, default });
     }
 
     fn install(&mut self, installation: &Installation, path: &Utf8Path, content: Content) {
@@ -208,8 +185,7 @@ impl<'a> Planner<'a> {
 
     fn target_index(&self, what: &str, name: &str, at: &Location) -> Result<usize> {
         self.targets.get(name).copied().ok_or_else(|| {
-            self.manifest
-                .unknown(what, name, Some(at), self.targets.keys().copied())
+            self.manifest.unknown(what, name, Some(at), self.targets.keys().copied())
         })
     }
 
@@ -238,23 +214,14 @@ impl<'a> Planner<'a> {
                 let artifact =
                     self.artifact(&entries.targets[self.target_index("target", name, at)?])?;
                 let artifact = artifact.ok_or_else(|| {
-                    at.error(format_args!(
-                        "`{name}` is an interface library, which has no file"
-                    ))
+                    at.error(format_args!("`{name}` is an interface library, which has no file"))
                 })?;
                 Ok(artifact.by_name().into())
             }
             Built::Generated(path) => {
-                let generated = entries
-                    .generators
-                    .iter()
-                    .flat_map(|generator| &generator.outputs);
-                let known = generated.chain(
-                    entries
-                        .configured
-                        .iter()
-                        .map(|configured| &configured.output),
-                );
+                let generated = entries.generators.iter().flat_map(|generator| &generator.outputs);
+                let known =
+                    generated.chain(entries.configured.iter().map(|configured| &configured.output));
                 if !known.clone().any(|output| output == path) {
                     return Err(self.manifest.unknown(
                         "generated file",
@@ -270,10 +237,7 @@ impl<'a> Planner<'a> {
 
     /// Puts paths in place of built files, and adds those to `needs`. Devices stay open.
     fn resolve(&self, template: &Template, needs: &mut Vec<Utf8PathBuf>) -> Result<Template> {
-        let mut resolved = Template {
-            parts: Vec::new(),
-            at: template.at.clone(),
-        };
+        let mut resolved = Template { parts: Vec::new(), at: template.at.clone() };
         for part in &template.parts {
             resolved.push(match part {
                 Part::File(built) => {
@@ -300,10 +264,7 @@ impl<'a> Planner<'a> {
         templates: &[Template],
         needs: &mut Vec<Utf8PathBuf>,
     ) -> Result<Vec<String>> {
-        templates
-            .iter()
-            .map(|template| self.expand(template, needs))
-            .collect()
+        templates.iter().map(|template| self.expand(template, needs)).collect()
     }
 
     fn path_of(&self, template: &Template) -> Result<Utf8PathBuf> {
@@ -320,16 +281,9 @@ impl<'a> Planner<'a> {
                     self.named.keys().copied(),
                 )
             };
-            self.named
-                .get(name.text.as_str())
-                .cloned()
-                .ok_or_else(unknown)
+            self.named.get(name.text.as_str()).cloned().ok_or_else(unknown)
         };
-        Ok(names
-            .iter()
-            .map(files_of)
-            .collect::<Result<Vec<_>>>()?
-            .concat())
+        Ok(names.iter().map(files_of).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// The first word of a command: an executable target, a path, or a name to look up on `PATH`.
@@ -337,24 +291,18 @@ impl<'a> Planner<'a> {
     fn program(&self, word: &Template) -> (Template, Option<usize>) {
         let name = match word.parts.as_slice() {
             [Part::Text(name)] => Some(name),
-            [
-                Part::Text(before),
-                Part::File(Built::Target(name)),
-                Part::Text(after),
-            ] if before.is_empty() && after.is_empty() => Some(name),
+            [Part::Text(before), Part::File(Built::Target(name)), Part::Text(after)]
+                if before.is_empty() && after.is_empty() =>
+            {
+                Some(name)
+            }
             _ => None,
         };
         let is_program = |index: &usize| {
             self.manifest.entries.targets[*index].kind == crate::manifest::TargetKind::Executable
         };
         match name.and_then(|name| {
-            Some((
-                name,
-                self.targets
-                    .get(name.as_str())
-                    .copied()
-                    .filter(is_program)?,
-            ))
+            Some((name, self.targets.get(name.as_str()).copied().filter(is_program)?))
         }) {
             Some((name, index)) => (
                 Template {
@@ -363,10 +311,7 @@ impl<'a> Planner<'a> {
                 },
                 Some(index),
             ),
-            None if word
-                .literal()
-                .is_some_and(|text| text.contains(['/', '\\'])) =>
-            {
+            None if word.literal().is_some_and(|text| text.contains(['/', '\\'])) => {
                 (word.clone().into_path(), None)
             }
             None => (word.clone(), None),

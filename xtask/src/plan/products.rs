@@ -11,44 +11,18 @@ impl Planner<'_> {
     pub(super) fn name_goals(&mut self) -> Result {
         let entries = &self.manifest.entries;
         for target in &entries.targets {
-            let kind = if target.kind == TargetKind::Executable {
-                "executable"
-            } else {
-                "library"
-            };
-            let files = self
-                .artifact(target)?
-                .map(|artifact| artifact.by_name().into());
-            self.goal(
-                &target.name,
-                kind,
-                files.into_iter().collect(),
-                target.default,
-            );
+            let kind = if target.kind == TargetKind::Executable { "executable" } else { "library" };
+            let files = self.artifact(target)?.map(|artifact| artifact.by_name().into());
+            self.goal(&target.name, kind, files.into_iter().collect(), target.default);
         }
         for Kernel { name, .. } in &entries.kernels {
-            self.goal(
-                name,
-                "kernel",
-                vec![self.kernel_path(&name.text, &name.at)?],
-                true,
-            );
+            self.goal(name, "kernel", vec![self.kernel_path(&name.text, &name.at)?], true);
         }
         for icd in &entries.icds {
-            self.goal(
-                &icd.name,
-                "icd",
-                vec![self.registration_path(&icd.name.text)],
-                true,
-            );
+            self.goal(&icd.name, "icd", vec![self.registration_path(&icd.name.text)], true);
         }
         for generator in &entries.generators {
-            self.goal(
-                &generator.name,
-                "generate",
-                self.generated_by(generator),
-                true,
-            );
+            self.goal(&generator.name, "generate", self.generated_by(generator), true);
         }
         for configured in &entries.configured {
             let files = vec![self.generated_dir().join(&configured.output)];
@@ -72,18 +46,9 @@ impl Planner<'_> {
 
     pub(super) fn plan_products(&mut self) -> Result {
         let entries = &self.manifest.entries;
-        entries
-            .kernels
-            .iter()
-            .try_for_each(|kernel| self.plan_kernel(kernel))?;
-        entries
-            .configured
-            .iter()
-            .try_for_each(|configured| self.plan_configured(configured))?;
-        entries
-            .generators
-            .iter()
-            .try_for_each(|generator| self.plan_generator(generator))?;
+        entries.kernels.iter().try_for_each(|kernel| self.plan_kernel(kernel))?;
+        entries.configured.iter().try_for_each(|configured| self.plan_configured(configured))?;
+        entries.generators.iter().try_for_each(|generator| self.plan_generator(generator))?;
         for data in &entries.data {
             for (from, to) in self.copies(data)? {
                 self.add(self.step("copy", Action::Copy, vec![from], &to, Some(&data.name.at)))?;
@@ -120,19 +85,15 @@ impl Planner<'_> {
 
     fn plan_kernel(&mut self, kernel: &Kernel) -> Result {
         let Kernel { name, .. } = kernel;
-        let (source, module) = (
-            self.path_of(&kernel.source)?,
-            self.kernel_path(&name.text, &name.at)?,
-        );
+        let (source, module) =
+            (self.path_of(&kernel.source)?, self.kernel_path(&name.text, &name.at)?);
         let mut after = self.files_named(&kernel.depends)?;
         let mut options = self.expand_all(&kernel.options, &mut after)?;
         let is_source = match source.extension() {
             Some("cl") => true,
             Some("spv" | "spvasm") if options.is_empty() => false,
             Some("spv" | "spvasm") => {
-                return Err(kernel.options[0]
-                    .at
-                    .error("only a .cl source takes options"));
+                return Err(kernel.options[0].at.error("only a .cl source takes options"));
             }
             _ => {
                 return Err(kernel
@@ -142,22 +103,15 @@ impl Planner<'_> {
             }
         };
         if let Err(invalid) = cacl_clc::Options::from_words(&options, cacl_clc::Stage::Compile) {
-            let culprit = options
-                .iter()
-                .position(|option| invalid.0.contains(option.as_str()));
-            return Err(culprit
-                .map_or(&name.at, |index| &kernel.options[index].at)
-                .error(invalid));
+            let culprit = options.iter().position(|option| invalid.0.contains(option.as_str()));
+            return Err(culprit.map_or(&name.at, |index| &kernel.options[index].at).error(invalid));
         }
         let entries = &self.manifest.entries;
         if is_source && entries.configured.len() + entries.generators.len() > 0 {
             options.push(format!("-I{}", self.generated_dir()));
             after.extend(self.plain_configured_files());
         }
-        let action = Action::Kernel {
-            options,
-            directory: name.at.directory().into(),
-        };
+        let action = Action::Kernel { options, directory: name.at.directory().into() };
         let label = format!("kernel {}", self.shorten(&source));
         self.add(Step {
             label,
@@ -166,13 +120,8 @@ impl Planner<'_> {
         })?;
         self.install_built(&kernel.installation, &module);
 
-        let inputs = [module]
-            .into_iter()
-            .chain(is_source.then_some(source))
-            .collect();
-        let action = Action::Embed {
-            identifier: text::c_identifier(&name.text),
-        };
+        let inputs = [module].into_iter().chain(is_source.then_some(source)).collect();
+        let action = Action::Embed { identifier: text::c_identifier(&name.text) };
         self.add(self.step(
             "embed",
             action,
@@ -196,10 +145,7 @@ impl Planner<'_> {
             ("PROJECT_NAME".to_owned(), manifest.name.clone()),
             ("PROJECT_VERSION".to_owned(), manifest.version.clone()),
         ];
-        let numbers = manifest
-            .version
-            .split(['.', '-', '+'])
-            .chain(std::iter::repeat("0"));
+        let numbers = manifest.version.split(['.', '-', '+']).chain(std::iter::repeat("0"));
         values.extend(
             ["MAJOR", "MINOR", "PATCH"]
                 .iter()
@@ -207,20 +153,14 @@ impl Planner<'_> {
                 .map(|(part, number)| (format!("PROJECT_VERSION_{part}"), number.into())),
         );
         values.extend(
-            manifest
-                .options
-                .0
-                .iter()
-                .map(|(name, setting)| (name.clone(), setting.value.clone())),
+            manifest.options.0.iter().map(|(name, setting)| (name.clone(), setting.value.clone())),
         );
         // Only the path of a built file goes in, and that file may well include this header.
         for (name, value) in &configured.values {
             values.push((name.clone(), self.expand(value, &mut Vec::new())?));
         }
-        let (input, output) = (
-            self.path_of(&configured.input)?,
-            self.generated_dir().join(&configured.output),
-        );
+        let (input, output) =
+            (self.path_of(&configured.input)?, self.generated_dir().join(&configured.output));
         self.add(self.step(
             "configure",
             Action::Configure { values },
@@ -231,33 +171,18 @@ impl Planner<'_> {
     }
 
     fn generated_by(&self, generator: &Generate) -> Vec<Utf8PathBuf> {
-        generator
-            .outputs
-            .iter()
-            .map(|output| self.generated_dir().join(output))
-            .collect()
+        generator.outputs.iter().map(|output| self.generated_dir().join(output)).collect()
     }
 
     fn plan_generator(&mut self, generator: &Generate) -> Result {
-        let (outputs, mut inputs) = (
-            self.generated_by(generator),
-            self.files_named(&generator.depends)?,
-        );
+        let (outputs, mut inputs) =
+            (self.generated_by(generator), self.files_named(&generator.depends)?);
         let (program, target) = self.program(&generator.command[0]);
         let is_built =
             target.is_some_and(|index| self.manifest.entries.targets[index].imported.is_none());
-        let mut argv = if is_built {
-            self.toolchain.emulator.clone()
-        } else {
-            Vec::new()
-        };
+        let mut argv = if is_built { self.toolchain.emulator.clone() } else { Vec::new() };
         argv.push(self.expand(&program, &mut inputs)?);
-        inputs.extend(
-            program
-                .literal()
-                .filter(|path| path.contains('/'))
-                .map(Utf8PathBuf::from),
-        );
+        inputs.extend(program.literal().filter(|path| path.contains('/')).map(Utf8PathBuf::from));
         argv.extend(self.expand_all(&generator.command[1..], &mut inputs)?);
         for input in &generator.inputs {
             inputs.push(self.path_of(input)?);
@@ -268,10 +193,7 @@ impl Planner<'_> {
             .map(|(name, value)| Ok((name.clone(), self.expand(value, &mut inputs)?)))
             .collect::<Result<_>>()?;
         inputs.retain(|input| !outputs.contains(input));
-        let stdout = generator
-            .stdout
-            .as_ref()
-            .map(|path| self.generated_dir().join(path));
+        let stdout = generator.stdout.as_ref().map(|path| self.generated_dir().join(path));
         self.add(Step {
             label: format!("generate {}", generator.name.text),
             action: Action::Run(Invocation {
@@ -290,10 +212,7 @@ impl Planner<'_> {
     pub(super) fn copies(&self, data: &Data) -> Result<Vec<(Utf8PathBuf, Utf8PathBuf)>> {
         let pair = |(source, directory): &(_, Utf8PathBuf)| {
             let from = self.path_of(source)?;
-            let to = self
-                .build_dir
-                .join(directory)
-                .join(from.file_name().unwrap_or_default());
+            let to = self.build_dir.join(directory).join(from.file_name().unwrap_or_default());
             Ok((from, to))
         };
         data.files.iter().map(pair).collect()

@@ -15,10 +15,7 @@ pub fn registration(os: Os, library: &Utf8Path) -> String {
     if os != Os::Windows {
         return format!("{library}\n");
     }
-    let path = library
-        .as_str()
-        .replace(['/', '\\'], r"\\")
-        .replace('"', "\\\"");
+    let path = library.as_str().replace(['/', '\\'], r"\\").replace('"', "\\\"");
     let key = r"[HKEY_LOCAL_MACHINE\SOFTWARE\Khronos\OpenCL\Vendors]";
     format!("Windows Registry Editor Version 5.00\r\n\r\n{key}\r\n\"{path}\"=dword:00000000\r\n")
 }
@@ -37,19 +34,12 @@ impl Planner<'_> {
         // With MSVC the import library has the plain name.
         let name =
             self.manifest.cl.runtime_name.clone() + if platform.is_msvc() { "_static" } else { "" };
-        self.build_dir
-            .join("lib")
-            .join(platform.static_library(&name))
+        self.build_dir.join("lib").join(platform.static_library(&name))
     }
 
     pub(super) fn registration_path(&self, name: &str) -> Utf8PathBuf {
-        let extension = if self.toolchain.platform.os == Os::Windows {
-            "reg"
-        } else {
-            "icd"
-        };
-        self.build_dir
-            .join(format!("share/OpenCL/vendors/{name}.{extension}"))
+        let extension = if self.toolchain.platform.os == Os::Windows { "reg" } else { "icd" };
+        self.build_dir.join(format!("share/OpenCL/vendors/{name}.{extension}"))
     }
 
     /// Plans both of a driver's `.icd` files: the build directory's, and the installed one.
@@ -72,25 +62,15 @@ impl Planner<'_> {
     }
 
     pub(super) fn plan_runtime(&mut self, store: &Store) -> Result {
-        let (artifact, archive, cl) = (
-            self.runtime_artifact(),
-            self.runtime_archive(),
-            &self.manifest.cl,
-        );
-        let installation = Installation {
-            install: true,
-            component: "runtime".into(),
-        };
+        let (artifact, archive, cl) =
+            (self.runtime_artifact(), self.runtime_archive(), &self.manifest.cl);
+        let installation = Installation { install: true, component: "runtime".into() };
         self.add(self.step("copy", Action::Copy, vec![store.archive()], &archive, None))?;
         self.install_built(&installation, &archive);
         let step = match artifact.soname == runtime::SONAME {
-            true => self.step(
-                "copy",
-                Action::Copy,
-                vec![store.shared_library()],
-                &artifact.file,
-                None,
-            ),
+            true => {
+                self.step("copy", Action::Copy, vec![store.shared_library()], &artifact.file, None)
+            }
             false => self.relink_runtime(&archive, &artifact)?,
         };
         self.add(step)?;
@@ -104,12 +84,8 @@ impl Planner<'_> {
         // The names that these components have in oneAPI Construction Kit.
         for installed in &mut self.plan.installed {
             installed.components.push(
-                if matches!(installed.content, Content::Registration(_)) {
-                    "CLIcd"
-                } else {
-                    "CL"
-                }
-                .into(),
+                if matches!(installed.content, Content::Registration(_)) { "CLIcd" } else { "CL" }
+                    .into(),
             );
         }
 
@@ -120,12 +96,8 @@ impl Planner<'_> {
             .iter()
             .map(|installed| self.build_dir.join(&installed.path))
             .collect();
-        let is_used = self
-            .manifest
-            .entries
-            .targets
-            .iter()
-            .any(|target| self.link_mode(target).is_some());
+        let is_used =
+            self.manifest.entries.targets.iter().any(|target| self.link_mode(target).is_some());
         match is_used || !self.toolchain.platform.is_cross() {
             true => self.plan.runtime_files.clone_from(&files),
             false => self.plan.installed.clear(),
@@ -208,18 +180,10 @@ impl Planner<'_> {
         &self,
         framework: bool,
     ) -> (Utf8PathBuf, Vec<(Utf8PathBuf, String)>) {
-        let (from, to) = if framework {
-            ("CL", "OpenCL")
-        } else {
-            ("OpenCL", "CL")
-        };
+        let (from, to) = if framework { ("CL", "OpenCL") } else { ("OpenCL", "CL") };
         let directory = self.private_dir.join(format!("headers-to-{to}"));
-        let forward = |name| {
-            (
-                directory.join(from).join(name),
-                format!("#include <{to}/opencl.h>\n"),
-            )
-        };
+        let forward =
+            |name| (directory.join(from).join(name), format!("#include <{to}/opencl.h>\n"));
         let headers = ["cl.h", "cl_ext.h", "opencl.h"].map(forward).to_vec();
         (directory, headers)
     }

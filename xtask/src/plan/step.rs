@@ -68,10 +68,7 @@ pub struct CargoBuild {
 
 impl Action {
     pub fn run(argv: Vec<String>) -> Self {
-        Action::Run(Invocation {
-            argv,
-            ..Invocation::default()
-        })
+        Action::Run(Invocation { argv, ..Invocation::default() })
     }
 }
 

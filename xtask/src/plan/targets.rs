@@ -18,11 +18,7 @@ impl<'a> Libraries<'a> {
     fn reach<'e>(&self, target: usize, edges: impl Fn(usize) -> &'e [usize]) -> Vec<&'a Target> {
         let order = graph::order(self.targets.len(), self.all[target].iter().copied(), edges)
             .unwrap_or_default();
-        order
-            .into_iter()
-            .rev()
-            .map(|index| &self.targets[index])
-            .collect()
+        order.into_iter().rev().map(|index| &self.targets[index]).collect()
     }
 
     /// The libraries whose public settings a target compiles with.
@@ -43,62 +39,42 @@ impl<'a> Planner<'a> {
     /// `None` for a target that does not use OpenCL.
     pub(super) fn link_mode(&self, target: &Target) -> Option<LinkMode> {
         let is_built = target.imported.is_none() && target.kind != TargetKind::Interface;
-        target
-            .settings
-            .link
-            .unwrap_or(Some(self.manifest.link))
-            .filter(|_| is_built)
+        target.settings.link.unwrap_or(Some(self.manifest.link)).filter(|_| is_built)
     }
 
     fn libraries(&self) -> Result<Libraries<'a>> {
         let targets = &self.manifest.entries.targets;
         let position = |name: &Name| {
-            let index = self
-                .target_index("library", &name.text, &name.at)
-                .map_err(|error| {
-                    let has_advice = error.message.contains("\nhelp: ");
-                    error.help((!has_advice).then(|| {
-                        "libraries of the system go in `system-libraries` or `pkg-config`"
-                            .to_owned()
-                    }))
-                })?;
+            let index = self.target_index("library", &name.text, &name.at).map_err(|error| {
+                let has_advice = error.message.contains("\nhelp: ");
+                error.help((!has_advice).then(|| {
+                    "libraries of the system go in `system-libraries` or `pkg-config`".to_owned()
+                }))
+            })?;
             match targets[index].kind {
-                TargetKind::Executable => Err(name.at.error(format_args!(
-                    "`{}` is an executable, not a library",
-                    name.text
-                ))),
+                TargetKind::Executable => Err(name
+                    .at
+                    .error(format_args!("`{}` is an executable, not a library", name.text))),
                 _ => Ok(index),
             }
         };
-        let mut libraries = Libraries {
-            targets,
-            all: Vec::new(),
-            public: Vec::new(),
-        };
+        let mut libraries = Libraries { targets, all: Vec::new(), public: Vec::new() };
         for target in targets {
             let (private, public) = (&target.settings.private.libraries, &target.public.libraries);
-            libraries.all.push(
-                private
-                    .iter()
-                    .chain(public)
-                    .rev()
-                    .map(position)
-                    .collect::<Result<_>>()?,
-            );
             libraries
-                .public
-                .push(public.iter().rev().map(position).collect::<Result<_>>()?);
+                .all
+                .push(private.iter().chain(public).rev().map(position).collect::<Result<_>>()?);
+            libraries.public.push(public.iter().rev().map(position).collect::<Result<_>>()?);
         }
-        graph::order(targets.len(), 0..targets.len(), |index| {
-            &libraries.all[index]
-        })
-        .map_err(|cycle| {
-            let chain = graph::chain(&cycle, |index| &targets[index].name.text);
-            targets[cycle[0]]
-                .name
-                .at
-                .error(format_args!("libraries use each other in a cycle: {chain}"))
-        })?;
+        graph::order(targets.len(), 0..targets.len(), |index| &libraries.all[index]).map_err(
+            |cycle| {
+                let chain = graph::chain(&cycle, |index| &targets[index].name.text);
+                targets[cycle[0]]
+                    .name
+                    .at
+                    .error(format_args!("libraries use each other in a cycle: {chain}"))
+            },
+        )?;
         Ok(libraries)
     }
 
@@ -125,11 +101,7 @@ impl<'a> Planner<'a> {
             };
             step.after.extend(after);
             self.add(step)?;
-            self.publish(
-                &artifact,
-                &target.settings.installation,
-                Some(&target.name.at),
-            )?;
+            self.publish(&artifact, &target.settings.installation, Some(&target.name.at))?;
         }
         self.plan_compile_commands()
     }
@@ -142,27 +114,16 @@ impl<'a> Planner<'a> {
     ) -> Result<Vec<Utf8PathBuf>> {
         let users = [target].into_iter().chain(linked.iter().copied());
         let mut names = users.flat_map(|user| {
-            user.settings
-                .private
-                .pkg_config
-                .iter()
-                .chain(&user.public.pkg_config)
+            user.settings.private.pkg_config.iter().chain(&user.public.pkg_config)
         });
         let Some((name, cause)) =
             names.find_map(|name| Some((name, self.modules.get(&name.text)?.as_ref().err()?)))
         else {
             return Ok(Vec::new());
         };
-        let path = self
-            .private_dir
-            .join("objects")
-            .join(&target.name.text)
-            .join("modules");
-        let action = Action::Refuse(format!(
-            "{}:{}: error: {cause}",
-            name.at.file(),
-            name.at.line()
-        ));
+        let path = self.private_dir.join("objects").join(&target.name.text).join("modules");
+        let action =
+            Action::Refuse(format!("{}:{}: error: {cause}", name.at.file(), name.at.line()));
         let mut step = self.step("find", action, Vec::new(), &path, Some(&name.at));
         step.label = format!("find {} for {}", name.text, target.name.text);
         self.add(step)?;

@@ -11,9 +11,7 @@ const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/bundle.rs"))
 
 fn text(name: &str) -> &'static str {
     let found = FILES.iter().find(|(path, _)| *path == name);
-    found
-        .and_then(|(_, bytes)| str::from_utf8(bytes).ok())
-        .unwrap_or_default()
+    found.and_then(|(_, bytes)| str::from_utf8(bytes).ok()).unwrap_or_default()
 }
 
 /// The linker's version script.
@@ -31,22 +29,16 @@ pub fn exported_names() -> impl Iterator<Item = &'static str> {
 /// Writes a workspace that holds only the runtime.
 pub fn unpack(directory: &Utf8Path) -> Result {
     for (name, bytes) in FILES {
-        files::write(
-            &directory.join(name.replace("manifest.toml", "Cargo.toml")),
-            bytes,
-        )?;
+        files::write(&directory.join(name.replace("manifest.toml", "Cargo.toml")), bytes)?;
     }
-    let mut root: toml::Table = text("manifest.toml")
-        .parse()
-        .cannot("read", "the runtime's workspace")?;
+    let mut root: toml::Table =
+        text("manifest.toml").parse().cannot("read", "the runtime's workspace")?;
     if let Some(toml::Value::Table(workspace)) = root.get_mut("workspace") {
         workspace.insert("members".into(), vec!["runtime"].into());
         workspace.remove("default-members");
     }
     // Cargo warns of settings for packages that only the tool uses.
-    let release = root
-        .get_mut("profile")
-        .and_then(|profiles| profiles.get_mut("release"));
+    let release = root.get_mut("profile").and_then(|profiles| profiles.get_mut("release"));
     if let Some(toml::Value::Table(packages)) =
         release.and_then(|release| release.get_mut("package"))
     {

@@ -15,10 +15,7 @@ pub fn system_libraries(platform: &Platform) -> Vec<String> {
         Os::Mac => &["System"],
         Os::Windows => &["kernel32", "ntdll", "userenv", "ws2_32", "dbghelp"],
     };
-    names
-        .iter()
-        .map(|name| platform.system_library(name))
-        .collect()
+    names.iter().map(|name| platform.system_library(name)).collect()
 }
 
 /// Links `archive` into an ELF library, which rustc cannot give a SONAME or symbol versions.
@@ -71,9 +68,8 @@ fn run_cargo(
     })?;
     let shell = Shell::new()?;
     shell.change_dir(checkout.map_or(scratch, |checkout| checkout.root));
-    let mut target_dir = checkout.map_or(scratch.join("target"), |checkout| {
-        checkout.target_dir.into()
-    });
+    let mut target_dir =
+        checkout.map_or(scratch.join("target"), |checkout| checkout.target_dir.into());
     let jobs = jobs.to_string();
     let mut command = cmd!(shell, "{cargo} build --release --package cacl-runtime --lib --jobs {jobs} --target-dir {target_dir}").quiet();
     if checkout.is_none() {
@@ -99,10 +95,7 @@ fn run_cargo(
     }
     if platform.is_cross() {
         let triple = platform.triple.to_uppercase().replace(['-', '.'], "_");
-        command = command.env(
-            format!("CARGO_TARGET_{triple}_LINKER"),
-            toolchain.c.program(),
-        );
+        command = command.env(format!("CARGO_TARGET_{triple}_LINKER"), toolchain.c.program());
     }
     let mut outcome = command.run();
     let cargo_home =
@@ -115,11 +108,7 @@ fn run_cargo(
         let advice = format!("cross-building it needs `rustup target add {}`; or set CACL_RUNTIME_DIR to a runtime for that target", platform.triple);
         Error::failed("the runtime did not build").help(platform.is_cross().then_some(advice))
     })?;
-    Ok(target_dir.join("release").join(if platform.is_msvc() {
-        "CL.lib"
-    } else {
-        "libCL.a"
-    }))
+    Ok(target_dir.join("release").join(if platform.is_msvc() { "CL.lib" } else { "libCL.a" }))
 }
 
 /// rustc's archive holds all of the standard library under global names, which is slow to link and
@@ -138,25 +127,13 @@ fn make_libraries(
     cmd!(shell, "{cc} {cc_args...} -r -nostdlib -Wl,--gc-sections,--force-group-allocation {roots...} {rust_archive} -o cacl.o").quiet().run()?;
     let objcopy = cmd!(shell, "{cc} {cc_args...} -print-prog-name=objcopy").read()?;
     let keep = bundle::exported_names().map(|name| format!("--keep-global-symbol={name}"));
-    cmd!(
-        shell,
-        "{objcopy} --strip-debug -R .llvmbc -R .llvmcmd {keep...} cacl.o"
-    )
-    .quiet()
-    .run()?;
-    cmd!(shell, "{ar} {ar_args...} crsD libCL.a cacl.o")
-        .quiet()
-        .run()?;
+    cmd!(shell, "{objcopy} --strip-debug -R .llvmbc -R .llvmcmd {keep...} cacl.o").quiet().run()?;
+    cmd!(shell, "{ar} {ar_args...} crsD libCL.a cacl.o").quiet().run()?;
 
     shell.write_file("exports.map", bundle::version_script())?;
     let flags = shared_library_flags("libCL.a".into(), SONAME, "exports.map".into());
     let libraries = system_libraries(&toolchain.platform);
-    cmd!(
-        shell,
-        "{cc} {cc_args...} {flags...} {libraries...} -o libCL.so"
-    )
-    .quiet()
-    .run()?;
+    cmd!(shell, "{cc} {cc_args...} {flags...} {libraries...} -o libCL.so").quiet().run()?;
     files::copy(&scratch.join("libCL.so"), &store.shared_library())?;
     files::copy(&scratch.join("libCL.a"), &store.archive())
 }

@@ -46,9 +46,7 @@ impl Checkout {
         let root = Utf8Path::new(env!("CARGO_MANIFEST_DIR")).parent()?;
         // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out.
         let target_dir = Utf8Path::new(env!("OUT_DIR")).ancestors().nth(4)?;
-        let in_place = files::current_exe()
-            .ok()?
-            .starts_with(target_dir.canonicalize().ok()?);
+        let in_place = files::current_exe().ok()?.starts_with(target_dir.canonicalize().ok()?);
         (in_place && root.join("runtime/Cargo.toml").exists())
             .then_some(Checkout { root, target_dir })
     }
@@ -56,30 +54,17 @@ impl Checkout {
     /// Changes when a source of the runtime does, and costs one `stat` for each.
     fn fingerprint(&self) -> String {
         let sources = walk::files(self.root.join("xtask/bundle").as_std_path()).unwrap_or_default();
-        let stamp = |path| {
-            fs::metadata(path)
-                .and_then(|file| Ok((file.len(), file.modified()?)))
-                .ok()
-        };
+        let stamp =
+            |path| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok();
         format!(
             "{:016x}",
-            text::hash(
-                sources
-                    .iter()
-                    .map(|path| (path, stamp(path)))
-                    .collect::<Vec<_>>()
-            )
+            text::hash(sources.iter().map(|path| (path, stamp(path))).collect::<Vec<_>>())
         )
     }
 }
 
 pub fn bundle_id(platform: &Platform) -> String {
-    format!(
-        "{}-{}-{}",
-        env!("CARGO_PKG_VERSION"),
-        env!("CACL_BUNDLE_HASH"),
-        platform.triple
-    )
+    format!("{}-{}-{}", env!("CARGO_PKG_VERSION"), env!("CACL_BUNDLE_HASH"), platform.triple)
 }
 
 impl Store {
@@ -97,20 +82,14 @@ impl Store {
     /// The first place that has this program's own runtime, or where it can be built.
     pub fn locate_own(platform: &Platform) -> Result<Self> {
         let id = bundle_id(platform);
-        let bundled = |directory: Utf8PathBuf| Store {
-            directory,
-            id: id.clone(),
-            origin: Origin::Bundle,
-        };
+        let bundled =
+            |directory: Utf8PathBuf| Store { directory, id: id.clone(), origin: Origin::Bundle };
         let archive = bundled(files::parent(files::parent(&files::current_exe()?)).into());
         if archive.is_ready() {
             return Ok(archive);
         }
         let in_checkout = Checkout::find().map(|checkout| Store {
-            directory: checkout
-                .target_dir
-                .join("cacl-runtime")
-                .join(&platform.triple),
+            directory: checkout.target_dir.join("cacl-runtime").join(&platform.triple),
             id: checkout.fingerprint(),
             origin: Origin::Checkout(checkout),
         });

@@ -8,9 +8,8 @@ use camino::Utf8PathBuf;
 
 fn wanted(project: &Project, names: &[String]) -> Result<Vec<Utf8PathBuf>> {
     let goals = &project.plan.goals;
-    if let Some(unknown) = names
-        .iter()
-        .find(|name| !goals.iter().any(|goal| matches(name, &goal.name)))
+    if let Some(unknown) =
+        names.iter().find(|name| !goals.iter().any(|goal| matches(name, &goal.name)))
     {
         return Err(project.manifest.unknown(
             "target",
@@ -37,16 +36,11 @@ fn wanted(project: &Project, names: &[String]) -> Result<Vec<Utf8PathBuf>> {
 
 pub fn build(shared: &Shared, names: &[String]) -> Result {
     let projects = Project::open_each_mode(shared, Opening::default())?;
-    let wanted: Vec<_> = projects
-        .iter()
-        .map(|project| wanted(project, names))
-        .collect::<Result<_>>()?;
+    let wanted: Vec<_> =
+        projects.iter().map(|project| wanted(project, names)).collect::<Result<_>>()?;
     let _lock = projects[0].lock()?;
-    let steps: Result<usize> = projects
-        .iter()
-        .zip(wanted)
-        .map(|(project, wanted)| project.build(&wanted))
-        .sum();
+    let steps: Result<usize> =
+        projects.iter().zip(wanted).map(|(project, wanted)| project.build(&wanted)).sum();
     if steps? == 0 {
         eprintln!("nothing to do: all is up to date");
     }

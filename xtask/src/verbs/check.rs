@@ -59,10 +59,8 @@ fn choose(project: &Project, args: &CheckArgs) -> Result<Vec<usize>> {
 
 /// Returns the files that did not build, which only `--keep-going` lets pass.
 fn build(project: &Project, checks: &[usize], args: &CheckArgs) -> Result<Vec<Utf8PathBuf>> {
-    let mut wanted: Vec<_> = checks
-        .iter()
-        .flat_map(|index| project.plan.checks[*index].needs.clone())
-        .collect();
+    let mut wanted: Vec<_> =
+        checks.iter().flat_map(|index| project.plan.checks[*index].needs.clone()).collect();
     if args.conditions.icd.is_empty() || args.coverage.is_some() {
         wanted.extend_from_slice(&project.plan.runtime_files);
     }
@@ -80,32 +78,21 @@ fn build(project: &Project, checks: &[usize], args: &CheckArgs) -> Result<Vec<Ut
 pub fn check(shared: &Shared, args: &CheckArgs) -> Result {
     let projects = Project::open_each_mode(
         shared,
-        Opening {
-            prefer_loader: !args.conditions.icd.is_empty(),
-            ..Opening::default()
-        },
+        Opening { prefer_loader: !args.conditions.icd.is_empty(), ..Opening::default() },
     )?;
-    let chosen: Vec<_> = projects
-        .iter()
-        .map(|project| choose(project, args))
-        .collect::<Result<_>>()?;
+    let chosen: Vec<_> =
+        projects.iter().map(|project| choose(project, args)).collect::<Result<_>>()?;
     let drivers = other_drivers(&projects, &args.conditions)?;
     let sources: Vec<_> = projects.iter().map(SourceFiles::new).collect();
     let _lock = projects[0].lock()?;
     // An old report must not pass for this run's if the build fails.
-    let reports = [&args.junit, &args.json, &args.coverage]
-        .into_iter()
-        .flatten();
+    let reports = [&args.junit, &args.json, &args.coverage].into_iter().flatten();
     reports
         .filter(|path| !shared.dry_run && path.is_file() && !path.is_symlink())
         .try_for_each(|path| files::remove(path))?;
 
     let (mut jobs, mut all_built) = (Jobs::default(), true);
-    for (sources, checks) in sources
-        .iter()
-        .zip(&chosen)
-        .filter(|(_, checks)| !checks.is_empty())
-    {
+    for (sources, checks) in sources.iter().zip(&chosen).filter(|(_, checks)| !checks.is_empty()) {
         let unbuilt = build(sources.project, checks, args)?;
         all_built &= unbuilt.is_empty();
         match shared.dry_run {
@@ -116,20 +103,11 @@ pub fn check(shared: &Shared, args: &CheckArgs) -> Result {
     if shared.dry_run {
         return Ok(());
     }
-    let (started, terminal) = (
-        Instant::now(),
-        Terminal::new(jobs.list.len(), shared.verbose),
-    );
+    let (started, terminal) = (Instant::now(), Terminal::new(jobs.list.len(), shared.verbose));
     let mut outcomes = check::run_all(&jobs.list, shared.jobs(), args.fail_fast, &terminal);
     let time = started.elapsed();
     terminal.summarise(&jobs.list, &outcomes, time);
-    write_reports(
-        &projects[0].manifest.name,
-        args,
-        &jobs.list,
-        &outcomes,
-        time,
-    )?;
+    write_reports(&projects[0].manifest.name, args, &jobs.list, &outcomes, time)?;
     signals::stop_if_received()?;
     if let Some(path) = args.coverage.as_ref().filter(|_| !outcomes.is_empty()) {
         let mut coverage = Coverage::default();
@@ -143,22 +121,9 @@ pub fn check(shared: &Shared, args: &CheckArgs) -> Result {
 
 fn describe(project: &Project, checks: &[usize]) {
     for planned in checks.iter().map(|index| &project.plan.checks[*index]) {
-        let words = planned
-            .check
-            .command
-            .iter()
-            .map(|word| word.literal().unwrap_or("{device}"));
-        let argv: Vec<_> = planned
-            .prefix
-            .iter()
-            .map(String::as_str)
-            .chain(words)
-            .collect();
-        println!(
-            "# check {}\n{}",
-            planned.check.name.text,
-            text::command_line(&argv)
-        );
+        let words = planned.check.command.iter().map(|word| word.literal().unwrap_or("{device}"));
+        let argv: Vec<_> = planned.prefix.iter().map(String::as_str).chain(words).collect();
+        println!("# check {}\n{}", planned.check.name.text, text::command_line(&argv));
     }
 }
 
@@ -183,11 +148,8 @@ fn verdict(project: &Project, args: &CheckArgs, totals: &Totals, all_built: bool
         let advice = cacl_clc::Toolchain::find()
             .err()
             .and_then(|_| Missing::find(&project.manifest, &project.toolchain).advice());
-        return Err(Error::failed(format_args!(
-            "{} failed",
-            text::count(totals.failed, "check")
-        ))
-        .help(advice));
+        return Err(Error::failed(format_args!("{} failed", text::count(totals.failed, "check")))
+            .help(advice));
     }
     if !all_built {
         return Err(Error::failed("the build failed"));

@@ -13,11 +13,8 @@ pub fn clean(shared: &Shared) -> Result {
     let (top, sources) = (&project.top_dir, &project.manifest.directory);
     let is_build_dir = top.join(PRIVATE_DIR).is_dir();
     let _lock = is_build_dir.then(|| project.lock()).transpose()?;
-    let listed = project
-        .plan
-        .checks
-        .iter()
-        .flat_map(|planned| planned.check.settings.clean.clone());
+    let listed =
+        project.plan.checks.iter().flat_map(|planned| planned.check.settings.clean.clone());
     let holds_sources = files::lies_in(project.manifest.at.file(), top);
     // Among the sources only files go, so that a slip cannot take a whole directory.
     let may_go = |path: &Utf8PathBuf| match files::lies_in(path, top) {
@@ -62,11 +59,7 @@ fn written(project: &Project) -> Vec<Utf8PathBuf> {
         .filter(|path| files::lies_in(path, top))
         .map(Into::into)
         .collect();
-    paths.extend(
-        modes
-            .into_iter()
-            .filter(|directory| directory.join(PRIVATE_DIR).is_dir()),
-    );
+    paths.extend(modes.into_iter().filter(|directory| directory.join(PRIVATE_DIR).is_dir()));
     paths.push(top.join(PRIVATE_DIR));
     paths
 }

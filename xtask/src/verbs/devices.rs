@@ -8,13 +8,7 @@ use crate::manifest::Requirements;
 use crate::project::{Opening, Project};
 
 pub fn describe(device: &Device) -> String {
-    let Device {
-        name,
-        version,
-        compute_units,
-        estimated_gflops,
-        ..
-    } = device;
+    let Device { name, version, compute_units, estimated_gflops, .. } = device;
     format!(
         "{name}: {}, OpenCL {version}, {compute_units} compute units, about {estimated_gflops:.0} GFLOPS",
         word(device.kind)
@@ -41,24 +35,11 @@ pub fn probe(project: &Project, driver: &Driver) -> Result<Vec<Device>> {
 }
 
 pub fn devices(shared: &Shared, args: &DevicesArgs) -> Result {
-    let project = Project::open(
-        shared,
-        Opening {
-            manifest_optional: true,
-            ..Opening::default()
-        },
-    )?;
+    let project = Project::open(shared, Opening { manifest_optional: true, ..Opening::default() })?;
     let _lock = project.lock()?;
-    let mut drivers: Vec<_> = args
-        .icd
-        .iter()
-        .map(|path| Driver::read(path))
-        .collect::<Result<_>>()?;
-    drivers.extend(
-        drivers
-            .is_empty()
-            .then(|| Driver::at(&project.plan.runtime)),
-    );
+    let mut drivers: Vec<_> =
+        args.icd.iter().map(|path| Driver::read(path)).collect::<Result<_>>()?;
+    drivers.extend(drivers.is_empty().then(|| Driver::at(&project.plan.runtime)));
     let mut found = Vec::new();
     let mut add = |driver: Driver| {
         probe(&project, &driver)
@@ -71,17 +52,9 @@ pub fn devices(shared: &Shared, args: &DevicesArgs) -> Result {
             .unwrap_or_else(|error| eprintln!("warning: {}", error.message));
     }
 
-    let DevicesArgs {
-        byte_order,
-        gl_sharing,
-        version,
-        ..
-    } = *args;
-    let (kinds, extensions, queue) = (
-        args.kinds.clone(),
-        args.extensions.clone(),
-        args.queue.clone(),
-    );
+    let DevicesArgs { byte_order, gl_sharing, version, .. } = *args;
+    let (kinds, extensions, queue) =
+        (args.kinds.clone(), args.extensions.clone(), args.queue.clone());
     let wanted = Requirements {
         kinds,
         extensions,
@@ -91,19 +64,14 @@ pub fn devices(shared: &Shared, args: &DevicesArgs) -> Result {
         version,
         ..Requirements::default()
     };
-    let reasons: Vec<_> = found
-        .iter()
-        .filter_map(|(_, device)| device::why_unfit(device, &wanted))
-        .collect();
+    let reasons: Vec<_> =
+        found.iter().filter_map(|(_, device)| device::why_unfit(device, &wanted)).collect();
     found.retain(|(_, device)| device::why_unfit(device, &wanted).is_none());
     if args.fastest {
         found = device::fastest(found).into_iter().collect();
     }
     if args.json {
-        println!(
-            "{:#}",
-            serde_json::json!(Vec::from_iter(found.iter().map(|(_, device)| device)))
-        );
+        println!("{:#}", serde_json::json!(Vec::from_iter(found.iter().map(|(_, device)| device))));
     }
     for (driver, device) in found.iter().filter(|_| !args.json) {
         println!(
@@ -119,11 +87,9 @@ pub fn devices(shared: &Shared, args: &DevicesArgs) -> Result {
         }
     }
     match found.is_empty() {
-        true => Err(Error::failed(
-            [vec!["no device matches".into()], reasons]
-                .concat()
-                .join("\n    "),
-        )),
+        true => {
+            Err(Error::failed([vec!["no device matches".into()], reasons].concat().join("\n    ")))
+        }
         false => Ok(()),
     }
 }

@@ -24,11 +24,8 @@ fn program(shell: &xshell::Shell, release: bool) -> Result<Utf8PathBuf> {
         return files::current_exe();
     };
     let _directory = shell.push_dir(root);
-    cmd!(
-        shell,
-        "{cargo} build --release --package cacl --bin cacl --target-dir {target_dir}"
-    )
-    .run()?;
+    cmd!(shell, "{cargo} build --release --package cacl --bin cacl --target-dir {target_dir}")
+        .run()?;
     Ok(target_dir.join("release/cacl"))
 }
 
@@ -41,11 +38,7 @@ pub fn dist(shared: &Shared, output: Option<&Utf8Path>) -> Result {
     let shell = xshell::Shell::new()?;
     let scratch = tempfile::tempdir().cannot("create", "a temporary directory")?;
     let scratch = files::utf8(scratch.path().into())?;
-    let name = format!(
-        "cacl-{}-{}",
-        env!("CARGO_PKG_VERSION"),
-        host::Platform::HOST
-    );
+    let name = format!("cacl-{}-{}", env!("CARGO_PKG_VERSION"), host::Platform::HOST);
     let (root, manifest) = (scratch.join(&name), scratch.join("ca.toml"));
 
     // All that an empty project installs is the runtime.
@@ -62,17 +55,13 @@ pub fn dist(shared: &Shared, output: Option<&Utf8Path>) -> Result {
     for installed in &project.plan.installed {
         match installed.content {
             // No absolute path holds everywhere, so the dynamic linker looks this name up.
-            Content::Registration(_) => files::write(
-                &root.join(&installed.path),
-                format!("{}\n", runtime::SONAME),
-            )?,
+            Content::Registration(_) => {
+                files::write(&root.join(&installed.path), format!("{}\n", runtime::SONAME))?
+            }
             _ => super::install::place(&project, installed, &root, &root.join(&installed.path))?,
         }
     }
-    files::write(
-        &root.join(runtime::ID_FILE),
-        runtime::bundle_id(&project.toolchain.platform),
-    )?;
+    files::write(&root.join(runtime::ID_FILE), runtime::bundle_id(&project.toolchain.platform))?;
     files::copy(&program(&shell, shared.release)?, &root.join("bin/cacl"))?;
     COMPLETIONS
         .iter()

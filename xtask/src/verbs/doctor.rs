@@ -16,10 +16,7 @@ type Diagnosis = Result<String, String>;
 
 fn show(subject: &str, diagnosis: Diagnosis) {
     let (mark, text) = diagnosis.map_or_else(|problem| ("problem", problem), |fact| ("ok", fact));
-    println!(
-        "{mark:<8} {subject}: {}",
-        text.trim_end().replace('\n', "\n           ")
-    );
+    println!("{mark:<8} {subject}: {}", text.trim_end().replace('\n', "\n           "));
 }
 
 fn compiler(tool: &Tool) -> Diagnosis {
@@ -28,17 +25,9 @@ fn compiler(tool: &Tool) -> Diagnosis {
         .arg("--version")
         .output()
         .map_err(|cause| format!("cannot start {}: {cause}", tool.program()))?;
-    let version = String::from_utf8_lossy(&output.stdout)
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .to_owned();
-    Ok(format!(
-        "{} ({version})",
-        tool.programs
-            .last()
-            .map_or(tool.program(), |path| path.as_str())
-    ))
+    let version =
+        String::from_utf8_lossy(&output.stdout).lines().next().unwrap_or_default().to_owned();
+    Ok(format!("{} ({version})", tool.programs.last().map_or(tool.program(), |path| path.as_str())))
 }
 
 fn loader_in_use() -> Diagnosis {
@@ -100,10 +89,7 @@ fn icd(path: &Utf8Path) -> Diagnosis {
     if name.starts_with('/') && !Utf8Path::new(name).exists() {
         return Err(format!("it names {name}, which does not exist"));
     }
-    devices_of(
-        Driver::at(name.into()).probe(&Environment::default(), &[]),
-        name.into(),
-    )
+    devices_of(Driver::at(name.into()).probe(&Environment::default(), &[]), name.into())
 }
 
 fn runtime(project: &Project) -> Diagnosis {
@@ -115,21 +101,12 @@ fn runtime(project: &Project) -> Diagnosis {
         ));
     }
     let library = project.store.shared_library();
-    devices_of(
-        Driver::at(&library).probe(&Environment::default(), &[]),
-        &library,
-    )
+    devices_of(Driver::at(&library).probe(&Environment::default(), &[]), &library)
 }
 
 /// Fails only for what would stop cacl itself, since checks never see the machine's drivers.
 pub fn doctor(shared: &Shared) -> Result {
-    let project = Project::open(
-        shared,
-        Opening {
-            manifest_optional: true,
-            ..Opening::default()
-        },
-    )?;
+    let project = Project::open(shared, Opening { manifest_optional: true, ..Opening::default() })?;
     let toolchain = &project.toolchain;
     show("C compiler", compiler(&toolchain.c));
     show("C++ compiler", compiler(&toolchain.cxx));
@@ -162,10 +139,7 @@ pub fn doctor(shared: &Shared) -> Result {
         "OPENCL_DYLIB_PATH",
     ] {
         if let Some(value) = host::variable(name) {
-            println!(
-                "note     {name} is {}; checks do not inherit it",
-                text::quote(&value)
-            );
+            println!("note     {name} is {}; checks do not inherit it", text::quote(&value));
         }
     }
     let installed = Driver::installed();
@@ -175,10 +149,7 @@ pub fn doctor(shared: &Shared) -> Result {
         );
     }
     let built = files::entries(&project.build_dir.join("share/OpenCL/vendors"));
-    installed
-        .iter()
-        .chain(&built)
-        .for_each(|path| show(path.as_str(), icd(path)));
+    installed.iter().chain(&built).for_each(|path| show(path.as_str(), icd(path)));
     packages::Missing::find(&project.manifest, toolchain)
         .advice()
         .map_or(Ok(()), |advice| Err(Error::failed(advice)))

@@ -31,9 +31,7 @@ impl Record {
     fn read(path: &Utf8Path) -> Result<Self> {
         let record: Record = serde_json::from_slice(&files::read(path)?).cannot("read", path)?;
         if record.format > FORMAT {
-            return Err(Error::failed(format_args!(
-                "{path} was written by a newer cacl"
-            )));
+            return Err(Error::failed(format_args!("{path} was written by a newer cacl")));
         }
         match record
             .files
@@ -67,39 +65,23 @@ fn locate(args: &InstallArgs, defines: &Defines) -> Result<(Utf8PathBuf, Utf8Pat
     let Some(staging) = host::variable("DESTDIR") else {
         return Ok((prefix.clone(), prefix));
     };
-    let inner = prefix
-        .strip_prefix("/")
-        .ok()
-        .filter(|inner| files::stays_inside(inner));
+    let inner = prefix.strip_prefix("/").ok().filter(|inner| files::stays_inside(inner));
     let inner = inner.ok_or_else(|| {
-        Error::usage(format_args!(
-            "the prefix {prefix} would lead out of DESTDIR"
-        ))
+        Error::usage(format_args!("the prefix {prefix} would lead out of DESTDIR"))
     })?;
-    Ok((
-        prefix.clone(),
-        files::absolute(staging.as_ref())?.join(inner),
-    ))
+    Ok((prefix.clone(), files::absolute(staging.as_ref())?.join(inner)))
 }
 
 fn is_chosen(components: &[String], args: &InstallArgs) -> bool {
     args.component.is_empty()
-        || components
-            .iter()
-            .any(|component| args.component.contains(component))
+        || components.iter().any(|component| args.component.contains(component))
 }
 
 fn refuse_unknown<'a>(args: &InstallArgs, components: impl Iterator<Item = &'a String>) -> Result {
     let known = Vec::from_iter(components.map(String::as_str).collect::<BTreeSet<_>>());
-    match args
-        .component
-        .iter()
-        .find(|component| !known.contains(&component.as_str()))
-    {
-        Some(unknown) => Err(
-            Error::usage(format_args!("there is no component named `{unknown}`"))
-                .help(text::suggest_or_list(unknown, &known)),
-        ),
+    match args.component.iter().find(|component| !known.contains(&component.as_str())) {
+        Some(unknown) => Err(Error::usage(format_args!("there is no component named `{unknown}`"))
+            .help(text::suggest_or_list(unknown, &known))),
         None => Ok(()),
     }
 }
@@ -108,11 +90,7 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result {
     let project = Project::open(shared, Opening::default())?;
     refuse_unknown(
         args,
-        project
-            .plan
-            .installed
-            .iter()
-            .flat_map(|installed| &installed.components),
+        project.plan.installed.iter().flat_map(|installed| &installed.components),
     )?;
     let chosen: Vec<_> = project
         .plan
@@ -136,15 +114,10 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result {
     let mut record = if record_path.exists() {
         Record::read(&record_path)?
     } else {
-        Record {
-            format: FORMAT,
-            ..Record::default()
-        }
+        Record { format: FORMAT, ..Record::default() }
     };
     record.files.extend(
-        chosen
-            .iter()
-            .map(|installed| (installed.path.clone(), installed.components.clone())),
+        chosen.iter().map(|installed| (installed.path.clone(), installed.components.clone())),
     );
     let directories = chosen
         .iter()
@@ -186,9 +159,8 @@ pub fn place(
         )?,
     }
     // Installed files are for every user, whatever the builder's umask.
-    let is_program = destination
-        .metadata()
-        .is_ok_and(|file| file.permissions().mode() & 0o100 != 0);
+    let is_program =
+        destination.metadata().is_ok_and(|file| file.permissions().mode() & 0o100 != 0);
     std::fs::set_permissions(
         destination,
         PermissionsExt::from_mode(if is_program { 0o755 } else { 0o644 }),
@@ -215,21 +187,14 @@ pub fn uninstall(shared: &Shared, args: &InstallArgs, name: Option<&str>) -> Res
     let other_paths = files::entries(&root.join(RECORDS_DIR))
         .into_iter()
         .filter(|path| *path != record_path && path.extension() == Some("json"));
-    let mut others = other_paths
-        .map(|path| Ok((Record::read(&path)?, path)))
-        .collect::<Result<Vec<_>>>()?;
-    let (gone, kept): (BTreeMap<_, _>, _) = record
-        .files
-        .into_iter()
-        .partition(|(_, components)| is_chosen(components, args));
+    let mut others =
+        other_paths.map(|path| Ok((Record::read(&path)?, path))).collect::<Result<Vec<_>>>()?;
+    let (gone, kept): (BTreeMap<_, _>, _) =
+        record.files.into_iter().partition(|(_, components)| is_chosen(components, args));
     record.files = kept;
     for path in gone
         .keys()
-        .filter(|path| {
-            others
-                .iter()
-                .all(|(other, _)| !other.files.contains_key(*path))
-        })
+        .filter(|path| others.iter().all(|(other, _)| !other.files.contains_key(*path)))
         .map(|path| root.join(path))
     {
         if files::parent(&path).exists() && !files::lies_in(&path, &root) {
@@ -249,9 +214,7 @@ pub fn uninstall(shared: &Shared, args: &InstallArgs, name: Option<&str>) -> Res
     } else {
         record.write(&record_path)?
     }
-    record
-        .directories
-        .retain(|directory| files::lies_in(&root.join(directory), &root));
+    record.directories.retain(|directory| files::lies_in(&root.join(directory), &root));
     // Only empty ones go. Another project inherits the rest.
     let left: Vec<_> = record
         .directories

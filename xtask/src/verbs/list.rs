@@ -6,11 +6,7 @@ use crate::project::{Opening, Project};
 use serde_json::json;
 
 fn section(title: &str, rows: Vec<(String, String)>) {
-    let width = rows
-        .iter()
-        .map(|(name, _)| name.chars().count())
-        .max()
-        .unwrap_or(0);
+    let width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
     if !rows.is_empty() {
         println!("{title}:");
     }
@@ -43,17 +39,10 @@ pub fn list(shared: &Shared, json: bool) -> Result {
     }
     section(
         "targets",
-        plan.goals
-            .iter()
-            .map(|goal| (goal.name.clone(), goal.kind.into()))
-            .collect(),
+        plan.goals.iter().map(|goal| (goal.name.clone(), goal.kind.into())).collect(),
     );
     let remark = |index| {
-        if is_default(&index) {
-            ""
-        } else {
-            "not in the default run"
-        }
+        if is_default(&index) { "" } else { "not in the default run" }
     };
     section(
         "checks",
@@ -65,12 +54,7 @@ pub fn list(shared: &Shared, json: bool) -> Result {
         "groups",
         plan.groups
             .iter()
-            .map(|group| {
-                (
-                    group.name.clone(),
-                    crate::text::count(group.checks.len(), "check"),
-                )
-            })
+            .map(|group| (group.name.clone(), crate::text::count(group.checks.len(), "check")))
             .collect(),
     );
     section(

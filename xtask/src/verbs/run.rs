@@ -19,31 +19,19 @@ fn open(shared: &Shared, args: &EnvironmentArgs) -> Result<Project> {
     }
     Project::open(
         shared,
-        Opening {
-            manifest_optional: true,
-            prefer_loader: !args.conditions.icd.is_empty(),
-        },
+        Opening { manifest_optional: true, prefer_loader: !args.conditions.icd.is_empty() },
     )
 }
 
 fn chosen<'a>(project: &'a Project, args: &EnvironmentArgs) -> Result<&'a PlannedCheck> {
     let checks = &project.plan.checks;
     let found = match &args.check {
-        Some(name) => checks
-            .iter()
-            .find(|planned| planned.check.name.text == *name),
+        Some(name) => checks.iter().find(|planned| planned.check.name.text == *name),
         None => project.plan.default_check.as_ref(),
     };
-    let names = checks
-        .iter()
-        .map(|planned| planned.check.name.text.as_str());
+    let names = checks.iter().map(|planned| planned.check.name.text.as_str());
     found.ok_or_else(|| {
-        project.manifest.unknown(
-            "check",
-            args.check.as_deref().unwrap_or_default(),
-            None,
-            names,
-        )
+        project.manifest.unknown("check", args.check.as_deref().unwrap_or_default(), None, names)
     })
 }
 
@@ -61,17 +49,11 @@ fn prepare(
         wanted.extend_from_slice(&project.plan.runtime_files);
     }
     project.build(&wanted)?;
-    let (driver, device) = Jobs::default()
-        .place(project, planned, conditions, &drivers)?
-        .swap_remove(0);
+    let (driver, device) =
+        Jobs::default().place(project, planned, conditions, &drivers)?.swap_remove(0);
     let device = device.map_err(Error::failed)?;
-    let setting = Setting {
-        project,
-        planned,
-        conditions,
-        driver: &driver,
-        device: device.as_ref(),
-    };
+    let setting =
+        Setting { project, planned, conditions, driver: &driver, device: device.as_ref() };
     Ok((setting.environment()?, setting.fail_on()))
 }
 
@@ -84,12 +66,10 @@ pub fn env(shared: &Shared, args: &EnvironmentArgs, json: bool) -> Result {
     for (name, value) in &environment.0 {
         println!(
             "{}",
-            value
-                .as_ref()
-                .map_or(format!("unset {name}"), |value| format!(
-                    "export {name}={}",
-                    text::quote(value)
-                ))
+            value.as_ref().map_or(format!("unset {name}"), |value| format!(
+                "export {name}={}",
+                text::quote(value)
+            ))
         );
     }
     Ok(())
@@ -103,40 +83,20 @@ pub fn run(
 ) -> Result {
     let project = open(shared, args)?;
     // What the command names, as a target or by its path, is built first.
-    let programs = || {
-        project
-            .plan
-            .goals
-            .iter()
-            .filter(|goal| goal.kind == "executable")
-    };
+    let programs = || project.plan.goals.iter().filter(|goal| goal.kind == "executable");
     let here = files::current_dir()?;
-    let mut wanted: Vec<_> = command
-        .iter()
-        .map(|word| files::join(&here, word))
-        .collect();
+    let mut wanted: Vec<_> = command.iter().map(|word| files::join(&here, word)).collect();
     wanted.extend(
-        programs()
-            .filter(|goal| command.contains(&goal.name))
-            .flat_map(|goal| goal.files.clone()),
+        programs().filter(|goal| command.contains(&goal.name)).flat_map(|goal| goal.files.clone()),
     );
     if coverage.is_some() {
-        wanted.extend(
-            [
-                Coverage::modules(&project),
-                project.plan.runtime_files.clone(),
-            ]
-            .concat(),
-        );
+        wanted.extend([Coverage::modules(&project), project.plan.runtime_files.clone()].concat());
     }
     let (environment, fail_on) = prepare(&project, args, wanted)?;
     let argv = match programs().find(|goal| goal.name == command[0]) {
-        Some(goal) => [
-            &project.toolchain.emulator[..],
-            &[goal.files[0].to_string()],
-            &command[1..],
-        ]
-        .concat(),
+        Some(goal) => {
+            [&project.toolchain.emulator[..], &[goal.files[0].to_string()], &command[1..]].concat()
+        }
         None => command.to_vec(),
     };
     if shared.dry_run {

@@ -21,18 +21,8 @@ fn init_writes_a_project_that_passes_and_overwrites_nothing() {
     project.cacl(&["init"]).exits(2).says("src/main.c");
     assert!(!project.has("ca.toml") && project.read("src/main.c") == "mine");
     project.cacl(&["init", "it's \"new\""]).ok();
-    project
-        .cacl(&[
-            "check",
-            "--manifest-path",
-            "it's \"new\"",
-            "--fail-on",
-            "all",
-        ])
-        .ok();
-    project
-        .cacl(&["check", "--manifest-path", "it's \"new\"", "--icd", POCL])
-        .ok();
+    project.cacl(&["check", "--manifest-path", "it's \"new\"", "--fail-on", "all"]).ok();
+    project.cacl(&["check", "--manifest-path", "it's \"new\"", "--icd", POCL]).ok();
 }
 
 #[test]
@@ -41,10 +31,7 @@ fn completions_complete() {
     let script = project.cacl(&["completions", "bash"]).ok().stdout
         + "COMP_WORDS=(cacl check --sh); COMP_CWORD=2; _cacl cacl --sh check; echo $COMPREPLY";
     project.write("complete.sh", script);
-    assert_eq!(
-        project.tool("bash", &["complete.sh"]).ok().stdout,
-        "--shard\n"
-    );
+    assert_eq!(project.tool("bash", &["complete.sh"]).ok().stdout, "--shard\n");
 }
 
 #[test]
@@ -54,10 +41,8 @@ fn the_archive_works_without_rust_root_a_home_or_a_writable_source_tree() {
     project.cacl(&["init", "source"]).ok();
     project.tool("sh", &["-ec", "mkdir moved out; tar -xf cacl.tar -C moved --strip-components=1; chmod a+rx ..; chmod -R a+rX .; chmod a+w out; chmod -R a-w source moved"]).ok();
     let as_user = |args: &[&str]| {
-        let mut command = project.command(
-            "moved/bin/cacl",
-            &[args, &["--manifest-path", "source"]].concat(),
-        );
+        let mut command =
+            project.command("moved/bin/cacl", &[args, &["--manifest-path", "source"]].concat());
         command
             .env_clear()
             .env("PATH", "/usr/bin:/bin")
@@ -72,28 +57,13 @@ fn the_archive_works_without_rust_root_a_home_or_a_writable_source_tree() {
     as_user(&["check", "--link", "all", "--build-dir", "out/build"])
         .ok()
         .never_says("building the OpenCL runtime");
-    as_user(&[
-        "install",
-        "--build-dir",
-        "out/build",
-        "--prefix",
-        "out/prefix",
-    ])
-    .ok();
+    as_user(&["install", "--build-dir", "out/build", "--prefix", "out/prefix"]).ok();
     project.tool("out/prefix/bin/scale", &[]).ok();
     let variables = [
-        (
-            "OCL_ICD_VENDORS",
-            project.path("moved/share/OpenCL/vendors/"),
-        ),
+        ("OCL_ICD_VENDORS", project.path("moved/share/OpenCL/vendors/")),
         ("LD_LIBRARY_PATH", project.path("moved/lib")),
     ];
-    Run::of(
-        project
-            .command("out/build/link-loader/bin/scale", &[])
-            .envs(variables),
-    )
-    .ok();
+    Run::of(project.command("out/build/link-loader/bin/scale", &[]).envs(variables)).ok();
     project.tool("chmod", &["-R", "u+w", "."]);
 }
 
@@ -156,14 +126,9 @@ fn installed_from_git_from_packages_or_as_a_dependency_it_builds_the_runtime_onc
     try_out("from-git").never_says("building the OpenCL runtime");
 
     let dependency = format!("cacl.git = 'file://{}'", repository().display());
-    project.write(
-        "from-git/p/Cargo.toml",
-        "workspace = { members = ['xtask'], resolver = '3' }",
-    );
-    project.write(
-        "from-git/p/.cargo/config.toml",
-        "alias.xtask = 'run --quiet --package xtask --'",
-    );
+    project.write("from-git/p/Cargo.toml", "workspace = { members = ['xtask'], resolver = '3' }");
+    project
+        .write("from-git/p/.cargo/config.toml", "alias.xtask = 'run --quiet --package xtask --'");
     project.write(
         "from-git/p/xtask/Cargo.toml",
         format!("[package]\nname = 'xtask'\nedition = '2024'\n[dependencies]\n{dependency}"),
@@ -173,7 +138,5 @@ fn installed_from_git_from_packages_or_as_a_dependency_it_builds_the_runtime_onc
         "fn main() -> std::process::ExitCode {\n    cacl::main()\n}\n",
     );
     let script = "export CARGO_TARGET_DIR=\"$PWD/target\"; cd from-git/p; cargo xtask check; cargo xtask devices";
-    shell(&project, script)
-        .says("1 passed")
-        .never_says("building the OpenCL runtime");
+    shell(&project, script).says("1 passed").never_says("building the OpenCL runtime");
 }

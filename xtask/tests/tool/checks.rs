@@ -15,43 +15,24 @@ fn names_groups_patterns_and_opt_outs_choose_checks() {
         + "[[group]]\nname = 'outer'\nmembers = ['inner', 'size/l']";
     let project = Sandbox::new(&manifest, &[]);
     let chosen = |args: &[&str]| {
-        project
-            .cacl(&[&["check"], args].concat())
-            .ok()
-            .results()
-            .join(" ")
-            .replace("PASS ", "")
+        project.cacl(&[&["check"], args].concat()).ok().results().join(" ").replace("PASS ", "")
     };
     assert_eq!(chosen(&[]), "plain size/l size/s tool");
     assert_eq!(chosen(&["cl"]), "plain size/l size/s slow");
     assert_eq!(chosen(&["outer", "slow"]), "size/l slow");
     assert_eq!(chosen(&["s*", "--exclude", "size"]), "slow");
-    project
-        .cacl(&["check", "plian"])
-        .exits(2)
-        .says("did you mean `plain`?");
+    project.cacl(&["check", "plian"]).exits(2).says("did you mean `plain`?");
     project.cacl(&["check", "x*"]).exits(3);
     project.cacl(&["list"]).ok().says("size/l").says("outer");
 }
 
 #[test]
 fn every_kind_of_result_reaches_the_terminal_junit_and_json() {
-    let manifest = check(
-        "bad",
-        r"printf 'boom \033[1m\001\377\357\277\277]]>'; exit 3",
-        "",
-    ) + &check("blocked", "true", "depends = 'bad'")
+    let manifest = check("bad", r"printf 'boom \033[1m\001\377\357\277\277]]>'; exit 3", "")
+        + &check("blocked", "true", "depends = 'bad'")
         + &check("crash", "kill -SEGV $$", "")
-        + &check(
-            "expected",
-            "echo why; exit 1",
-            "expect-fail = true\npass-pattern = 'why'",
-        )
-        + &check(
-            "flaky",
-            "test -e once || { touch once; exit 1; }",
-            "retries = 2",
-        )
+        + &check("expected", "echo why; exit 1", "expect-fail = true\npass-pattern = 'why'")
+        + &check("flaky", "test -e once || { touch once; exit 1; }", "retries = 2")
         + &check("forbidden", "echo ERROR", "fail-pattern = '^ERR'")
         + &check("silent", "true", "pass-pattern = 'done'")
         + &check("skipper", "exit 77", "skip-code = 77")
@@ -80,28 +61,15 @@ fn every_kind_of_result_reaches_the_terminal_junit_and_json() {
     );
     let xml = project.read("out/r.xml");
     let document = roxmltree::Document::parse(&xml).unwrap();
-    let count = |tag| {
-        document
-            .descendants()
-            .filter(|node| node.has_tag_name(tag))
-            .count()
-    };
-    assert_eq!(
-        ["testcase", "failure", "skipped", "flakyFailure"].map(count),
-        [11, 7, 2, 1]
-    );
+    let count = |tag| document.descendants().filter(|node| node.has_tag_name(tag)).count();
+    assert_eq!(["testcase", "failure", "skipped", "flakyFailure"].map(count), [11, 7, 2, 1]);
 
-    project
-        .cacl(&["check", "skipper"])
-        .exits(3)
-        .says("every check was skipped");
+    project.cacl(&["check", "skipper"]).exits(3).says("every check was skipped");
     project
         .cacl_with(&[("GITHUB_ACTIONS", "true")], &["check", "bad"])
         .says("::error file=ca.toml,line=3,");
     assert_eq!(
-        project
-            .cacl(&["check", "bad", "crash", "--fail-fast", "-j1"])
-            .results(),
+        project.cacl(&["check", "bad", "crash", "--fail-fast", "-j1"]).results(),
         ["FAIL bad", "SKIP crash"]
     );
 }
@@ -121,10 +89,7 @@ fn checks_run_together_unless_they_depend_or_are_exclusive() {
         + &meet("b", "a")
         + &check("alone", "! ls busy-*", "exclusive = true")
         + &check("last", "test -e a -a ! -e busy-a", "depends = 'a'");
-    Sandbox::new(&manifest, &[])
-        .cacl(&["check", "-j4"])
-        .ok()
-        .says("4 passed");
+    Sandbox::new(&manifest, &[]).cacl(&["check", "-j4"]).ok().says("4 passed");
 }
 
 #[test]
@@ -140,23 +105,15 @@ fn only_what_the_chosen_checks_need_is_built() {
         project.cacl(&["check", "--keep-going"]).exits(1).results(),
         ["FAIL bad", "PASS good"]
     );
-    project
-        .cacl(&["check", "typo"])
-        .exits(2)
-        .says("did you mean `good`?");
+    project.cacl(&["check", "typo"]).exits(2).says("did you mean `good`?");
 }
 
 #[test]
 fn shards_split_the_checks_and_durations_balance_them() {
-    let manifest: String = ["a", "b", "c", "d", "e"]
-        .map(|name| check(name, "true", ""))
-        .concat();
+    let manifest: String = ["a", "b", "c", "d", "e"].map(|name| check(name, "true", "")).concat();
     let project = Sandbox::new(
         &manifest,
-        &[(
-            "times.json",
-            r#"{ "a": 1, "b": 1, "c": 13, "d": 1, "e": 1 }"#,
-        )],
+        &[("times.json", r#"{ "a": 1, "b": 1, "c": 13, "d": 1, "e": 1 }"#)],
     );
     let shard = |args: &[&str]| {
         project
@@ -166,10 +123,7 @@ fn shards_split_the_checks_and_durations_balance_them() {
             .concat()
             .replace("PASS ", "")
     };
-    assert_eq!(
-        [shard(&["1/2"]), shard(&["2/2", "--json", "r.json"])],
-        ["ace", "bd"]
-    );
+    assert_eq!([shard(&["1/2"]), shard(&["2/2", "--json", "r.json"])], ["ace", "bd"]);
     assert_eq!(
         ["1/2", "2/2"].map(|part| shard(&[part, "--durations", "times.json"])),
         ["c", "abde"]
@@ -192,11 +146,7 @@ fn the_launcher_then_the_emulator_go_in_front_and_the_checks_own_variables_win()
     let manifest = executable("a", "")
         + "[[check]]\nname = 'a'\ncommand = ['a']\n"
         + variants
-        + &check(
-            "own",
-            "test $OCL_ICD_VENDORS = mine",
-            "env.OCL_ICD_VENDORS = 'mine'",
-        );
+        + &check("own", "test $OCL_ICD_VENDORS = mine", "env.OCL_ICD_VENDORS = 'mine'");
     let project = Sandbox::new(&manifest, &[("a.c", EMPTY_MAIN)]);
     let launcher = format!(
         "-DCA_GTEST_LAUNCHER={};x",

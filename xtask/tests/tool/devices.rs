@@ -5,10 +5,8 @@ use crate::sandbox::*;
 /// Has built `build/share/OpenCL/vendors/pretend.icd`.
 fn with_driver(checks: &str) -> Sandbox {
     let driver = "[[library]]\nname = 'driver'\nkind = 'shared'\nsources = ['driver.c']\nlink = 'none'\nflags = '-w'\n[[icd]]\nlibrary = 'driver'\nname = 'pretend'\n";
-    let project = Sandbox::new(
-        &format!("{driver}{checks}"),
-        &[("driver.c", include_str!("files/driver.c"))],
-    );
+    let project =
+        Sandbox::new(&format!("{driver}{checks}"), &[("driver.c", include_str!("files/driver.c"))]);
     project.cacl(&["build"]).ok();
     project
 }
@@ -19,17 +17,9 @@ const PRETEND: [&str; 2] = ["--icd", "build/share/OpenCL/vendors/pretend.icd"];
 fn each_filter_picks_the_same_devices_for_checks_and_for_the_list() {
     let cases = [
         ("type = 'gpu'", "--type=gpu", "slow fast"),
-        (
-            "extensions = ['cl_khr_fp64']",
-            "--extensions=cl_khr_fp64",
-            "old fast",
-        ),
+        ("extensions = ['cl_khr_fp64']", "--extensions=cl_khr_fp64", "old fast"),
         ("byte-order = 'big'", "--byte-order=big", "old"),
-        (
-            "queue = ['out-of-order', 'profiling']",
-            "--queue=out-of-order,profiling",
-            "fast",
-        ),
+        ("queue = ['out-of-order', 'profiling']", "--queue=out-of-order,profiling", "fast"),
         ("gl-sharing = true", "--gl-sharing", "slow"),
         ("version = '2.0'", "--version=2.0", "slow fast"),
     ];
@@ -48,11 +38,7 @@ fn each_filter_picks_the_same_devices_for_checks_and_for_the_list() {
     let project = with_driver(
         &(checks.concat()
             + &best
-            + &check(
-                "unmet",
-                "false",
-                "requires = { type = 'gpu', byte-order = 'big' }",
-            )),
+            + &check("unmet", "false", "requires = { type = 'gpu', byte-order = 'big' }")),
     );
     project
         .cacl(&["check", "-j1", PRETEND[0], PRETEND[1]])
@@ -63,10 +49,7 @@ fn each_filter_picks_the_same_devices_for_checks_and_for_the_list() {
     project.cacl(&["check", "best"]).ok();
     for (_, flag, expected) in cases.into_iter().chain([("", "--fastest", "fast")]) {
         let listed: Vec<serde_json::Value> = serde_json::from_str(
-            &project
-                .cacl(&["devices", "--json", flag, PRETEND[0], PRETEND[1]])
-                .ok()
-                .stdout,
+            &project.cacl(&["devices", "--json", flag, PRETEND[0], PRETEND[1]]).ok().stdout,
         )
         .unwrap();
         assert_eq!(
@@ -82,15 +65,9 @@ fn each_filter_picks_the_same_devices_for_checks_and_for_the_list() {
             "{flag}"
         );
     }
+    project.cacl(&["devices", "--type=custom"]).exits(1).says("no device matches");
     project
-        .cacl(&["devices", "--type=custom"])
-        .exits(1)
-        .says("no device matches");
-    project
-        .cacl_with(
-            &[("DRIVER_CRASHES", "1")],
-            &["check", PRETEND[0], PRETEND[1]],
-        )
+        .cacl_with(&[("DRIVER_CRASHES", "1")], &["check", PRETEND[0], PRETEND[1]])
         .exits(2)
         .says("SIGABRT");
 }
@@ -115,10 +92,7 @@ fn a_profile_makes_the_runtime_the_device_that_a_check_requires() {
         + "[[check]]\nname = 'too-wide'\ncommand = ['launch', 'k.cl', 'k']\ndevice.max-work-group-size = 8\nexit-code = 3";
     let project = Sandbox::new(
         &manifest,
-        &[
-            ("launch.c", LAUNCH),
-            ("k.cl", "kernel void k(global int *x) {}"),
-        ],
+        &[("launch.c", LAUNCH), ("k.cl", "kernel void k(global int *x) {}")],
     );
     assert_eq!(
         project.cacl(&["check"]).ok().results(),
@@ -132,36 +106,14 @@ fn the_same_checks_run_on_pocl() {
         + "[[executable]]\nname = 'b'\nsources = 'a.c'\nlink = 'direct'\n\
         [[check]]\nname = 'a'\ncommand = ['a']\npass-pattern = 'Portable'\n[[check]]\nname = 'b'\ncommand = ['b']";
     let project = Sandbox::new(&manifest, &[("a.c", PLATFORMS)]);
-    project.write(
-        "windows.icd",
-        std::fs::read_to_string(POCL).unwrap().trim().to_owned() + "\r\n",
-    );
-    assert_eq!(
-        project.cacl(&["check", "--icd", POCL]).ok().results(),
-        ["PASS a", "SKIP b"]
-    );
+    project.write("windows.icd", std::fs::read_to_string(POCL).unwrap().trim().to_owned() + "\r\n");
+    assert_eq!(project.cacl(&["check", "--icd", POCL]).ok().results(), ["PASS a", "SKIP b"]);
     let both = project
-        .cacl(&[
-            "check",
-            "a",
-            "--icd",
-            "windows.icd",
-            "--icd",
-            "build/lib/libCL.so",
-        ])
+        .cacl(&["check", "a", "--icd", "windows.icd", "--icd", "build/lib/libCL.so"])
         .exits(1);
-    assert_eq!(
-        both.results(),
-        ["FAIL a (libCL.so)", "PASS a (windows.icd)"]
-    );
-    project
-        .cacl(&["check", "--icd", POCL, "--link", "direct"])
-        .exits(2)
-        .says("needs the loader");
-    project
-        .cacl(&["check", "--icd", "absent.icd"])
-        .exits(2)
-        .says("absent.icd");
+    assert_eq!(both.results(), ["FAIL a (libCL.so)", "PASS a (windows.icd)"]);
+    project.cacl(&["check", "--icd", POCL, "--link", "direct"]).exits(2).says("needs the loader");
+    project.cacl(&["check", "--icd", "absent.icd"]).exits(2).says("absent.icd");
 }
 
 #[test]
@@ -175,9 +127,7 @@ fn doctor_says_why_each_icd_does_not_load() {
         ("other", "libm.so.6\n".into()),
         ("relative", "lib/x.so\n".into()),
     ];
-    files
-        .iter()
-        .for_each(|(name, text)| project.write(&format!("vendors/{name}.icd"), text));
+    files.iter().for_each(|(name, text)| project.write(&format!("vendors/{name}.icd"), text));
     let run = project
         .cacl_with(&[("OCL_ICD_VENDORS", "vendors")], &["doctor"])
         .ok()

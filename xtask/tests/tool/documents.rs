@@ -13,49 +13,28 @@ const FILES: [(&str, &str); 10] = [
     ("src/util/util.c", "int util;"),
     ("include/util.h", ""),
     ("src/config.h.in", "#define GREETING \"@GREETING@\""),
-    (
-        "kernels/blur.cl",
-        "kernel void blur(global int *x) { x[0] = 1; }",
-    ),
-    (
-        "tools/make_table.c",
-        "#include <stdio.h>\nint main(void) { puts(\"int table;\"); }",
-    ),
+    ("kernels/blur.cl", "kernel void blur(global int *x) { x[0] = 1; }"),
+    ("tools/make_table.c", "#include <stdio.h>\nint main(void) { puts(\"int table;\"); }"),
     ("data/lake.pgm", ""),
-    (
-        "tests/ca.toml",
-        "[[check]]\nname = 'inner'\ncommand = ['true']",
-    ),
-    (
-        "blur-rs/Cargo.toml",
-        "[package]\nname = 'blur-rs'\n[workspace]",
-    ),
+    ("tests/ca.toml", "[[check]]\nname = 'inner'\ncommand = ['true']"),
+    ("blur-rs/Cargo.toml", "[package]\nname = 'blur-rs'\n[workspace]"),
     ("blur-rs/src/main.rs", "fn main() {}"),
 ];
 
 fn run_examples(path: &str) {
     let text = document(path);
-    let blocks = text
-        .split("```toml\n")
-        .skip(1)
-        .map(|rest| rest.split("```").next().unwrap());
+    let blocks = text.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     let examples: Vec<_> = blocks.filter(|block| block.contains("[project]")).collect();
     assert!(!examples.is_empty(), "{path} has no example");
     let project = Sandbox::empty();
     project.cacl(&["init"]).ok();
-    FILES
-        .iter()
-        .for_each(|(path, text)| project.write(path, text));
+    FILES.iter().for_each(|(path, text)| project.write(path, text));
     for example in examples {
         println!("{example}");
         project.write("ca.toml", example);
         project.cacl(&["install", "--prefix", "prefix"]).ok();
         project.cacl(&["check"]).exits(
-            if example.contains("[[check]]") || example.contains("[[include]]") {
-                0
-            } else {
-                3
-            },
+            if example.contains("[[check]]") || example.contains("[[include]]") { 0 } else { 3 },
         );
     }
 }
@@ -89,10 +68,7 @@ fn the_command_reference_has_every_verb_and_flag() {
     for verb in verbs {
         assert!(reference.contains(&format!("`{verb}")), "{verb}");
         let help = project.cacl(&[verb, "--help"]).ok().stdout;
-        for flag in help
-            .split_whitespace()
-            .filter(|word| word.starts_with("--"))
-        {
+        for flag in help.split_whitespace().filter(|word| word.starts_with("--")) {
             assert!(
                 reference.contains(flag.trim_end_matches(|c: char| !c.is_alphabetic())),
                 "{verb} {flag}"

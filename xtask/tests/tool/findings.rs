@@ -33,43 +33,23 @@ fn project(checks: &[(&str, &str, &str)], more: &str) -> Sandbox {
 
 #[test]
 fn a_finding_fails_a_check_that_exits_with_zero_and_reaches_every_report() {
-    let project = project(
-        &[(
-            "twice",
-            "launch cl/k.cl overrun && launch cl/k.cl overrun",
-            "",
-        )],
-        "",
-    );
+    let project = project(&[("twice", "launch cl/k.cl overrun && launch cl/k.cl overrun", "")], "");
     let run = project
         .cacl(&["check", "--junit", "r.xml", "--json", "r.json"])
         .exits(1)
         .says("cl/k.cl:2:")
         .says("out[get_global_id(0) + 1]");
-    assert_eq!(
-        run.says("work-item (15, 0, 0)")
-            .all
-            .matches("error[out-of-bounds]")
-            .count(),
-        1
-    );
+    assert_eq!(run.says("work-item (15, 0, 0)").all.matches("error[out-of-bounds]").count(), 1);
     let findings = &project.json("r.json")["checks"][0]["findings"];
     assert_eq!(
-        (
-            &findings[0]["count"],
-            &findings[0]["place"]["line"],
-            findings.get(1)
-        ),
+        (&findings[0]["count"], &findings[0]["place"]["line"], findings.get(1)),
         (&2.into(), &2.into(), None)
     );
     assert!(project.read("r.xml").contains("k.cl:2:"));
     project
         .cacl_with(&[("GITHUB_ACTIONS", "true")], &["check"])
         .says("::error file=cl/k.cl,line=2,title=out-of-bounds::");
-    project
-        .cacl(&["run", "--", "launch", "cl/k.cl", "overrun"])
-        .exits(1)
-        .says("1 finding");
+    project.cacl(&["run", "--", "launch", "cl/k.cl", "overrun"]).exits(1).says("1 finding");
 }
 
 #[test]
@@ -89,35 +69,12 @@ fn detection_is_asked_for_by_flag_key_or_variable_and_can_be_suppressed() {
     let project = project(&checks, "");
     assert_eq!(
         project.cacl(&["check"]).results(),
-        [
-            "FAIL keyed",
-            "PASS expected",
-            "PASS known",
-            "PASS other-line",
-            "PASS plain"
-        ]
+        ["FAIL keyed", "PASS expected", "PASS known", "PASS other-line", "PASS plain"]
     );
-    let detected = [
-        "FAIL keyed",
-        "FAIL other-line",
-        "FAIL plain",
-        "PASS expected",
-        "PASS known",
-    ];
-    assert_eq!(
-        project.cacl(&["check", "--detect", "all"]).results(),
-        detected
-    );
-    assert_eq!(
-        project
-            .cacl_with(&[("CACL_DETECT", "race")], &["check"])
-            .results(),
-        detected
-    );
-    project
-        .cacl(&["check", "--detect", "rice"])
-        .exits(2)
-        .says("the kinds are");
+    let detected = ["FAIL keyed", "FAIL other-line", "FAIL plain", "PASS expected", "PASS known"];
+    assert_eq!(project.cacl(&["check", "--detect", "all"]).results(), detected);
+    assert_eq!(project.cacl_with(&[("CACL_DETECT", "race")], &["check"]).results(), detected);
+    project.cacl(&["check", "--detect", "rice"]).exits(2).says("the kinds are");
 }
 
 #[test]
@@ -127,10 +84,7 @@ fn a_leak_is_a_warning_unless_asked() {
         "[check-defaults]\ndetect = 'all'",
     );
     project.cacl(&["check"]).ok().says("warning[leak]");
-    project
-        .cacl(&["check", "--fail-on", "leak"])
-        .exits(1)
-        .says("(leak)");
+    project.cacl(&["check", "--fail-on", "leak"]).exits(1).says("(leak)");
 }
 
 #[test]
@@ -139,30 +93,18 @@ fn a_time_out_names_the_running_kernel() {
         &[("hangs", "launch \"{kernel:k}\" forever", "timeout = 2")],
         "[[kernel]]\nname = 'k'\nsource = 'cl/k.cl'",
     );
-    project
-        .cacl(&["check"])
-        .exits(1)
-        .says("while running kernel `forever`");
+    project.cacl(&["check"]).exits(1).says("while running kernel `forever`");
 }
 
 #[test]
 fn coverage_adds_up_over_checks_counts_unused_kernels_and_renders() {
     let kernels = "[[kernel]]\nname = 'k'\nsource = 'cl/k.cl'\n[[kernel]]\nname = 'unused'\nsource = 'cl/unused.cl'";
     let project = project(
-        &[
-            ("source", "launch cl/k.cl branch", ""),
-            ("module", "launch \"{kernel:k}\" branch", ""),
-        ],
+        &[("source", "launch cl/k.cl branch", ""), ("module", "launch \"{kernel:k}\" branch", "")],
         kernels,
     );
-    project.write(
-        "cl/unused.cl",
-        "kernel void unused(global int *out) {\n  out[0] = 1;\n}\n",
-    );
-    project
-        .cacl(&["check", "--coverage", "out.info"])
-        .ok()
-        .says("0/2   0.0%");
+    project.write("cl/unused.cl", "kernel void unused(global int *out) {\n  out[0] = 1;\n}\n");
+    project.cacl(&["check", "--coverage", "out.info"]).ok().says("0/2   0.0%");
     let tracefile = project.read("out.info");
     let [used, unused] = ["cl/k.cl", "cl/unused.cl"].map(|name| {
         tracefile
@@ -173,12 +115,7 @@ fn coverage_adds_up_over_checks_counts_unused_kernels_and_renders() {
     for line in ["DA:2,0\n", "DA:9,32\n", "DA:11,0\n", "BRDA:8,"] {
         assert!(used.contains(line), "{line} is not in {used}");
     }
-    assert!(
-        unused.contains("DA:2,0\n") && unused.contains("LH:0\n"),
-        "{unused}"
-    );
-    project
-        .tool("genhtml", &["--branch-coverage", "-o", "html", "out.info"])
-        .ok();
+    assert!(unused.contains("DA:2,0\n") && unused.contains("LH:0\n"), "{unused}");
+    project.tool("genhtml", &["--branch-coverage", "-o", "html", "out.info"]).ok();
     assert!(project.has("html/index.html"));
 }

@@ -9,14 +9,7 @@ const REBUILD_A: [&str; 2] = ["compile a.c", "link bin/a"];
 fn project() -> Sandbox {
     let manifest = executable("a", "includes = ['first', 'second']") + &executable("b", "");
     let source = "#include <stdio.h>\n#include <n.h>\n#ifndef M\n#define M 0\n#endif\nint main(void) { printf(\"%d\", N + M); }";
-    Sandbox::new(
-        &manifest,
-        &[
-            ("a.c", source),
-            ("b.c", EMPTY_MAIN),
-            ("second/n.h", "#define N 1"),
-        ],
-    )
+    Sandbox::new(&manifest, &[("a.c", source), ("b.c", EMPTY_MAIN), ("second/n.h", "#define N 1")])
 }
 
 #[test]
@@ -27,22 +20,10 @@ fn edits_rebuild_exactly_what_they_touch() {
     assert!(build().says("nothing to do").steps().is_empty());
 
     // The same size and the same modification time.
-    let modified = project
-        .path("second/n.h")
-        .metadata()
-        .unwrap()
-        .modified()
-        .unwrap();
+    let modified = project.path("second/n.h").metadata().unwrap().modified().unwrap();
     project.write("second/n.h", "#define N 2");
-    fs::File::open(project.path("second/n.h"))
-        .unwrap()
-        .set_modified(modified)
-        .unwrap();
-    project
-        .cacl(&["build", "--dry-run"])
-        .ok()
-        .says("# compile a.c")
-        .never_says("b.c");
+    fs::File::open(project.path("second/n.h")).unwrap().set_modified(modified).unwrap();
+    project.cacl(&["build", "--dry-run"]).ok().says("# compile a.c").never_says("b.c");
     assert_eq!(project.output_of("a"), "1");
     assert_eq!(build().says("second/n.h changed").steps(), REBUILD_A);
     assert_eq!(project.output_of("a"), "2");
@@ -95,12 +76,7 @@ fn a_build_with_nothing_to_do_starts_no_compiler() {
 fn a_header_edited_during_its_compilation_is_seen_next_time() {
     let project = project();
     let script = "\"$@\"; cd ..; test -e once || { sleep 0.05; echo '#define N 9' > second/n.h; touch once; }";
-    let args = [
-        "build",
-        "a",
-        "--launcher",
-        &project.script("launcher", script),
-    ];
+    let args = ["build", "a", "--launcher", &project.script("launcher", script)];
     project.cacl(&args).ok();
     project.cacl(&args).ok();
     assert_eq!(project.output_of("a"), "9");
@@ -111,12 +87,7 @@ fn a_killed_build_and_a_torn_journal_leave_nothing_stale() {
     let project = project();
     // The first compilation leaves half an object, and hangs.
     let script = "\"$@\"; test -e ../once && exit; for o in .cacl/objects/a/*.o; do echo half > $o; done; touch ../once; sleep 600";
-    let args = [
-        "build",
-        "a",
-        "--launcher",
-        &project.script("launcher", script),
-    ];
+    let args = ["build", "a", "--launcher", &project.script("launcher", script)];
     let mut child = project
         .command(CACL, &args)
         .process_group(0)
@@ -124,17 +95,12 @@ fn a_killed_build_and_a_torn_journal_leave_nothing_stale() {
         .spawn()
         .unwrap();
     wait_until("the compiler hangs", || project.has("once"));
-    project
-        .tool("sh", &["-c", &format!("kill -9 -{}", child.id())])
-        .ok();
+    project.tool("sh", &["-c", &format!("kill -9 -{}", child.id())]).ok();
     child.wait().unwrap();
     project.cacl(&args).ok();
 
     let journal = fs::read(project.path("build/.cacl/journal")).unwrap();
-    for (round, length) in [journal.len() - 1, journal.len() / 2, 3]
-        .into_iter()
-        .enumerate()
-    {
+    for (round, length) in [journal.len() - 1, journal.len() / 2, 3].into_iter().enumerate() {
         project.write("build/.cacl/journal", &journal[..length]);
         project.write("second/n.h", format!("#define N {round}"));
         project.cacl(&args).ok();
@@ -151,13 +117,7 @@ fn two_builds_at_once_do_each_step_once() {
             .map(|()| scope.spawn(|| project.cacl(&["build"]).ok()))
             .map(|run| run.join().unwrap())
     });
-    assert_eq!(
-        runs.iter()
-            .flat_map(Run::steps)
-            .filter(|step| *step == "compile a.c")
-            .count(),
-        1
-    );
+    assert_eq!(runs.iter().flat_map(Run::steps).filter(|step| *step == "compile a.c").count(), 1);
     assert_eq!(project.output_of("a"), "1");
 }
 
@@ -167,14 +127,8 @@ fn a_failure_stops_the_build_unless_it_keeps_going() {
     project.write("a.c", "\noops");
     project.cacl(&["build", "--dry-run"]).ok();
     assert!(!project.has("build"));
-    let variables = [
-        ("GITHUB_ACTIONS", "true"),
-        ("GITHUB_WORKSPACE", &project.text_path("")),
-    ];
-    project
-        .cacl_with(&variables, &["build", "-j1"])
-        .exits(1)
-        .says("::error file=a.c,line=2,");
+    let variables = [("GITHUB_ACTIONS", "true"), ("GITHUB_WORKSPACE", &project.text_path(""))];
+    project.cacl_with(&variables, &["build", "-j1"]).exits(1).says("::error file=a.c,line=2,");
     assert!(!project.has("build/bin/b"));
     project.cacl(&["build", "-j1", "--keep-going"]).exits(1);
     assert!(project.has("build/bin/b"));
@@ -184,11 +138,7 @@ fn a_failure_stops_the_build_unless_it_keeps_going() {
 fn clean_takes_only_what_was_built_and_what_checks_list() {
     let project = Sandbox::new(
         &(executable("a", "")
-            + &check(
-                "c",
-                "touch left.txt",
-                "clean = ['left.txt', 'link/file', 'kept']",
-            )),
+            + &check("c", "touch left.txt", "clean = ['left.txt', 'link/file', 'kept']")),
         &[("a.c", EMPTY_MAIN)],
     );
     let outside = Sandbox::new("", &[("file", "")]);
@@ -199,9 +149,7 @@ fn clean_takes_only_what_was_built_and_what_checks_list() {
         project.cacl(&["check", "--build-dir", directory]).ok();
         project.cacl(&["clean", "--build-dir", directory]).ok();
         assert_eq!(
-            project
-                .tool("sh", &["-c", "find . | LC_ALL=C sort | xargs"])
-                .stdout,
+            project.tool("sh", &["-c", "find . | LC_ALL=C sort | xargs"]).stdout,
             ". ./a.c ./ca.toml ./kept ./kept/mine.txt ./link\n"
         );
     }
@@ -213,13 +161,8 @@ fn files_that_a_command_only_names_are_tracked_too() {
     let manifest = "[[generate]]\nname = 'g'\ncommand = ['sh', 'g.sh', 'g.log']\nstdout = 'g.h'\n"
         .to_owned()
         + &executable("a", "depends = 'g'\nlink-flags = ['-L{source-dir}', '-lv']");
-    let files = [
-        (
-            "a.c",
-            "#include <g.h>\nextern int v; int main(void) { return G + v; }",
-        ),
-        ("g.log", ""),
-    ];
+    let files =
+        [("a.c", "#include <g.h>\nextern int v; int main(void) { return G + v; }"), ("g.log", "")];
     let project = Sandbox::new(&manifest, &files);
     let generate = |value| project.write("g.sh", format!("echo >> $1; echo '#define G {value}'"));
     let archive = |value| {
@@ -262,8 +205,5 @@ fn what_leaves_the_plan_is_removed_and_response_files_are_tracked() {
     project.cacl(&["run", "-DOLD=OFF", "--", "a"]).exits(2);
     assert!(!project.has("build/bin/old") && !project.has("build/generated/c.h"));
     project.cacl(&["build", "--build-dir", "second"]).ok();
-    project
-        .cacl_with(&[("CC", "nope")], &["build"])
-        .exits(1)
-        .says("name another with CC");
+    project.cacl_with(&[("CC", "nope")], &["build"]).exits(1).says("name another with CC");
 }

@@ -21,14 +21,7 @@ fn project() -> Sandbox {
 
 fn listing(project: &Sandbox, directory: &str) -> String {
     project
-        .tool(
-            "sh",
-            &[
-                "-c",
-                "cd \"$0\"; find . -mindepth 1 | LC_ALL=C sort | xargs",
-                directory,
-            ],
-        )
+        .tool("sh", &["-c", "cd \"$0\"; find . -mindepth 1 | LC_ALL=C sort | xargs", directory])
         .ok()
         .stdout
 }
@@ -54,14 +47,13 @@ fn installed_programs_run_after_the_build_directory_is_gone_and_the_prefix_has_m
             && !project.has("second/bin/private")
     );
 
-    project
-        .cacl(&["install", "--prefix", "third", "--link", "loader"])
-        .ok();
+    project.cacl(&["install", "--prefix", "third", "--link", "loader"]).ok();
     project.cacl(&["clean"]).ok();
-    Run::of(project.command("third/bin/a", &[]).env(
-        "OCL_ICD_VENDORS",
-        project.path("third/share/OpenCL/vendors/"),
-    ))
+    Run::of(
+        project
+            .command("third/bin/a", &[])
+            .env("OCL_ICD_VENDORS", project.path("third/share/OpenCL/vendors/")),
+    )
     .ok()
     .never_says("Portable");
 }
@@ -70,18 +62,14 @@ fn installed_programs_run_after_the_build_directory_is_gone_and_the_prefix_has_m
 fn destdir_stages_everything_and_is_in_no_file() {
     let project = project();
     let (stage, prefix) = (project.text_path("stage"), project.text_path("prefix"));
-    project
-        .cacl_with(&[("DESTDIR", &stage)], &["install", "--prefix", &prefix])
-        .ok();
+    project.cacl_with(&[("DESTDIR", &stage)], &["install", "--prefix", &prefix]).ok();
     assert!(!project.has("prefix"));
     assert_eq!(
         project.read(&format!("stage{prefix}/share/OpenCL/vendors/CL.icd")),
         format!("{prefix}/lib/libCL.so\n")
     );
     project.tool("grep", &["-r", &stage, "stage"]).exits(1);
-    project
-        .cacl_with(&[("DESTDIR", &stage)], &["uninstall", "--prefix", &prefix])
-        .ok();
+    project.cacl_with(&[("DESTDIR", &stage)], &["uninstall", "--prefix", &prefix]).ok();
     assert_eq!(listing(&project, &format!("stage{prefix}")), "\n");
 }
 
@@ -89,9 +77,7 @@ fn destdir_stages_everything_and_is_in_no_file() {
 fn components_install_alone_and_uninstall_spares_what_is_not_its_own() {
     let project = project();
     project.write("prefix/bin/mine", "");
-    project
-        .cacl(&["install", "--prefix", "prefix", "--component", "sdk"])
-        .ok();
+    project.cacl(&["install", "--prefix", "prefix", "--component", "sdk"]).ok();
     assert!(
         project.has("prefix/lib/libutil.so")
             && !project.has("prefix/lib/libCL.so")
@@ -104,24 +90,17 @@ fn components_install_alone_and_uninstall_spares_what_is_not_its_own() {
     project.cacl(&["install", "--prefix", "prefix"]).ok();
 
     project.write("other/ca.toml", "project.name = 'other'");
-    project
-        .cacl(&["install", "--prefix", "prefix", "--manifest-path", "other"])
-        .ok();
+    project.cacl(&["install", "--prefix", "prefix", "--manifest-path", "other"]).ok();
     project.cacl(&["uninstall", "--prefix", "prefix"]).ok();
     assert!(project.has("prefix/lib/libCL.so") && !project.has("prefix/bin/a"));
-    project
-        .cacl(&["uninstall", "--prefix", "prefix", "--project", "other"])
-        .ok();
+    project.cacl(&["uninstall", "--prefix", "prefix", "--project", "other"]).ok();
     assert_eq!(listing(&project, "prefix"), "./bin ./bin/mine\n");
 
     project.write(
         "prefix/share/cacl/installed/p.json",
         r#"{ "format": 1, "files": { "../a.c": [] }, "directories": [] }"#,
     );
-    project
-        .cacl(&["uninstall", "--prefix", "prefix"])
-        .exits(1)
-        .says("outside the prefix");
+    project.cacl(&["uninstall", "--prefix", "prefix"]).exits(1).says("outside the prefix");
 }
 
 #[test]
@@ -132,27 +111,14 @@ fn pkg_config_and_cmake_consumers_build_against_the_prefix() {
     project.cacl(&["install", "--prefix", "prefix"]).ok();
     project.cacl(&["clean"]).ok();
     let script = "export PKG_CONFIG_PATH=\"$PWD/prefix/lib/pkgconfig\"; eval cc a.c $(pkg-config --cflags --libs CL) && ./a.out";
-    project
-        .tool("sh", &["-c", script])
-        .ok()
-        .never_says("Portable");
+    project.tool("sh", &["-c", script]).ok().never_says("Portable");
     project
         .tool(
             "cmake",
-            &[
-                "-B",
-                "out",
-                &format!("-DCMAKE_PREFIX_PATH={}", project.text_path("prefix")),
-            ],
+            &["-B", "out", &format!("-DCMAKE_PREFIX_PATH={}", project.text_path("prefix"))],
         )
         .ok();
     project
-        .tool(
-            "sh",
-            &[
-                "-c",
-                "cmake --build out && out/shared && rm -r prefix && out/fixed",
-            ],
-        )
+        .tool("sh", &["-c", "cmake --build out && out/shared && rm -r prefix && out/fixed"])
         .ok();
 }

@@ -2,10 +2,7 @@
 
 use crate::sandbox::*;
 
-const ON: [&str; 2] = [
-    "-DCA_CL_ENABLE_ICD_LOADER=ON",
-    "-DCA_CL_ENABLE_INTERCEPT_LAYER=ON",
-];
+const ON: [&str; 2] = ["-DCA_CL_ENABLE_ICD_LOADER=ON", "-DCA_CL_ENABLE_INTERCEPT_LAYER=ON"];
 
 #[test]
 fn each_build_of_one_source_gets_its_own_binary_and_a_fallback_fails() {
@@ -19,17 +16,9 @@ fn each_build_of_one_source_gets_its_own_binary_and_a_fallback_fails() {
     ];
     let project = Sandbox::new(&[layer, &executable("launch", ""), check].concat(), &files);
     project.cacl(&["build", "layer"]).ok();
-    let args = [
-        "check",
-        ON[0],
-        ON[1],
-        "-DCA_CL_INTERCEPT_LAYER=build/lib/liblayer.so",
-    ];
+    let args = ["check", ON[0], ON[1], "-DCA_CL_INTERCEPT_LAYER=build/lib/liblayer.so"];
     project.cacl(&args).ok().says("2 programs injected");
-    project
-        .cacl_with(&[("LAYER_SPOILS", "1")], &args)
-        .exits(1)
-        .says("injected 0 of 2 programs");
+    project.cacl_with(&[("LAYER_SPOILS", "1")], &args).exits(1).says("injected 0 of 2 programs");
 }
 
 #[test]
@@ -39,15 +28,7 @@ fn the_layer_is_told_the_real_loaders_full_path_and_needs_the_loader_mode() {
         serde_json::from_str(&project.cacl(&["env", "--json", ON[0], ON[1]]).ok().stdout).unwrap();
     let loader = std::path::Path::new(variables["CLI_OpenCLFileName"].as_str().unwrap());
     assert!(loader.is_absolute() && loader.is_file());
-    assert!(
-        variables["CLI_DumpDir"]
-            .as_str()
-            .unwrap()
-            .starts_with(&project.text_path("build"))
-    );
+    assert!(variables["CLI_DumpDir"].as_str().unwrap().starts_with(&project.text_path("build")));
     project.cacl(&["env"]).ok().never_says("CLI_");
-    project
-        .cacl(&["build", ON[1]])
-        .exits(2)
-        .says("needs the ICD loader");
+    project.cacl(&["build", ON[1]]).exits(2).says("needs the ICD loader");
 }

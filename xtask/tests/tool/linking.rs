@@ -18,18 +18,12 @@ fn needs(project: &Sandbox, program: &str) -> Vec<&'static str> {
         .collect()
 }
 
-const MODES: [(&str, &[&str]); 3] = [
-    ("direct", &["libCL.so.1"]),
-    ("loader", &["libOpenCL.so.1"]),
-    ("static", &[]),
-];
+const MODES: [(&str, &[&str]); 3] =
+    [("direct", &["libCL.so.1"]), ("loader", &["libOpenCL.so.1"]), ("static", &[])];
 
 #[test]
 fn each_mode_links_its_library_and_sees_only_our_platform() {
-    assert!(
-        std::path::Path::new(POCL).exists(),
-        "this test needs PoCL installed"
-    );
+    assert!(std::path::Path::new(POCL).exists(), "this test needs PoCL installed");
     let project =
         project("[[executable]]\nname = 'fixed'\nsources = ['platforms.c']\nlink = 'direct'");
     let inherited = [
@@ -39,27 +33,15 @@ fn each_mode_links_its_library_and_sees_only_our_platform() {
     ];
     for (mode, libraries) in MODES {
         project.cacl(&["build", "--link", mode]).ok();
-        project
-            .cacl_with(&inherited, &["check", "--link", mode])
-            .ok();
+        project.cacl_with(&inherited, &["check", "--link", mode]).ok();
         assert_eq!(needs(&project, "build/bin/platforms"), libraries);
         assert_eq!(needs(&project, "build/bin/fixed"), ["libCL.so.1"]);
     }
     assert_eq!(
         project.cacl(&["check", "--link", "all"]).ok().results(),
-        [
-            "PASS one (direct)",
-            "PASS one (loader)",
-            "PASS one (static)"
-        ]
+        ["PASS one (direct)", "PASS one (loader)", "PASS one (static)"]
     );
-    assert!(
-        project
-            .cacl(&["check", "--link", "static,direct"])
-            .ok()
-            .steps()
-            .is_empty()
-    );
+    assert!(project.cacl(&["check", "--link", "static,direct"]).ok().steps().is_empty());
 }
 
 #[test]
@@ -93,13 +75,7 @@ fn a_rust_program_follows_the_mode_and_its_sources() {
     ];
     let project = Sandbox::new(manifest, &files);
     for (mode, libraries) in MODES.into_iter().rev() {
-        assert_eq!(
-            project
-                .cacl(&["run", "--link", mode, "--", "rusty"])
-                .ok()
-                .stdout,
-            "111"
-        );
+        assert_eq!(project.cacl(&["run", "--link", mode, "--", "rusty"]).ok().stdout, "111");
         assert_eq!(needs(&project, "build/bin/rusty"), libraries);
     }
     project.cacl(&["build"]).ok().says("nothing to do");
@@ -112,28 +88,17 @@ fn a_rust_program_follows_the_mode_and_its_sources() {
 #[test]
 fn the_runtime_has_versioned_symbols_that_bind_to_itself_under_any_name() {
     let project = project("");
-    project
-        .cacl(&[
-            "check",
-            "-DCA_CL_LIBRARY_NAME=Mine",
-            "-DCA_CL_LIBRARY_VERSION=4.2",
-        ])
-        .ok();
+    project.cacl(&["check", "-DCA_CL_LIBRARY_NAME=Mine", "-DCA_CL_LIBRARY_VERSION=4.2"]).ok();
     assert_eq!(
         project.read("build/share/OpenCL/vendors/Mine.icd"),
         project.text_path("build/lib/libMine.so") + "\n"
     );
-    std::fs::rename(
-        project.path("build/lib/libMine.so.4.2"),
-        project.path("renamed.so"),
-    )
-    .unwrap();
+    std::fs::rename(project.path("build/lib/libMine.so.4.2"), project.path("renamed.so")).unwrap();
     project.cacl(&["build", "--link", "loader"]).ok();
     assert!(!project.has("build/lib/libMine.so.4"));
-    for (file, soname) in [
-        ("renamed.so", "[libMine.so.4]"),
-        ("build/lib/libCL.so.1.0", "[libCL.so.1]"),
-    ] {
+    for (file, soname) in
+        [("renamed.so", "[libMine.so.4]"), ("build/lib/libCL.so.1.0", "[libCL.so.1]")]
+    {
         project.dynamic_section(file).says(soname);
         project
             .tool("readelf", &["-W", "--dyn-syms", file])
@@ -142,10 +107,8 @@ fn the_runtime_has_versioned_symbols_that_bind_to_itself_under_any_name() {
         let relocations = project.tool("readelf", &["-W", "-r", file]).ok().stdout;
         assert!(!relocations.contains("@@OPENCL"), "{relocations}");
     }
-    let globals = project
-        .tool("nm", &["-g", "--defined-only", "-j", "build/lib/libCL.a"])
-        .ok()
-        .stdout;
+    let globals =
+        project.tool("nm", &["-g", "--defined-only", "-j", "build/lib/libCL.a"]).ok().stdout;
     assert!(
         globals
             .lines()
@@ -156,20 +119,13 @@ fn the_runtime_has_versioned_symbols_that_bind_to_itself_under_any_name() {
     project
         .tool(
             "sh",
-            &[
-                "-c",
-                "mkdir as-loader; ln -s ../build/lib/libCL.so as-loader/libOpenCL.so.1",
-            ],
+            &["-c", "mkdir as-loader; ln -s ../build/lib/libCL.so as-loader/libOpenCL.so.1"],
         )
         .ok();
-    Run::of(
-        project
-            .command("build/bin/platforms", &[])
-            .env("LD_LIBRARY_PATH", "as-loader"),
-    )
-    .ok()
-    .never_says("version")
-    .never_says("Portable");
+    Run::of(project.command("build/bin/platforms", &[]).env("LD_LIBRARY_PATH", "as-loader"))
+        .ok()
+        .never_says("version")
+        .never_says("Portable");
 }
 
 #[test]
@@ -179,20 +135,11 @@ fn run_env_and_check_agree_and_suit_both_loaders() {
     project.cacl(&["check", "show", "--link", "loader"]).ok();
     let seen = project.read("seen.txt");
     assert_eq!(
-        project
-            .cacl(&["run", "--link", "loader", "--", "sh", "-c", show])
-            .ok()
-            .stdout,
+        project.cacl(&["run", "--link", "loader", "--", "sh", "-c", show]).ok().stdout,
         seen
     );
     let script = project.cacl(&["env", "--link", "loader"]).ok().stdout;
-    assert_eq!(
-        project
-            .tool("sh", &["-c", &(script.clone() + show)])
-            .ok()
-            .stdout,
-        seen
-    );
+    assert_eq!(project.tool("sh", &["-c", &(script.clone() + show)]).ok().stdout, seen);
     // Khronos's loader reads both, and would list two platforms if the paths differed.
     project
         .tool(
@@ -208,11 +155,7 @@ fn run_env_and_check_agree_and_suit_both_loaders() {
 #[test]
 fn a_target_without_opencl_is_told_why_it_does_not_link() {
     let project = Sandbox::new(&executable("a", "link = 'none'"), &[("a.c", PLATFORMS)]);
-    project
-        .cacl(&["build"])
-        .exits(1)
-        .says("clGetPlatformIDs")
-        .says("link = \"none\"");
+    project.cacl(&["build"]).exits(1).says("clGetPlatformIDs").says("link = \"none\"");
 }
 
 #[test]
@@ -229,11 +172,7 @@ fn this_repositorys_own_checks_pass_in_every_mode() {
         "--build-dir",
         &build_dir,
     ];
-    Sandbox::empty()
-        .cacl(&args)
-        .ok()
-        .says("(static)")
-        .says(" 0 skipped");
+    Sandbox::empty().cacl(&args).ok().says("(static)").says(" 0 skipped");
 }
 
 #[test]

@@ -45,9 +45,7 @@ fn windows_uses_dlls_import_libraries_and_the_registry() {
         .says(r#"CL.dll"=dword:00000000"#)
         .never_says(".icd")
         .never_says("-fPIC");
-    plan("x86_64-pc-windows-msvc", "static")
-        .says("CL_static.lib")
-        .never_says("OpenCL.lib");
+    plan("x86_64-pc-windows-msvc", "static").says("CL_static.lib").never_says("OpenCL.lib");
     plan("x86_64-pc-windows-gnu", "direct")
         .says("x86_64-w64-mingw32-gcc")
         .says("--out-implib")
@@ -70,8 +68,5 @@ fn a_cross_build_uses_the_targets_compiler_and_puts_the_emulator_in_front() {
             &["check", "--target", "s390x-linux-gnu", &emulator],
         )
         .ok();
-    project
-        .cacl(&["build", "--target", "amiga"])
-        .exits(2)
-        .says("unknown target");
+    project.cacl(&["build", "--target", "amiga"]).exits(2).says("unknown target");
 }

@@ -21,10 +21,7 @@ fn a_check_that_ends_or_times_out_leaves_no_process() {
     );
     project.cacl(&["check", "ends"]).ok();
     assert_none_survives(&project);
-    project
-        .cacl(&["check", "hangs"])
-        .exits(1)
-        .says("timed out after 1 s");
+    project.cacl(&["check", "hangs"]).exits(1).says("timed out after 1 s");
     assert_none_survives(&project);
 }
 
@@ -38,9 +35,7 @@ fn an_interrupted_check_or_build_leaves_no_process() {
         let project = Sandbox::new(&(check("hangs", &script, "") + &generator), &[]);
         let mut child = project.spawn(&[verb]);
         wait_until("it starts", || project.has("started"));
-        project
-            .tool("sh", &["-c", &format!("kill -{signal} {}", child.id())])
-            .ok();
+        project.tool("sh", &["-c", &format!("kill -{signal} {}", child.id())]).ok();
         assert_eq!(child.wait().unwrap().code(), Some(status));
         assert_none_survives(&project);
     }
@@ -59,18 +54,12 @@ fn a_terminal_gets_a_bar_and_a_terminal_check_gets_the_terminal() {
     let on_terminal = |verb| {
         Run::of(
             project
-                .command(
-                    "script",
-                    &["-qec", &format!("\"$CACL\" {verb}"), "/dev/null"],
-                )
+                .command("script", &["-qec", &format!("\"$CACL\" {verb}"), "/dev/null"])
                 .env("CACL", CACL)
                 .env("TERM", "xterm")
                 .env_remove("CI"),
         )
     };
-    on_terminal("build")
-        .ok()
-        .says("\u{1b}[2K")
-        .never_says("[1/");
+    on_terminal("build").ok().says("\u{1b}[2K").never_says("[1/");
     on_terminal("check").ok().says("2 passed");
 }

@@ -37,27 +37,19 @@ impl Sandbox {
         let directory = tempfile::tempdir().unwrap();
         let root = directory.path().canonicalize().unwrap().join("my projét");
         fs::create_dir(&root).unwrap();
-        Sandbox {
-            _directory: directory,
-            root,
-        }
+        Sandbox { _directory: directory, root }
     }
 
     pub fn new(manifest: &str, files: &[(&str, &str)]) -> Self {
         let sandbox = Sandbox::empty();
         sandbox.manifest(manifest);
-        files
-            .iter()
-            .for_each(|(path, text)| sandbox.write(path, text));
+        files.iter().for_each(|(path, text)| sandbox.write(path, text));
         sandbox
     }
 
     /// The text starts on line 2.
     pub fn manifest(&self, text: &str) {
-        self.write(
-            "ca.toml",
-            format!("project = {{ name = 'p', version = '1.2.3' }}\n{text}"),
-        );
+        self.write("ca.toml", format!("project = {{ name = 'p', version = '1.2.3' }}\n{text}"));
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
@@ -105,15 +97,9 @@ impl Sandbox {
     }
 
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
-        let mut command = Command::new(if program.contains('/') {
-            self.path(program)
-        } else {
-            program.into()
-        });
-        command
-            .args(args)
-            .current_dir(&self.root)
-            .stdin(Stdio::null());
+        let mut command =
+            Command::new(if program.contains('/') { self.path(program) } else { program.into() });
+        command.args(args).current_dir(&self.root).stdin(Stdio::null());
         for name in [
             "GITHUB_ACTIONS",
             "LD_LIBRARY_PATH",
@@ -142,11 +128,7 @@ impl Sandbox {
     }
 
     pub fn spawn(&self, args: &[&str]) -> Child {
-        self.command(CACL, args)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap()
+        self.command(CACL, args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
     }
 
     /// What a built program prints.
@@ -183,11 +165,7 @@ impl Run {
         });
         let [stdout, stderr] = [&output.stdout, &output.stderr]
             .map(|bytes| String::from_utf8_lossy(bytes).into_owned());
-        Run {
-            code: output.status.code(),
-            all: stderr + &stdout,
-            stdout,
-        }
+        Run { code: output.status.code(), all: stderr + &stdout, stdout }
     }
 
     #[track_caller]
@@ -230,10 +208,7 @@ impl Run {
             let (word, rest) = line.split_once(' ').filter(|(word, _)| {
                 !word.is_empty() && word.chars().all(|c| c.is_ascii_uppercase())
             })?;
-            Some(format!(
-                "{word} {}",
-                rest.split_once("s  ")?.1.split(": ").next()?
-            ))
+            Some(format!("{word} {}", rest.split_once("s  ")?.1.split(": ").next()?))
         };
         let mut results: Vec<_> = self.stdout.lines().filter_map(result).collect();
         results.sort();

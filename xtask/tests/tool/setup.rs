@@ -25,15 +25,8 @@ fn only_setup_installs_and_otherwise_the_error_gives_the_command() {
         .says("spirv-tools frob-utils");
     project.cacl_with(&path, &["doctor"]).exits(1).says(command);
     assert!(!project.has("bin/apt-get.log"));
-    project
-        .cacl_with(&path, &["build", "--setup"])
-        .says("setup: running")
-        .says(command);
-    assert!(
-        project
-            .read("bin/apt-get.log")
-            .starts_with(&format!("update\n{command}"))
-    );
+    project.cacl_with(&path, &["build", "--setup"]).says("setup: running").says(command);
+    assert!(project.read("bin/apt-get.log").starts_with(&format!("update\n{command}")));
 
     std::fs::rename(project.path("bin/apt-get"), project.path("bin/dnf")).unwrap();
     project

@@ -33,15 +33,10 @@ fn public_settings_reach_users_and_private_ones_do_not() {
             "inner.cpp",
             "#include <math.h>\nextern \"C\" int inner(int x) { return *new double(cbrt(27 * x) + 0.5); }",
         ),
-        (
-            "outer.c",
-            "int inner(int); int outer(int x) { return INNER + inner(x); }",
-        ),
+        ("outer.c", "int inner(int); int outer(int x) { return INNER + inner(x); }"),
         ("a.c", main),
     ];
-    Sandbox::new(manifest, &files)
-        .cacl(&["run", "--", "a"])
-        .exits(4);
+    Sandbox::new(manifest, &files).cacl(&["run", "--", "a"]).exits(4);
 }
 
 #[test]
@@ -52,10 +47,7 @@ fn imported_and_pkg_config_libraries_link_and_a_missing_module_fails_only_its_us
     let pc = "Name: two\nDescription: two\nVersion: 2.1\nCflags: -DTWO=2\nLibs: -lm\n";
     let files = [
         ("one.c", "int one = 1;"),
-        (
-            "a.c",
-            "extern int one; int main(void) { return one + TWO; }",
-        ),
+        ("a.c", "extern int one; int main(void) { return one + TWO; }"),
         ("b.c", EMPTY_MAIN),
         ("vendor/two.pc", pc),
     ];
@@ -63,24 +55,14 @@ fn imported_and_pkg_config_libraries_link_and_a_missing_module_fails_only_its_us
     project
         .tool(
             "cc",
-            &[
-                "-shared",
-                "-fPIC",
-                "one.c",
-                "-Wl,-soname,libone.so",
-                "-o",
-                "vendor/libone.so",
-            ],
+            &["-shared", "-fPIC", "one.c", "-Wl,-soname,libone.so", "-o", "vendor/libone.so"],
         )
         .ok();
     let path = [("PKG_CONFIG_PATH", "vendor")];
     project.cacl_with(&path, &["run", "--", "a"]).exits(3);
     project.write("vendor/two.pc", pc.replace("TWO=2", "TWO=5"));
     project.cacl_with(&path, &["run", "--", "a"]).exits(6);
-    project
-        .cacl_with(&path, &["build", "b"])
-        .exits(1)
-        .says("cacl-absent");
+    project.cacl_with(&path, &["build", "b"]).exits(1).says("cacl-absent");
 }
 
 #[test]
@@ -97,10 +79,7 @@ fn files_are_configured_generated_and_copied() {
     let template = "#cmakedefine YES_PLEASE @N@\n#cmakedefine NO_THANKS 1\n#cmakedefine01 NO_THANKS\n#define MINOR ${PROJECT_VERSION_MINOR}\n";
     let files = [
         ("c.h.in", template),
-        (
-            "tool.c",
-            "#include <stdio.h>\nint main(void) { puts(\"int table = 20;\"); }",
-        ),
+        ("tool.c", "#include <stdio.h>\nint main(void) { puts(\"int table = 20;\"); }"),
         ("seed.txt", "#define SEED 30"),
         (
             "a.c",
@@ -118,11 +97,7 @@ fn files_are_configured_generated_and_copied() {
     project.cacl(&["run", "--", "a"]).exits(69);
     project.cacl(&["check"]).ok();
     project.write("c.h.in", "\n@PROJECT_NAMe@");
-    project
-        .cacl(&["build"])
-        .exits(1)
-        .says("c.h.in:2")
-        .says("did you mean `PROJECT_NAME`?");
+    project.cacl(&["build"]).exits(1).says("c.h.in:2").says("did you mean `PROJECT_NAME`?");
 }
 
 #[test]
@@ -132,16 +107,10 @@ fn a_kernel_is_rebuilt_for_its_includes_and_options_and_faults_name_the_file() {
     };
     let files = [
         ("launch.c", LAUNCH),
-        (
-            "k.cl",
-            "#include \"n.h\"\nkernel void k(global int *x) { x[0] = N + M; }",
-        ),
+        ("k.cl", "#include \"n.h\"\nkernel void k(global int *x) { x[0] = N + M; }"),
         ("inc dir/n.h", "#define N 1"),
     ];
-    let project = Sandbox::new(
-        &kernel("k.cl", "options = ['-I', 'inc dir', '-DM=10']"),
-        &files,
-    );
+    let project = Sandbox::new(&kernel("k.cl", "options = ['-I', 'inc dir', '-DM=10']"), &files);
     let launch = || project.cacl(&["run", "--", "launch", "build/share/kernels/k.spv", "k"]);
     launch().ok().says("first = 11");
     project.write("inc dir/n.h", "#define N 2");
@@ -174,12 +143,7 @@ fn compilers_flags_and_launchers_come_from_the_environment() {
         ("CXXFLAGS", "'-DB=(1 + 1)'"),
         ("LDFLAGS", "-Wl,-z,now"),
     ];
-    project
-        .cacl_with(
-            &variables,
-            &["run", "-j1", "--launcher", &launcher, "--", "a"],
-        )
-        .exits(3);
+    project.cacl_with(&variables, &["run", "-j1", "--launcher", &launcher, "--", "a"]).exits(3);
     assert_eq!(project.read("launcher.log"), "gcc\ng++\n");
     project.dynamic_section("build/bin/a").says("NOW");
     let database = project.json("build/compile_commands.json");
@@ -198,11 +162,7 @@ fn compilers_flags_and_launchers_come_from_the_environment() {
 fn a_sanitizer_instruments_targets_and_lets_allocations_fail() {
     let manifest = executable("a", "")
         + "[[check]]\nname = 'a'\ncommand = ['a']\n"
-        + &check(
-            "env",
-            "echo $ASAN_OPTIONS",
-            "pass-pattern = 'allocator_may_return_null=1'",
-        );
+        + &check("env", "echo $ASAN_OPTIONS", "pass-pattern = 'allocator_may_return_null=1'");
     let project = Sandbox::new(&manifest, &[]);
     project.write(
         "a.c",
@@ -213,9 +173,7 @@ fn a_sanitizer_instruments_targets_and_lets_allocations_fail() {
         .cacl(&["check", "a", "-DCA_USE_SANITIZER=Undefined"])
         .exits(1)
         .says("signed integer overflow");
-    project
-        .cacl(&["check", "env", "-DCA_USE_SANITIZER=Address,Undefined"])
-        .ok();
+    project.cacl(&["check", "env", "-DCA_USE_SANITIZER=Address,Undefined"]).ok();
 }
 
 #[test]
@@ -227,15 +185,10 @@ fn thread_sanitizer_finds_the_programs_races_and_none_in_the_runtime() {
     let files = [
         ("launch.c", LAUNCH),
         ("racy.c", racy),
-        (
-            "k.cl",
-            "kernel void k(global int *x) { x[get_global_id(0)] = 1; }",
-        ),
+        ("k.cl", "kernel void k(global int *x) { x[get_global_id(0)] = 1; }"),
     ];
-    let project = Sandbox::new(
-        &(executable("launch", "") + &executable("racy", "") + checks),
-        &files,
-    );
+    let project =
+        Sandbox::new(&(executable("launch", "") + &executable("racy", "") + checks), &files);
     // Older builds of the sanitizer cannot start where addresses are randomised widely.
     project
         .cacl(&[

@@ -16,9 +16,7 @@ pub fn best(driver: &Driver, flag: &str) -> Result<f64> {
     finished.succeeded()?;
     let figures = finished.stdout.lines().filter_map(|line| {
         let (name, figure) = line.trim().split_once(':')?;
-        let is_type = ["float", "double", "int"]
-            .iter()
-            .any(|t| name.starts_with(t));
+        let is_type = ["float", "double", "int"].iter().any(|t| name.starts_with(t));
         figure.trim().parse().ok().filter(|_| is_type)
     });
     let best = figures.reduce(f64::max);

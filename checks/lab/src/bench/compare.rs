@@ -35,11 +35,7 @@ impl Comparison {
     pub fn row(&mut self, name: &str, figures: Vec<Result<f64>>) {
         let mut cells = vec![name.to_string()];
         for (figure, label) in figures.iter().zip(&self.labels) {
-            cells.push(
-                figure
-                    .as_ref()
-                    .map_or("failed".into(), |x| format!("{x:.2}")),
-            );
+            cells.push(figure.as_ref().map_or("failed".into(), |x| format!("{x:.2}")));
             if let Err(error) = figure {
                 self.failures.push(format!("{name} on {label}: {error:#}"));
             }
@@ -73,8 +69,7 @@ impl Comparison {
     fn summarise(&self, name: &str, summary: fn(&[f64]) -> f64) {
         let blanks = self.labels.iter().map(|_| String::new());
         let summaries = self.ratios.iter().map(|ratios| times(summary(ratios)));
-        self.table
-            .row([name.into()].into_iter().chain(blanks).chain(summaries));
+        self.table.row([name.into()].into_iter().chain(blanks).chain(summaries));
     }
 }
 

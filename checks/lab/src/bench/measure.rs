@@ -77,16 +77,8 @@ fn first_result(device: &Device, name: &str) -> Result<f64> {
 }
 
 fn empty_launch(device: &Device) -> Result<f64> {
-    let job = Job {
-        arguments: Vec::new(),
-        global: vec![1],
-        local: vec![1],
-    };
-    let bound = device.bind(
-        &device.build("kernel void empty(void) {}", "")?,
-        "empty",
-        &job,
-    )?;
+    let job = Job { arguments: Vec::new(), global: vec![1], local: vec![1] };
+    let bound = device.bind(&device.build("kernel void empty(void) {}", "")?, "empty", &job)?;
     let times = (0..2000).map(|_| milliseconds(|| bound.run()));
     let mut times = times.collect::<Result<Vec<_>>>()?;
     times.sort_by(f64::total_cmp);
@@ -103,21 +95,14 @@ fn extra_memory(device: &Device, items: usize) -> Result<f64> {
         barrier(CLK_LOCAL_MEM_FENCE);
         out[get_global_id(0)] = ids[255 - lid];
     }";
-    let job = Job {
-        arguments: vec![job::output::<u32>(items)],
-        global: vec![items],
-        local: vec![256],
-    };
+    let job =
+        Job { arguments: vec![job::output::<u32>(items)], global: vec![items], local: vec![256] };
     let bound = device.bind(&device.build(SOURCE, "")?, "reverse", &job)?;
     bound.run()?;
     let first = device.read(&bound.memory[0], &Memory::fresh(0, 4))?;
     ensure!(first == (255u32 + 7).to_ne_bytes(), "wrong result");
     let status = std::fs::read_to_string("/proc/self/status")?;
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-    let kibibytes: f64 = peak
-        .context("no VmHWM")?
-        .trim_end_matches("kB")
-        .trim()
-        .parse()?;
+    let kibibytes: f64 = peak.context("no VmHWM")?.trim_end_matches("kB").trim().parse()?;
     Ok((kibibytes * 1024.0 - items as f64 * 4.0) / 1e6)
 }

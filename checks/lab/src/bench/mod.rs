@@ -78,17 +78,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let is_named = |name: &&str| {
         arguments.names.is_empty() || arguments.names.iter().any(|part| name.contains(part))
     };
-    let kernels: Vec<_> = cases::all()
-        .map(|case| case.name)
-        .filter(is_named)
-        .collect();
+    let kernels: Vec<_> = cases::all().map(|case| case.name).filter(is_named).collect();
     ensure!(!kernels.is_empty(), "no kernel has such a name");
     let size = if arguments.small { "small" } else { "full" };
-    let bench = Bench {
-        drivers,
-        kernels,
-        size,
-    };
+    let bench = Bench { drivers, kernels, size };
 
     let sections = match arguments.measure.contains(&Section::All) {
         true => Section::value_variants(),
@@ -173,10 +166,7 @@ impl Bench {
     fn memory(&self) -> usize {
         let mut table = self.compare("Peak resident memory beyond buffers, MB", Better::Lower);
         for items in ["4194304", "41943040"] {
-            table.row(
-                &format!("{items} work-items"),
-                self.on_each(&["memory", items]),
-            );
+            table.row(&format!("{items} work-items"), self.on_each(&["memory", items]));
         }
         table.finish()
     }

@@ -5,9 +5,8 @@
 
 use fastrand::Rng;
 
-pub const INTEGERS: [&str; 8] = [
-    "uint", "int", "ulong", "long", "uchar", "char", "ushort", "short",
-];
+pub const INTEGERS: [&str; 8] =
+    ["uint", "int", "ulong", "long", "uchar", "char", "ushort", "short"];
 
 #[rustfmt::skip]
 const INTEGER_LEAVES: &[&str] = &[
@@ -71,16 +70,8 @@ const CONDITION: &[&str] = &[
 ];
 
 /// Equal throughout a work-group.
-const SAME_LEAVES: &[&str] = &[
-    "same0",
-    "same1",
-    "n",
-    "size",
-    "round<#2>",
-    "<#9>",
-    "get_group_id(<#3>)",
-    "in[<#64>]",
-];
+const SAME_LEAVES: &[&str] =
+    &["same0", "same1", "n", "size", "round<#2>", "<#9>", "get_group_id(<#3>)", "in[<#64>]"];
 
 const SAME: &[&str] = &[
     "<same> + <same>",
@@ -99,13 +90,7 @@ const WALKS: &[&str] = &[
     "in[id] % n + j", "in[id + j] % n",
 ];
 
-const WALK_ENDS: &[&str] = &[
-    "<#48>",
-    "4 * <#12>",
-    "<same> % 48",
-    "id % 48",
-    "in[id] % 48",
-];
+const WALK_ENDS: &[&str] = &["<#48>", "4 * <#12>", "<same> % 48", "id % 48", "in[id] % 48"];
 
 pub fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]
@@ -136,11 +121,7 @@ fn fill(random: &mut Rng, hole: &str, depth: u32) -> String {
     if let Some(Ok(limit)) = hole.strip_prefix('#').map(str::parse::<u32>) {
         return random.u32(..limit).to_string();
     }
-    let hole = if hole == "integer" {
-        pick(random, &INTEGERS)
-    } else {
-        hole
-    };
+    let hole = if hole == "integer" { pick(random, &INTEGERS) } else { hole };
     let (leaves, branches, cast) = match hole {
         "bool" => (CONDITION_LEAVES, CONDITION, "!!".into()),
         "same" => (SAME_LEAVES, SAME, "(uint)".into()),
@@ -152,14 +133,7 @@ fn fill(random: &mut Rng, hole: &str, depth: u32) -> String {
     };
     let is_leaf = depth == 0 || random.usize(..3) == 0;
     let pattern = pick(random, if is_leaf { leaves } else { branches });
-    let wide = if hole.ends_with("long") {
-        "ulong"
-    } else {
-        "uint"
-    };
+    let wide = if hole.ends_with("long") { "ulong" } else { "uint" };
     let pattern = pattern.replace('$', hole).replace('@', wide);
-    format!(
-        "({cast}({}))",
-        expand(random, &pattern, depth.saturating_sub(1))
-    )
+    format!("({cast}({}))", expand(random, &pattern, depth.saturating_sub(1)))
 }

@@ -19,10 +19,7 @@ impl Kernel {
         let mut kernel = Writer::new(random.fork());
         kernel.block(&Flow::with_barriers(), random.usize(2..12));
         kernel.block(&Flow::after_barriers(), random.usize(2..8));
-        Kernel {
-            range,
-            bodies: [helper.lines, kernel.lines],
-        }
+        Kernel { range, bodies: [helper.lines, kernel.lines] }
     }
 
     pub fn source(&self) -> String {
@@ -32,9 +29,7 @@ impl Kernel {
             lines.iter().map(indented).collect::<String>()
         });
         let frame = include_str!("frame.cl");
-        frame
-            .replace("    // HELPER\n", &helper)
-            .replace("    // KERNEL\n", &kernel)
+        frame.replace("    // HELPER\n", &helper).replace("    // KERNEL\n", &kernel)
     }
 
     /// Drops every statement without which the kernel still fails.
@@ -44,9 +39,7 @@ impl Kernel {
             while let Some(first) = self.bodies[body].get(at) {
                 let mut smaller = self.clone();
                 smaller.bodies[body].retain(|line| {
-                    !line
-                        .statements
-                        .contains(first.statements.last().unwrap_or(&0))
+                    !line.statements.contains(first.statements.last().unwrap_or(&0))
                 });
                 let is_start =
                     at == 0 || smaller.bodies[body].get(at - 1) == self.bodies[body].get(at - 1);

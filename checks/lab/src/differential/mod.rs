@@ -51,10 +51,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let dir = tempfile::tempdir()?;
-    let trial = Trial {
-        cacl: Driver::cacl(arguments.cacl.as_deref())?,
-        dir: dir.path(),
-    };
+    let trial = Trial { cacl: Driver::cacl(arguments.cacl.as_deref())?, dir: dir.path() };
     let mut failures = 0;
     for seed in (arguments.seed..).take(arguments.count as usize) {
         let mut kernel = Kernel::generate(seed);
@@ -62,25 +59,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             continue;
         };
         failures += 1;
-        println!(
-            "seed {seed}, range {}, switches [{switches}]: {why:#}",
-            kernel.range
-        );
+        println!("seed {seed}, range {}, switches [{switches}]: {why:#}", kernel.range);
         if arguments.reduce {
             kernel
                 .reduce(|smaller| matches!(trial.first_failure(smaller, &[switches]), Ok(Some(_))));
             println!("{}", kernel.source());
         }
     }
-    ensure!(
-        failures == 0,
-        "{failures} kernels failed; `--reduce` shows them"
-    );
-    println!(
-        "{} kernels agree under {} settings",
-        arguments.count,
-        SWITCHES.len()
-    );
+    ensure!(failures == 0, "{failures} kernels failed; `--reduce` shows them");
+    println!("{} kernels agree under {} settings", arguments.count, SWITCHES.len());
     Ok(())
 }
 
@@ -105,21 +92,13 @@ impl Trial<'_> {
                 command.env(format!("CACL_{name}"), value);
             }
             let actual: Vec<u32> = driver::run(&mut command, LIMIT)?.reply()?;
-            ensure!(
-                actual.len() == expected.len(),
-                "the result has the wrong size"
-            );
+            ensure!(actual.len() == expected.len(), "the result has the wrong size");
             for (i, (actual, expected)) in actual.iter().zip(&expected).enumerate() {
-                ensure!(
-                    actual == expected,
-                    "out[{i}] is {actual:#x}, not {expected:#x}"
-                );
+                ensure!(actual == expected, "out[{i}] is {actual:#x}, not {expected:#x}");
             }
             Ok(())
         };
-        Ok(settings
-            .iter()
-            .find_map(|switches| Some((*switches, agrees(switches).err()?))))
+        Ok(settings.iter().find_map(|switches| Some((*switches, agrees(switches).err()?))))
     }
 }
 
@@ -128,23 +107,14 @@ pub fn launch(range: &str, file: &Path) -> Result<Vec<u32>> {
     let (global, local) = job::parse_range(range)?;
     let items: usize = global.iter().product();
     let is_uniform = global.iter().zip(&local).all(|(g, l)| g % l == 0);
-    let input: Vec<_> = (0..items as u32 + 64)
-        .map(|i| i.wrapping_mul(2654435761) >> (i % 29))
-        .collect();
+    let input: Vec<_> =
+        (0..items as u32 + 64).map(|i| i.wrapping_mul(2654435761) >> (i % 29)).collect();
     let reals = (0..64 * (items as u32 + 1)).map(|i| (i * 7919 % 1009) as f32 / 256.0 - 2.0);
     let reals: Vec<_> = reals.collect();
     let output = vec![0u32; 8 + 4 * items];
-    let arguments = vec![
-        job::input(&input),
-        job::input(&reals),
-        job::int(items),
-        job::in_out(&output),
-    ];
-    let job = Job {
-        arguments,
-        global,
-        local,
-    };
+    let arguments =
+        vec![job::input(&input), job::input(&reals), job::int(items), job::in_out(&output)];
+    let job = Job { arguments, global, local };
 
     let device = Device::open()?;
     let options = if is_uniform { "-w" } else { "-w -cl-std=CL3.0" };

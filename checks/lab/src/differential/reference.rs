@@ -19,9 +19,7 @@ pub fn run(dir: &Path, range: &str) -> Result<Vec<u32>> {
         "reference",
     ]);
     let compiled = driver::run(compile.current_dir(dir), LIMIT)?;
-    compiled
-        .succeeded()
-        .context("the reference does not compile")?;
+    compiled.succeeded().context("the reference does not compile")?;
 
     let (global, local) = job::parse_range(range)?;
     let padded = |sizes: Vec<usize>| sizes.into_iter().chain([1, 1]).take(3);

@@ -74,11 +74,7 @@ pub struct Flow {
 
 impl Flow {
     fn new(in_kernel: bool, converged: bool) -> Self {
-        Flow {
-            in_kernel,
-            converged,
-            exits: Vec::new(),
-        }
+        Flow { in_kernel, converged, exits: Vec::new() }
     }
 
     pub fn helper() -> Self {
@@ -95,16 +91,8 @@ impl Flow {
 
     /// Inside a construct that part of the group may skip.
     fn diverged(&self) -> Self {
-        let exits = if self.converged {
-            Vec::new()
-        } else {
-            self.exits.clone()
-        };
-        Flow {
-            in_kernel: self.in_kernel,
-            converged: false,
-            exits,
-        }
+        let exits = if self.converged { Vec::new() } else { self.exits.clone() };
+        Flow { in_kernel: self.in_kernel, converged: false, exits }
     }
 
     fn with(mut self, exits: &[&str]) -> Self {
@@ -122,12 +110,7 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(random: Rng) -> Self {
-        Writer {
-            random,
-            lines: Vec::new(),
-            open: Vec::new(),
-            count: 0,
-        }
+        Writer { random, lines: Vec::new(), open: Vec::new(), count: 0 }
     }
 
     pub fn block(&mut self, flow: &Flow, length: usize) {
@@ -157,9 +140,8 @@ impl Writer {
                 let length = self.random.usize(1..4);
                 self.block(flow, length);
             }
-            let pattern = pattern
-                .replace("%k", &format!("k{level}"))
-                .replace("%r", &format!("round{level}"));
+            let pattern =
+                pattern.replace("%k", &format!("k{level}")).replace("%r", &format!("round{level}"));
             self.line(&pattern.replace("%L", &format!("label{id}")));
         }
     }
@@ -171,28 +153,20 @@ impl Writer {
             _ if may_nest => self.divergent(flow),
             0..2 if !flow.exits.is_empty() => {
                 let exit = &flow.exits[self.random.usize(..flow.exits.len())];
-                let condition = if flow.converged {
-                    "<same> % 3 == 0"
-                } else {
-                    "<bool>"
-                };
+                let condition = if flow.converged { "<same> % 3 == 0" } else { "<bool>" };
                 self.line(&format!("if ({condition}) {exit}"));
             }
             2..5 if flow.converged => {
                 let read = pick(&mut self.random, EXCHANGES);
                 self.line("tile[lid] = <uint>; barrier(CLK_LOCAL_MEM_FENCE);");
-                self.line(&format!(
-                    "hash = hash * 31 + {read}; barrier(CLK_LOCAL_MEM_FENCE);"
-                ));
+                self.line(&format!("hash = hash * 31 + {read}; barrier(CLK_LOCAL_MEM_FENCE);"));
             }
             8 if flow.converged => {
                 self.line("real_tile[lid] = reals[id + <#9>]; barrier(CLK_LOCAL_MEM_FENCE);");
                 let at = ["j", "lid", "size - 1 - j", "(lid + j) % size"];
                 let [a, b] = [(); 2].map(|()| pick(&mut self.random, &at));
                 let sum = format!("v_float = fma(real_tile[{a}], real_tile[{b}], v_float);");
-                self.line(&format!(
-                    "for (int j = 0; j < min(size, <#20>u); j++) {sum}"
-                ));
+                self.line(&format!("for (int j = 0; j < min(size, <#20>u); j++) {sum}"));
                 self.line("v_float = TAME(v_float); barrier(CLK_LOCAL_MEM_FENCE);");
             }
             5 if flow.converged => self.line("same<#2> = <same>;"),
@@ -225,10 +199,7 @@ impl Writer {
             0 | 1 => self.around(&flow, &["if (<bool>) {", "}"]),
             2 => self.around(&flow, &["if (<bool>) {", "} else {", "}"]),
             3 => self.around(&in_loop, &["for (%k = 0; %k < <#6>; %k++) {", "}"]),
-            4 => self.around(
-                &in_loop,
-                &["for (%k = <uint> % 3; %k < <uint> % 7; %k++) {", "}"],
-            ),
+            4 => self.around(&in_loop, &["for (%k = <uint> % 3; %k < <uint> % 7; %k++) {", "}"]),
             5 => self.around(&in_loop, &["%k = 0; do {", "} while (++%k < 5 && <bool>);"]),
             6 => self.around(
                 &flow.with(&["break;"]),
@@ -255,11 +226,7 @@ impl Writer {
             ),
             _ => self.around(
                 &in_loop,
-                &[
-                    "%k = 0; if (<bool>) goto %L; for (; %k < <uint> % 4; %k++) {",
-                    "%L: ;",
-                    "}",
-                ],
+                &["%k = 0; if (<bool>) goto %L; for (; %k < <uint> % 4; %k++) {", "%L: ;", "}"],
             ),
         }
     }

@@ -31,9 +31,7 @@ pub struct Case {
 pub fn all() -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     for source in FILES {
-        let options = source
-            .lines()
-            .find_map(|line| line.strip_prefix("// options: "));
+        let options = source.lines().find_map(|line| line.strip_prefix("// options: "));
         let (mut name, mut run, mut kind) = (None, None, None);
         let (mut lines, mut alternatives) = (Vec::new(), Vec::new());
         for (number, line) in (1..).zip(source.lines()) {
@@ -50,12 +48,8 @@ pub fn all() -> Result<Vec<Case>> {
                     name,
                     source,
                     options: options.unwrap_or_default(),
-                    run: run
-                        .take()
-                        .with_context(|| format!("{name} has no `run:`"))?,
-                    kind: kind
-                        .take()
-                        .with_context(|| format!("{name} has no `finds:`"))?,
+                    run: run.take().with_context(|| format!("{name} has no `run:`"))?,
+                    kind: kind.take().with_context(|| format!("{name} has no `finds:`"))?,
                     lines: std::mem::take(&mut lines),
                     alternatives: std::mem::take(&mut alternatives),
                 });

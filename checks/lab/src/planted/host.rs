@@ -37,19 +37,12 @@ pub fn launch(name: &str, variant: Variant) -> Result<()> {
     }
     let (global, local) = job::parse_range(words[0])?;
     let words = words[1..].iter().map(|word| {
-        let (what, count) = word
-            .trim_end_matches(')')
-            .split_once('(')
-            .unwrap_or(("int", word));
+        let (what, count) = word.trim_end_matches(')').split_once('(').unwrap_or(("int", word));
         Ok((what, count.parse()?))
     });
     let words: Vec<Word<'_>> = words.collect::<Result<_>>()?;
     let arguments = words.iter().map(argument).collect::<Result<_>>()?;
-    let job = Job {
-        arguments,
-        global,
-        local,
-    };
+    let job = Job { arguments, global, local };
 
     let device = Device::open()?;
     let options = format!("{} -DPLANT(bug,twin)={choice}", case.options);

@@ -63,13 +63,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     ensure!(!cases.is_empty(), "no case has such a name");
 
     let tools = &["cacl", "Oclgrind"][..1 + usize::from(arguments.oclgrind)];
-    let headings = |first: &str| {
-        [&[first], tools]
-            .concat()
-            .into_iter()
-            .map(String::from)
-            .collect::<Vec<_>>()
-    };
+    let headings =
+        |first: &str| [&[first], tools].concat().into_iter().map(String::from).collect::<Vec<_>>();
     let table = Table::new("Planted bugs", headings("case"));
     let mut by_kind = BTreeMap::<Kind, Vec<Vec<Verdict>>>::new();
     let mut details = String::new();
@@ -78,30 +73,17 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let mut verdicts = vec![Verdict::of_cacl(case, &runs)];
         if arguments.verbose || !verdicts[0].is_right() {
             let ([bug, twin], name) = (runs.map(|run| run.stderr), case.name);
-            details += &format!(
-                "\n{name}, expecting {} at {:?}:\n{bug}",
-                case.kind, case.lines
-            );
+            details += &format!("\n{name}, expecting {} at {:?}:\n{bug}", case.kind, case.lines);
             details += &format!("its twin:\n{twin}");
         }
         if arguments.oclgrind {
-            verdicts.push(Verdict::of_oclgrind(
-                case,
-                &attempt(&oclgrind_for(case.kind), case)?,
-            ));
+            verdicts.push(Verdict::of_oclgrind(case, &attempt(&oclgrind_for(case.kind), case)?));
         }
-        table.row(
-            [case.name.into()]
-                .into_iter()
-                .chain(verdicts.iter().map(|v| v.to_string())),
-        );
+        table.row([case.name.into()].into_iter().chain(verdicts.iter().map(|v| v.to_string())));
         by_kind.entry(case.kind).or_default().push(verdicts);
     }
 
-    let table = Table::new(
-        "Found at the right line, with a silent twin",
-        headings("kind"),
-    );
+    let table = Table::new("Found at the right line, with a silent twin", headings("kind"));
     let right =
         |rows: &[Vec<Verdict>], tool: usize| rows.iter().filter(|row| row[tool].is_right()).count();
     let every = by_kind.values().flatten().cloned().collect();

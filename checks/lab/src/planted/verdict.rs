@@ -16,11 +16,7 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn of_cacl(case: &Case, [bug, twin]: &[Finished; 2]) -> Self {
-        let relevant: Vec<_> = bug
-            .findings
-            .iter()
-            .filter(|f| f.kind == case.kind)
-            .collect();
+        let relevant: Vec<_> = bug.findings.iter().filter(|f| f.kind == case.kind).collect();
         let places = relevant.iter().flat_map(|finding| {
             let notes = finding.notes.iter().map(|note| &note.place);
             notes.chain([&finding.place]).flatten()

@@ -35,13 +35,7 @@ impl Sampler {
             _ => Addressing::ClampToEdge,
         };
         let is_linear = is_float && bits & 0x20 != 0;
-        Sampler {
-            addressing,
-            is_linear,
-            is_present: bits != 0,
-            is_normalised,
-            is_float,
-        }
+        Sampler { addressing, is_linear, is_present: bits != 0, is_normalised, is_float }
     }
 
     /// Whether a position outside the image stays so, rather than move to the edge.
@@ -57,17 +51,13 @@ impl Sampler {
     /// Coordinates in texels, folded into the image if the mode repeats.
     #[inline(always)]
     fn unnormalise(self, axis: Axis, at: &Lanes, out: &mut Lanes<f32>) {
-        let scale = if self.is_normalised {
-            axis.size as f32
-        } else {
-            1.0
-        };
+        let scale = if self.is_normalised { axis.size as f32 } else { 1.0 };
         let at = |i: usize| f32::from_bits(at[i]);
         match self.addressing {
             Addressing::Repeat => stage!(*out, |i| (at(i) - at(i).floor()) * scale),
-            Addressing::Mirror => stage!(*out, |i| (at(i) - 2.0 * (0.5 * at(i)).round_ties_even())
-                .abs()
-                * scale),
+            Addressing::Mirror => {
+                stage!(*out, |i| (at(i) - 2.0 * (0.5 * at(i)).round_ties_even()).abs() * scale)
+            }
             _ => stage!(*out, |i| at(i) * scale),
         }
     }
@@ -85,9 +75,7 @@ impl Sampler {
             return at;
         }
         if is_layer {
-            stage!(*out, |i| to_integer(
-                f32::from_bits(at[i]).round_ties_even()
-            ));
+            stage!(*out, |i| to_integer(f32::from_bits(at[i]).round_ties_even()));
             return out;
         }
         let mut exact = [0.0; CHUNK];
@@ -119,10 +107,7 @@ impl Sampler {
             return 0;
         }
         let mut inside = [0; CHUNK];
-        stage!(
-            inside,
-            |i| -i32::from((exact[i] >= 0.0) & (exact[i] <= axis.size as f32)) as u32
-        );
+        stage!(inside, |i| -i32::from((exact[i] >= 0.0) & (exact[i] <= axis.size as f32)) as u32);
         !mask(&inside)
     }
 
@@ -131,16 +116,8 @@ impl Sampler {
     fn wrap(self, axis: Axis, position: &mut Lanes) {
         if self.addressing == Addressing::Repeat {
             stage!(*position, |i| {
-                let across = if (position[i] as i32) < 0 {
-                    axis.size as u32 - 1
-                } else {
-                    0
-                };
-                if position[i] < axis.size as u32 {
-                    position[i]
-                } else {
-                    across
-                }
+                let across = if (position[i] as i32) < 0 { axis.size as u32 - 1 } else { 0 };
+                if position[i] < axis.size as u32 { position[i] } else { across }
             });
         }
     }

@@ -27,9 +27,7 @@ pub fn decode(format: &Format, lanes: &mut [Lanes; 4]) {
     if let Some(shifts) = format.unorm8_shifts {
         let word = lanes[0];
         for (out, shift) in lanes.iter_mut().zip(shifts) {
-            stage!(*out, |i| (f32::from((word[i] >> shift) as u8)
-                * (1.0 / 255.0))
-                .to_bits());
+            stage!(*out, |i| (f32::from((word[i] >> shift) as u8) * (1.0 / 255.0)).to_bits());
         }
         return;
     }
@@ -42,28 +40,13 @@ pub fn decode(format: &Format, lanes: &mut [Lanes; 4]) {
                 decode_channel(channel, &word, &mut lanes[component]);
             }
             None if component != ALPHA => lanes[component] = [0; _],
-            None => {
-                lanes[ALPHA] = [if format.is_integer() {
-                    1
-                } else {
-                    1f32.to_bits()
-                }; _]
-            }
+            None => lanes[ALPHA] = [if format.is_integer() { 1 } else { 1f32.to_bits() }; _],
         }
     }
 }
 
 #[inline(always)]
-fn decode_channel(
-    Channel {
-        number,
-        shift,
-        bits,
-        ..
-    }: Channel,
-    word: &Lanes,
-    out: &mut Lanes,
-) {
+fn decode_channel(Channel { number, shift, bits, .. }: Channel, word: &Lanes, out: &mut Lanes) {
     let (shift, spare) = (u32::from(shift), 32 - u32::from(bits));
     let ones = u32::MAX >> spare;
     let unsigned = |i: usize| word[i] >> shift & ones;
@@ -112,13 +95,7 @@ pub fn encode(format: &Format, colours: [&Lanes; 4], words: &mut [Lanes; 4]) {
         let channel = format.components[component];
         // A channel that feeds several components stores red.
         let is_repeat = component > 0 && channel == format.components[0];
-        let Some(Channel {
-            number,
-            word,
-            shift,
-            bits,
-        }) = channel.filter(|_| !is_repeat)
-        else {
+        let Some(Channel { number, word, shift, bits }) = channel.filter(|_| !is_repeat) else {
             continue;
         };
         let ones = u32::MAX >> (32 - bits);

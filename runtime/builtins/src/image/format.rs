@@ -85,21 +85,9 @@ const ORDERS: &[(Order, Channels, &[Type])] = &[
     (Order::Intensity, &[&[RED, GREEN, BLUE, ALPHA]], FRACTIONAL),
     (Order::Luminance, &[&[RED, GREEN, BLUE]], FRACTIONAL),
     (Order::Depth, &[&[RED]], &[UNORM16, FLOAT]),
-    (
-        Order::Srgba,
-        &[&[RED], &[GREEN], &[BLUE], &[ALPHA]],
-        &[UNORM8],
-    ),
-    (
-        Order::Sbgra,
-        &[&[BLUE], &[GREEN], &[RED], &[ALPHA]],
-        &[UNORM8],
-    ),
-    (
-        Order::Rgb,
-        &[&[BLUE], &[GREEN], &[RED]],
-        &[PACKED_565, PACKED_555, PACKED_101010],
-    ),
+    (Order::Srgba, &[&[RED], &[GREEN], &[BLUE], &[ALPHA]], &[UNORM8]),
+    (Order::Sbgra, &[&[BLUE], &[GREEN], &[RED], &[ALPHA]], &[UNORM8]),
+    (Order::Rgb, &[&[BLUE], &[GREEN], &[RED]], &[PACKED_565, PACKED_555, PACKED_101010]),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -122,18 +110,10 @@ impl Format {
         let mut offset = 0;
         for &fed in channels {
             let bits = bits + u8::from(channel_type == PACKED_565 && fed == [GREEN]);
-            let number = if is_srgb && fed != [ALPHA] {
-                Number::Srgb
-            } else {
-                number
-            };
+            let number = if is_srgb && fed != [ALPHA] { Number::Srgb } else { number };
             for &component in fed {
-                components[component] = Some(Channel {
-                    number,
-                    word: offset / 32,
-                    shift: offset % 32,
-                    bits,
-                });
+                components[component] =
+                    Some(Channel { number, word: offset / 32, shift: offset % 32, bits });
             }
             offset += bits;
         }
@@ -151,9 +131,7 @@ impl Format {
     /// Every format, whatever the kind of image and of access.
     pub fn all() -> impl Iterator<Item = Format> {
         ORDERS.iter().flat_map(|&(order, channels, types)| {
-            types
-                .iter()
-                .map(move |&channel_type| Format::new(order, channels, channel_type))
+            types.iter().map(move |&channel_type| Format::new(order, channels, channel_type))
         })
     }
 
@@ -200,10 +178,6 @@ impl Format {
         let colours = colour.map(|component| [component; crate::lanes::CHUNK]);
         let mut words = [[0; _]; 4];
         super::colour::encode(self, colours.each_ref(), &mut words);
-        words
-            .iter()
-            .flat_map(|word| word[0].to_le_bytes())
-            .take(self.element_size())
-            .collect()
+        words.iter().flat_map(|word| word[0].to_le_bytes()).take(self.element_size()).collect()
     }
 }

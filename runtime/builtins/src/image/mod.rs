@@ -80,10 +80,7 @@ impl Image {
             1 => (self.height, self.row_pitch),
             _ => (self.depth, self.slice_pitch),
         };
-        Axis {
-            size: size as i32,
-            pitch,
-        }
+        Axis { size: size as i32, pitch }
     }
 
     fn axes(&self) -> impl Iterator<Item = Axis> {
@@ -92,19 +89,14 @@ impl Image {
 
     /// From the first byte to the end of the last texel.
     pub fn size_in_bytes(&self) -> usize {
-        let last: usize = self
-            .axes()
-            .map(|axis| (axis.size as usize - 1) * axis.pitch)
-            .sum();
+        let last: usize = self.axes().map(|axis| (axis.size as usize - 1) * axis.pitch).sum();
         last + self.format.element_size()
     }
 
     /// In bytes; `None` outside the image. A layer is the coordinate after the last dimension.
     pub fn texel_offset(&self, at: [i32; 3]) -> Option<usize> {
         let along = |(axis, at): (Axis, i32)| {
-            (0..axis.size)
-                .contains(&at)
-                .then(|| at as usize * axis.pitch)
+            (0..axis.size).contains(&at).then(|| at as usize * axis.pitch)
         };
         self.axes().zip(at).map(along).sum()
     }

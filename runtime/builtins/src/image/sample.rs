@@ -10,10 +10,7 @@ use crate::lanes::CHUNK;
 fn find_nearest(image: &Image, sampler: Sampler, at: [&Lanes; 3], texels: &mut Texels) {
     let mut rounded = [0; CHUNK];
     for (coordinate, at) in at.iter().enumerate().take(image.kind.coordinates()) {
-        let (axis, is_layer) = (
-            image.axis(coordinate),
-            coordinate == image.kind.dimensions(),
-        );
+        let (axis, is_layer) = (image.axis(coordinate), coordinate == image.kind.dimensions());
         let position = sampler.nearest(axis, is_layer, at, &mut rounded);
         texels.advance(image, axis, position, sampler.leaves_outside(is_layer));
     }
@@ -32,11 +29,7 @@ pub unsafe fn nearest(
     // SAFETY: the texels are of this image, and `Image::sample` requires that it is readable.
     unsafe { texels.load(image, has_border, out) };
     colour::decode(&image.format, out);
-    if sampler.addressing == Addressing::None {
-        texels.outside()
-    } else {
-        0
-    }
+    if sampler.addressing == Addressing::None { texels.outside() } else { 0 }
 }
 
 #[inline(always)]
@@ -46,21 +39,15 @@ pub unsafe fn linear(
     at: [&Lanes; 3],
     out: &mut [Lanes; 4],
 ) -> u32 {
-    let (dimensions, has_border) = (
-        image.kind.dimensions(),
-        sampler.addressing == Addressing::Border,
-    );
+    let (dimensions, has_border) =
+        (image.kind.dimensions(), sampler.addressing == Addressing::Border);
     let mut sides = [[Texels::default(); 2]; 3];
     let (mut weights, mut positions) = ([[[0.0; CHUNK]; 2]; 3], [[0; CHUNK]; 2]);
     let mut outside = 0;
     for coordinate in 0..dimensions {
         let axis = image.axis(coordinate);
-        outside |= sampler.neighbours(
-            axis,
-            at[coordinate],
-            &mut positions,
-            &mut weights[coordinate],
-        );
+        outside |=
+            sampler.neighbours(axis, at[coordinate], &mut positions, &mut weights[coordinate]);
         for (side, position) in sides[coordinate].iter_mut().zip(&positions) {
             side.advance(image, axis, position, has_border);
         }

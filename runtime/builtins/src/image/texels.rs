@@ -25,11 +25,9 @@ impl Texels {
     pub fn advance(&mut self, image: &Image, axis: Axis, position: &Lanes, leaves_outside: bool) {
         let stride = (axis.pitch >> image.format.element_size().trailing_zeros()) as u32;
         let inside = |i: usize| (position[i] as i32).max(0).min(axis.size - 1) as u32;
-        stage!(self.index, |i| self.index[i]
-            .wrapping_add(inside(i).wrapping_mul(stride)));
+        stage!(self.index, |i| self.index[i].wrapping_add(inside(i).wrapping_mul(stride)));
         if leaves_outside {
-            stage!(self.outside, |i| self.outside[i]
-                | -i32::from(inside(i) != position[i]) as u32);
+            stage!(self.outside, |i| self.outside[i] | -i32::from(inside(i) != position[i]) as u32);
         }
     }
 
@@ -74,10 +72,7 @@ impl Texels {
             }
         }
         if has_border && self.outside() != 0 {
-            for word in words
-                .iter_mut()
-                .take(image.format.element_size().div_ceil(4))
-            {
+            for word in words.iter_mut().take(image.format.element_size().div_ceil(4)) {
                 stage!(*word, |i| word[i] & !self.outside[i]);
             }
         }
@@ -137,10 +132,7 @@ impl Texels {
         let copy = texels.as_mut_ptr().cast::<[W; N]>();
         for lane in if N > 1 { opaque_lanes() } else { 0..CHUNK } {
             // SAFETY: the copy has a texel for each lane.
-            unsafe {
-                copy.add(lane)
-                    .write(from_fn(|part| W::narrow(words[part][lane])))
-            };
+            unsafe { copy.add(lane).write(from_fn(|part| W::narrow(words[part][lane]))) };
         }
         black_box(&texels);
         for (group, is_run) in self.runs().into_iter().enumerate() {
@@ -160,10 +152,7 @@ impl Texels {
 #[inline(always)]
 unsafe fn copy_texels<T>(from: *const T, to: *mut T, count: usize) {
     // SAFETY: the callers copy between an image and the stack.
-    unsafe {
-        from.cast::<u8>()
-            .copy_to_nonoverlapping(to.cast(), count * size_of::<T>())
-    };
+    unsafe { from.cast::<u8>().copy_to_nonoverlapping(to.cast(), count * size_of::<T>()) };
 }
 
 /// A whole small texel, or a part of a large one.

@@ -33,11 +33,7 @@ pub fn half_to_float(half: u32) -> f32 {
     let normal = (magnitude << 13) + REBIAS;
     let subnormal = (magnitude as i32 as f32 * (1.0 / HALF_UNITS)).to_bits();
     let finite = if magnitude < 0x400 { subnormal } else { normal };
-    let bits = if magnitude >= HALF_INFINITY {
-        normal + REBIAS
-    } else {
-        finite
-    };
+    let bits = if magnitude >= HALF_INFINITY { normal + REBIAS } else { finite };
     f32::from_bits(bits | (half & 0x8000) << 16)
 }
 
@@ -49,28 +45,16 @@ pub fn float_to_half(x: f32, rounding: Rounding) -> u32 {
     let is_outward = rounding.is_outward(x.is_sign_negative());
 
     let directed = if is_outward { 0x1fff } else { 0 };
-    let carry = if is_even {
-        0xfff + (bits >> 13 & 1)
-    } else {
-        directed
-    };
+    let carry = if is_even { 0xfff + (bits >> 13 & 1) } else { directed };
     let largest = HALF_INFINITY - u32::from(!(is_even | is_outward | x.is_infinite()));
     let normal = ((bits + carry).wrapping_sub(REBIAS) >> 13).min(largest);
 
     let units = magnitude * HALF_UNITS;
-    let directed = if is_outward {
-        units.ceil()
-    } else {
-        units.floor()
-    };
+    let directed = if is_outward { units.ceil() } else { units.floor() };
     // Adding 2^23 rounds to a whole number, and leaves it in the low bits.
     let subnormal = (if is_even { units } else { directed } + (1 << 23) as f32).to_bits() & 0x7ff;
 
-    let number = if magnitude < SMALLEST_NORMAL_HALF {
-        subnormal
-    } else {
-        normal
-    };
+    let number = if magnitude < SMALLEST_NORMAL_HALF { subnormal } else { normal };
     let quiet_nan = 0x7e00 | bits >> 13 & 0x3ff;
     (if x.is_nan() { quiet_nan } else { number }) | x.to_bits() >> 16 & 0x8000
 }

@@ -5,48 +5,29 @@ use super::float::Float;
 
 #[inline(always)]
 pub fn modf<F: Float>(x: F) -> F {
-    if x.abs() == F::INFINITY {
-        F::ZERO
-    } else {
-        x - x.trunc()
-    }
-    .copysign(x)
+    if x.abs() == F::INFINITY { F::ZERO } else { x - x.trunc() }.copysign(x)
 }
 
 #[inline(always)]
 pub fn fract<F: Float>(x: F) -> F {
     let part = (x - x.floor()).at_most(F::ONE.step(false));
-    if (x.abs() == F::INFINITY) | (x == F::ZERO) {
-        F::ZERO.copysign(x)
-    } else {
-        part
-    }
+    if (x.abs() == F::INFINITY) | (x == F::ZERO) { F::ZERO.copysign(x) } else { part }
 }
 
 #[inline(always)]
 pub fn frexp<F: Float>(x: F) -> (F, i32) {
     let (mantissa, exponent) = x.abs().split(F::HALF);
     let usual = (mantissa.copysign(x), (exponent + F::ROUNDER).untag());
-    if x.abs().is_positive_finite() {
-        usual
-    } else {
-        (x, 0)
-    }
+    if x.abs().is_positive_finite() { usual } else { (x, 0) }
 }
 
 #[inline(always)]
 pub fn ldexp<F: Float>(x: F, n: i32) -> F {
     let (mantissa, exponent) = x.abs().split(F::ONE);
     let limit = F::of_integer(F::MAX_EXPONENT + F::FRACTION_BITS + 2);
-    let exponent = (exponent + F::of_integer(n))
-        .at_least(-limit)
-        .at_most(limit);
+    let exponent = (exponent + F::of_integer(n)).at_least(-limit).at_most(limit);
     let scaled = mantissa.scale(exponent + F::ROUNDER).copysign(x);
-    if x.abs().is_positive_finite() {
-        scaled
-    } else {
-        x
-    }
+    if x.abs().is_positive_finite() { scaled } else { x }
 }
 
 #[inline(always)]
@@ -58,44 +39,24 @@ pub fn logb<F: Float>(x: F) -> F {
 #[inline(always)]
 pub fn ilogb<F: Float>(x: F) -> i32 {
     let edge = if x == F::ZERO { i32::MIN } else { i32::MAX };
-    if x.abs().is_positive_finite() {
-        frexp(x).1 - 1
-    } else {
-        edge
-    }
+    if x.abs().is_positive_finite() { frexp(x).1 - 1 } else { edge }
 }
 
 #[inline(always)]
 pub fn nextafter<F: Float>(x: F, y: F) -> F {
     let next = x.step((x < y) == (x > F::ZERO));
-    let next = if x == F::ZERO {
-        F::ZERO.step(true).copysign(y)
-    } else {
-        next
-    };
+    let next = if x == F::ZERO { F::ZERO.step(true).copysign(y) } else { next };
     let next = if x == y { y } else { next };
-    if x.is_nan() | y.is_nan() {
-        F::NAN
-    } else {
-        next
-    }
+    if x.is_nan() | y.is_nan() { F::NAN } else { next }
 }
 
 #[inline(always)]
 pub fn nextafter16(x: u32, y: u32) -> u32 {
     let (from, to) = (half_to_float(x), half_to_float(y));
     let step = if (from < to) == (from > 0.0) { 1 } else { -1 };
-    let next = if from == 0.0 {
-        y & 0x8000 | 1
-    } else {
-        x.wrapping_add_signed(step)
-    };
+    let next = if from == 0.0 { y & 0x8000 | 1 } else { x.wrapping_add_signed(step) };
     let next = if from == to { y } else { next };
-    if from.is_nan() | to.is_nan() {
-        0x7e00
-    } else {
-        next & 0xffff
-    }
+    if from.is_nan() | to.is_nan() { 0x7e00 } else { next & 0xffff }
 }
 
 #[inline(always)]
@@ -127,11 +88,7 @@ fn divide<F: Float>(a: F, b: F) -> (F, F) {
     let quotient = (a / b).trunc();
     let rest = if a < b { a } else { quotient.fma(-b, a) };
     // The division may have rounded up to a whole number.
-    if rest < F::ZERO {
-        (rest + b, quotient - F::ONE)
-    } else {
-        (rest, quotient)
-    }
+    if rest < F::ZERO { (rest + b, quotient - F::ONE) } else { (rest, quotient) }
 }
 
 #[inline(always)]
@@ -146,17 +103,6 @@ pub fn remquo<F: Float>(x: F, y: F) -> (F, i32) {
     let quotient = (quotient + F::ROUNDER).untag();
     let rounds_up = (rest + rest > y.abs()) | ((rest + rest == y.abs()) & (quotient & 1 != 0));
     let rest = if rounds_up { rest - y.abs() } else { rest };
-    let quotient = if rest.is_nan() {
-        0
-    } else {
-        quotient.wrapping_add(rounds_up.into()) & 127
-    };
-    (
-        rest.times_sign(x),
-        if x.times_sign(y).is_sign_negative() {
-            -quotient
-        } else {
-            quotient
-        },
-    )
+    let quotient = if rest.is_nan() { 0 } else { quotient.wrapping_add(rounds_up.into()) & 127 };
+    (rest.times_sign(x), if x.times_sign(y).is_sign_negative() { -quotient } else { quotient })
 }

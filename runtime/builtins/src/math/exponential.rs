@@ -70,12 +70,7 @@ pub fn sinh<F: Float>(x: F) -> F {
     let (rising, falling) = half_exponentials(x);
     let square = x * x;
     let near_zero = (x * square).fma(square.polynomial(&SINH), x);
-    if square < F::ONE {
-        near_zero
-    } else {
-        rising - falling
-    }
-    .copysign(x)
+    if square < F::ONE { near_zero } else { rising - falling }.copysign(x)
 }
 
 #[inline(always)]

@@ -88,11 +88,7 @@ pub trait Float:
     fn split(self, low: Self) -> (Self, Self) {
         let is_tiny = self < Self::two_to(1 - Self::MAX_EXPONENT);
         let lifted = self * Self::two_to(Self::FRACTION_BITS + 1);
-        let lift = if is_tiny {
-            Self::of_integer(Self::FRACTION_BITS + 1)
-        } else {
-            Self::ZERO
-        };
+        let lift = if is_tiny { Self::of_integer(Self::FRACTION_BITS + 1) } else { Self::ZERO };
         let (mantissa, exponent) = if is_tiny { lifted } else { self }.split_normal(low);
         (mantissa, exponent - lift)
     }

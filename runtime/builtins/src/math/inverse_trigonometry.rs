@@ -28,41 +28,22 @@ impl Unit {
 fn small_arc<F: Float>(x: F, unit: Unit) -> (F, bool) {
     let is_steep = x.abs() > F::HALF;
     let versed = x.abs().fma(-F::HALF, F::HALF);
-    let (square, chord) = if is_steep {
-        (versed, F::TWO * versed.sqrt())
-    } else {
-        (x * x, x.abs())
-    };
-    (
-        unit.convert((chord * square).fma(square.polynomial(&ASIN), chord)),
-        is_steep,
-    )
+    let (square, chord) =
+        if is_steep { (versed, F::TWO * versed.sqrt()) } else { (x * x, x.abs()) };
+    (unit.convert((chord * square).fma(square.polynomial(&ASIN), chord)), is_steep)
 }
 
 #[inline(always)]
 pub fn asin<F: Float>(x: F, unit: Unit) -> F {
     let (arc, is_steep) = small_arc(x, unit);
-    if is_steep {
-        unit.degrees::<F>(90.0) - arc
-    } else {
-        arc
-    }
-    .copysign(x)
+    if is_steep { unit.degrees::<F>(90.0) - arc } else { arc }.copysign(x)
 }
 
 #[inline(always)]
 pub fn acos<F: Float>(x: F, unit: Unit) -> F {
     let (arc, is_steep) = small_arc(x, unit);
-    let steep = if x < F::ZERO {
-        unit.degrees::<F>(180.0) - arc
-    } else {
-        arc
-    };
-    if is_steep {
-        steep
-    } else {
-        unit.degrees::<F>(90.0) - arc.times_sign(x)
-    }
+    let steep = if x < F::ZERO { unit.degrees::<F>(180.0) - arc } else { arc };
+    if is_steep { steep } else { unit.degrees::<F>(90.0) - arc.times_sign(x) }
 }
 
 /// The angle of a point in the first quadrant, unless both are zero or both infinite.
@@ -73,11 +54,7 @@ fn slope_angle<F: Float>(y: F, x: F, unit: Unit) -> F {
     let slope = short / long;
     let square = slope * slope;
     let arc = unit.convert((slope * square).fma(square.polynomial(&ATAN), slope));
-    let angle = if is_steep {
-        unit.degrees::<F>(90.0) - arc
-    } else {
-        arc
-    };
+    let angle = if is_steep { unit.degrees::<F>(90.0) - arc } else { arc };
     if x == y { unit.degrees(45.0) } else { angle }
 }
 
@@ -89,15 +66,6 @@ pub fn atan<F: Float>(x: F, unit: Unit) -> F {
 #[inline(always)]
 pub fn atan2<F: Float>(y: F, x: F, unit: Unit) -> F {
     let angle = slope_angle(y.abs(), x.abs(), unit);
-    let angle = if (x == F::ZERO) & (y == F::ZERO) {
-        F::ZERO
-    } else {
-        angle
-    };
-    if x.is_sign_negative() {
-        unit.degrees::<F>(180.0) - angle
-    } else {
-        angle
-    }
-    .copysign(y)
+    let angle = if (x == F::ZERO) & (y == F::ZERO) { F::ZERO } else { angle };
+    if x.is_sign_negative() { unit.degrees::<F>(180.0) - angle } else { angle }.copysign(y)
 }

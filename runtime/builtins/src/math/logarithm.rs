@@ -15,11 +15,7 @@ impl<F: Float> Parts<F> {
     #[inline(always)]
     fn new((mantissa, exponent): (F, F)) -> Self {
         let head = mantissa - F::ONE;
-        Parts {
-            exponent,
-            head,
-            tail: head * head * head.polynomial(&LOG),
-        }
+        Parts { exponent, head, tail: head * head * head.polynomial(&LOG) }
     }
 
     #[inline(always)]
@@ -30,8 +26,7 @@ impl<F: Float> Parts<F> {
     #[inline(always)]
     fn sum(self) -> F {
         let ln_2 = F::pick(&LN_2);
-        self.exponent
-            .fma(ln_2[0], self.head + self.exponent.fma(ln_2[1], self.tail))
+        self.exponent.fma(ln_2[0], self.head + self.exponent.fma(ln_2[1], self.tail))
     }
 }
 
@@ -50,25 +45,14 @@ pub fn log<F: Float>(x: F) -> F {
 
 #[inline(always)]
 pub fn log2<F: Float>(x: F) -> F {
-    let Parts {
-        exponent,
-        head,
-        tail,
-    } = Parts::of(x);
+    let Parts { exponent, head, tail } = Parts::of(x);
     let unit = F::pick(&LOG2_E);
-    with_edges(
-        x,
-        exponent + head.fma(unit[0], head.fma(unit[1], tail * unit[0])),
-    )
+    with_edges(x, exponent + head.fma(unit[0], head.fma(unit[1], tail * unit[0])))
 }
 
 #[inline(always)]
 pub fn log10<F: Float>(x: F) -> F {
-    let Parts {
-        exponent,
-        head,
-        tail,
-    } = Parts::of(x);
+    let Parts { exponent, head, tail } = Parts::of(x);
     let (unit, octave) = (F::pick(&LOG10_E), F::pick(&LOG10_2));
     let small = head.fma(unit[1], exponent.fma(octave[1], tail * unit[0]));
     with_edges(x, exponent.fma(octave[0], head.fma(unit[0], small)))
@@ -81,11 +65,7 @@ fn log_of_sum<F: Float>(x: F, is_doubled: bool) -> F {
     let mut parts = Parts::new(sum.split_normal(F::of(FRAC_1_SQRT_2)));
     // What rounding took from the sum.
     parts.tail = parts.tail + (x - (sum - F::ONE)) / sum;
-    parts.exponent = if is_doubled {
-        parts.exponent + F::ONE
-    } else {
-        parts.exponent
-    };
+    parts.exponent = if is_doubled { parts.exponent + F::ONE } else { parts.exponent };
     with_edges(sum, parts.sum())
 }
 

@@ -36,10 +36,7 @@ fn long_log(x: f64) -> Pair {
     let fraction = exact_sum(2.0 * s.0, tail.0);
     let octaves = product((exponent, 0.0), (LN_2.double[0], LN_2.double[1]));
     let sum = exact_sum(octaves.0, fraction.0);
-    (
-        sum.0,
-        sum.1 + octaves.1 + (fraction.1 + s.1.fma(2.0, tail.1)),
-    )
+    (sum.0, sum.1 + octaves.1 + (fraction.1 + s.1.fma(2.0, tail.1)))
 }
 
 #[inline(always)]
@@ -70,11 +67,7 @@ fn single_power<F: Float>(x: F, y: f64) -> F {
 /// `e^(y ln x)` with all that follows from it: NaN for `0⁰`, `∞⁰`, `1^∞` and negative `x`.
 #[inline(always)]
 fn power<F: Float>(x: F, y: Pair) -> F {
-    if F::IS_DOUBLE {
-        F::of(double_power(x.widen(), y))
-    } else {
-        single_power(x, y.0)
-    }
+    if F::IS_DOUBLE { F::of(double_power(x.widen(), y)) } else { single_power(x, y.0) }
 }
 
 #[inline(always)]
@@ -92,49 +85,22 @@ pub fn pow<F: Float>(x: F, y: F) -> F {
     } else {
         magnitude
     };
-    let result = if is_odd {
-        magnitude.times_sign(x)
-    } else {
-        magnitude
-    };
-    if (-x).is_positive_finite() & !is_whole {
-        F::NAN
-    } else {
-        result
-    }
+    let result = if is_odd { magnitude.times_sign(x) } else { magnitude };
+    if (-x).is_positive_finite() & !is_whole { F::NAN } else { result }
 }
 
 #[inline(always)]
 pub fn pown<F: Float>(x: F, n: i32) -> F {
-    let magnitude = if n == 0 {
-        F::ONE
-    } else {
-        power(x.abs(), (n.into(), 0.0))
-    };
-    if n & 1 != 0 {
-        magnitude.times_sign(x)
-    } else {
-        magnitude
-    }
+    let magnitude = if n == 0 { F::ONE } else { power(x.abs(), (n.into(), 0.0)) };
+    if n & 1 != 0 { magnitude.times_sign(x) } else { magnitude }
 }
 
 #[inline(always)]
 pub fn rootn<F: Float>(x: F, n: i32) -> F {
     let inverse = 1.0 / f64::from(n);
-    let magnitude = power(
-        x.abs(),
-        (inverse, inverse.fma(-f64::from(n), 1.0) * inverse),
-    );
-    let even = if (n == 0) | (x < F::ZERO) {
-        F::NAN
-    } else {
-        magnitude
-    };
-    if n & 1 != 0 {
-        magnitude.times_sign(x)
-    } else {
-        even
-    }
+    let magnitude = power(x.abs(), (inverse, inverse.fma(-f64::from(n), 1.0) * inverse));
+    let even = if (n == 0) | (x < F::ZERO) { F::NAN } else { magnitude };
+    if n & 1 != 0 { magnitude.times_sign(x) } else { even }
 }
 
 #[inline(always)]
@@ -152,11 +118,7 @@ pub fn cbrt<F: Float>(x: F) -> F {
     let square = inverse * inverse;
     let root = cube * square;
     let root = (root * root).fma(-root, cube).fma(square * third, root);
-    if x.abs().is_positive_finite() {
-        (root * tagged.power_of_two()).copysign(x)
-    } else {
-        x + x
-    }
+    if x.abs().is_positive_finite() { (root * tagged.power_of_two()).copysign(x) } else { x + x }
 }
 
 #[inline(always)]
@@ -165,21 +127,9 @@ pub fn hypot<F: Float>(x: F, y: F) -> F {
     // The squares must neither overflow nor underflow.
     let (limit, shift) = if F::IS_DOUBLE { (450, 700) } else { (50, 90) };
     let (up, down) = (F::two_to(shift), F::two_to(-shift));
-    let (before, after) = if x + y > F::two_to(limit) {
-        (down, up)
-    } else {
-        (F::ONE, F::ONE)
-    };
-    let (before, after) = if x + y < F::two_to(-limit) {
-        (up, down)
-    } else {
-        (before, after)
-    };
+    let (before, after) = if x + y > F::two_to(limit) { (down, up) } else { (F::ONE, F::ONE) };
+    let (before, after) = if x + y < F::two_to(-limit) { (up, down) } else { (before, after) };
     let (a, b) = (x * before, y * before);
     let length = a.fma(a, b * b).sqrt() * after;
-    if (x == F::INFINITY) | (y == F::INFINITY) {
-        F::INFINITY
-    } else {
-        length
-    }
+    if (x == F::INFINITY) | (y == F::INFINITY) { F::INFINITY } else { length }
 }

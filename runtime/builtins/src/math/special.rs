@@ -10,11 +10,7 @@ pub fn erf<F: Float>(x: F) -> F {
     let beyond_one = x.abs().at_most(F::either(4.0, 6.0)) - F::ONE;
     let (tagged, mantissa) = exp2_parts(beyond_one.polynomial(&ERF_TAIL), F::pick(&EXP2));
     let far = mantissa.fma(-tagged.power_of_two(), F::ONE).copysign(x);
-    if square < F::ONE {
-        x * square.polynomial(&ERF)
-    } else {
-        far
-    }
+    if square < F::ONE { x * square.polynomial(&ERF) } else { far }
 }
 
 #[inline(always)]
@@ -27,11 +23,7 @@ pub fn erfc<F: Float>(x: F) -> F {
     let product = scaled.fma(excess, scaled);
     // The exponential magnifies what rounding took from the square.
     let tail = product.fma(a.fma(-a, square), product).scale(tagged);
-    let tail = if a < F::two_to(-F::FRACTION_BITS - 3) {
-        F::ONE
-    } else {
-        tail.at_most(F::ONE)
-    };
+    let tail = if a < F::two_to(-F::FRACTION_BITS - 3) { F::ONE } else { tail.at_most(F::ONE) };
     if x < F::ZERO { F::TWO - tail } else { tail }
 }
 

@@ -22,11 +22,7 @@ pub fn is_far<F: Float>(x: F) -> bool {
 #[inline(always)]
 pub fn radians<F: Float>(x: F) -> Angle<F> {
     let (quadrant, count) = x.abs().round_product(F::of(FRAC_2_PI));
-    Angle {
-        quadrant,
-        rest: x.abs().reduce(count, &HALF_PI),
-        sign: x,
-    }
+    Angle { quadrant, rest: x.abs().reduce(count, &HALF_PI), sign: x }
 }
 
 /// The angle `πx`.
@@ -35,11 +31,7 @@ pub fn half_turns<F: Float>(x: F) -> Angle<F> {
     let within_turn = (x.abs() * F::HALF).floor().fma(-F::TWO, x.abs());
     let (quadrant, count) = within_turn.round_product(F::TWO);
     let (rest, right_angle) = (within_turn.fma(F::TWO, -count), F::pick(&HALF_PI));
-    Angle {
-        quadrant,
-        rest: rest.fma(right_angle[0], rest * right_angle[1]),
-        sign: x,
-    }
+    Angle { quadrant, rest: rest.fma(right_angle[0], rest * right_angle[1]), sign: x }
 }
 
 impl<F: Float> Angle<F> {

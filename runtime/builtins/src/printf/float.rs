@@ -28,22 +28,13 @@ pub fn convert(directive: &Directive, value: f64) -> Field {
         prefix.make_ascii_uppercase();
         body.make_ascii_uppercase();
     }
-    Field {
-        prefix,
-        body,
-        takes_zeros: value.is_finite(),
-    }
+    Field { prefix, body, takes_zeros: value.is_finite() }
 }
 
 fn scientific(magnitude: f64, precision: usize) -> (String, i32) {
     let text = format!("{magnitude:.precision$e}");
-    let (digits, exponent) = text
-        .split_once('e')
-        .expect("a finite number has an exponent");
-    (
-        digits.into(),
-        exponent.parse().expect("an exponent is an integer"),
-    )
+    let (digits, exponent) = text.split_once('e').expect("a finite number has an exponent");
+    (digits.into(), exponent.parse().expect("an exponent is an integer"))
 }
 
 fn general(magnitude: f64, significant: usize, keeps_zeros: bool) -> (String, String) {
@@ -54,24 +45,13 @@ fn general(magnitude: f64, significant: usize, keeps_zeros: bool) -> (String, St
     } else {
         (digits, format!("e{exponent:+03}"))
     };
-    (
-        if keeps_zeros {
-            digits
-        } else {
-            without_trailing_zeros(digits)
-        },
-        exponent,
-    )
+    (if keeps_zeros { digits } else { without_trailing_zeros(digits) }, exponent)
 }
 
 fn hexadecimal(magnitude: f64, precision: Option<usize>) -> (String, String) {
     const FRACTION_DIGITS: usize = 13;
     let bits = magnitude.to_bits();
-    let exponent = if bits == 0 {
-        0
-    } else {
-        (bits >> 52).max(1) as i32 - 1023
-    };
+    let exponent = if bits == 0 { 0 } else { (bits >> 52).max(1) as i32 - 1023 };
     let mut significand = bits % (1 << 52) + (u64::from(magnitude.is_normal()) << 52);
     let shown = precision.unwrap_or(FRACTION_DIGITS);
     if shown < FRACTION_DIGITS {
@@ -84,11 +64,7 @@ fn hexadecimal(magnitude: f64, precision: Option<usize>) -> (String, String) {
     let point = if shown > 0 { "." } else { "" };
     let digits = format!("{whole}{point}{fraction:0<shown$.shown$}");
     (
-        if precision.is_some() {
-            digits
-        } else {
-            without_trailing_zeros(digits)
-        },
+        if precision.is_some() { digits } else { without_trailing_zeros(digits) },
         format!("p{exponent:+}"),
     )
 }

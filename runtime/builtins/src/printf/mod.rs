@@ -81,9 +81,7 @@ struct Field {
 
 impl Field {
     fn pad(self, directive: &Directive, out: &mut Vec<u8>) {
-        let padding = directive
-            .width
-            .saturating_sub(self.prefix.len() + self.body.len());
+        let padding = directive.width.saturating_sub(self.prefix.len() + self.body.len());
         let (before, zeros, after) = match directive.has(b'-') {
             true => (0, 0, padding),
             false if self.takes_zeros && directive.has(b'0') => (0, padding, 0),
@@ -113,11 +111,7 @@ fn convert(
             return Some(float::convert(directive, value));
         }
         (b'd' | b'i' | b'o' | b'u' | b'x' | b'X', false) => {
-            return Some(integer(
-                directive,
-                bits,
-                directive.bytes.min(argument.bytes),
-            ));
+            return Some(integer(directive, bits, directive.bytes.min(argument.bytes)));
         }
         (b'c', false) => vec![bits as u8],
         (b's', false) => string_at(bits)?,
@@ -127,38 +121,25 @@ fn convert(
     if let (b's', Some(precision)) = (directive.conversion, directive.precision) {
         body.truncate(precision);
     }
-    Some(Field {
-        body,
-        ..Field::default()
-    })
+    Some(Field { body, ..Field::default() })
 }
 
 fn integer(directive: &Directive, bits: u64, bytes: u8) -> Field {
     let spare = 64 - 8 * u32::from(bytes.clamp(1, 8));
     let (unsigned, signed) = (bits << spare >> spare, (bits << spare) as i64 >> spare);
     let base = |prefix| {
-        if directive.has(b'#') && unsigned != 0 {
-            prefix
-        } else {
-            ""
-        }
+        if directive.has(b'#') && unsigned != 0 { prefix } else { "" }
     };
     let (prefix, digits) = match directive.conversion {
         b'o' => ("", format!("{unsigned:o}")),
         b'u' => ("", unsigned.to_string()),
         b'x' => (base("0x"), format!("{unsigned:x}")),
         b'X' => (base("0X"), format!("{unsigned:X}")),
-        _ => (
-            directive.sign(signed < 0),
-            signed.unsigned_abs().to_string(),
-        ),
+        _ => (directive.sign(signed < 0), signed.unsigned_abs().to_string()),
     };
     let digits = digits.trim_start_matches('0');
     let octal_zero = usize::from(directive.conversion == b'o' && directive.has(b'#'));
-    let length = directive
-        .precision
-        .unwrap_or(1)
-        .max(digits.len() + octal_zero);
+    let length = directive.precision.unwrap_or(1).max(digits.len() + octal_zero);
     Field {
         prefix: prefix.into(),
         body: format!("{digits:0>length$}").into_bytes(),

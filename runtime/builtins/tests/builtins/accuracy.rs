@@ -21,15 +21,8 @@ fn error(got: f64, exact: f64, width: Width) -> f64 {
     if !exact.is_finite() || exact == 0.0 && got == 0.0 || got.is_nan() {
         return f64::INFINITY;
     }
-    let (fraction_bits, least) = if width == Width::W32 {
-        (23, -126)
-    } else {
-        (52, -1022)
-    };
-    libm::scalbn(
-        (got - exact).abs(),
-        fraction_bits - libm::ilogb(exact).max(least),
-    )
+    let (fraction_bits, least) = if width == Width::W32 { (23, -126) } else { (52, -1022) };
+    libm::scalbn((got - exact).abs(), fraction_bits - libm::ilogb(exact).max(least))
 }
 
 /// `sample` gives a row's inputs and the exact result.
@@ -41,10 +34,7 @@ fn check(rows: [Math; 2], bound: f64, sample: impl Fn(&mut Rng, Width) -> ([u64;
             let (inputs, exact) = sample(&mut rng, width);
             let got = from_word(row.evaluate(inputs), width);
             let error = error(got, exact, width);
-            assert!(
-                error <= bound,
-                "{row:?}{inputs:x?} is {got:e}, not {exact:e}: {error} ulp"
-            );
+            assert!(error <= bound, "{row:?}{inputs:x?} is {got:e}, not {exact:e}: {error} ulp");
             worst = worst.max(error);
         }
         println!("{row:?}: {worst:.2} of {bound} ulp");
@@ -63,27 +53,15 @@ fn sinpi(x: f64) -> f64 {
 
 fn cospi(x: f64) -> f64 {
     let rest = libm::remainder(x, 2.0).abs();
-    if rest < 0.25 {
-        libm::cos(PI * rest)
-    } else {
-        libm::sin(PI * (0.5 - rest))
-    }
+    if rest < 0.25 { libm::cos(PI * rest) } else { libm::sin(PI * (0.5 - rest)) }
 }
 
 fn logb(x: f64) -> f64 {
-    if x.is_finite() && x != 0.0 {
-        libm::ilogb(x).into()
-    } else {
-        x.abs().ln()
-    }
+    if x.is_finite() && x != 0.0 { libm::ilogb(x).into() } else { x.abs().ln() }
 }
 
 fn powr(x: f64, y: f64) -> f64 {
-    if (y * x.ln()).is_nan() {
-        f64::NAN
-    } else {
-        libm::pow(x.abs(), y)
-    }
+    if (y * x.ln()).is_nan() { f64::NAN } else { libm::pow(x.abs(), y) }
 }
 
 fn rootn(x: f64, n: i32) -> f64 {
@@ -107,9 +85,7 @@ fn functions_of_one_number() {
         ([Rint32, Rint64], 0.0, libm::rint),
         ([Round32, Round64], 0.0, libm::round),
         ([Modf32, Modf64], 0.0, |x| libm::modf(x).0),
-        ([FrexpMantissa32, FrexpMantissa64], 0.0, |x| {
-            libm::frexp(x).0
-        }),
+        ([FrexpMantissa32, FrexpMantissa64], 0.0, |x| libm::frexp(x).0),
         ([Logb32, Logb64], 0.0, logb),
         ([Sqrt32, Sqrt64], 0.5, libm::sqrt),
         ([Rsqrt32, Rsqrt64], 2.0, |x| 1.0 / x.sqrt()),
@@ -134,9 +110,7 @@ fn functions_of_one_number() {
         ([Atan32, Atan64], 5.0, libm::atan),
         ([Erf32, Erf64], 16.0, libm::erf),
         ([Erfc32, Erfc64], 16.0, libm::erfc),
-        ([Acosh32, Acosh64], 4.0, |x| {
-            if x < 1.0 { f64::NAN } else { libm::acosh(x) }
-        }),
+        ([Acosh32, Acosh64], 4.0, |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }),
         ([Exp1032, Exp1064], 3.0, |x| libm::pow(10.0, x)),
         ([Sinpi32, Sinpi64], 4.0, sinpi),
         ([Cospi32, Cospi64], 4.0, cospi),
@@ -168,10 +142,7 @@ fn functions_of_two_numbers() {
     for &(rows, bound, reference) in cases {
         check(rows, bound, |rng, width| {
             let (x, y) = (float(rng, width), float(rng, width));
-            (
-                [x, y, 0],
-                reference(from_word(x, width), from_word(y, width)),
-            )
+            ([x, y, 0], reference(from_word(x, width), from_word(y, width)))
         });
     }
 }
@@ -196,14 +167,8 @@ fn powers_that_magnify_the_logarithms_error() {
     check([Pow32, Pow64], 16.0, |rng, width| {
         let x = to_word(0.5 + rng.f64(), width);
         let range = if width == Width::W32 { 87.0 } else { 708.0 };
-        let y = to_word(
-            range * (2.0 * rng.f64() - 1.0) / from_word(x, width).ln(),
-            width,
-        );
-        (
-            [x, y, 0],
-            libm::pow(from_word(x, width), from_word(y, width)),
-        )
+        let y = to_word(range * (2.0 * rng.f64() - 1.0) / from_word(x, width).ln(), width);
+        ([x, y, 0], libm::pow(from_word(x, width), from_word(y, width)))
     });
 }
 
@@ -220,11 +185,7 @@ fn integer_results() {
             let got = [quotient, exponent, sign].map(|row| row.evaluate(inputs) as i32);
             let has_sign = x > 0.0 || x > x.floor();
             let sign = if has_sign { libm::lgamma_r(x).1 } else { 0 };
-            assert_eq!(
-                got,
-                [libm::remquo(x, y).1 % 128, libm::frexp(x).1, sign],
-                "{x:e}, {y:e}"
-            );
+            assert_eq!(got, [libm::remquo(x, y).1 % 128, libm::frexp(x).1, sign], "{x:e}, {y:e}");
         }
     }
 }
@@ -250,10 +211,7 @@ fn native_functions_stay_close_on_ordinary_numbers() {
                 [8.0 * rng.f64(), 4.0 * rng.f64() - 2.0, 0.0].map(|x| to_word(x, Width::W32));
             let [got, exact] =
                 [native, full].map(|row| from_word(row.evaluate(inputs), Width::W32));
-            assert!(
-                error(got, exact, Width::W32) <= 64.0,
-                "{native:?}{inputs:x?}"
-            );
+            assert!(error(got, exact, Width::W32) <= 64.0, "{native:?}{inputs:x?}");
         }
     }
 }

@@ -16,10 +16,7 @@ fn half_value(half: u64) -> f64 {
 fn every_half_and_every_gap_between_two() {
     let singles = [F32ToF16Even, F32ToF16Zero, F32ToF16Up, F32ToF16Down];
     let doubles = [F64ToF16Even, F64ToF16Zero, F64ToF16Up, F64ToF16Down];
-    for (rows, widen, width) in [
-        (singles, F16ToF32, Width::W32),
-        (doubles, F16ToF64, Width::W64),
-    ] {
+    for (rows, widen, width) in [(singles, F16ToF32, Width::W32), (doubles, F16ToF64, Width::W64)] {
         let word = |x| crate::inputs::to_word(x, width);
         let check = |input: u64, nearest: u64, low: u64, high: u64| {
             let round = |input| rows.map(|row| row.evaluate([input, 0, 0]));
@@ -60,10 +57,7 @@ fn check_directed<T: PartialOrd + Default + std::fmt::Debug>(
     let [zero, up, down] = rows.map(|row| row.evaluate([word, 0, 0]));
     let [high, low] = [up, down].map(|word| exact(from_word(word, width)));
     let is_tight = up.abs_diff(down) == 1 && low < x && x < high;
-    assert!(
-        is_tight || (low == x && up == down),
-        "{rows:?} of {x:?}: {low:?}, {high:?}"
-    );
+    assert!(is_tight || (low == x && up == down), "{rows:?} of {x:?}: {low:?}, {high:?}");
     assert_eq!(zero, if x < T::default() { up } else { down });
 }
 
@@ -82,23 +76,11 @@ fn directed_roundings() {
         }
         let word = (rng.i64(..) >> rng.u32(..64) << rng.u32(..40)) as u64;
         let integer = |rows, x: i128| check_directed(rows, word, x, |x| x as i128);
-        integer(
-            [S32ToF32Zero, S32ToF32Up, S32ToF32Down],
-            (word as i32).into(),
-        );
-        integer(
-            [U32ToF32Zero, U32ToF32Up, U32ToF32Down],
-            (word as u32).into(),
-        );
-        integer(
-            [S64ToF32Zero, S64ToF32Up, S64ToF32Down],
-            (word as i64).into(),
-        );
+        integer([S32ToF32Zero, S32ToF32Up, S32ToF32Down], (word as i32).into());
+        integer([U32ToF32Zero, U32ToF32Up, U32ToF32Down], (word as u32).into());
+        integer([S64ToF32Zero, S64ToF32Up, S64ToF32Down], (word as i64).into());
         integer([U64ToF32Zero, U64ToF32Up, U64ToF32Down], word.into());
-        integer(
-            [S64ToF64Zero, S64ToF64Up, S64ToF64Down],
-            (word as i64).into(),
-        );
+        integer([S64ToF64Zero, S64ToF64Up, S64ToF64Down], (word as i64).into());
         integer([U64ToF64Zero, U64ToF64Up, U64ToF64Down], word.into());
     }
 }

@@ -34,18 +34,8 @@ fn prescribed_values() {
         exact([Erf32, Erf64], sign * INFINITY, 0.0, sign);
         exact([Erfc32, Erfc64], sign * INFINITY, 0.0, 1.0 - sign);
         exact([Atanpi32, Atanpi64], sign * INFINITY, 0.0, sign * 0.5);
-        exact(
-            [Atan2pi32, Atan2pi64],
-            sign * INFINITY,
-            INFINITY,
-            sign * 0.25,
-        );
-        exact(
-            [Atan2pi32, Atan2pi64],
-            sign * INFINITY,
-            -INFINITY,
-            sign * 0.75,
-        );
+        exact([Atan2pi32, Atan2pi64], sign * INFINITY, INFINITY, sign * 0.25);
+        exact([Atan2pi32, Atan2pi64], sign * INFINITY, -INFINITY, sign * 0.75);
         exact([Atan2pi32, Atan2pi64], sign * 0.0, -0.0, sign);
         exact([Fract32, Fract64], sign * INFINITY, 0.0, sign * 0.0);
         exact([Fract32, Fract64], sign * 0.0, 0.0, sign * 0.0);
@@ -56,20 +46,12 @@ fn prescribed_values() {
         exact([Minmag32, Minmag64], 2.0, sign, sign);
         exact([Minmag32, Minmag64], sign, -sign, -1.0);
         exact([Minmag32, Minmag64], sign, NAN, sign);
-        exact(
-            [Nextafter32, Nextafter64],
-            sign * 0.0,
-            -sign * 0.0,
-            -sign * 0.0,
-        );
+        exact([Nextafter32, Nextafter64], sign * 0.0, -sign * 0.0, -sign * 0.0);
     }
     exact([Expm132, Expm164], -INFINITY, 0.0, -1.0);
     exact([Tgamma32, Tgamma64], 5.0, 0.0, 24.0);
     exact([Lgamma32, Lgamma64], 2.0, 0.0, 0.0);
-    assert_eq!(
-        Fract64.evaluate([(-1e-30f64).to_bits(), 0, 0]),
-        1f64.next_down().to_bits()
-    );
+    assert_eq!(Fract64.evaluate([(-1e-30f64).to_bits(), 0, 0]), 1f64.next_down().to_bits());
     assert_eq!(Nextafter64.evaluate([0, (-1f64).to_bits(), 0]), 1 << 63 | 1);
     assert_eq!(Nextafter16.evaluate([0xfc00, 0, 0]), 0xfbff);
     let ilogb = |x: f64| Ilogb64.evaluate([x.to_bits(), 0, 0]) as i32;

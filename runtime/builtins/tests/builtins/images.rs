@@ -21,25 +21,9 @@ fn image(kind: Kind, format: Format, width: u32) -> (Image, Vec<u8>) {
     };
     let row_pitch = (width as usize + 1) * format.element_size();
     let (data, slice_pitch) = (std::ptr::null_mut(), 5 * row_pitch);
-    let image = Image {
-        data,
-        kind,
-        format,
-        width,
-        height,
-        depth,
-        layers,
-        row_pitch,
-        slice_pitch,
-    };
+    let image = Image { data, kind, format, width, height, depth, layers, row_pitch, slice_pitch };
     let mut bytes = vec![0; image.size_in_bytes()];
-    (
-        Image {
-            data: bytes.as_mut_ptr(),
-            ..image
-        },
-        bytes,
-    )
+    (Image { data: bytes.as_mut_ptr(), ..image }, bytes)
 }
 
 #[test]
@@ -49,30 +33,14 @@ fn colours_have_the_specified_bytes() {
     let colour = [1.5, 0.5, -1.0, 0.2].map(f32::to_bits);
     assert_eq!(texel(RGBA, UNORM8, colour), [255, 128, 0, 51]);
     assert_eq!(texel(0x10B6, UNORM8, colour), [0, 128, 255, 51], "BGRA");
-    assert_eq!(
-        texel(0x10B7, 0x10D0, colour),
-        [25, 127, 64, 129],
-        "ARGB, snorm"
-    );
+    assert_eq!(texel(0x10B7, 0x10D0, colour), [25, 127, 64, 129], "ARGB, snorm");
     assert_eq!(texel(0x10C1, UNORM8, colour), [255, 188, 0, 51], "sRGBA");
     assert_eq!(texel(0x10B4, 0x10D4, colour), [0, 0xfc], "RGB, 565");
-    assert_eq!(
-        texel(0x10B3, 0x10DD, colour),
-        [0, 0x3e, 0x66, 0x32],
-        "RA, half"
-    );
+    assert_eq!(texel(0x10B3, 0x10DD, colour), [0, 0x3e, 0x66, 0x32], "RA, half");
     assert_eq!(texel(0x10B8, UNORM8, colour), [255], "intensity");
     assert_eq!(texel(RGBA, UNORM8, [f32::NAN.to_bits(); 4]), [0; 4]);
-    assert_eq!(
-        texel(RGBA, 0x10D7, [300, -300i32 as u32, 5, !0]),
-        [127, 128, 5, 255],
-        "signed"
-    );
-    assert_eq!(
-        texel(RGBA, 0x10DA, [300, 0, 5, !0]),
-        [255, 0, 5, 255],
-        "unsigned"
-    );
+    assert_eq!(texel(RGBA, 0x10D7, [300, -300i32 as u32, 5, !0]), [127, 128, 5, 255], "signed");
+    assert_eq!(texel(RGBA, 0x10DA, [300, 0, 5, !0]), [255, 0, 5, 255], "unsigned");
     assert_eq!(Format::from_cl(0x10B6, FLOAT), None);
 }
 
@@ -87,10 +55,8 @@ fn every_format_reads_back_what_active_lanes_wrote() {
             _ => (rng.f32() * 3.0 - 1.0).to_bits(),
         };
         let colours: [[u32; CHUNK]; 4] = from_fn(|_| from_fn(&mut component));
-        let (at, active) = (
-            [&from_fn(|x| x as u32), &[3; CHUNK], &[0; CHUNK]],
-            !(1 << 9 | 1 << 30),
-        );
+        let (at, active) =
+            ([&from_fn(|x| x as u32), &[3; CHUNK], &[0; CHUNK]], !(1 << 9 | 1 << 30));
         let mut read = [[7; CHUNK]; 4];
         // SAFETY: `bytes` is the image's memory.
         unsafe {
@@ -99,15 +65,8 @@ fn every_format_reads_back_what_active_lanes_wrote() {
         }
         assert_eq!(read.map(|lanes| lanes[31]), [0; 4]);
         if !format.is_integer() {
-            assert!(
-                read.iter().any(|lanes| lanes[0] == 1f32.to_bits()),
-                "{format:?}"
-            );
-            assert!(
-                read.iter()
-                    .all(|lanes| [0, 1f32.to_bits()].contains(&lanes[0])),
-                "{format:?}"
-            );
+            assert!(read.iter().any(|lanes| lanes[0] == 1f32.to_bits()), "{format:?}");
+            assert!(read.iter().all(|lanes| [0, 1f32.to_bits()].contains(&lanes[0])), "{format:?}");
         }
         let mut expected = vec![0; bytes.len()];
         for lane in (0..30).filter(|&lane| lane != 9) {
@@ -126,11 +85,7 @@ fn every_format_reads_back_what_active_lanes_wrote() {
 
 /// The texels along one axis that a coordinate reads, with their weights.
 fn taps(sampler: u32, at: f32, size: i32) -> Vec<(i32, f32)> {
-    let at = if sampler & 1 == 0 {
-        at
-    } else {
-        at * size as f32
-    };
+    let at = if sampler & 1 == 0 { at } else { at * size as f32 };
     let address = |position: i32| match (sampler & 0xe, position.rem_euclid(2 * size)) {
         (4, _) => position,
         (6, _) => position.rem_euclid(size),
@@ -141,10 +96,7 @@ fn taps(sampler: u32, at: f32, size: i32) -> Vec<(i32, f32)> {
         return vec![(address(at.floor() as i32), 1.0)];
     }
     let (before, weight) = ((at - 0.5).floor() as i32, (at - 0.5).rem_euclid(1.0));
-    vec![
-        (address(before), 1.0 - weight),
-        (address(before + 1), weight),
-    ]
+    vec![(address(before), 1.0 - weight), (address(before + 1), weight)]
 }
 
 #[test]
@@ -161,10 +113,7 @@ fn every_sampler_on_every_kind() {
     for (kind, dimensions) in kinds {
         let (image, mut bytes) = image(kind, format, 5);
         rng.fill(&mut bytes);
-        for sampler in [2, 3, 4, 5, 7, 9]
-            .into_iter()
-            .flat_map(|mode| [mode | 0x10, mode | 0x20])
-        {
+        for sampler in [2, 3, 4, 5, 7, 9].into_iter().flat_map(|mode| [mode | 0x10, mode | 0x20]) {
             let span = if sampler & 1 == 0 { 6.0 } else { 2.0 };
             // Off the texels' edges, where mirrored and plain rounding differ.
             let mut coordinate = |_| (f32::from(rng.u8(..)) + 0.25 - 64.0) / 128.0 * span;
@@ -187,9 +136,8 @@ fn every_sampler_on_every_kind() {
                 let mut expected = 0.0;
                 for ((x, a), (y, b)) in xs.iter().flat_map(|x| ys.iter().map(move |y| (x, y))) {
                     for (z, c) in &zs {
-                        let texel = image
-                            .texel_offset([*x, *y, *z])
-                            .map_or(0, |offset| bytes[offset]);
+                        let texel =
+                            image.texel_offset([*x, *y, *z]).map_or(0, |offset| bytes[offset]);
                         expected += a * b * c * f32::from(texel) / 255.0;
                     }
                 }
@@ -213,10 +161,6 @@ fn wild_coordinates_are_reported_only_without_addressing() {
         // SAFETY: `_bytes` is the image's memory.
         let outside =
             unsafe { image.sample(simd, sampler, true, [&at; 3], 0xff, &mut [[0; CHUNK]; 4]) };
-        assert_eq!(
-            outside,
-            if sampler & 0xe == 0 { 0x1f } else { 0 },
-            "{sampler:x}"
-        );
+        assert_eq!(outside, if sampler & 0xe == 0 { 0x1f } else { 0 }, "{sampler:x}");
     }
 }

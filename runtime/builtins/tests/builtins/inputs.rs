@@ -23,21 +23,9 @@ pub fn from_word(word: u64, width: Width) -> f64 {
 
 /// Any bits at all, or a number where functions are used, change method or have edge cases.
 pub fn float(rng: &mut Rng, width: Width) -> u64 {
-    let (smallest, largest) = (
-        from_word(1, width),
-        from_word(to_word(f64::INFINITY, width) - 1, width),
-    );
-    let edges = [
-        0.0,
-        0.5,
-        1.0,
-        2.0,
-        3.0,
-        smallest,
-        largest,
-        f64::INFINITY,
-        f64::NAN,
-    ];
+    let (smallest, largest) =
+        (from_word(1, width), from_word(to_word(f64::INFINITY, width) - 1, width));
+    let edges = [0.0, 0.5, 1.0, 2.0, 3.0, smallest, largest, f64::INFINITY, f64::NAN];
     let magnitude = match rng.u8(..10) {
         0 | 1 => return rng.u64(..) & width.ones(),
         2 => edges[rng.usize(..edges.len())],

@@ -14,10 +14,7 @@ struct Registers([u8; 3 * REGISTER]);
 #[test]
 fn loops_agree_with_one_lane_at_a_time() {
     let mut rng = Rng::with_seed(1);
-    let operands = Operands {
-        out: 2 * REGISTER as u32,
-        inputs: [0, REGISTER as u32, 0],
-    };
+    let operands = Operands { out: 2 * REGISTER as u32, inputs: [0, REGISTER as u32, 0] };
     for &row in Math::ALL {
         let mut registers = Registers([0; _]);
         let mut inputs = vec![[0; 3]; LANES];
@@ -34,14 +31,11 @@ fn loops_agree_with_one_lane_at_a_time() {
             unsafe { run(registers.0.as_mut_ptr(), &operands, u32::MAX) };
             let results = registers.0[2 * REGISTER..].chunks(row.output().bytes());
             for (words, bytes) in inputs.iter().zip(results) {
-                let got = bytes
-                    .iter()
-                    .rfold(0, |word, &byte| word << 8 | u64::from(byte));
+                let got = bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
                 let expected = row.evaluate(*words);
                 // Which NaN comes out depends on the order of an instruction's operands.
-                let are_nan = [got, expected]
-                    .iter()
-                    .all(|&word| from_word(word, row.output()).is_nan());
+                let are_nan =
+                    [got, expected].iter().all(|&word| from_word(word, row.output()).is_nan());
                 assert!(
                     got == expected || are_nan,
                     "{row:?}{words:x?} at {simd:?}: {got:x}, not {expected:x}"

@@ -13,17 +13,9 @@ unsafe extern "C" {
 fn print(format: &str, components: &[u64], bytes: u8, is_float: bool) -> Option<String> {
     let mut string_at = |address| (address == 64).then(|| b"a %d string".to_vec());
     let mut out = b"kept".to_vec();
-    let arguments = [Argument {
-        components,
-        bytes,
-        is_float,
-    }];
+    let arguments = [Argument { components, bytes, is_float }];
     let is_valid = printf::format(format.as_bytes(), &arguments, &mut string_at, &mut out);
-    let text = String::from_utf8(out)
-        .unwrap()
-        .strip_prefix("kept")
-        .unwrap()
-        .to_owned();
+    let text = String::from_utf8(out).unwrap().strip_prefix("kept").unwrap().to_owned();
     assert!(is_valid || text.is_empty());
     is_valid.then_some(text)
 }
@@ -37,11 +29,7 @@ fn scalars_agree_with_the_c_library() {
         let flags: String = "-+ #0".chars().filter(|_| rng.u8(..4) == 0).collect();
         let width = rng.choice(["", "", "1", "9", "30"]).unwrap();
         let precision = rng.choice(["", "", ".", ".1", ".3", ".12", ".40"]).unwrap();
-        let length = if is_float {
-            ""
-        } else {
-            rng.choice(["", "hh", "h", "l"]).unwrap()
-        };
+        let length = if is_float { "" } else { rng.choice(["", "hh", "h", "l"]).unwrap() };
         let format = format!("<%{flags}{width}{precision}{length}{conversion}%%");
         let word = if is_float {
             float(&mut rng, Width::W64)
@@ -60,29 +48,16 @@ fn scalars_agree_with_the_c_library() {
             }
         };
         let expected = str::from_utf8(&text[..count as usize]).unwrap();
-        assert_eq!(
-            print(&format, &[word], 8, is_float).unwrap(),
-            expected,
-            "{format} of {word:x}"
-        );
+        assert_eq!(print(&format, &[word], 8, is_float).unwrap(), expected, "{format} of {word:x}");
     }
 }
 
 #[test]
 fn vectors_strings_and_pointers() {
     let floats = [1f32, 2.0, -3.5, 4.0].map(|x| x.to_bits().into());
-    assert_eq!(
-        print("%5.2v4hlf", &floats, 4, true).unwrap(),
-        " 1.00, 2.00,-3.50, 4.00"
-    );
-    assert_eq!(
-        print("%v2hg", &[0x3c00, 0xb800], 2, true).unwrap(),
-        "1,-0.5"
-    );
-    assert_eq!(
-        print("%#v3hhx", &[0xfa, 0, 0xfc], 1, false).unwrap(),
-        "0xfa,0,0xfc"
-    );
+    assert_eq!(print("%5.2v4hlf", &floats, 4, true).unwrap(), " 1.00, 2.00,-3.50, 4.00");
+    assert_eq!(print("%v2hg", &[0x3c00, 0xb800], 2, true).unwrap(), "1,-0.5");
+    assert_eq!(print("%#v3hhx", &[0xfa, 0, 0xfc], 1, false).unwrap(), "0xfa,0,0xfc");
     assert_eq!(print("%v2hd", &[0xffff, 7], 2, false).unwrap(), "-1,7");
     assert_eq!(print("%-6.4s|", &[64], 8, false).unwrap(), "a %d  |");
     assert_eq!(print("é%3c", &[0x141], 4, false).unwrap(), "é  A");

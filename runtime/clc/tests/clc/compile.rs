@@ -14,20 +14,11 @@ fn output_is_valid_and_keeps_lines_names_and_argument_types() {
     assert_eq!(compiled.log, "");
     let text = validated(&compiled.words);
     let file = format!("OpString \"{}\"", compiled.name);
-    for part in [
-        &file,
-        "\"input\"",
-        "scale.tile",
-        "real*,int*",
-        "restrict const,volatile",
-        " mad ",
-    ] {
+    for part in [&file, "\"input\"", "scale.tile", "real*,int*", "restrict const,volatile", " mad "]
+    {
         assert!(text.contains(part), "no {part} in {text}");
     }
-    assert!(
-        text.lines()
-            .any(|l| l.contains("OpLine") && l.contains(" 5 "))
-    );
+    assert!(text.lines().any(|l| l.contains("OpLine") && l.contains(" 5 ")));
 }
 
 #[test]
@@ -56,18 +47,10 @@ fn errors_and_warnings_carry_the_users_lines() {
     let Err(Error::Failed(log)) = build("\nkernel void k() { oops; }", "") else {
         panic!("it compiled");
     };
-    assert!(
-        log.starts_with("k-") && log.contains(".cl:2:19: error: "),
-        "{log}"
-    );
+    assert!(log.starts_with("k-") && log.contains(".cl:2:19: error: "), "{log}");
     assert!(log.ends_with("1 error generated.\n"), "{log}");
     let warns = "#warning careful\n";
-    assert!(
-        build(warns, "")
-            .unwrap()
-            .log
-            .contains(":1:2: warning: careful")
-    );
+    assert!(build(warns, "").unwrap().log.contains(":1:2: warning: careful"));
     assert_eq!(build(warns, "-w").unwrap().log, "");
     assert!(build(warns, "-Werror").is_err());
 }
@@ -77,14 +60,8 @@ fn macros_describe_the_device() {
     let holds = |condition: &str, options: &str, extensions: &[&str]| {
         let source = format!("#if !({condition})\n#error\n#endif\n");
         let options = parsed(options);
-        let request = Request {
-            extensions,
-            ..request(&source, &options)
-        };
-        assert_eq!(
-            uncached().compile(&request).map(|c| c.log),
-            Ok(String::new())
-        );
+        let request = Request { extensions, ..request(&source, &options) };
+        assert_eq!(uncached().compile(&request).map(|c| c.log), Ok(String::new()));
     };
     let always = "__OPENCL_VERSION__ == 300 && __ENDIAN_LITTLE__ && __IMAGE_SUPPORT__ \
         && cl_khr_fp64 && !cl_intel_subgroups && !cl_khr_subgroup_ballot && !__opencl_c_pipes";
@@ -92,29 +69,18 @@ fn macros_describe_the_device() {
     holds(&old, "", ALL_EXTENSIONS);
     holds(always, "-cl-std=CL2.0", ALL_EXTENSIONS);
     holds(always, "-cl-std=CLC++2021", ALL_EXTENSIONS);
-    holds(
-        &ALL_EXTENSIONS.join(" && "),
-        "-cl-std=CL3.0",
-        ALL_EXTENSIONS,
-    );
+    holds(&ALL_EXTENSIONS.join(" && "), "-cl-std=CL3.0", ALL_EXTENSIONS);
     let small = "!__IMAGE_SUPPORT__ && !__opencl_c_fp64 && !__opencl_c_read_write_images";
     holds(small, "-cl-std=CL3.0", &["__opencl_c_fp64"]);
     let options = "-cl-fast-relaxed-math -D A -DB=\"1 + 2\" -DC='a' -DD -UD";
-    holds(
-        "__FAST_RELAXED_MATH__ && A && B == 3 && C == 97 && !D",
-        options,
-        &[],
-    );
+    holds("__FAST_RELAXED_MATH__ && A && B == 3 && C == 97 && !D", options, &[]);
 }
 
 #[test]
 fn embedded_headers_come_before_those_on_disk() {
     let dir = tempfile::tempdir().unwrap();
     write(&dir.path().join("a/x.h"), "#error from disk");
-    let header = |name, text: &'static str| Header {
-        name,
-        text: text.as_bytes(),
-    };
+    let header = |name, text: &'static str| Header { name, text: text.as_bytes() };
     let headers = [
         header("a/x.h", "int f(void) { return 41; }"),
         header("a/x.h", "#error the second of its name"),
@@ -123,11 +89,7 @@ fn embedded_headers_come_before_those_on_disk() {
     let options = parsed("-I .");
     let source = "#include \"a/x.h\"\n#include \"../up.h\"\nconstant int up = UP;";
     let directory = Some(dir.path());
-    let request = Request {
-        headers: &headers,
-        directory,
-        ..request(source, &options)
-    };
+    let request = Request { headers: &headers, directory, ..request(source, &options) };
     let compiled = uncached().compile(&request).unwrap();
     assert!(validated(&compiled.words).contains("OpString \"a/x.h\""));
     assert!(compiled.includes.is_empty());
@@ -144,20 +106,10 @@ fn a_file_saved_on_windows_in_an_awkward_directory_compiles() {
     write(&dir.join("my inc/far.h"), "#define FAR 2");
     let options = parsed("-I \"my inc\"");
     let source = Source::File(Path::new("k.cl"));
-    let request = Request {
-        source,
-        directory: Some(&dir),
-        ..request("", &options)
-    };
+    let request = Request { source, directory: Some(&dir), ..request("", &options) };
     let compiled = uncached().compile(&request).unwrap();
-    assert_eq!(
-        compiled.includes,
-        [dir.join("my inc/far.h"), dir.join("near.h")]
-    );
-    assert_eq!(
-        (Path::new(&compiled.name), &*compiled.log),
-        (&*dir.join("k.cl"), "")
-    );
+    assert_eq!(compiled.includes, [dir.join("my inc/far.h"), dir.join("near.h")]);
+    assert_eq!((Path::new(&compiled.name), &*compiled.log), (&*dir.join("k.cl"), ""));
     let text = validated(&compiled.words).replace("\\\"", "\"");
     for file in ["k.cl", "near.h"] {
         assert!(text.contains(&format!("OpString \"{}\"", dir.join(file).display())));

@@ -9,9 +9,7 @@ fn alone(name: &str, variables: &[(&str, &OsStr)], test: impl FnOnce()) {
     }
     let mut command = Command::new(env::current_exe().unwrap());
     command.args(["--exact", &format!("environment::{name}")]);
-    command
-        .env("CACL_TEST_ALONE", "1")
-        .envs(variables.iter().copied());
+    command.env("CACL_TEST_ALONE", "1").envs(variables.iter().copied());
     let stdout = String::from_utf8(command.output().unwrap().stdout).unwrap();
     assert!(stdout.contains("1 passed"), "{stdout}");
 }
@@ -31,18 +29,13 @@ fn the_host_may_ignore_sigchld() {
 fn a_pair_beats_a_newer_clang_alone() {
     let dir = tempfile::tempdir().unwrap();
     let empty = OsStr::new("");
-    let variables = [
-        ("PATH", dir.path().as_os_str()),
-        ("CACL_CLANG", empty),
-        ("CACL_LLVM_SPIRV", empty),
-    ];
+    let variables =
+        [("PATH", dir.path().as_os_str()), ("CACL_CLANG", empty), ("CACL_LLVM_SPIRV", empty)];
     alone("a_pair_beats_a_newer_clang_alone", &variables, || {
         let dir = std::path::PathBuf::from(env::var_os("PATH").unwrap());
         let add = |name| symlink(env::current_exe().unwrap(), dir.join(name)).unwrap();
         let found = || Toolchain::find().map(|t| (t.version, t.llvm_spirv.is_some()));
-        ["pacman", "clang-16", "llvm-spirv-15"]
-            .into_iter()
-            .for_each(add);
+        ["pacman", "clang-16", "llvm-spirv-15"].into_iter().for_each(add);
         let Err(Error::MissingTool(advice)) = found() else {
             panic!("mixed versions were accepted");
         };

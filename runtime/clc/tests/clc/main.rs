@@ -11,10 +11,7 @@ use std::{fs, path::Path, process::Command, time::SystemTime};
 
 fn uncached() -> Compiler {
     let toolchain = Toolchain::find().unwrap();
-    Compiler {
-        toolchain,
-        cache: None,
-    }
+    Compiler { toolchain, cache: None }
 }
 
 fn request<'a>(source: &'a str, options: &'a Options) -> Request<'a> {

@@ -26,10 +26,7 @@ fn assembly_keeps_its_version_however_it_was_saved() {
     let windows = format!("\u{feff}{}", ASSEMBLY.replace('\n', "\r\n"));
     assert_eq!(assembled(&windows), Ok(words));
     let log = assembled("OpNonsense").unwrap_err().to_string();
-    assert!(
-        log.contains("k.spvasm: ") && log.contains("OpNonsense"),
-        "{log}"
-    );
+    assert!(log.contains("k.spvasm: ") && log.contains("OpNonsense"), "{log}");
 }
 
 #[test]

@@ -10,11 +10,7 @@ fn every_compile_option_of_the_specification_reaches_a_build() {
         -cl-std=CL3.0 -cl-kernel-arg-info -g -cl-nv-verbose";
     let options = parsed(all);
     assert!(options.opt_disable && options.kernel_arg_info && options.uniform_work_groups());
-    validated(
-        &build("kernel void k(global float *x) { *x /= 3.0; }", all)
-            .unwrap()
-            .words,
-    );
+    validated(&build("kernel void k(global float *x) { *x /= 3.0; }", all).unwrap().words);
     assert!(parsed("").uniform_work_groups() && !parsed("-cl-std=CL2.0").uniform_work_groups());
 }
 
@@ -58,19 +54,13 @@ fn quoted_words_read_as_the_words_themselves() {
         let count = random.usize(..4);
         let mut word = || -> String {
             let length = random.usize(1..4);
-            (0..length)
-                .map(|_| random.choice(pieces).unwrap())
-                .collect()
+            (0..length).map(|_| random.choice(pieces).unwrap()).collect()
         };
         let words: Vec<String> = (0..count).map(|_| word()).collect();
         let quote = |word: &String| format!("\"{}\" ", word.replace('"', "\\\""));
         let quoted: String = words.iter().map(quote).collect();
         let options = Options::parse(&quoted, Stage::Compile);
-        assert_eq!(
-            options,
-            Options::from_words(&words, Stage::Compile),
-            "{quoted}"
-        );
+        assert_eq!(options, Options::from_words(&words, Stage::Compile), "{quoted}");
         accepted += usize::from(count > 0 && options.is_ok());
         if let Err(why) = Options::parse(&words.join(" "), Stage::Compile) {
             assert!(!why.0.is_empty());

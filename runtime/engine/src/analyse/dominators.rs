@@ -54,23 +54,11 @@ impl Dominators {
         while std::mem::take(&mut changed) {
             for index in 1..tree.order.len() {
                 let block = tree.order[index];
-                let known = if is_first_pass {
-                    index as u32
-                } else {
-                    UNREACHED
-                };
-                preds.extend(
-                    function[block]
-                        .preds
-                        .iter()
-                        .filter(|&&pred| tree.rank(pred) < known),
-                );
+                let known = if is_first_pass { index as u32 } else { UNREACHED };
+                preds.extend(function[block].preds.iter().filter(|&&pred| tree.rank(pred) < known));
                 // Latest first, so that a chain of early exits is walked only once.
                 preds.sort_unstable_by_key(|&pred| std::cmp::Reverse(tree.rank(pred)));
-                let parent = preds
-                    .drain(..)
-                    .reduce(|a, b| tree.common(a, b))
-                    .unwrap_or_default();
+                let parent = preds.drain(..).reduce(|a, b| tree.common(a, b)).unwrap_or_default();
                 changed |= std::mem::replace(&mut tree.parent[block.index()], parent) != parent;
             }
             changed |= std::mem::take(&mut is_first_pass);

@@ -41,13 +41,7 @@ impl Loops {
                     if dominators.dominates(header, latch) {
                         loops.claim(
                             function,
-                            Loop {
-                                header,
-                                preheader,
-                                latch,
-                                parent: None,
-                                span: 0..0,
-                            },
+                            Loop { header, preheader, latch, parent: None, span: 0..0 },
                         );
                     }
                 }
@@ -80,10 +74,7 @@ impl Loops {
 
     fn arrange(&mut self, dominators: &Dominators) {
         let mut size = vec![0; self.all.len()];
-        let homes = dominators
-            .order
-            .iter()
-            .filter_map(|&block| self.innermost(block));
+        let homes = dominators.order.iter().filter_map(|&block| self.innermost(block));
         homes.for_each(|id| size[id] += 1);
         for (id, inner) in self.all.iter().enumerate() {
             if let Some(parent) = inner.parent {
@@ -129,8 +120,7 @@ impl Loops {
 
     /// The loops that hold `inside` but not `outside`, innermost first.
     pub fn between(&self, inside: Block, outside: Block) -> impl Iterator<Item = LoopId> {
-        self.around(inside)
-            .take_while(move |&id| !self.contains(id, outside))
+        self.around(inside).take_while(move |&id| !self.contains(id, outside))
     }
 
     pub fn blocks(&self, id: LoopId) -> &[Block] {
@@ -139,21 +129,14 @@ impl Loops {
 
     /// The blocks outside the loop that it branches to.
     pub fn exits(&self, function: &Function, id: LoopId) -> Vec<Block> {
-        let targets = self
-            .blocks(id)
-            .iter()
-            .flat_map(|&block| function[block].exit.targets());
-        let mut exits: Vec<_> = targets
-            .copied()
-            .filter(|&to| !self.contains(id, to))
-            .collect();
+        let targets = self.blocks(id).iter().flat_map(|&block| function[block].exit.targets());
+        let mut exits: Vec<_> = targets.copied().filter(|&to| !self.contains(id, to)).collect();
         exits.sort_unstable();
         exits.dedup();
         exits
     }
 
     pub fn is_header(&self, block: Block) -> bool {
-        self.innermost(block)
-            .is_some_and(|id| self.all[id].header == block)
+        self.innermost(block).is_some_and(|id| self.all[id].header == block)
     }
 }

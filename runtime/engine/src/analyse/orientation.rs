@@ -34,11 +34,8 @@ impl Orientation {
                 }
             })
         };
-        let mut strides: Vec<[Stride; 2]> = function
-            .insts
-            .iter()
-            .map(|inst| of_leaf(inst.action))
-            .collect();
+        let mut strides: Vec<[Stride; 2]> =
+            function.insts.iter().map(|inst| of_leaf(inst.action)).collect();
         let (mut along_x, mut along_y, mut is_stretched) = (false, false, false);
         for block in Dominators::reverse_postorder(function) {
             for &value in &function[block].insts {
@@ -61,17 +58,9 @@ impl Orientation {
                         .unwrap_or(Stride::None)
                 };
                 strides[value.index()] = [0, 1].map(widest).map(|stride| {
-                    if stretches && stride == Stride::Short {
-                        Stride::Long
-                    } else {
-                        stride
-                    }
+                    if stretches && stride == Stride::Short { Stride::Long } else { stride }
                 });
-                if inst
-                    .action
-                    .access()
-                    .is_some_and(|access| access.space != Space::Private)
-                {
+                if inst.action.access().is_some_and(|access| access.space != Space::Private) {
                     let [x, y] = strides[inst.args[0].index()];
                     along_x |= x == Stride::Short && y == Stride::Long;
                     along_y |= y == Stride::Short && x != Stride::Short;

@@ -18,10 +18,7 @@ impl Uniformity {
     pub fn new(function: &Function, loops: &Loops, variant: &Variant) -> Self {
         let mut users = vec![smallvec::SmallVec::<[Value; 2]>::new(); function.insts.len()];
         for value in function.placed() {
-            function[value]
-                .args
-                .iter()
-                .for_each(|arg| users[arg.index()].push(value));
+            function[value].args.iter().for_each(|arg| users[arg.index()].push(value));
         }
         let mut branches = rustc_hash::FxHashMap::<Value, Vec<Block>>::default();
         for &block in &loops.order {
@@ -73,8 +70,7 @@ impl Uniformity {
         for inst in &function.insts[self.varying.len()..] {
             debug_assert!(inst.action != Action::Phi);
             let inherits = inst.args.iter().any(|&arg| self.is_varying(arg));
-            self.varying
-                .push(inherits || variant.varies(function, inst.action));
+            self.varying.push(inherits || variant.varies(function, inst.action));
         }
     }
 }
@@ -107,11 +103,7 @@ impl Spread<'_> {
                 return self.assume_the_worst();
             }
             let block = self.loops.order[position];
-            match self
-                .loops
-                .innermost(block)
-                .filter(|&id| self.loops.all[id].latch == block)
-            {
+            match self.loops.innermost(block).filter(|&id| self.loops.all[id].latch == block) {
                 Some(id) if self.loops.contains(id, branch) => {
                     self.result.divergent_loops[id] = true;
                     for exit in self.loops.exits(self.function, id) {

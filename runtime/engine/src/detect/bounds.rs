@@ -28,11 +28,7 @@ impl Machine<'_> {
         let object = &self.job.lowered.function[placed.object];
         let noun = match (object.storage, region.space) {
             (Storage::Argument(index, space), _) => {
-                let noun = if space == Space::Local {
-                    "local argument"
-                } else {
-                    "argument"
-                };
+                let noun = if space == Space::Local { "local argument" } else { "argument" };
                 return (noun, Some(self.job.argument_name(index as usize)));
             }
             (_, Space::Private) => "private variable",
@@ -40,10 +36,7 @@ impl Machine<'_> {
             (_, Space::Constant) => "constant",
             _ => "global variable",
         };
-        (
-            noun,
-            Some(object.name.to_string()).filter(|name| !name.is_empty()),
-        )
+        (noun, Some(object.name.to_string()).filter(|name| !name.is_empty()))
     }
 
     /// The source's whole access, of which the lane's step is a part, and then `fault`.
@@ -55,37 +48,23 @@ impl Machine<'_> {
                 verb(step.op.transfer),
                 bytes(size)
             );
-            return Finding {
-                size: Some(size),
-                ..Finding::new(kind, message)
-            };
+            return Finding { size: Some(size), ..Finding::new(kind, message) };
         };
         let offset = offset
             .wrapping_sub(step.op.access.part.into())
             .wrapping_sub(self.regions.all[number].shift) as i64;
         let (noun, object) = self.name_of(number);
-        let name = object
-            .as_ref()
-            .map(|name| format!(" `{name}`"))
-            .unwrap_or_default();
+        let name = object.as_ref().map(|name| format!(" `{name}`")).unwrap_or_default();
         let message = format!(
             "{} of {} at offset {offset} of {noun}{name}{fault}",
             verb(step.op.transfer),
             bytes(size)
         );
-        Finding {
-            object,
-            offset: Some(offset),
-            size: Some(size),
-            ..Finding::new(kind, message)
-        }
+        Finding { object, offset: Some(offset), size: Some(size), ..Finding::new(kind, message) }
     }
 
     fn whole_size(&self, step: &MemoryStep) -> u64 {
-        self.job.lowered.function[step.site]
-            .bytes
-            .max(step.op.access.bytes.into())
-            .into()
+        self.job.lowered.function[step.site].bytes.max(step.op.access.bytes.into()).into()
     }
 
     /// `offset` is that of the step, and the fault is `within` bytes further on.
@@ -99,25 +78,17 @@ impl Machine<'_> {
         within: u32,
     ) {
         // A vector counts once, at its first scalar that is outside.
-        let (part, start) = (
-            step.op.access.part + within,
-            offset.wrapping_add(within.into()),
-        );
+        let (part, start) = (step.op.access.part + within, offset.wrapping_add(within.into()));
         let follows_inside =
             number.is_some_and(|number| self.regions.all[number].holds(start.wrapping_sub(1), 1));
-        let seen = Seen {
-            site: step.site,
-            kind: Kind::OutOfBounds,
-            other: None,
-        };
+        let seen = Seen { site: step.site, kind: Kind::OutOfBounds, other: None };
         self.report(seen, lane, part == 0 || follows_inside, |machine| {
             let fault = match number.map(|number| &machine.regions.all[number]) {
                 None => ", which is in no object of this launch".to_owned(),
                 Some(region) if region.start.is_null() => ", which is null".to_owned(),
-                Some(region) => format!(
-                    ", which has {}",
-                    bytes(region.size.saturating_sub(region.shift))
-                ),
+                Some(region) => {
+                    format!(", which has {}", bytes(region.size.saturating_sub(region.shift)))
+                }
             };
             machine.describe(Kind::OutOfBounds, step, lane, &fault)
         });

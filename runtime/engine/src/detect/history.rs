@@ -91,24 +91,21 @@ impl History {
         let mut earlier = std::mem::take(&mut self.areas);
         self.area_of = vec![None; regions.len() + job.launch.arguments.len()];
         for span in merged.into_iter().filter(|span| span.sharing.is_written) {
-            span.members
-                .iter()
-                .for_each(|&member| self.area_of[member] = Some(self.areas.len()));
+            span.members.iter().for_each(|&member| self.area_of[member] = Some(self.areas.len()));
             let count = (span.end - span.start).div_ceil(span.sharing.granule.into());
             let table = |bytes: usize| Zeroed::new(count.saturating_mul(bytes), 64);
-            self.areas
-                .push(match earlier.iter().position(|area| area.span == span) {
-                    Some(index) => earlier.swap_remove(index),
-                    None => Area {
-                        cells: table(size_of::<Cell>())?,
-                        atomics: span
-                            .sharing
-                            .has_atomics
-                            .then(|| table(size_of::<Pair>()))
-                            .transpose()?,
-                        span,
-                    },
-                });
+            self.areas.push(match earlier.iter().position(|area| area.span == span) {
+                Some(index) => earlier.swap_remove(index),
+                None => Area {
+                    cells: table(size_of::<Cell>())?,
+                    atomics: span
+                        .sharing
+                        .has_atomics
+                        .then(|| table(size_of::<Pair>()))
+                        .transpose()?,
+                    span,
+                },
+            });
         }
         Ok(())
     }
@@ -126,14 +123,8 @@ impl History {
         bytes: usize,
         touch: Touch,
     ) -> Option<(Stamp, bool)> {
-        let (
-            Area {
-                span: area,
-                cells,
-                atomics,
-            },
-            ordering,
-        ) = (&self.areas[self.area_of[number]?], &self.ordering);
+        let (Area { span: area, cells, atomics }, ordering) =
+            (&self.areas[self.area_of[number]?], &self.ordering);
         let flag = if touch.is_atomic { ATOMIC } else { 0 };
         let new = Stamp {
             item: ordering.item(touch.lane),
@@ -144,23 +135,13 @@ impl History {
             old.item == 0 || ordering.precedes(old.item, old.time, touch.lane, area.is_global)
         };
         let races = |old: &Stamp| old.site & flag == 0 && !is_past(old);
-        let (shift, end) = (
-            area.sharing.granule.trailing_zeros(),
-            (address + bytes).min(area.end),
-        );
+        let (shift, end) = (area.sharing.granule.trailing_zeros(), (address + bytes).min(area.end));
         // An access from another group stays unordered for good, so it is the one to keep.
         let join = |pair: &mut Pair| {
             let [latest, kept] = *pair;
             let is_foreign =
                 area.is_global && kept.item != 0 && !ordering.is_in_group(kept.item, touch.lane);
-            *pair = [
-                new,
-                if is_foreign || is_past(&latest) {
-                    kept
-                } else {
-                    latest
-                },
-            ];
+            *pair = [new, if is_foreign || is_past(&latest) { kept } else { latest }];
         };
         let mut found = None;
         for index in (address - area.start) >> shift..((end - 1 - area.start) >> shift) + 1 {
@@ -172,9 +153,8 @@ impl History {
                 .map(|pairs| unsafe { &mut *pairs.start().cast::<Pair>().add(index) });
             if races(&cell.write) {
                 found = Some((cell.write, true));
-            } else if let Some(&other) = atomics
-                .as_deref()
-                .and_then(|pair| pair.iter().find(|old| races(old)))
+            } else if let Some(&other) =
+                atomics.as_deref().and_then(|pair| pair.iter().find(|old| races(old)))
             {
                 found = Some((other, true));
             }
@@ -182,12 +162,7 @@ impl History {
                 join(&mut cell.reads);
                 continue;
             }
-            found = cell
-                .reads
-                .iter()
-                .find(|read| races(read))
-                .map(|&read| (read, false))
-                .or(found);
+            found = cell.reads.iter().find(|read| races(read)).map(|&read| (read, false)).or(found);
             match atomics.filter(|_| touch.is_atomic) {
                 Some(pair) => join(pair),
                 None => cell.write = new,
@@ -207,30 +182,17 @@ fn spans(job: &Job, regions: &[Region]) -> Vec<Span> {
             members: vec![member],
         };
     let mut spans = Vec::new();
-    for (number, region) in regions
-        .iter()
-        .enumerate()
-        .filter(|(_, region)| region.space != Space::Private)
+    for (number, region) in
+        regions.iter().enumerate().filter(|(_, region)| region.space != Space::Private)
     {
-        let sharing = region
-            .placed
-            .map_or(job.lowered.objects.behind_pointers, |placed| placed.sharing);
-        spans.push(span(
-            number,
-            region.start,
-            region.extent as usize,
-            sharing,
-            region.is_shared,
-        ));
+        let sharing =
+            region.placed.map_or(job.lowered.objects.behind_pointers, |placed| placed.sharing);
+        spans.push(span(number, region.start, region.extent as usize, sharing, region.is_shared));
     }
     for (index, param) in job.signature.params.iter().enumerate() {
         if let (Some(image), ParamKind::Image { writes, .. }) = (job.image(index), param.kind) {
             let granule = 1 << image.format.element_size().trailing_zeros();
-            let sharing = Sharing {
-                is_written: writes,
-                has_atomics: false,
-                granule,
-            };
+            let sharing = Sharing { is_written: writes, has_atomics: false, granule };
             spans.push(span(
                 regions.len() + index,
                 image.data,

@@ -43,11 +43,7 @@ pub struct Ordering {
 
 impl Ordering {
     pub fn new(group_size: u32, sub_group_size: u32) -> Self {
-        Ordering {
-            group_size,
-            sub_group_size,
-            ..Ordering::default()
-        }
+        Ordering { group_size, sub_group_size, ..Ordering::default() }
     }
 
     /// Takes the linear group id and local id of each lane.
@@ -69,10 +65,7 @@ impl Ordering {
 
     /// The linear group id and local id.
     pub fn ids(&self, item: Item) -> (u64, u64) {
-        (
-            ((item - 1) / self.group_size).into(),
-            ((item - 1) % self.group_size).into(),
-        )
+        (((item - 1) / self.group_size).into(), ((item - 1) % self.group_size).into())
     }
 
     #[inline]
@@ -105,15 +98,10 @@ impl Ordering {
     #[cold]
     fn was_released(&self, item: Item, time: Time, by: Time) -> bool {
         let first_of_group = item - (item - 1) % self.group_size;
-        let lists = [
-            self.item_releases.get(&item),
-            self.group_releases.get(&first_of_group),
-        ];
+        let lists = [self.item_releases.get(&item), self.group_releases.get(&first_of_group)];
         lists.into_iter().flatten().any(|releases| {
             let first = releases.partition_point(|&(before, _)| before <= time);
-            releases
-                .get(first)
-                .is_some_and(|&(_, released)| released <= by)
+            releases.get(first).is_some_and(|&(_, released)| released <= by)
         })
     }
 
@@ -125,11 +113,7 @@ impl Ordering {
     pub fn barrier(&mut self, team: Range<usize>, scope: Scope, memories: [bool; 2]) {
         let now = self.tick();
         let team = &mut self.lanes[team];
-        let acquired = team
-            .iter()
-            .map(|lane| lane.acquired.max(lane.observed))
-            .max()
-            .unwrap_or(0);
+        let acquired = team.iter().map(|lane| lane.acquired.max(lane.observed)).max().unwrap_or(0);
         for lane in team {
             let times = if scope == Scope::WorkGroup {
                 &mut lane.group_barrier
@@ -149,14 +133,8 @@ impl Ordering {
         let now = self.tick();
         for lane in lanes {
             let lane = &mut self.lanes[lane];
-            lane.release_fence = if order.release {
-                now
-            } else {
-                lane.release_fence
-            };
-            lane.acquired = lane
-                .acquired
-                .max(if order.acquire { lane.observed } else { 0 });
+            lane.release_fence = if order.release { now } else { lane.release_fence };
+            lane.acquired = lane.acquired.max(if order.acquire { lane.observed } else { 0 });
         }
     }
 
@@ -181,11 +159,7 @@ impl Ordering {
             return;
         }
         let now = self.tick();
-        let item_before = if order.release {
-            now
-        } else {
-            own.release_fence
-        };
+        let item_before = if order.release { now } else { own.release_fence };
         let lists = [
             (&mut self.item_releases, own.item, item_before),
             (&mut self.group_releases, own.first_of_group, group_before),

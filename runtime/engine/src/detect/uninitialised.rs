@@ -13,11 +13,7 @@ pub fn instrument(function: &mut Function) {
         function.constant(if action == Action::Undef { u64::MAX } else { 0 }, width)
     };
     let shadows = (0..count).map(shadow_of_leaf).collect();
-    let mut writer = Writer {
-        function,
-        block: Function::ENTRY,
-        shadows,
-    };
+    let mut writer = Writer { function, block: Function::ENTRY, shadows };
     let mut phis = Vec::new();
     for block in Dominators::reverse_postorder(writer.function) {
         writer.block = block;
@@ -34,10 +30,7 @@ pub fn instrument(function: &mut Function) {
         }
     }
     for phi in phis {
-        writer.function[phi]
-            .args
-            .iter_mut()
-            .for_each(|arg| *arg = writer.shadows[arg.index()]);
+        writer.function[phi].args.iter_mut().for_each(|arg| *arg = writer.shadows[arg.index()]);
     }
 }
 
@@ -50,12 +43,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// Puts the instruction back with its checks, and gives its shadow unless that is zero.
     fn visit(&mut self, value: Value) -> Option<Value> {
-        let Inst {
-            action,
-            args,
-            width,
-            site,
-        } = self.function[value].clone();
+        let Inst { action, args, width, site } = self.function[value].clone();
         match action {
             Action::Load(_) | Action::Store(_) | Action::Atomic(..) => {
                 self.check(Use::Address, &args[..1], site)
@@ -79,8 +67,7 @@ impl Writer<'_> {
         Some(match action {
             Action::Phi => self.function.append(self.block, action, &args, width),
             Action::Load(_) | Action::Atomic(..) => {
-                self.function
-                    .append(self.block, Action::Part(1), &[value], width)
+                self.function.append(self.block, Action::Part(1), &[value], width)
             }
             Action::Op(op) => self.of_operation(op, &args),
             Action::Math(_) | Action::Offset => self.spread(&args, width),
@@ -116,9 +103,7 @@ impl Writer<'_> {
             (.., Some(inputs)) => self.function.constant(op.evaluate(inputs), op.output()),
             (Or32 | Or64, &[zero, other] | &[other, zero], _) if is_zero(zero) => other,
             (And32 | And64, &[zero, _] | &[_, zero], _) if is_zero(zero) => zero,
-            _ => self
-                .function
-                .append(self.block, Action::Op(op), args, op.output()),
+            _ => self.function.append(self.block, Action::Op(op), args, op.output()),
         }
     }
 
@@ -132,11 +117,7 @@ impl Writer<'_> {
             let is_set = self.op([Ne32, Ne64][width as usize], &[shadow, zero]);
             any = self.op(Or32, &[any, is_set]);
         }
-        if width == Width::W64 {
-            self.op(SignExtend, &[any])
-        } else {
-            any
-        }
+        if width == Width::W64 { self.op(SignExtend, &[any]) } else { any }
     }
 
     fn of_operation(&mut self, op: Op, args: &[Value]) -> Value {
@@ -149,26 +130,19 @@ impl Writer<'_> {
             Xor32 | Xor64 | Add32 | Add64 | Sub32 | Sub64 => return self.op(or, &shadows),
             // A known bit that decides the result hides the other's doubt.
             And32 | And64 | Or32 | Or64 => {
-                let flip = self
-                    .function
-                    .constant(if op == or { u64::MAX } else { 0 }, width);
+                let flip = self.function.constant(if op == or { u64::MAX } else { 0 }, width);
                 let [a, b] = [0, 1].map(|side| {
                     let undecided = self.op(xor, &[args[side], flip]);
                     self.op(or, &[undecided, shadows[side]])
                 });
-                (
-                    self.op(and, &[shadows[0], b]),
-                    self.op(and, &[shadows[1], a]),
-                )
+                (self.op(and, &[shadows[0], b]), self.op(and, &[shadows[1], a]))
             }
-            Shl32 | Shl64 | UShr32 | UShr64 | SShr32 | SShr64 | RotateLeft32 | RotateLeft64 => (
-                self.op(op, &[shadows[0], args[1]]),
-                self.spread(&args[1..], width),
-            ),
-            Select32 | Select64 => (
-                self.op(op, &[args[0], shadows[1], shadows[2]]),
-                self.spread(&args[..1], width),
-            ),
+            Shl32 | Shl64 | UShr32 | UShr64 | SShr32 | SShr64 | RotateLeft32 | RotateLeft64 => {
+                (self.op(op, &[shadows[0], args[1]]), self.spread(&args[1..], width))
+            }
+            Select32 | Select64 => {
+                (self.op(op, &[args[0], shadows[1], shadows[2]]), self.spread(&args[..1], width))
+            }
             _ => return self.spread(args, width),
         };
         self.op(or, &[direct, doubt])
@@ -177,9 +151,7 @@ impl Writer<'_> {
     fn check(&mut self, what: Use, values: &[Value], site: Site) {
         let any = self.spread(values, Width::W32);
         if self.function.as_constant(any) != Some(0) {
-            let check = self
-                .function
-                .append(self.block, Action::Check(what), &[any], Width::W32);
+            let check = self.function.append(self.block, Action::Check(what), &[any], Width::W32);
             self.function[check].site = site;
         }
     }

@@ -23,8 +23,7 @@ impl Accesses<'_> {
     #[inline(always)]
     pub fn each(&self, mut visit: impl FnMut(usize, *mut u8)) {
         // SAFETY: a lane is in the mask only once its address is written.
-        self.lanes
-            .each(|lane| visit(lane, unsafe { self.addresses[lane].assume_init() }));
+        self.lanes.each(|lane| visit(lane, unsafe { self.addresses[lane].assume_init() }));
     }
 }
 
@@ -51,9 +50,7 @@ pub unsafe fn watched_access(machine: &mut Machine, step: &MemoryStep) {
             }
             ((_, offset), _) => {
                 machine.out_of_bounds(step, lanes.remove(lane), number, offset, 0);
-                step.outputs
-                    .into_iter()
-                    .for_each(|output| machine.write(output, lane, 0));
+                step.outputs.into_iter().for_each(|output| machine.write(output, lane, 0));
             }
         });
         if let (Some(number), Some(region)) = (number, region) {
@@ -75,13 +72,7 @@ pub unsafe fn watched_access(machine: &mut Machine, step: &MemoryStep) {
 
 impl Machine<'_> {
     unsafe fn watch(&mut self, accesses: &Accesses) {
-        let Accesses {
-            step,
-            region,
-            reads,
-            writes,
-            ..
-        } = *accesses;
+        let Accesses { step, region, reads, writes, .. } = *accesses;
         // clang loads a whole vector to use one component, which the program does not ask for.
         let site = &self.job.lowered.function[step.site];
         if step.op.transfer == Transfer::Load
@@ -121,11 +112,7 @@ impl Machine<'_> {
     #[cold]
     fn flag(&mut self, kind: Kind, step: &MemoryStep, lane: usize, fault: &str) {
         if self.job.launch.detect.contains(kind) {
-            let seen = Seen {
-                site: step.site,
-                kind,
-                other: None,
-            };
+            let seen = Seen { site: step.site, kind, other: None };
             self.report(seen, lane, step.op.access.part == 0, |machine| {
                 machine.describe(kind, step, lane, fault)
             });
@@ -135,13 +122,7 @@ impl Machine<'_> {
     /// Moves the shadow as the access moves the value. An uninitialised value that reaches global
     /// memory then counts as set, so that one bug is one finding.
     unsafe fn follow_shadows(&mut self, accesses: &Accesses) {
-        let Accesses {
-            step,
-            region,
-            reads,
-            writes,
-            ..
-        } = *accesses;
+        let Accesses { step, region, reads, writes, .. } = *accesses;
         let bytes = usize::from(step.op.access.bytes);
         let accumulates = matches!(
             step.op.transfer,
@@ -149,25 +130,15 @@ impl Machine<'_> {
         );
         let must_be_set = region.is_shared && !step.op.access.is_raw;
         accesses.each(|lane, address| {
-            let shadow = (!region.shadow.is_null()).then(|| {
-                region
-                    .shadow
-                    .wrapping_add(address.addr() - region.start.addr())
-            });
+            let shadow = (!region.shadow.is_null())
+                .then(|| region.shadow.wrapping_add(address.addr() - region.start.addr()));
             // SAFETY: a shadow has the size of its region, in which the address is.
-            let old = shadow
-                .filter(|_| reads)
-                .map_or(0, |shadow| unsafe { read(shadow, bytes) });
+            let old = shadow.filter(|_| reads).map_or(0, |shadow| unsafe { read(shadow, bytes) });
             self.write(step.outputs[1], lane, old);
             if writes {
                 let mut new = self.stored(step, 2, lane) | if accumulates { old } else { 0 };
                 if must_be_set && std::mem::take(&mut new) != 0 {
-                    self.flag(
-                        Kind::Uninitialised,
-                        step,
-                        lane,
-                        " stores an uninitialised value",
-                    );
+                    self.flag(Kind::Uninitialised, step, lane, " stores an uninitialised value");
                 }
                 // SAFETY: as above.
                 shadow.inspect(|&shadow| unsafe { write(shadow, bytes, new) });
@@ -202,15 +173,12 @@ impl Machine<'_> {
         }
         // SAFETY: the shadow is this thread's own, and laid out like the region.
         let poison = |start: u64, bytes: u64| unsafe {
-            region
-                .shadow
-                .add(start as usize)
-                .write_bytes(u8::MAX, bytes as usize)
+            region.shadow.add(start as usize).write_bytes(u8::MAX, bytes as usize)
         };
         match region.space {
-            Space::Private => self
-                .active()
-                .each(|lane| poison(lane as u64 * region.stride, region.size)),
+            Space::Private => {
+                self.active().each(|lane| poison(lane as u64 * region.stride, region.size))
+            }
             _ => poison(0, region.extent),
         }
     }

@@ -46,11 +46,7 @@ pub struct Window {
 impl Window {
     #[inline(always)]
     pub fn next_batch(&self, machine: &Machine, bytes: usize) -> usize {
-        if self.is_shared {
-            machine.job.code.lanes * bytes
-        } else {
-            0
-        }
+        if self.is_shared { machine.job.code.lanes * bytes } else { 0 }
     }
 
     #[inline(always)]
@@ -66,8 +62,7 @@ impl Window {
             return self.origin.wrapping_add(lane * bytes);
         }
         // SAFETY: the table has an entry for every active lane.
-        self.origin
-            .wrapping_offset(unsafe { self.table.cast::<i32>().add(lane).read() } as isize)
+        self.origin.wrapping_offset(unsafe { self.table.cast::<i32>().add(lane).read() } as isize)
     }
 }
 
@@ -81,11 +76,7 @@ impl Machine<'_> {
             (false, true) => (sum as i32 as u64, i32::MAX.abs_diff(sum as i32).into()),
             (false, false) => ((sum as u32).into(), (!(sum as u32)).into()),
         };
-        (
-            self.read_uniform(step.base)
-                .wrapping_add(sum.wrapping_mul(step.op.scale.into())),
-            room,
-        )
+        (self.read_uniform(step.base).wrapping_add(sum.wrapping_mul(step.op.scale.into())), room)
     }
 
     #[inline(always)]
@@ -133,9 +124,8 @@ impl Machine<'_> {
     /// The pattern may include lanes that a guard has since turned away.
     #[inline(never)]
     unsafe fn examine_active_lanes(&mut self, step: &MemoryStep) -> u32 {
-        let copies = step.region.map_or(Copies::One, |number| {
-            self.regions.all[number as usize].copies
-        });
+        let copies =
+            step.region.map_or(Copies::One, |number| self.regions.all[number as usize].copies);
         let own = PatternStep {
             out: self.job.code.spare_pattern,
             index: step.index,
@@ -160,17 +150,12 @@ impl Machine<'_> {
         let (low, high, table) = match pattern.shape {
             Shape::Consecutive { step } => {
                 let index = |lane: usize| lane as i64 * i64::from(step);
-                (
-                    index(self.mask.first()),
-                    index(self.mask.last()),
-                    std::ptr::null(),
-                )
+                (index(self.mask.first()), index(self.mask.last()), std::ptr::null())
             }
             Shape::Table { low, high } => (
                 low.into(),
                 high.into(),
-                self.pointer::<[i32; CHUNK]>(register + PATTERN_HEADER as u32)
-                    .cast_const(),
+                self.pointer::<[i32; CHUNK]>(register + PATTERN_HEADER as u32).cast_const(),
             ),
             Shape::Scattered => return None,
         };
@@ -211,9 +196,8 @@ impl Machine<'_> {
 
     pub fn locate_address(&self, address: u64, lane: usize) -> (Option<usize>, u64) {
         let number = self.regions.find(address);
-        let start = number.map_or(0, |number| {
-            self.address(&self.regions.all[number], 0, lane) as u64
-        });
+        let start =
+            number.map_or(0, |number| self.address(&self.regions.all[number], 0, lane) as u64);
         (number, address.wrapping_sub(start))
     }
 
@@ -247,11 +231,7 @@ impl Machine<'_> {
                     self,
                     step,
                     lane,
-                    atomics::Target {
-                        address,
-                        bytes,
-                        is_shared,
-                    },
+                    atomics::Target { address, bytes, is_shared },
                 ),
             }
         }
@@ -260,9 +240,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn address(&self, region: &Region, offset: u64, lane: usize) -> *mut u8 {
         let copy = u64::from(self.lanes.copies(region.copies)[lane]);
-        region
-            .start
-            .wrapping_add((offset * region.spread + copy * region.stride) as usize)
+        region.start.wrapping_add((offset * region.spread + copy * region.stride) as usize)
     }
 }
 

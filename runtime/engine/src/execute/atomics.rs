@@ -8,11 +8,7 @@ use crate::ir::{Atomic, Op, Transfer};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 
 pub fn atomic_fn(step: &MemoryStep) -> MemoryFn {
-    if step.pattern.is_some() {
-        at_pattern
-    } else {
-        at_one_address
-    }
+    if step.pattern.is_some() { at_pattern } else { at_one_address }
 }
 
 /// Where an atomic acts.
@@ -48,10 +44,8 @@ unsafe fn at_pattern(machine: &mut Machine, step: &MemoryStep) {
             });
         }
         with_operation!(op, |combine| machine.active().each(|lane| {
-            let (target, value) = (
-                target(lane, bytes, is_shared),
-                machine.read(step.data[0], lane),
-            );
+            let (target, value) =
+                (target(lane, bytes, is_shared), machine.read(step.data[0], lane));
             let old = if op == Op::Add32 || op == Op::Add64 {
                 target.add(value)
             } else {
@@ -69,15 +63,9 @@ unsafe fn at_one_address(machine: &mut Machine, step: &MemoryStep) {
         let Some((address, is_shared)) = machine.uniform_address(step) else {
             return lane_by_lane(machine, step);
         };
-        let target = Target {
-            address,
-            bytes: step.op.access.bytes.into(),
-            is_shared,
-        };
+        let target = Target { address, bytes: step.op.access.bytes.into(), is_shared };
         let Transfer::Atomic(Atomic::Update(op), _) = step.op.transfer else {
-            return machine
-                .active()
-                .each(|lane| one_lane(machine, step, lane, target));
+            return machine.active().each(|lane| one_lane(machine, step, lane, target));
         };
         let (mask, data, out) = (machine.mask, step.data[0], step.outputs[0]);
         with_operation!(op, |combine| {
@@ -108,10 +96,7 @@ pub unsafe fn one_lane(machine: &mut Machine, step: &MemoryStep, lane: usize, ta
     let Transfer::Atomic(atomic, _) = step.op.transfer else {
         return;
     };
-    let (value, comparand) = (
-        machine.read(step.data[0], lane),
-        machine.read(step.data[1], lane),
-    );
+    let (value, comparand) = (machine.read(step.data[0], lane), machine.read(step.data[1], lane));
     let next = |old: u64| match atomic {
         Atomic::Load => old,
         Atomic::CompareExchange if old != comparand => old,
@@ -135,9 +120,9 @@ impl Target {
         // SAFETY: the bytes are valid and aligned.
         unsafe {
             match self.native_size() {
-                Some(4) => AtomicU32::from_ptr(self.address.cast())
-                    .fetch_add(amount as u32, SeqCst)
-                    .into(),
+                Some(4) => {
+                    AtomicU32::from_ptr(self.address.cast()).fetch_add(amount as u32, SeqCst).into()
+                }
                 Some(8) => AtomicU64::from_ptr(self.address.cast()).fetch_add(amount, SeqCst),
                 _ => {
                     let old = read(self.address, self.bytes);

@@ -53,11 +53,7 @@ pub struct Lanes {
 
 impl Plan {
     pub fn cover(range: &Range, group_use: GroupUse) -> Vec<Plan> {
-        let local = if group_use == GroupUse::Observed {
-            range.local
-        } else {
-            [1; 3]
-        };
+        let local = if group_use == GroupUse::Observed { range.local } else { [1; 3] };
         let corner = |corner: usize| {
             let mut plan = Plan {
                 local,
@@ -85,10 +81,11 @@ impl Plan {
     #[inline(always)]
     fn order(&self) -> [usize; 3] {
         match self.group_use {
-            GroupUse::Unobserved {
-                orientation: Orientation::AlongY,
-                ..
-            } if self.groups[1] >= TILE => [1, 0, 2],
+            GroupUse::Unobserved { orientation: Orientation::AlongY, .. }
+                if self.groups[1] >= TILE =>
+            {
+                [1, 0, 2]
+            }
             _ => [0, 1, 2],
         }
     }
@@ -101,26 +98,15 @@ impl Plan {
     pub fn pack(&mut self, lanes: u64, allowed: [bool; 3]) {
         let mut used = self.group_size();
         let (is_tiled, enough) = match self.group_use {
-            GroupUse::Unobserved {
-                orientation: Orientation::Tiled,
-                ..
-            } => (self.groups[1] >= TILE && allowed[1], WIDE_ENOUGH),
-            GroupUse::Unobserved {
-                has_loops: false, ..
-            } => (false, WIDE_ENOUGH_WITHOUT_LOOPS),
+            GroupUse::Unobserved { orientation: Orientation::Tiled, .. } => {
+                (self.groups[1] >= TILE && allowed[1], WIDE_ENOUGH)
+            }
+            GroupUse::Unobserved { has_loops: false, .. } => (false, WIDE_ENOUGH_WITHOUT_LOOPS),
             _ => (false, WIDE_ENOUGH),
         };
         for d in self.order() {
-            let room = if allowed[d] && used < enough {
-                (lanes / used).max(1)
-            } else {
-                1
-            };
-            let room = if is_tiled && d == 0 {
-                room.min(TILE)
-            } else {
-                room
-            };
+            let room = if allowed[d] && used < enough { (lanes / used).max(1) } else { 1 };
+            let room = if is_tiled && d == 0 { room.min(TILE) } else { room };
             // Batches of equal size, as far as whole chunks allow.
             let even = self.groups[d].div_ceil(self.groups[d].div_ceil(room));
             let step = if used == 1 { CHUNK as u64 } else { 1 };
@@ -234,11 +220,7 @@ impl Lanes {
 
 /// The point of a box that has this number in linear order.
 pub fn unflatten(number: u64, [width, height, _]: [u64; 3]) -> [u64; 3] {
-    [
-        number % width,
-        number / width % height,
-        number / width / height,
-    ]
+    [number % width, number / width % height, number / width / height]
 }
 
 /// The points of a small box, in linear order.

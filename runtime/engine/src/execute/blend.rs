@@ -17,11 +17,7 @@ pub fn blend_fn(to: Reg, from: Reg, is_masked: bool, simd: Simd) -> BlendFn {
             (false, _) => compiled::<T, false, true>(simd),
         }
     }
-    let choose = if to.stride == 4 {
-        of_width::<u32>
-    } else {
-        of_width::<u64>
-    };
+    let choose = if to.stride == 4 { of_width::<u32> } else { of_width::<u64> };
     choose(from.is_uniform(), is_masked, simd)
 }
 
@@ -34,16 +30,10 @@ unsafe fn blend<T: Lane, const UNIFORM: bool, const MASKED: bool>(
     // SAFETY: both are registers of `T` in the file, and hold every chunk of the mask.
     unsafe {
         let source = file.add(operands.inputs[0] as usize);
-        let broadcast = if UNIFORM {
-            T::from_word(source.cast::<u64>().read())
-        } else {
-            T::default()
-        };
+        let broadcast =
+            if UNIFORM { T::from_word(source.cast::<u64>().read()) } else { T::default() };
         for chunk in Bits(mask.chunks) {
-            let target = file
-                .add(operands.out as usize)
-                .cast::<[T; CHUNK]>()
-                .add(chunk);
+            let target = file.add(operands.out as usize).cast::<[T; CHUNK]>().add(chunk);
             let mut new = if UNIFORM {
                 [broadcast; CHUNK]
             } else {
@@ -53,11 +43,7 @@ unsafe fn blend<T: Lane, const UNIFORM: bool, const MASKED: bool>(
             if MASKED && word != FULL {
                 let old = target.read();
                 for lane in 0..CHUNK {
-                    new[lane] = if is_set(word, lane) {
-                        new[lane]
-                    } else {
-                        old[lane]
-                    };
+                    new[lane] = if is_set(word, lane) { new[lane] } else { old[lane] };
                 }
             }
             target.write(new);

@@ -13,11 +13,9 @@ impl Machine<'_> {
     /// The launch's memory is valid.
     pub unsafe fn call(&mut self, call: &Call) {
         match call.action {
-            Action::Barrier {
-                scope,
-                local,
-                global,
-            } => self.barrier(call.site, scope, local, global),
+            Action::Barrier { scope, local, global } => {
+                self.barrier(call.site, scope, local, global)
+            }
             Action::Collective(scope, collective) => self.collective(call, scope, collective),
             Action::Fence(order) => {
                 atomic::fence(Ordering::SeqCst);
@@ -38,9 +36,9 @@ impl Machine<'_> {
                 self.write(call.outputs[0], lane, space as u64);
             }),
             // SAFETY: as the caller promises.
-            Action::Printf(index) => self
-                .active()
-                .each(|lane| unsafe { self.printf(call, index, lane) }),
+            Action::Printf(index) => {
+                self.active().each(|lane| unsafe { self.printf(call, index, lane) })
+            }
             // SAFETY: as the caller promises.
             _ => unsafe { self.image_call(call) },
         }
@@ -48,18 +46,11 @@ impl Machine<'_> {
 
     unsafe fn printf(&mut self, call: &Call, index: u32, lane: usize) {
         let job = self.job;
-        let words: Vec<u64> = call
-            .inputs
-            .iter()
-            .map(|&input| self.read(input, lane))
-            .collect();
+        let words: Vec<u64> = call.inputs.iter().map(|&input| self.read(input, lane)).collect();
         let mut rest = &words[1..];
-        let arguments = job.lowered.function.printfs[index as usize]
-            .iter()
-            .map(|shape| printf::Argument {
-                components: rest
-                    .split_off(..usize::from(shape.components))
-                    .unwrap_or_default(),
+        let arguments =
+            job.lowered.function.printfs[index as usize].iter().map(|shape| printf::Argument {
+                components: rest.split_off(..usize::from(shape.components)).unwrap_or_default(),
                 bytes: shape.bytes,
                 is_float: shape.is_float,
             });
@@ -76,18 +67,13 @@ impl Machine<'_> {
         if succeeded && !text.is_empty() {
             self.reports.print(lane, text);
         }
-        self.write(
-            call.outputs[0],
-            lane,
-            if succeeded { 0 } else { u32::MAX.into() },
-        );
+        self.write(call.outputs[0], lane, if succeeded { 0 } else { u32::MAX.into() });
     }
 
     unsafe fn string_at(&mut self, site: Site, address: u64, lane: usize) -> Option<Vec<u8>> {
         let (number, offset) = self.locate_address(address, lane);
-        let region = number
-            .map(|number| &self.regions.all[number])
-            .filter(|region| offset < region.size);
+        let region =
+            number.map(|number| &self.regions.all[number]).filter(|region| offset < region.size);
         let text = region.and_then(|region| {
             // SAFETY: these are the region's bytes from `offset` on.
             let rest = unsafe {
@@ -96,12 +82,7 @@ impl Machine<'_> {
                     (region.size - offset) as usize,
                 )
             };
-            Some(
-                std::ffi::CStr::from_bytes_until_nul(rest)
-                    .ok()?
-                    .to_bytes()
-                    .to_vec(),
-            )
+            Some(std::ffi::CStr::from_bytes_until_nul(rest).ok()?.to_bytes().to_vec())
         });
         if text.is_none() {
             self.report_plainly(Kind::OutOfBounds, site, lane, || {

@@ -12,11 +12,7 @@ impl Machine<'_> {
     /// The lanes of each group, or each sub-group, that has an active one.
     pub fn teams(&self, scope: Scope) -> impl Iterator<Item = Range<usize>> + use<> {
         let (group, mask) = (self.lanes.group_size, self.mask);
-        let size = if scope == Scope::SubGroup {
-            self.job.sub_group_size()
-        } else {
-            group
-        };
+        let size = if scope == Scope::SubGroup { self.job.sub_group_size() } else { group };
         let groups = (0..=mask.last()).step_by(group);
         let teams = groups.flat_map(move |first| {
             (first..first + group)
@@ -48,20 +44,12 @@ impl Machine<'_> {
                 continue;
             };
             self.report(
-                Seen {
-                    site,
-                    kind: Kind::Divergence,
-                    other: None,
-                },
+                Seen { site, kind: Kind::Divergence, other: None },
                 present,
                 true,
                 |machine| {
                     let count = team.filter(|&lane| mask.has(lane)).count();
-                    let whole = if scope == Scope::SubGroup {
-                        "sub-group"
-                    } else {
-                        "work-group"
-                    };
+                    let whole = if scope == Scope::SubGroup { "sub-group" } else { "work-group" };
                     let message = format!(
                         "only {count} of the {size} work-items of a {whole} reach this {what}"
                     );
@@ -70,10 +58,7 @@ impl Machine<'_> {
                         place: None,
                         work_item: Some(machine.work_item(absent)),
                     };
-                    Finding {
-                        notes: vec![note],
-                        ..Finding::new(Kind::Divergence, message)
-                    }
+                    Finding { notes: vec![note], ..Finding::new(Kind::Divergence, message) }
                 },
             );
         }
@@ -93,11 +78,7 @@ impl Machine<'_> {
                         .clone()
                         .nth(self.read(call.inputs[1], lane) as usize)
                         .filter(|&source| mask.has(source));
-                    self.write(
-                        out,
-                        lane,
-                        source.map_or(0, |source| self.read(value, source)),
-                    );
+                    self.write(out, lane, source.map_or(0, |source| self.read(value, source)));
                 }
                 continue;
             };

@@ -15,11 +15,8 @@ impl Machine<'_> {
     /// The launch's images are valid.
     pub unsafe fn image_call(&mut self, call: &Call) {
         // The image and the sampler are almost always the same in all lanes.
-        let selectors = &call.inputs[..if matches!(call.action, Action::ImageRead(_)) {
-            2
-        } else {
-            1
-        }];
+        let selectors =
+            &call.inputs[..if matches!(call.action, Action::ImageRead(_)) { 2 } else { 1 }];
         let is_uniform = selectors.iter().all(|input| input.is_uniform());
         let mut results = [[0; CHUNK]; 4];
         for chunk in Bits(self.mask.chunks) {
@@ -75,14 +72,7 @@ impl Machine<'_> {
                 // SAFETY: the caller vouches for the image.
                 (
                     unsafe {
-                        image.sample(
-                            simd,
-                            sampler,
-                            sampling == Sampling::Float,
-                            at,
-                            word,
-                            results,
-                        )
+                        image.sample(simd, sampler, sampling == Sampling::Float, at, word, results)
                     },
                     2,
                 )
@@ -90,10 +80,7 @@ impl Machine<'_> {
             (Action::ImageWrite, Some(image)) => {
                 let texel = [input(4), input(5), input(6), input(7)];
                 // SAFETY: the caller vouches for the image.
-                (
-                    unsafe { image.write(simd, [input(1), input(2), input(3)], word, texel) },
-                    1,
-                )
+                (unsafe { image.write(simd, [input(1), input(2), input(3)], word, texel) }, 1)
             }
             _ => (0, 0),
         };
@@ -112,30 +99,17 @@ impl Machine<'_> {
         };
         for lane in Bits(outside).map(|bit| chunk * CHUNK + bit) {
             self.report(
-                Seen {
-                    site: call.site,
-                    kind: Kind::OutOfBounds,
-                    other: None,
-                },
+                Seen { site: call.site, kind: Kind::OutOfBounds, other: None },
                 lane,
                 true,
                 |machine| machine.outside_image(call.action, argument, image, at(machine, lane)),
             );
         }
         if self.races.is_some()
-            && matches!(
-                call.action,
-                Action::ImageWrite | Action::ImageRead(Sampling::None)
-            )
+            && matches!(call.action, Action::ImageWrite | Action::ImageRead(Sampling::None))
         {
             for lane in Bits(word & !outside).map(|bit| chunk * CHUNK + bit) {
-                self.watch_texel(
-                    call,
-                    lane,
-                    argument,
-                    image,
-                    at(self, lane).map(u32::cast_signed),
-                );
+                self.watch_texel(call, lane, argument, image, at(self, lane).map(u32::cast_signed));
             }
         }
     }
@@ -151,31 +125,14 @@ impl Machine<'_> {
             Action::ImageRead(Sampling::Float) => f32::from_bits(bits).to_string(),
             _ => (bits as i32).to_string(),
         });
-        let verb = if action == Action::ImageWrite {
-            "write"
-        } else {
-            "read"
-        };
+        let verb = if action == Action::ImageWrite { "write" } else { "read" };
         let name = self.job.argument_name(argument);
-        let Image {
-            width,
-            height,
-            depth,
-            layers,
-            ..
-        } = image;
-        let layers = if *layers > 1 {
-            format!(" in {layers} layers")
-        } else {
-            String::new()
-        };
+        let Image { width, height, depth, layers, .. } = image;
+        let layers = if *layers > 1 { format!(" in {layers} layers") } else { String::new() };
         let message = format!(
             "{verb} at ({x}, {y}, {z}) of image `{name}`, which is {width} x {height} x {depth}{layers}"
         );
-        Finding {
-            object: Some(name),
-            ..Finding::new(Kind::OutOfBounds, message)
-        }
+        Finding { object: Some(name), ..Finding::new(Kind::OutOfBounds, message) }
     }
 }
 

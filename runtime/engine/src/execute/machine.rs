@@ -43,9 +43,7 @@ impl Machine<'_> {
         debug_assert!(lane < self.job.code.lanes);
         // SAFETY: the register is in the file, and holds the lane.
         unsafe {
-            let slot = self
-                .file
-                .add(register.offset as usize + lane * register.stride as usize);
+            let slot = self.file.add(register.offset as usize + lane * register.stride as usize);
             if register.stride == 4 {
                 slot.cast::<u32>().read().into()
             } else {
@@ -66,9 +64,7 @@ impl Machine<'_> {
         let Some(register) = register else { return };
         // SAFETY: the register is in the file, and holds the lane.
         unsafe {
-            let slot = self
-                .file
-                .add(register.offset as usize + lane * register.stride as usize);
+            let slot = self.file.add(register.offset as usize + lane * register.stride as usize);
             if register.stride == 4 {
                 slot.cast::<u32>().write(bits as u32)
             } else {

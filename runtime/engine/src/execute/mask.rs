@@ -59,10 +59,7 @@ impl Mask {
     }
 
     pub fn count(&self) -> u64 {
-        self.words
-            .iter()
-            .map(|word| u64::from(word.count_ones()))
-            .sum()
+        self.words.iter().map(|word| u64::from(word.count_ones())).sum()
     }
 
     pub fn insert(&mut self, lane: usize) {
@@ -72,10 +69,7 @@ impl Mask {
     /// Returns the lane.
     pub fn remove(&mut self, lane: usize) -> usize {
         self.chunks &= !(1 << (lane / CHUNK));
-        self.set_word(
-            lane / CHUNK,
-            self.word(lane / CHUNK) & !(1 << (lane % CHUNK)),
-        );
+        self.set_word(lane / CHUNK, self.word(lane / CHUNK) & !(1 << (lane % CHUNK)));
         lane
     }
 

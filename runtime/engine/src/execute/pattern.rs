@@ -65,11 +65,7 @@ pub fn pattern_fn(index: Reg, simd: Simd) -> PatternFn {
         for_simd!(simd, fn[I: Index][I](machine: &mut Machine<'_>, step: &PatternStep)
             = with_run!(LEVEL, examine::<I>(machine, step)))
     }
-    if index.stride == 4 {
-        compiled::<u32>(simd)
-    } else {
-        compiled::<u64>(simd)
-    }
+    if index.stride == 4 { compiled::<u32>(simd) } else { compiled::<u64>(simd) }
 }
 
 struct Examiner<'a, R, I> {
@@ -112,9 +108,7 @@ impl PatternStep {
     /// How far apart the indices of neighbouring lanes are if their bytes are neighbours too.
     pub fn consecutive_step(bytes: u8, scale: u32, copies: Copies) -> Option<u32> {
         match copies {
-            Copies::One => u32::from(bytes)
-                .is_multiple_of(scale)
-                .then(|| u32::from(bytes) / scale),
+            Copies::One => u32::from(bytes).is_multiple_of(scale).then(|| u32::from(bytes) / scale),
             Copies::Interleaved(_) => Some(0),
             Copies::PerGroup | Copies::PerLane => None,
         }
@@ -126,20 +120,14 @@ impl<R: Run, I: Index> Examiner<'_, R, I> {
     fn distances(&self, chunk: usize, run: usize) -> (R, R) {
         let runs = self.machine.pointer::<[I; RUN]>(self.step.index.offset);
         // SAFETY: the index is a varying register of `I`, and holds the active chunks.
-        I::distances(
-            unsafe { &*runs.add(chunk * CHUNK / RUN + run) },
-            self.origin,
-            self.zero,
-        )
+        I::distances(unsafe { &*runs.add(chunk * CHUNK / RUN + run) }, self.origin, self.zero)
     }
 
     #[inline(always)]
     fn is_linear(&self, first: usize, by: u32) -> bool {
         let (zero, mask) = (self.zero, &self.machine.mask);
-        let (ramp, stride) = (
-            self.counting.mul(zero.splat(by as i32)),
-            zero.splat(RUN as i32 * by as i32),
-        );
+        let (ramp, stride) =
+            (self.counting.mul(zero.splat(by as i32)), zero.splat(RUN as i32 * by as i32));
         // An edge that is clamped shows in the last lane, before a whole pass is wasted.
         let (last, index) = (mask.last(), |lane| self.machine.read(self.step.index, lane));
         if index(last).wrapping_sub(index(first)) as u32 != (last - first) as u32 * by {
@@ -168,23 +156,11 @@ impl<R: Run, I: Index> Examiner<'_, R, I> {
 
     #[inline(always)]
     fn tabulate(&self, pattern: &mut Pattern) {
-        let Examiner {
-            machine,
-            step,
-            zero,
-            ..
-        } = *self;
-        let region = step
-            .replicated
-            .map(|number| &machine.regions.all[number as usize]);
+        let Examiner { machine, step, zero, .. } = *self;
+        let region = step.replicated.map(|number| &machine.regions.all[number as usize]);
         let (spread, stride) = region.map_or((1, 0), |region| (region.spread, region.stride));
-        let copies = region.map(|region| {
-            machine
-                .lanes
-                .copies(region.copies)
-                .as_ptr()
-                .cast::<[i32; RUN]>()
-        });
+        let copies =
+            region.map(|region| machine.lanes.copies(region.copies).as_ptr().cast::<[i32; RUN]>());
         let scale = u64::from(step.scale) * spread;
         let table = machine.pointer::<[i32; RUN]>(step.out + PATTERN_HEADER as u32);
         let neighbours = self.counting.mul(zero.splat(step.bytes.into()));
@@ -215,17 +191,11 @@ impl<R: Run, I: Index> Examiner<'_, R, I> {
             consecutive |= u32::from(gaps.is_zero()) << chunk;
             repeated |= u32::from(changes.is_zero()) << chunk;
         }
-        let (low, high) = (
-            low.lanes().into_iter().fold(0, Ord::min),
-            high.lanes().into_iter().fold(0, Ord::max),
-        );
+        let (low, high) =
+            (low.lanes().into_iter().fold(0, Ord::min), high.lanes().into_iter().fold(0, Ord::max));
         let reach = u64::from(high.abs_diff(low)) * scale + stride * machine.job.code.lanes as u64;
         let fits = too_far.is_zero() && reach <= i32::MAX as u64;
-        pattern.shape = if fits {
-            Shape::Table { low, high }
-        } else {
-            Shape::Scattered
-        };
+        pattern.shape = if fits { Shape::Table { low, high } } else { Shape::Scattered };
         (pattern.consecutive, pattern.repeated) = (consecutive, repeated);
     }
 }

@@ -55,10 +55,7 @@ impl Pool {
             match unsafe { current.as_ref() } {
                 Some(pool) if pool.process == process => return pool,
                 _ => {
-                    let fresh = Box::into_raw(Box::new(Pool {
-                        process,
-                        ..Pool::default()
-                    }));
+                    let fresh = Box::into_raw(Box::new(Pool { process, ..Pool::default() }));
                     let _ = CURRENT.compare_exchange(current, fresh, SeqCst, SeqCst);
                 }
             }
@@ -68,9 +65,8 @@ impl Pool {
     fn help(&self) {
         loop {
             spin_until(|| self.offered.load(SeqCst) > 0);
-            let waiting = self
-                .work_arrived
-                .wait_while(lock(&self.queue), |queue| queue.tasks.is_empty());
+            let waiting =
+                self.work_arrived.wait_while(lock(&self.queue), |queue| queue.tasks.is_empty());
             let mut queue = waiting.unwrap_or_else(PoisonError::into_inner);
             let Some(task) = queue.tasks.pop() else {
                 continue;
@@ -100,24 +96,15 @@ pub fn share(helpers: usize, work: &(dyn Fn() + Sync)) {
     // SAFETY: below, the task leaves the queue and its helpers finish before this returns.
     let work =
         unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(work) };
-    let task = Arc::new(Task {
-        work,
-        helpers: AtomicUsize::new(0),
-        panic: Mutex::new(None),
-    });
+    let task = Arc::new(Task { work, helpers: AtomicUsize::new(0), panic: Mutex::new(None) });
     let mut queue = lock(&pool.queue);
     // Without more threads the launch is slower, but no less right.
     while queue.threads < helpers
-        && std::thread::Builder::new()
-            .name("cacl".into())
-            .spawn(|| pool.help())
-            .is_ok()
+        && std::thread::Builder::new().name("cacl".into()).spawn(|| pool.help()).is_ok()
     {
         queue.threads += 1;
     }
-    queue
-        .tasks
-        .extend(std::iter::repeat_n(&task, helpers).cloned());
+    queue.tasks.extend(std::iter::repeat_n(&task, helpers).cloned());
     pool.offered.store(queue.tasks.len(), SeqCst);
     drop(queue);
     pool.work_arrived.notify_all();

@@ -41,11 +41,7 @@ unsafe fn source(machine: &Machine, factor: &Factor) -> Option<Source> {
     let load = match factor {
         Factor::Load(load) => load,
         Factor::Register(register) => {
-            let table = if register.is_uniform() {
-                &SAME
-            } else {
-                &CONSECUTIVE
-            };
+            let table = if register.is_uniform() { &SAME } else { &CONSECUTIVE };
             return Some(Source {
                 origin: machine.pointer(register.offset),
                 table: table.as_ptr(),
@@ -78,10 +74,9 @@ unsafe fn source(machine: &Machine, factor: &Factor) -> Option<Source> {
 unsafe fn multiply_add(machine: &mut Machine, step: &ProductsStep) {
     // SAFETY: both sources were checked, and otherwise the plain steps check for themselves.
     unsafe {
-        let (Some(a), Some(b)) = (
-            source(machine, &step.factors[0]),
-            source(machine, &step.factors[1]),
-        ) else {
+        let (Some(a), Some(b)) =
+            (source(machine, &step.factors[0]), source(machine, &step.factors[1]))
+        else {
             return run_steps(machine, &step.plain);
         };
         match (a.is_repeated, b.is_repeated) {
@@ -122,9 +117,7 @@ impl Source {
     unsafe fn run<const REPEATS: bool>(self, first: usize) -> [f32; RUN] {
         // SAFETY: the caller checked this run.
         unsafe {
-            let start = self
-                .origin
-                .wrapping_offset(self.table.add(first).read() as isize);
+            let start = self.origin.wrapping_offset(self.table.add(first).read() as isize);
             if REPEATS {
                 [start.cast::<f32>().read_unaligned(); RUN]
             } else {

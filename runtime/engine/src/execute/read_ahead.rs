@@ -69,12 +69,8 @@ unsafe fn load(level: Level, machine: &mut Machine, step: &MemoryStep) {
                         let to = [0, 1, 2, 3].map(|part| {
                             (&raw mut (*columns.add(chunk))[half + part]).cast::<f32>()
                         });
-                        let address = |lane| {
-                            window
-                                .address(chunk * CHUNK + lane, 4)
-                                .cast::<f32>()
-                                .add(half)
-                        };
+                        let address =
+                            |lane| window.address(chunk * CHUNK + lane, 4).cast::<f32>().add(half);
                         quads::transfer_run::<true>(level, to, run, address);
                     }
                 }
@@ -94,8 +90,7 @@ unsafe fn load(level: Level, machine: &mut Machine, step: &MemoryStep) {
 /// Whether all columns lie within the region, and will not change.
 #[inline(always)]
 fn has_room(machine: &Machine, step: &MemoryStep, window: &Window) -> bool {
-    let is_constant = step
-        .region
-        .is_some_and(|number| machine.regions.is_constant(number as usize));
+    let is_constant =
+        step.region.is_some_and(|number| machine.regions.is_constant(number as usize));
     is_constant && window.slack >= 4 * COLUMNS as u64
 }

@@ -72,10 +72,7 @@ impl Region {
     }
 
     fn of(memory: &Memory, shift: usize, space: Space) -> Self {
-        let shadow = memory
-            .shadow
-            .as_ref()
-            .and_then(|(shadow, at)| shadow.part(*at, memory.size));
+        let shadow = memory.shadow.as_ref().and_then(|(shadow, at)| shadow.part(*at, memory.size));
         Region {
             shift: shift as u64,
             readable: memory.readable,
@@ -108,19 +105,9 @@ impl Regions {
             own_align = own_align.max(align);
             let start = own_size.next_multiple_of(align.max(GAP));
             own_size = start + extent + GAP;
-            let region = Region::shared(
-                std::ptr::without_provenance_mut(start as usize),
-                size,
-                space,
-            );
-            Region {
-                spread,
-                stride,
-                extent,
-                copies: placed.copies,
-                is_shared: false,
-                ..region
-            }
+            let region =
+                Region::shared(std::ptr::without_provenance_mut(start as usize), size, space);
+            Region { spread, stride, extent, copies: placed.copies, is_shared: false, ..region }
         };
         let mut all = Vec::with_capacity(job.lowered.objects.placed.len());
         for placed in &job.lowered.objects.placed {
@@ -144,10 +131,7 @@ impl Regions {
                     }
                 }
             };
-            all.push(Region {
-                placed: Some(*placed),
-                ..region
-            });
+            all.push(Region { placed: Some(*placed), ..region });
         }
         if own_size > MAX_BATCH_MEMORY {
             return Err(OutOfResources(format!(
@@ -159,31 +143,19 @@ impl Regions {
         let memory = Zeroed::new(if has_shadow { 2 * half } else { half }, own_align as usize)?;
         for region in all.iter_mut().filter(|region| !region.is_shared) {
             region.start = memory.start().wrapping_add(region.start.addr());
-            region.shadow = if has_shadow {
-                region.start.wrapping_add(half)
-            } else {
-                region.shadow
-            };
+            region.shadow =
+                if has_shadow { region.start.wrapping_add(half) } else { region.shadow };
         }
         if job.lowered.objects.follows_stored_pointers {
             all.extend(
-                job.launch
-                    .reachable
-                    .iter()
-                    .map(|memory| Region::of(memory, 0, Space::Global)),
+                job.launch.reachable.iter().map(|memory| Region::of(memory, 0, Space::Global)),
             );
-            let variables = job
-                .variables
-                .all()
-                .map(|(start, size, space)| Region::shared(start, size, space));
+            let variables =
+                job.variables.all().map(|(start, size, space)| Region::shared(start, size, space));
             all.extend(variables);
         }
-        let mut regions = Regions {
-            by_address: by_address(&all),
-            all,
-            tallies: Vec::new(),
-            _own: memory,
-        };
+        let mut regions =
+            Regions { by_address: by_address(&all), all, tallies: Vec::new(), _own: memory };
         regions.gather_tallies(job)?;
         Ok(regions)
     }
@@ -191,9 +163,8 @@ impl Regions {
     /// The region that holds the address, or ends at it.
     #[inline]
     pub fn find(&self, address: u64) -> Option<usize> {
-        let after = self
-            .by_address
-            .partition_point(|&number| self.all[number].start as u64 <= address);
+        let after =
+            self.by_address.partition_point(|&number| self.all[number].start as u64 <= address);
         let number = *self.by_address[..after].last()?;
         (address - self.all[number].start as u64 <= self.all[number].extent).then_some(number)
     }
@@ -201,10 +172,7 @@ impl Regions {
     /// Whether nothing in the launch changes the region.
     pub fn is_constant(&self, number: usize) -> bool {
         let changes = |other: &Region| other.placed.is_none_or(|placed| placed.sharing.is_written);
-        !self
-            .all
-            .iter()
-            .any(|other| changes(other) && other.overlaps(&self.all[number]))
+        !self.all.iter().any(|other| changes(other) && other.overlaps(&self.all[number]))
     }
 
     /// Threads that add to the same histogram would spend their time trading its cache lines.
@@ -215,20 +183,10 @@ impl Regions {
             let is_tally = region.is_shared && region.placed.is_some_and(|placed| placed.is_tally);
             let pays = (1..=MAX_TALLY.min(items)).contains(&region.size)
                 && region.start.addr().is_multiple_of(4);
-            let is_alone = || {
-                self.all
-                    .iter()
-                    .filter(|other| other.overlaps(&region))
-                    .count()
-                    == 1
-            };
+            let is_alone = || self.all.iter().filter(|other| other.overlaps(&region)).count() == 1;
             if is_tally && pays && !job.lowered.variant.is_watched && is_alone() {
                 let copy = Zeroed::new(region.size as usize, 64)?;
-                self.all[number] = Region {
-                    start: copy.start(),
-                    is_shared: false,
-                    ..region
-                };
+                self.all[number] = Region { start: copy.start(), is_shared: false, ..region };
                 self.tallies.push((number, region.start, copy));
             }
         }
@@ -244,12 +202,8 @@ impl Regions {
                 unsafe {
                     let sum = copy.start().cast::<u32>().add(word).read();
                     if sum != 0 {
-                        Target {
-                            address: start.add(4 * word),
-                            bytes: 4,
-                            is_shared: true,
-                        }
-                        .add(sum.into());
+                        Target { address: start.add(4 * word), bytes: 4, is_shared: true }
+                            .add(sum.into());
                     }
                 }
             }

@@ -50,9 +50,7 @@ impl Reports {
                 Entry::Vacant(slot) => drop(slot.insert(new)),
                 Entry::Occupied(mut slot) => {
                     let order = |finding: &Finding| {
-                        finding
-                            .work_item
-                            .map(|item| [2, 1, 0].map(|d| item.global[d]))
+                        finding.work_item.map(|item| [2, 1, 0].map(|d| item.global[d]))
                     };
                     if order(&new) < order(slot.get()) {
                         std::mem::swap(slot.get_mut(), &mut new);
@@ -67,15 +65,12 @@ impl Reports {
     /// Text comes out as if work-items had run one after the other between barriers.
     pub fn add_to(mut self, outcome: &mut Outcome) {
         self.printed.sort_by_key(|&(phase, lane, _)| (phase, lane));
-        self.printed
-            .iter()
-            .for_each(|(.., text)| outcome.printed.extend(text));
+        self.printed.iter().for_each(|(.., text)| outcome.printed.extend(text));
         let mut findings: Vec<_> = self.findings.into_iter().collect();
         findings.sort_by_key(|&(seen, _)| seen);
         let known = outcome.findings.iter().enumerate();
-        let mut known: FxHashMap<String, usize> = known
-            .map(|(index, finding)| (finding.site(), index))
-            .collect();
+        let mut known: FxHashMap<String, usize> =
+            known.map(|(index, finding)| (finding.site(), index)).collect();
         for (_, finding) in findings {
             match known.entry(finding.site()) {
                 Entry::Occupied(slot) => outcome.findings[*slot.get()].count += finding.count,
@@ -117,15 +112,8 @@ impl Machine<'_> {
         lane: usize,
         message: impl FnOnce() -> String,
     ) {
-        self.report(
-            Seen {
-                site,
-                kind,
-                other: None,
-            },
-            lane,
-            true,
-            |_| Finding::new(kind, message()),
-        );
+        self.report(Seen { site, kind, other: None }, lane, true, |_| {
+            Finding::new(kind, message())
+        });
     }
 }

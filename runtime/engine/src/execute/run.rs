@@ -94,17 +94,12 @@ impl Run for [i32; RUN] {
     }
 
     fn signs(self) -> u32 {
-        self.iter()
-            .rev()
-            .fold(0, |bits, &lane| bits << 1 | lane as u32 >> 31)
+        self.iter().rev().fold(0, |bits, &lane| bits << 1 | lane as u32 >> 31)
     }
 
     unsafe fn differences(wide: &[u64; RUN], origin: u64) -> (Self, Self) {
         let wide = wide.map(|lane| lane.wrapping_sub(origin));
-        (
-            wide.map(|lane| lane as i32),
-            wide.map(|lane| (lane >> 32) as i32),
-        )
+        (wide.map(|lane| lane as i32), wide.map(|lane| (lane >> 32) as i32))
     }
 }
 
@@ -180,10 +175,7 @@ mod avx {
                 ));
                 let low = _mm256_castps_si256(_mm256_shuffle_ps::<0x88>(a, b));
                 let high = _mm256_castps_si256(_mm256_shuffle_ps::<0xdd>(a, b));
-                (
-                    _mm256_permute4x64_epi64::<0xd8>(low),
-                    _mm256_permute4x64_epi64::<0xd8>(high),
-                )
+                (_mm256_permute4x64_epi64::<0xd8>(low), _mm256_permute4x64_epi64::<0xd8>(high))
             }
         }
     }

@@ -21,10 +21,7 @@ pub struct Waiting {
 
 impl Waiting {
     pub fn new(blocks: usize) -> Self {
-        Waiting {
-            blocks: Vec::new(),
-            masks: vec![Mask::default(); blocks],
-        }
+        Waiting { blocks: Vec::new(), masks: vec![Mask::default(); blocks] }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -171,10 +168,8 @@ unsafe fn part<'e, R: Run>(
     leaving: &mut Mask,
 ) -> &'e Edge {
     let later = usize::from(edges[1].target > edges[0].target);
-    let (tests, flip) = (
-        machine.pointer::<[[i32; RUN]; CHUNK / RUN]>(test),
-        (later as u32).wrapping_neg(),
-    );
+    let (tests, flip) =
+        (machine.pointer::<[[i32; RUN]; CHUNK / RUN]>(test), (later as u32).wrapping_neg());
     let mask = &mut machine.mask;
     let (mut staying_chunks, mut leaving_chunks) = (0, 0);
     for chunk in Bits(mask.chunks) {

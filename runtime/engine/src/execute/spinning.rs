@@ -34,9 +34,7 @@ impl Machine<'_> {
         }
         // SAFETY: the file has this size, and is not written while it is copied.
         let file = unsafe { std::slice::from_raw_parts(self.file, self.job.code.file_size) };
-        spinners
-            .aside
-            .push_back((header, std::mem::take(&mut self.mask), file.to_vec()));
+        spinners.aside.push_back((header, std::mem::take(&mut self.mask), file.to_vec()));
         true
     }
 
@@ -45,10 +43,7 @@ impl Machine<'_> {
     pub fn resume_spinners(&mut self) -> Option<u32> {
         let (block, mask, file) = self.spinners.aside.pop_front()?;
         // SAFETY: it is a copy of this file.
-        unsafe {
-            self.file
-                .copy_from_nonoverlapping(file.as_ptr(), file.len())
-        };
+        unsafe { self.file.copy_from_nonoverlapping(file.as_ptr(), file.len()) };
         self.mask = mask;
         Some(block)
     }

@@ -182,8 +182,7 @@ pub unsafe fn load_window<T: Element>(machine: &Machine, step: &MemoryStep, wind
                     load_run::<T, CHUNK>(from, out.add(first));
                 } else {
                     Bits(word).for_each(|lane| {
-                        out.add(first + lane)
-                            .write(element(from.wrapping_add(lane * bytes)))
+                        out.add(first + lane).write(element(from.wrapping_add(lane * bytes)))
                     });
                 }
             }
@@ -198,9 +197,7 @@ pub unsafe fn load_window<T: Element>(machine: &Machine, step: &MemoryStep, wind
         }
         for chunk in Bits(mask.chunks & window.repeated) {
             for first in [0, 1, 2, 3].map(|run| chunk * CHUNK + run * RUN) {
-                out.add(first)
-                    .cast::<[T::Lane; RUN]>()
-                    .write([element(address(first)); RUN]);
+                out.add(first).cast::<[T::Lane; RUN]>().write([element(address(first)); RUN]);
             }
         }
         for chunk in Bits(mask.chunks & !(window.consecutive | window.repeated)) {
@@ -250,20 +247,13 @@ unsafe fn store<T: Element>(machine: &mut Machine, step: &MemoryStep) {
                 load_run::<T, CHUNK>(to, merged.as_mut_ptr());
                 let new = data.add(first).cast::<[T::Lane; CHUNK]>().read();
                 for lane in 0..CHUNK {
-                    merged[lane] = if is_set(word, lane) {
-                        new[lane]
-                    } else {
-                        merged[lane]
-                    };
+                    merged[lane] = if is_set(word, lane) { new[lane] } else { merged[lane] };
                 }
                 store_run::<T, CHUNK>(merged.as_ptr(), to);
             } else if word != FULL {
                 Bits(word).for_each(|lane| one(first + lane));
             } else if window.table.is_null() {
-                prefetch(
-                    to.wrapping_add(window.next_batch(machine, bytes)),
-                    CHUNK * bytes,
-                );
+                prefetch(to.wrapping_add(window.next_batch(machine, bytes)), CHUNK * bytes);
                 store_run::<T, CHUNK>(data.add(first), to);
             } else if window.consecutive >> chunk & 1 != 0 {
                 for first in [0, 1, 2, 3].map(|run| first + run * RUN) {

@@ -57,18 +57,11 @@ impl<'a> Job<'a> {
             if next.load(Relaxed) < self.plan.batch_count() {
                 // SAFETY: as the caller promises; `share` returns only when all threads are done.
                 let result = unsafe { self.work(&lanes, &next, threads, None) };
-                results
-                    .lock()
-                    .unwrap_or_else(std::sync::PoisonError::into_inner)
-                    .push(result);
+                results.lock().unwrap_or_else(std::sync::PoisonError::into_inner).push(result);
             }
         });
-        let results = results
-            .into_inner()
-            .unwrap_or_else(std::sync::PoisonError::into_inner);
-        results
-            .into_iter()
-            .try_fold(Reports::default(), |all, more| Ok(all.merged(more?)))
+        let results = results.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
+        results.into_iter().try_fold(Reports::default(), |all, more| Ok(all.merged(more?)))
     }
 
     unsafe fn work(
@@ -99,10 +92,7 @@ impl<'a> Job<'a> {
         }
         machine.fill_leaves();
         let is_moving = |leaf: &&(Action, _)| {
-            matches!(
-                leaf.0,
-                Action::Batch(BatchValue::FirstItem(_) | BatchValue::FirstGroup(_))
-            )
+            matches!(leaf.0, Action::Batch(BatchValue::FirstItem(_) | BatchValue::FirstGroup(_)))
         };
         let moving: Vec<_> = self.code.leaves.iter().filter(is_moving).collect();
         let (run_batch, count) = (schedule::batch_fn(self.simd), self.plan.batch_count());
@@ -176,11 +166,7 @@ impl<'a> Job<'a> {
 
     /// Its position, if the module gives it no name.
     pub fn argument_name(&self, index: usize) -> String {
-        let name = self
-            .signature
-            .params
-            .get(index)
-            .and_then(|param| param.name.clone());
+        let name = self.signature.params.get(index).and_then(|param| param.name.clone());
         name.unwrap_or_else(|| format!("#{index}"))
     }
 
@@ -189,9 +175,7 @@ impl<'a> Job<'a> {
             return 0;
         };
         let bytes = bytes.iter().skip(offset as usize).take(count.into());
-        bytes
-            .rev()
-            .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+        bytes.rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
     }
 }
 
@@ -199,18 +183,10 @@ impl Machine<'_> {
     fn fill_leaves(&mut self) {
         let (job, lanes) = (self.job, self.lanes);
         for &(action, register) in &job.code.leaves {
-            for lane in 0..if register.is_uniform() {
-                1
-            } else {
-                job.code.lanes
-            } {
+            for lane in 0..if register.is_uniform() { 1 } else { job.code.lanes } {
                 let bits = match action {
                     Action::Const(bits) => bits,
-                    Action::Param {
-                        index,
-                        offset,
-                        bytes,
-                    } => job.param(index, offset, bytes),
+                    Action::Param { index, offset, bytes } => job.param(index, offset, bytes),
                     Action::Query(query) => job.query(query),
                     Action::Batch(BatchValue::ItemStep(d)) => {
                         lanes.item_steps[usize::from(d)][lane].into()

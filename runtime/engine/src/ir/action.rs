@@ -78,10 +78,7 @@ impl Action {
     /// Leaves have one value for a work-item's whole run, and belong to no block.
     pub fn is_leaf(self) -> bool {
         use Action::*;
-        matches!(
-            self,
-            Const(_) | Undef | Param { .. } | Query(_) | Address(_) | Batch(_)
-        )
+        matches!(self, Const(_) | Undef | Param { .. } | Query(_) | Address(_) | Batch(_))
     }
 
     pub fn access_mut(&mut self) -> Option<&mut Access> {

@@ -18,11 +18,7 @@ impl Default for Builder {
         let mut function = Function::default();
         function.sites.push(SiteData::default());
         let block = function.add_block();
-        Builder {
-            function,
-            block,
-            site: Site::default(),
-        }
+        Builder { function, block, site: Site::default() }
     }
 }
 
@@ -92,10 +88,6 @@ impl Function {
 
 impl Access {
     pub fn width(self) -> Width {
-        if self.bytes == 8 {
-            Width::W64
-        } else {
-            Width::W32
-        }
+        if self.bytes == 8 { Width::W64 } else { Width::W32 }
     }
 }

@@ -28,9 +28,7 @@ impl Exit {
 
     pub fn retarget(&mut self, from: Block, to: Block) {
         let targets = self.targets_mut().iter_mut();
-        targets
-            .filter(|target| **target == from)
-            .for_each(|target| *target = to);
+        targets.filter(|target| **target == from).for_each(|target| *target = to);
     }
 }
 
@@ -48,31 +46,23 @@ impl Function {
 
     pub fn phis(&self, block: Block) -> Vec<Value> {
         let insts = self[block].insts.iter().copied();
-        insts
-            .take_while(|&value| self[value].action == Action::Phi)
-            .collect()
+        insts.take_while(|&value| self[value].action == Action::Phi).collect()
     }
 
     /// The block of each value; the entry for leaves.
     pub fn homes(&self) -> Vec<Block> {
         let mut homes = vec![Self::ENTRY; self.insts.len()];
         for block in self.block_ids() {
-            self[block]
-                .insts
-                .iter()
-                .for_each(|value| homes[value.index()] = block);
+            self[block].insts.iter().for_each(|value| homes[value.index()] = block);
         }
         homes
     }
 
     pub fn use_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.insts.len()];
-        let args = self
-            .placed()
-            .flat_map(|value| self[value].args.iter().copied());
+        let args = self.placed().flat_map(|value| self[value].args.iter().copied());
         let tests = self.blocks.iter().filter_map(|block| block.exit.test());
-        args.chain(tests)
-            .for_each(|value| counts[value.index()] += 1);
+        args.chain(tests).for_each(|value| counts[value.index()] += 1);
         counts
     }
 
@@ -101,11 +91,7 @@ impl Function {
 
     /// Drops the predecessors that fail the test, with their phi arguments.
     pub fn retain_preds(&mut self, block: Block, keep: impl Fn(&Function, Block) -> bool) {
-        let kept: Vec<bool> = self[block]
-            .preds
-            .iter()
-            .map(|&pred| keep(self, pred))
-            .collect();
+        let kept: Vec<bool> = self[block].preds.iter().map(|&pred| keep(self, pred)).collect();
         if kept.contains(&false) {
             let mut flags = kept.iter();
             self[block].preds.retain(|_| flags.next() == Some(&true));
@@ -120,10 +106,7 @@ impl Function {
     /// predecessor.
     pub fn funnel(&mut self, preds: &[Block], block: Block) -> Block {
         let funnel = self.add_block();
-        let indices: Vec<usize> = preds
-            .iter()
-            .map(|&pred| self.pred_index(block, pred))
-            .collect();
+        let indices: Vec<usize> = preds.iter().map(|&pred| self.pred_index(block, pred)).collect();
         for phi in self.phis(block) {
             let args: Args = indices.iter().map(|&index| self[phi].args[index]).collect();
             let merged = match args[..] {
@@ -133,14 +116,10 @@ impl Function {
             self[phi].args.push(merged);
         }
         self[block].preds.push(funnel);
-        preds
-            .iter()
-            .for_each(|&pred| self[pred].exit.retarget(block, funnel));
+        preds.iter().for_each(|&pred| self[pred].exit.retarget(block, funnel));
         self[funnel].preds = preds.to_vec();
         self[funnel].exit = Exit::Jump(block);
-        self.retain_preds(block, |function, pred| {
-            function[pred].exit.targets().contains(&block)
-        });
+        self.retain_preds(block, |function, pred| function[pred].exit.targets().contains(&block));
         funnel
     }
 

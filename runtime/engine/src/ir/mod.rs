@@ -151,12 +151,7 @@ pub struct Function {
 impl Function {
     /// Adds an instruction that is in no block yet.
     pub fn add(&mut self, action: Action, args: &[Value], width: Width, site: Site) -> Value {
-        self.insts.push(Inst {
-            action,
-            args: args.into(),
-            width,
-            site,
-        });
+        self.insts.push(Inst { action, args: args.into(), width, site });
         Value(self.insts.len() as u32 - 1)
     }
 

@@ -21,9 +21,7 @@ pub struct Lifetimes {
 
 /// Whether lanes take this edge out of a loop while others may go on iterating.
 pub fn leaves_divergently(loops: &Loops, uniformity: &Uniformity, from: Block, to: Block) -> bool {
-    loops
-        .between(from, to)
-        .any(|id| uniformity.is_divergent(id))
+    loops.between(from, to).any(|id| uniformity.is_divergent(id))
 }
 
 impl Lifetimes {
@@ -93,11 +91,7 @@ impl Lifetimes {
         // What outlives the prologue is needed again by the next batch.
         for value in &function[Function::ENTRY].insts {
             let end = &mut this.spans[value.index()].1;
-            *end = if *end > this.exits[Function::ENTRY.index()] {
-                FOREVER
-            } else {
-                *end
-            };
+            *end = if *end > this.exits[Function::ENTRY.index()] { FOREVER } else { *end };
         }
         this
     }

@@ -70,11 +70,7 @@ impl Sharing {
 impl Usage {
     fn sharing(self) -> Sharing {
         let granule = 1 << (self.granules | 8).trailing_zeros();
-        Sharing {
-            is_written: self.is_written,
-            has_atomics: self.has_atomics,
-            granule,
-        }
+        Sharing { is_written: self.is_written, has_atomics: self.has_atomics, granule }
     }
 }
 
@@ -84,12 +80,7 @@ impl Objects {
         let mut usages = vec![Usage::default(); function.objects.len()];
         let mut untraced = Usage::default();
         let (mut may_communicate, mut looks_up) = (false, false);
-        for (inst, _) in function
-            .insts
-            .iter()
-            .zip(&uses)
-            .filter(|(_, uses)| **uses > 0)
-        {
+        for (inst, _) in function.insts.iter().zip(&uses).filter(|(_, uses)| **uses > 0) {
             if let Action::Address(object) = inst.action {
                 usages[object.index()].has_address = true;
             }
@@ -99,14 +90,9 @@ impl Objects {
             let Action::Memory(memory) = function[value].action else {
                 continue;
             };
-            let usage = memory
-                .access
-                .object
-                .map_or(&mut untraced, |object| &mut usages[object.index()]);
-            let relaxed = Order {
-                acquire: false,
-                release: false,
-            };
+            let usage =
+                memory.access.object.map_or(&mut untraced, |object| &mut usages[object.index()]);
+            let relaxed = Order { acquire: false, release: false };
             let adds =
                 [Op::Add32, Op::Sub32].map(|op| Transfer::Atomic(Atomic::Update(op), relaxed));
             let align = function[function[value].site].align.max(1) | memory.access.part;
@@ -134,11 +120,7 @@ impl Objects {
             // A stored pointer can lead to any buffer or variable.
             let is_exposed = usage.has_address
                 || matches!(storage, Storage::Argument(..) | Storage::Variable(_));
-            let hidden = if is_exposed {
-                untraced
-            } else {
-                Usage::default()
-            };
+            let hidden = if is_exposed { untraced } else { Usage::default() };
             if !(usage.is_kept || usage.has_address || hidden.is_kept) {
                 continue;
             }

@@ -36,10 +36,9 @@ pub fn sink_factors(function: &mut Function, uniformity: &Uniformity) -> FxHashS
 fn keeps_memory(function: &Function, value: Value) -> bool {
     match function[value].action {
         Action::Memory(memory) => memory.transfer == Transfer::Load,
-        action => matches!(
-            action,
-            Action::Op(_) | Action::Math(_) | Action::Pattern(_) | Action::Part(_)
-        ),
+        action => {
+            matches!(action, Action::Op(_) | Action::Math(_) | Action::Pattern(_) | Action::Part(_))
+        }
     }
 }
 

@@ -40,11 +40,7 @@ pub fn allocate(function: &Function, loops: &Loops, uniformity: &Uniformity) -> 
     let class = |(index, uses): (usize, u32)| {
         let inst = &function.insts[index];
         (uses > 0).then(|| {
-            match (
-                inst.action,
-                uniformity.is_varying(Value(index as u32)),
-                inst.width,
-            ) {
+            match (inst.action, uniformity.is_varying(Value(index as u32)), inst.width) {
                 (Action::Pattern(_), ..) => Class::Pattern,
                 (_, false, _) => Class::Uniform,
                 (_, _, Width::W32) => Class::Narrow,
@@ -52,12 +48,7 @@ pub fn allocate(function: &Function, loops: &Loops, uniformity: &Uniformity) -> 
             }
         })
     };
-    let classes: Vec<_> = function
-        .use_counts()
-        .into_iter()
-        .enumerate()
-        .map(class)
-        .collect();
+    let classes: Vec<_> = function.use_counts().into_iter().enumerate().map(class).collect();
     let spans = classes
         .iter()
         .zip(&lifetimes.spans)
@@ -107,10 +98,8 @@ fn coalesce(
     }
     for is_back in [true, false] {
         for each in &loops.all {
-            let edge = function.pred_index(
-                each.header,
-                if is_back { each.latch } else { each.preheader },
-            );
+            let edge =
+                function.pred_index(each.header, if is_back { each.latch } else { each.preheader });
             for phi in function.phis(each.header) {
                 groups.merge(phi, function[phi].args[edge]);
             }
@@ -127,10 +116,7 @@ impl Groups {
     }
 
     fn is_free(&self, group: usize, start: Point, end: Point) -> bool {
-        self.spans[group]
-            .range(..=end)
-            .next_back()
-            .is_none_or(|(_, &earlier)| earlier < start)
+        self.spans[group].range(..=end).next_back().is_none_or(|(_, &earlier)| earlier < start)
     }
 
     /// Joins the groups unless they are ever live at once.
@@ -139,9 +125,7 @@ impl Groups {
         pair.sort_by_key(|&group| self.spans[group].len());
         let [small, large] = pair;
         let can_merge = self.classes[small] == self.classes[large]
-            && self.spans[small]
-                .iter()
-                .all(|(&start, &end)| self.is_free(large, start, end));
+            && self.spans[small].iter().all(|(&start, &end)| self.is_free(large, start, end));
         if can_merge {
             let spans = std::mem::take(&mut self.spans[small]);
             self.spans[large].extend(spans);
@@ -183,18 +167,11 @@ impl Groups {
 /// A linear scan that reuses the register freed last, which is the likeliest to be in the cache.
 fn scan(groups: &mut Groups) -> Registers {
     let hull = |(group, spans): (usize, &BTreeMap<Point, Point>)| {
-        Some((
-            *spans.first_key_value()?.0,
-            *spans.last_key_value()?.1,
-            group,
-        ))
+        Some((*spans.first_key_value()?.0, *spans.last_key_value()?.1, group))
     };
     let mut hulls: Vec<_> = groups.spans.iter().enumerate().filter_map(hull).collect();
     hulls.sort_unstable();
-    let mut registers = Registers {
-        assigned: vec![None; groups.leader.len()],
-        counts: [0; 4],
-    };
+    let mut registers = Registers { assigned: vec![None; groups.leader.len()], counts: [0; 4] };
     let mut free: [Vec<u32>; 4] = Default::default();
     let mut busy = BinaryHeap::<Reverse<(Point, usize, u32)>>::new();
     for (start, end, group) in hulls {

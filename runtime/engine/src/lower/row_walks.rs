@@ -20,16 +20,10 @@ pub fn find(function: &Function, loops: &Loops, objects: &Objects) -> Vec<Value>
             placed.copies == Copies::One && !placed.sharing.is_written && !objects.may_communicate;
         let is_word_load =
             op.transfer == Transfer::Load && op.access.bytes == 4 && !op.access.is_volatile;
-        let is_repeated = loops
-            .between(homes[value.index()], homes[pattern.index()])
-            .next()
-            .is_some();
+        let is_repeated =
+            loops.between(homes[value.index()], homes[pattern.index()]).next().is_some();
         let has_pattern = matches!(function[pattern].action, Action::Pattern(_));
         (is_steady && is_word_load && is_repeated && has_pattern).then_some(value)
     };
-    function
-        .placed()
-        .filter_map(may_walk)
-        .take(MAX_ROW_WALKS)
-        .collect()
+    function.placed().filter_map(may_walk).take(MAX_ROW_WALKS).collect()
 }

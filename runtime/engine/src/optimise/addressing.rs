@@ -33,12 +33,7 @@ pub fn choose_forms(function: &mut Function, variant: &Variant, knowledge: Knowl
             _ if variant.is_optimised => return editor.simplify(value),
             _ => return editor.keep(value),
         };
-        Splitter {
-            editor,
-            uniformity: &mut uniformity,
-            variant,
-        }
-        .rewrite(value, access, transfer);
+        Splitter { editor, uniformity: &mut uniformity, variant }.rewrite(value, access, transfer);
         editor.keep(value)
     });
 }
@@ -64,21 +59,13 @@ struct Form {
 impl Splitter<'_, '_> {
     fn rewrite(&mut self, value: Value, access: Access, transfer: Transfer) {
         let address = self.editor.function[value].args[0];
-        let Form {
-            base,
-            addend,
-            index,
-            scale,
-            is_signed,
-        } = match self.variant.is_optimised && !self.variant.is_watched {
+        let Form { base, addend, index, scale, is_signed } = match self.variant.is_optimised
+            && !self.variant.is_watched
+        {
             true => self.form(address, access),
-            false => Form {
-                base: None,
-                addend: None,
-                index: Some(address),
-                scale: 1,
-                is_signed: true,
-            },
+            false => {
+                Form { base: None, addend: None, index: Some(address), scale: 1, is_signed: true }
+            }
         };
         let [zero, long_zero] =
             [Width::W32, Width::W64].map(|width| self.editor.constant(0, width));
@@ -90,28 +77,15 @@ impl Splitter<'_, '_> {
         let has_pattern =
             self.variant.is_optimised && !self.variant.is_watched && self.is_varying(index);
         let pattern = if has_pattern {
-            let key = PatternKey {
-                scale,
-                bytes: access.bytes,
-                replicated,
-            };
-            self.editor
-                .share(Action::Pattern(key), &[index], Width::W32, None)
+            let key = PatternKey { scale, bytes: access.bytes, replicated };
+            self.editor.share(Action::Pattern(key), &[index], Width::W32, None)
         } else {
             zero
         };
         let inst = &mut self.editor.function[value];
-        inst.action = Action::Memory(MemoryOp {
-            access,
-            transfer,
-            scale,
-            is_signed,
-        });
+        inst.action = Action::Memory(MemoryOp { access, transfer, scale, is_signed });
         inst.args[0] = pattern;
-        inst.args.insert_many(
-            0,
-            [base.unwrap_or(long_zero), addend.unwrap_or(zero), index],
-        );
+        inst.args.insert_many(0, [base.unwrap_or(long_zero), addend.unwrap_or(zero), index]);
     }
 
     fn is_varying(&mut self, value: Value) -> bool {
@@ -140,20 +114,13 @@ impl Splitter<'_, '_> {
     }
 
     fn collect_terms(&mut self, value: Value, factor: u64, depth: u32, terms: &mut Vec<Term>) {
-        match (
-            self.editor.parts(value),
-            self.editor.parts_with_constant(value),
-        ) {
+        match (self.editor.parts(value), self.editor.parts_with_constant(value)) {
             _ if depth == 0 => terms.push((value, factor)),
             (Some((op @ (Op::Add64 | Op::Sub64), [a, b, _])), _) => {
                 self.collect_terms(a, factor, depth - 1, terms);
                 self.collect_terms(
                     b,
-                    if op == Op::Add64 {
-                        factor
-                    } else {
-                        factor.wrapping_neg()
-                    },
+                    if op == Op::Add64 { factor } else { factor.wrapping_neg() },
                     depth - 1,
                     terms,
                 );
@@ -173,32 +140,16 @@ impl Splitter<'_, '_> {
 
     /// Lets the access itself extend and scale its last term, which saves two steps.
     fn uniform_form(&mut self, terms: &mut Vec<Term>, is_replicated: bool) -> Form {
-        let index = is_replicated.then(|| {
-            self.editor
-                .function
-                .leaf(Action::Batch(BatchValue::Zero), Width::W32)
-        });
-        let mut form = Form {
-            base: None,
-            addend: None,
-            index,
-            scale: 1,
-            is_signed: true,
-        };
+        let index = is_replicated
+            .then(|| self.editor.function.leaf(Action::Batch(BatchValue::Zero), Width::W32));
+        let mut form = Form { base: None, addend: None, index, scale: 1, is_signed: true };
         let is_usable =
             |term: &Term| self.extended(term.0).is_some() && (1..MAX_SCALE).contains(&term.1);
-        if let Some((value, scale)) = terms
-            .iter()
-            .rposition(is_usable)
-            .map(|position| terms.remove(position))
+        if let Some((value, scale)) =
+            terms.iter().rposition(is_usable).map(|position| terms.remove(position))
             && let Some((narrow, is_signed)) = self.extended(value)
         {
-            form = Form {
-                addend: Some(narrow),
-                scale,
-                is_signed,
-                ..form
-            };
+            form = Form { addend: Some(narrow), scale, is_signed, ..form };
             if let (None, Some((Op::Add32, [a, b, _]))) = (index, self.editor.parts(narrow)) {
                 (form.addend, form.index) = (Some(a), Some(b));
             }
@@ -207,11 +158,7 @@ impl Splitter<'_, '_> {
     }
 
     fn varying_form(&mut self, terms: &[Term], access: Access) -> Form {
-        let common_zeros = terms
-            .iter()
-            .map(|term| term.1.trailing_zeros())
-            .min()
-            .unwrap_or(0);
+        let common_zeros = terms.iter().map(|term| term.1.trailing_zeros()).min().unwrap_or(0);
         let scale = match *terms {
             [(_, factor @ 1..MAX_SCALE)] => factor,
             _ => 1 << common_zeros.min(MAX_SCALE.ilog2()),
@@ -232,9 +179,7 @@ impl Splitter<'_, '_> {
         let (mut index, mut uniform) = (None, None);
         for (number, &(wide, factor)) in terms.iter().enumerate() {
             let value = narrow.as_ref().map_or(wide, |narrow| narrow[number].0);
-            let term = self
-                .editor
-                .with_constant(MUL, value, (factor as i64 / scale as i64) as u64);
+            let term = self.editor.with_constant(MUL, value, (factor as i64 / scale as i64) as u64);
             let (lanes, shared) = self.split(term, MAX_DEPTH);
             index = self.combine(ADD, index, lanes);
             uniform = self.combine(ADD, uniform, shared);
@@ -242,23 +187,11 @@ impl Splitter<'_, '_> {
         match narrow {
             Some(narrow) => {
                 let is_signed = narrow[0].1 || terms != [(terms[0].0, scale)];
-                Form {
-                    base: None,
-                    addend: uniform,
-                    index,
-                    scale,
-                    is_signed,
-                }
+                Form { base: None, addend: uniform, index, scale, is_signed }
             }
             None => {
                 let base = uniform.map(|uniform| self.editor.with_constant(MUL, uniform, scale));
-                Form {
-                    base,
-                    addend: None,
-                    index,
-                    scale,
-                    is_signed: true,
-                }
+                Form { base, addend: None, index, scale, is_signed: true }
             }
         }
     }
@@ -280,10 +213,7 @@ impl Splitter<'_, '_> {
                     return whole;
                 }
                 let pair = if ADD.contains(&op) { ADD } else { SUB };
-                return (
-                    self.combine(pair, left.0, right.0),
-                    self.combine(pair, left.1, right.1),
-                );
+                return (self.combine(pair, left.0, right.0), self.combine(pair, left.1, right.1));
             }
             ZeroExtend => {
                 let Some((Add32, [x, y, _])) = self.editor.parts(a) else {

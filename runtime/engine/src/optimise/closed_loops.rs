@@ -17,9 +17,7 @@ pub fn close(function: &mut Function) {
     for (variable, home) in escapes {
         for id in loops.around(home) {
             let exits = exits.entry(id).or_insert_with(|| loops.exits(function, id));
-            variables
-                .forced_phis
-                .extend(exits.iter().map(|&exit| (variable, exit)));
+            variables.forced_phis.extend(exits.iter().map(|&exit| (variable, exit)));
         }
     }
     ssa::construct(function, &variables);
@@ -75,8 +73,5 @@ pub fn route_through_variables(
         let set = function.add(Action::Set(variable), &[value], Width::W32, Site::default());
         function[homes[value.index()]].insts.push(set);
     }
-    escapes
-        .into_iter()
-        .map(|(variable, value)| (variable, homes[value.index()]))
-        .collect()
+    escapes.into_iter().map(|(variable, value)| (variable, homes[value.index()])).collect()
 }

@@ -17,9 +17,7 @@ fn is_needed(function: &Function, value: Value) -> bool {
 pub fn remove(function: &mut Function) {
     let mut is_live = vec![false; function.insts.len()];
     let tests = function.blocks.iter().filter_map(|block| block.exit.test());
-    let roots = function
-        .placed()
-        .filter(|&value| is_needed(function, value));
+    let roots = function.placed().filter(|&value| is_needed(function, value));
     let mut pending: Vec<Value> = roots.chain(tests).collect();
     while let Some(value) = pending.pop() {
         if !std::mem::replace(&mut is_live[value.index()], true) {

@@ -43,11 +43,7 @@ impl Editor<'_> {
         let inverse = one.div_ceil(divisor.into());
         let is_exact = (inverse * u128::from(divisor) - one) * u128::from(max) < one;
         // Otherwise the inverse needs one more bit than a register has, which the sum supplies.
-        let inverse = if is_exact {
-            inverse
-        } else {
-            (2 * one).div_ceil(divisor.into())
-        };
+        let inverse = if is_exact { inverse } else { (2 * one).div_ceil(divisor.into()) };
         let mut high = self.with_constant([UMulHigh32, UMulHigh64], dividend, inverse as u64);
         if !is_exact {
             let rest = self.op(SUB[width as usize], &[dividend, high]);

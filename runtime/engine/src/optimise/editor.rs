@@ -94,12 +94,7 @@ impl<'a> Editor<'a> {
     }
 
     pub fn simplify(&mut self, value: Value) -> Value {
-        let Inst {
-            action,
-            args,
-            width,
-            ..
-        } = self.function[value].clone();
+        let Inst { action, args, width, .. } = self.function[value].clone();
         let simpler = match action {
             Action::Op(op) => Some(self.apply_rules(op, &args, Some(value))),
             Action::Math(math) => Some(match self.function.constants(&args) {
@@ -114,9 +109,7 @@ impl<'a> Editor<'a> {
             }
             Action::Phi if self.prologue_budget.is_none() => {
                 let mut others = args.iter().copied().filter(|&arg| arg != value);
-                others
-                    .next()
-                    .filter(|&first| others.all(|arg| arg == first))
+                others.next().filter(|&first| others.all(|arg| arg == first))
             }
             Action::Load(access) => self.known_contents(access, args[0], value),
             Action::Phi | Action::Count(_) => None,
@@ -130,15 +123,10 @@ impl<'a> Editor<'a> {
 
     fn known_contents(&mut self, access: Access, offset: Value, load: Value) -> Option<Value> {
         // Detectors must see every access, and they need two results from a load.
-        self.knowledge
-            .variant
-            .filter(|variant| !variant.is_watched)?;
+        self.knowledge.variant.filter(|variant| !variant.is_watched)?;
         if let Storage::Variable(index) = self.function[access.object?].storage
             && let Some(start) = self.function.as_constant(offset)
-            && let Some(bits) = self
-                .knowledge
-                .variables?
-                .constant(index, start, access.bytes)
+            && let Some(bits) = self.knowledge.variables?.constant(index, start, access.bytes)
         {
             return Some(self.constant(bits, access.width()));
         }
@@ -171,10 +159,8 @@ impl<'a> Editor<'a> {
         width: Width,
         spare: Option<Value>,
     ) -> Value {
-        let key = (
-            action,
-            std::array::from_fn(|index| args.get(index).copied().unwrap_or_default()),
-        );
+        let key =
+            (action, std::array::from_fn(|index| args.get(index).copied().unwrap_or_default()));
         if let Some(&earlier) = self.known.get(&key)
             && self.is_available(earlier)
         {
@@ -198,10 +184,7 @@ impl<'a> Editor<'a> {
     }
 
     fn home(&self, value: Value) -> Block {
-        self.homes
-            .get(value.index())
-            .copied()
-            .unwrap_or(Function::ENTRY)
+        self.homes.get(value.index()).copied().unwrap_or(Function::ENTRY)
     }
 
     fn earliest_block(&mut self, value: Value) -> Block {
@@ -224,15 +207,9 @@ impl<'a> Editor<'a> {
                 return Function::ENTRY;
             }
         }
-        let is_invariant = |&id: &usize| {
-            args.iter()
-                .all(|&arg| !self.loops.contains(id, self.home(arg)))
-        };
-        let outermost = self
-            .loops
-            .around(self.block)
-            .take_while(is_invariant)
-            .last();
+        let is_invariant =
+            |&id: &usize| args.iter().all(|&arg| !self.loops.contains(id, self.home(arg)));
+        let outermost = self.loops.around(self.block).take_while(is_invariant).last();
         outermost.map_or(self.block, |id| self.loops.all[id].preheader)
     }
 

@@ -66,15 +66,13 @@ pub fn fuse(function: &mut Function, variant: &Variant) {
                 Some((UShrTruncate, [a, count, count]))
             }
             (_, &[left, right]) => {
-                [(left, right), (right, left)]
-                    .into_iter()
-                    .find_map(|(first, c)| {
-                        let (op, &[a, b]) = inner(first)? else {
-                            return None;
-                        };
-                        let row = COMMUTING.iter().find(|row| (row.0, row.1) == (outer, op))?;
-                        Some((row.2, [a, b, c]))
-                    })
+                [(left, right), (right, left)].into_iter().find_map(|(first, c)| {
+                    let (op, &[a, b]) = inner(first)? else {
+                        return None;
+                    };
+                    let row = COMMUTING.iter().find(|row| (row.0, row.1) == (outer, op))?;
+                    Some((row.2, [a, b, c]))
+                })
             }
             _ => None,
         };

@@ -13,12 +13,7 @@ const MAX_COST: usize = 10;
 pub fn convert(function: &mut Function, variant: &Variant) -> bool {
     let loops = Loops::new(function, &Dominators::new(function));
     let uniformity = Uniformity::new(function, &loops, variant);
-    let mut converter = Converter {
-        function,
-        variant,
-        loops: &loops,
-        uniformity,
-    };
+    let mut converter = Converter { function, variant, loops: &loops, uniformity };
     let mut changed = false;
     for &block in loops.order.iter().rev() {
         while converter.convert(block).is_some() {
@@ -60,14 +55,8 @@ impl Converter<'_> {
         let phis = self.function.phis(meeting);
         let indices = edges.map(|pred| self.function.pred_index(meeting, pred));
         let choices = |phi: Value| indices.map(|index| self.function[phi].args[index]);
-        let selects = phis
-            .iter()
-            .filter(|&&phi| choices(phi)[0] != choices(phi)[1]);
-        if !is_divergent
-            && selects
-                .into_iter()
-                .any(|&phi| self.uniformity.is_varying(phi))
-        {
+        let selects = phis.iter().filter(|&&phi| choices(phi)[0] != choices(phi)[1]);
+        if !is_divergent && selects.into_iter().any(|&phi| self.uniformity.is_varying(phi)) {
             return None;
         }
         for pred in edges.into_iter().filter(|&pred| pred != block) {
@@ -77,14 +66,8 @@ impl Converter<'_> {
         for phi in phis {
             let [a, b] = indices.map(|index| self.function[phi].args[index]);
             let select = [Op::Select32, Op::Select64][self.function[phi].width as usize];
-            let chosen = if a == b {
-                a
-            } else {
-                self.op(block, select, &[test, a, b])
-            };
-            indices
-                .iter()
-                .for_each(|&index| self.function[phi].args[index] = chosen);
+            let chosen = if a == b { a } else { self.op(block, select, &[test, a, b]) };
+            indices.iter().for_each(|&index| self.function[phi].args[index] = chosen);
         }
         let other = if edges[0] == arm { edges[1] } else { edges[0] };
         self.function.retain_preds(meeting, |_, pred| pred != other);
@@ -98,11 +81,7 @@ impl Converter<'_> {
             let onward = usize::from(targets[0] == meeting);
             let passed = [(test, arm == no), (second, onward == 1)].map(|(test, is_negated)| {
                 let all = self.function.constant(u64::MAX, Width::W32);
-                if is_negated {
-                    self.op(block, Op::Xor32, &[test, all])
-                } else {
-                    test
-                }
+                if is_negated { self.op(block, Op::Xor32, &[test, all]) } else { test }
             });
             let both = self.op(block, Op::And32, &passed);
             self.function[block].exit = Exit::Branch(both, [targets[onward], meeting], site);
@@ -111,41 +90,32 @@ impl Converter<'_> {
     }
 
     fn op(&mut self, block: Block, op: Op, args: &[Value]) -> Value {
-        self.function
-            .append(block, Action::Op(op), args, op.output())
+        self.function.append(block, Action::Op(op), args, op.output())
     }
 
     /// Whether all lanes of `block` may as well run `arm`.
     fn is_cheap(&self, block: Block, arm: Block, is_divergent: bool) -> bool {
         let data = &self.function[arm];
-        let cost = |&value: &Value| match (
-            self.function[value].action,
-            self.uniformity.is_varying(value),
-        ) {
-            (Action::Op(_), false) => 1,
-            (Action::Op(Op::UDiv64 | Op::SDiv64 | Op::URem64 | Op::SRem64), true) => MAX_COST + 1,
-            (Action::Op(Op::UDiv32 | Op::SDiv32 | Op::URem32 | Op::SRem32 | Op::FDiv64), true)
-                if is_divergent =>
+        let cost =
+            |&value: &Value| match (self.function[value].action, self.uniformity.is_varying(value))
             {
-                6
-            }
-            (Action::Op(_), true) if is_divergent => 1,
-            _ => MAX_COST + 1,
-        };
+                (Action::Op(_), false) => 1,
+                (Action::Op(Op::UDiv64 | Op::SDiv64 | Op::URem64 | Op::SRem64), true) => {
+                    MAX_COST + 1
+                }
+                (
+                    Action::Op(Op::UDiv32 | Op::SDiv32 | Op::URem32 | Op::SRem32 | Op::FDiv64),
+                    true,
+                ) if is_divergent => 6,
+                (Action::Op(_), true) if is_divergent => 1,
+                _ => MAX_COST + 1,
+            };
         // A uniform test that joined a divergent one would be computed for every lane.
-        let keeps_kind = data
-            .exit
-            .test()
-            .is_none_or(|test| is_divergent || !self.uniformity.is_varying(test));
+        let keeps_kind =
+            data.exit.test().is_none_or(|test| is_divergent || !self.uniformity.is_varying(test));
         data.preds == [block]
             && keeps_kind
             && self.loops.innermost(arm) == self.loops.innermost(block)
-            && data
-                .insts
-                .iter()
-                .take(MAX_COST + 1)
-                .map(cost)
-                .sum::<usize>()
-                <= MAX_COST
+            && data.insts.iter().take(MAX_COST + 1).map(cost).sum::<usize>() <= MAX_COST
     }
 }

@@ -16,11 +16,8 @@ struct Counter {
 pub fn split_counters(function: &mut Function, variant: &Variant) {
     let loops = Loops::new(function, &Dominators::new(function));
     let uniformity = Uniformity::new(function, &loops, variant);
-    let found: Vec<_> = loops
-        .all
-        .iter()
-        .map(|each| counters(function, &uniformity, each))
-        .collect();
+    let found: Vec<_> =
+        loops.all.iter().map(|each| counters(function, &uniformity, each)).collect();
     for (each, counters) in loops.all.iter().zip(found) {
         let back = function.pred_index(each.header, each.latch);
         let after_phis = function.phis(each.header).len();
@@ -33,10 +30,7 @@ pub fn split_counters(function: &mut Function, variant: &Variant) {
             function[phi].action = add;
             function[phi].args = [start, count][..].into();
             let insts = &mut function[each.header].insts;
-            insts
-                .iter_mut()
-                .filter(|value| **value == phi)
-                .for_each(|value| *value = count);
+            insts.iter_mut().filter(|value| **value == phi).for_each(|value| *value = count);
             insts.insert(after_phis, phi);
         }
     }
@@ -46,10 +40,7 @@ fn counters(function: &Function, uniformity: &Uniformity, each: &Loop) -> Vec<Co
     let [entry, back] =
         [each.preheader, each.latch].map(|pred| function.pred_index(each.header, pred));
     let counter = |phi: Value| {
-        let (start, next) = (
-            function[phi].args[entry],
-            &function[function[phi].args[back]],
-        );
+        let (start, next) = (function[phi].args[entry], &function[function[phi].args[back]]);
         let is_sum = next.action == Action::Op(ADD[next.width as usize]);
         let step = match next.args[..] {
             [a, step] | [step, a] if is_sum && a == phi => step,
@@ -61,9 +52,5 @@ fn counters(function: &Function, uniformity: &Uniformity, each: &Loop) -> Vec<Co
             step,
         })
     };
-    function
-        .phis(each.header)
-        .into_iter()
-        .filter_map(counter)
-        .collect()
+    function.phis(each.header).into_iter().filter_map(counter).collect()
 }

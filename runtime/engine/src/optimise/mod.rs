@@ -54,10 +54,7 @@ pub fn finish(function: &mut Function, variant: &Variant, variables: &Variables)
         detect::instrument(function);
     }
     specialise::specialise(function, variant);
-    let knowledge = editor::Knowledge {
-        variant: Some(variant),
-        variables: Some(variables),
-    };
+    let knowledge = editor::Knowledge { variant: Some(variant), variables: Some(variables) };
     if variant.is_optimised {
         improve(function, variant, knowledge);
     }

@@ -23,10 +23,8 @@ pub fn promote(function: &mut Function) -> bool {
         }
         Slices { cuts, first }
     };
-    let objects: Vec<Option<Slices>> = cuts(function)
-        .into_iter()
-        .map(|cuts| cuts.map(&mut slice))
-        .collect();
+    let objects: Vec<Option<Slices>> =
+        cuts(function).into_iter().map(|cuts| cuts.map(&mut slice)).collect();
     let slices_of = |object: Option<Object>| objects[object?.index()].as_ref();
     let mut changed = false;
     for block in function.block_ids() {
@@ -65,11 +63,8 @@ fn width_of(bytes: u64) -> Width {
 fn cuts(function: &Function) -> Vec<Option<Vec<u64>>> {
     let is_private =
         |object: &crate::ir::ObjectData| matches!(object.storage, Storage::Private { .. });
-    let mut cuts: Vec<_> = function
-        .objects
-        .iter()
-        .map(|object| is_private(object).then(Vec::new))
-        .collect();
+    let mut cuts: Vec<_> =
+        function.objects.iter().map(|object| is_private(object).then(Vec::new)).collect();
     for value in function.placed() {
         let inst = &function[value];
         for &arg in &inst.args {
@@ -77,13 +72,7 @@ fn cuts(function: &Function) -> Vec<Option<Vec<u64>>> {
                 cuts[escaped.index()] = None;
             }
         }
-        let Some(
-            access @ Access {
-                object: Some(object),
-                ..
-            },
-        ) = inst.action.access()
-        else {
+        let Some(access @ Access { object: Some(object), .. }) = inst.action.access() else {
             continue;
         };
         let Storage::Private { size, .. } = function[object].storage else {
@@ -96,10 +85,7 @@ fn cuts(function: &Function) -> Vec<Option<Vec<u64>>> {
                 && start.wrapping_sub(access.part.into()) % align == 0
                 && !matches!(inst.action, Action::Atomic(..))
         };
-        match (
-            function.as_constant(inst.args[0]).filter(is_sound),
-            &mut cuts[object.index()],
-        ) {
+        match (function.as_constant(inst.args[0]).filter(is_sound), &mut cuts[object.index()]) {
             (Some(start), Some(cuts)) => cuts.extend([start, start + u64::from(access.bytes)]),
             (_, cuts) => *cuts = None,
         }
@@ -118,16 +104,10 @@ impl Slices {
     /// Each slice in the range: its variable, its first bit within the range, and its bytes.
     fn within(&self, start: u64, bytes: u64) -> impl Iterator<Item = (u32, u64, u64)> {
         let first = self.cuts.partition_point(|&cut| cut < start);
-        let pairs = self.cuts[first..]
-            .windows(2)
-            .take_while(move |pair| pair[1] - start <= bytes);
+        let pairs = self.cuts[first..].windows(2).take_while(move |pair| pair[1] - start <= bytes);
         let numbered = pairs.zip(self.first + first as u32..);
         numbered.map(move |(pair, variable)| {
-            (
-                variable,
-                (pair[0] - start).wrapping_mul(8),
-                pair[1] - pair[0],
-            )
+            (variable, (pair[0] - start).wrapping_mul(8), pair[1] - pair[0])
         })
     }
 }
@@ -139,8 +119,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn op(&mut self, op: Op, args: &[Value]) -> Value {
-        self.function
-            .append(self.block, Action::Op(op), args, op.output())
+        self.function.append(self.block, Action::Op(op), args, op.output())
     }
 
     fn with_constant(&mut self, ops: [Op; 2], value: Value, bits: u64) -> Value {
@@ -162,8 +141,7 @@ impl Writer<'_> {
         if bytes < width_of(bytes).bytes() as u64 {
             value = self.with_constant([Op::And32, Op::And64], value, (1 << (8 * bytes)) - 1);
         }
-        self.function
-            .append(self.block, Action::Set(variable), &[value], Width::W32);
+        self.function.append(self.block, Action::Set(variable), &[value], Width::W32);
     }
 
     fn start(&self, access: Value) -> u64 {
@@ -177,8 +155,7 @@ impl Writer<'_> {
         let mut whole = None;
         for (variable, shift, bytes) in slices.within(self.start(load), access.bytes.into()) {
             let slice =
-                self.function
-                    .append(self.block, Action::Get(variable), &[], width_of(bytes));
+                self.function.append(self.block, Action::Get(variable), &[], width_of(bytes));
             let mut part = self.resize(slice, width);
             if let Some(lower) = whole {
                 part = self.with_constant([Op::Shl32, Op::Shl64], part, shift);
@@ -187,10 +164,7 @@ impl Writer<'_> {
             whole = Some(part);
         }
         // The last instruction takes the load's number, so that its users need no change.
-        let last = self.function[self.block]
-            .insts
-            .pop()
-            .expect("a load covers a slice");
+        let last = self.function[self.block].insts.pop().expect("a load covers a slice");
         self.function[load] = self.function[last].clone();
         self.function[self.block].insts.push(load);
     }

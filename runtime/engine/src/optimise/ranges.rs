@@ -14,11 +14,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    pub const NONE: Facts = Facts {
-        max: u64::MAX,
-        is_boolean: false,
-        depends_on_lane: true,
-    };
+    pub const NONE: Facts = Facts { max: u64::MAX, is_boolean: false, depends_on_lane: true };
 }
 
 impl Editor<'_> {
@@ -35,25 +31,15 @@ impl Editor<'_> {
         let inst = &self.function[value];
         let facts = match inst.action.is_leaf() {
             true => self.leaf_facts(inst.action),
-            false => self
-                .facts
-                .get(value.index())
-                .copied()
-                .unwrap_or(Facts::NONE),
+            false => self.facts.get(value.index()).copied().unwrap_or(Facts::NONE),
         };
-        Facts {
-            max: facts.max.min(inst.width.ones()),
-            ..facts
-        }
+        Facts { max: facts.max.min(inst.width.ones()), ..facts }
     }
 
     fn leaf_facts(&self, action: Action) -> Facts {
         let variant = self.knowledge.variant;
-        let range = if variant.is_some_and(|variant| variant.is_small) {
-            SMALL_RANGE
-        } else {
-            u64::MAX
-        };
+        let range =
+            if variant.is_some_and(|variant| variant.is_small) { SMALL_RANGE } else { u64::MAX };
         let max = match action {
             Action::Const(bits) => bits,
             Action::Param { bytes, .. } => u64::MAX >> (64 - 8 * u32::from(bytes.clamp(1, 8))),
@@ -77,22 +63,14 @@ impl Editor<'_> {
         let facts = |index: usize| self.facts_of(inst.args[index]);
         let all = || (0..inst.args.len()).map(facts);
         let (max, is_boolean) = match inst.action {
-            Action::Op(op) => (
-                self.max_result(op, &inst.args),
-                self.gives_boolean(op, &inst.args),
-            ),
-            Action::Phi if !self.loops.is_header(self.block) => (
-                all().map(|arg| arg.max).max().unwrap_or(0),
-                all().all(|arg| arg.is_boolean),
-            ),
+            Action::Op(op) => (self.max_result(op, &inst.args), self.gives_boolean(op, &inst.args)),
+            Action::Phi if !self.loops.is_header(self.block) => {
+                (all().map(|arg| arg.max).max().unwrap_or(0), all().all(|arg| arg.is_boolean))
+            }
             Action::Load(access) if access.bytes < 4 => ((1 << (8 * access.bytes)) - 1, false),
             _ => (u64::MAX, false),
         };
-        Facts {
-            max,
-            is_boolean,
-            depends_on_lane: all().any(|arg| arg.depends_on_lane),
-        }
+        Facts { max, is_boolean, depends_on_lane: all().any(|arg| arg.depends_on_lane) }
     }
 
     fn gives_boolean(&self, op: Op, args: &[Value]) -> bool {
@@ -130,10 +108,6 @@ impl Editor<'_> {
             ZeroExtend | Truncate => max(0),
             _ => u64::MAX,
         };
-        if result > op.output().ones() {
-            u64::MAX
-        } else {
-            result
-        }
+        if result > op.output().ones() { u64::MAX } else { result }
     }
 }

@@ -26,9 +26,7 @@ pub fn make_reducible(function: &mut Function) {
         if tangles.is_empty() {
             return;
         }
-        tangles
-            .iter()
-            .for_each(|entries| dispatch(function, entries));
+        tangles.iter().for_each(|entries| dispatch(function, entries));
         tidy::link(function);
     }
 }
@@ -53,12 +51,7 @@ fn cycle_through(function: &Function, start: Block, fence: Block) -> FxHashSet<B
 }
 
 fn entries(function: &Function, cycle: &FxHashSet<Block>) -> Vec<Block> {
-    let is_entry = |block: &Block| {
-        function[*block]
-            .preds
-            .iter()
-            .any(|pred| !cycle.contains(pred))
-    };
+    let is_entry = |block: &Block| function[*block].preds.iter().any(|pred| !cycle.contains(pred));
     let mut entries: Vec<Block> = cycle.iter().copied().filter(is_entry).collect();
     entries.sort_unstable();
     entries
@@ -67,12 +60,8 @@ fn entries(function: &Function, cycle: &FxHashSet<Block>) -> Vec<Block> {
 /// Sends each edge into an entry through one header, which branches on where it was going.
 fn dispatch(function: &mut Function, entries: &[Block]) {
     let object = function.add_object("".into(), Storage::Private { size: 4, align: 4 });
-    let access = Access {
-        bytes: 4,
-        space: Space::Private,
-        object: Some(object),
-        ..Access::default()
-    };
+    let access =
+        Access { bytes: 4, space: Space::Private, object: Some(object), ..Access::default() };
     let start = function.constant(0, Width::W64);
     let header = function.add_block();
     let wanted = function.append(header, Action::Load(access), &[start], Width::W32);

@@ -16,18 +16,16 @@ pub fn replace_retry_loops(function: &mut Function) {
 /// The loop computes `new = op(expected, operand)`, exchanges it, and leaves if that succeeded.
 fn replace(function: &mut Function, each: &Loop) -> Option<()> {
     let insts = function[each.header].insts.clone();
-    let exchange = *insts
-        .iter()
-        .find(|&&value| matches!(function[value].action, Action::Atomic(..)))?;
+    let exchange =
+        *insts.iter().find(|&&value| matches!(function[value].action, Action::Atomic(..)))?;
     let &[address, new, expected] = &function[exchange].args[..] else {
         return None;
     };
     let Exit::Branch(test, targets, _) = function[each.header].exit else {
         return None;
     };
-    let (own, rest): (Vec<Value>, Vec<Value>) = insts
-        .iter()
-        .partition(|value| [expected, new, exchange, test].contains(value));
+    let (own, rest): (Vec<Value>, Vec<Value>) =
+        insts.iter().partition(|value| [expected, new, exchange, test].contains(value));
     let Action::Atomic(access, Atomic::CompareExchange, order) = function[exchange].action else {
         return None;
     };
@@ -40,10 +38,8 @@ fn replace(function: &mut Function, each: &Loop) -> Option<()> {
         Op::Ne32 | Op::Ne64 => targets[1],
         _ => return None,
     };
-    let commutes = matches!(
-        op,
-        Op::FAdd32 | Op::FAdd64 | Op::FMul32 | Op::FMul64 | Op::Add32 | Op::Add64
-    );
+    let commutes =
+        matches!(op, Op::FAdd32 | Op::FAdd64 | Op::FMul32 | Op::FMul64 | Op::Add32 | Op::Add64);
     let operand = match function[new].args[..] {
         [first, operand] if first == expected => operand,
         [operand, second] if second == expected && commutes => operand,
@@ -61,10 +57,8 @@ fn replace(function: &mut Function, each: &Loop) -> Option<()> {
     };
     let is_invariant = |value: Value| !own.contains(&value);
     let is_bystander = |&value: &Value| {
-        matches!(
-            function[value].action,
-            Action::Op(_) | Action::Math(_) | Action::Load(_)
-        ) && function[value].args.iter().all(|&arg| is_invariant(arg))
+        matches!(function[value].action, Action::Op(_) | Action::Math(_) | Action::Load(_))
+            && function[value].args.iter().all(|&arg| is_invariant(arg))
     };
     let compared = &function[test].args;
     let is_retry = expects_memory

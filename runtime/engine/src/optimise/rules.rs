@@ -21,12 +21,7 @@ fn low_half(op: Op) -> Option<Op> {
 
 /// The 32-bit operation that does the same when the inputs and the result fit.
 fn narrow(op: Op) -> Option<Op> {
-    let pairs = [
-        [UDiv32, UDiv64],
-        [URem32, URem64],
-        [UMin32, UMin64],
-        [UMax32, UMax64],
-    ];
+    let pairs = [[UDiv32, UDiv64], [URem32, URem64], [UMin32, UMin64], [UMax32, UMax64]];
     let tests = [[Eq32, Eq64], [Ne32, Ne64], [ULt32, ULt64], [ULe32, ULe64]];
     let pair = pairs.iter().chain(&tests).find(|pair| pair[1] == op);
     pair.map(|pair| pair[0]).or(low_half(op))
@@ -53,10 +48,8 @@ fn unsigned(op: Op) -> Option<Op> {
 }
 
 fn commutes(op: Op) -> bool {
-    matches!(
-        op,
-        Add32 | Add64 | Mul32 | Mul64 | And32 | And64 | Or32 | Or64 | Xor32 | Xor64
-    ) || matches!(op, Eq32 | Eq64 | Ne32 | Ne64)
+    matches!(op, Add32 | Add64 | Mul32 | Mul64 | And32 | And64 | Or32 | Or64 | Xor32 | Xor64)
+        || matches!(op, Eq32 | Eq64 | Ne32 | Ne64)
 }
 
 impl Editor<'_> {
@@ -70,13 +63,7 @@ impl Editor<'_> {
             _ => args,
         };
         let simpler = match *args {
-            _ if self
-                .knowledge
-                .variant
-                .is_some_and(|variant| !variant.is_optimised) =>
-            {
-                None
-            }
+            _ if self.knowledge.variant.is_some_and(|variant| !variant.is_optimised) => None,
             [a] => self.unary(op, a),
             [a, b] => self.binary(op, a, b),
             [test, a, b] if matches!(op, Select32 | Select64) => self.select(op, test, a, b),
@@ -93,10 +80,7 @@ impl Editor<'_> {
         let Action::Op(op) = inst.action else {
             return None;
         };
-        Some((
-            op,
-            std::array::from_fn(|index| inst.args.get(index).copied().unwrap_or(value)),
-        ))
+        Some((op, std::array::from_fn(|index| inst.args.get(index).copied().unwrap_or(value))))
     }
 
     /// The same, for a binary operation whose second input is a constant.
@@ -146,10 +130,7 @@ impl Editor<'_> {
             op == Shl64 && self.function.as_constant(b).is_some_and(|count| count < 32);
         let has_low_half = depth > 0 && (low_half(op).is_some() || is_short_shift);
         (depth < 4 && matches!(op, ZeroExtend | SignExtend))
-            || (has_low_half
-                && [a, b]
-                    .iter()
-                    .all(|&arg| self.narrows_freely(arg, depth - 1)))
+            || (has_low_half && [a, b].iter().all(|&arg| self.narrows_freely(arg, depth - 1)))
     }
 
     fn binary(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
@@ -242,13 +223,7 @@ impl Editor<'_> {
     /// The comparison that is true when this one is false.
     fn opposite(&mut self, test: Value) -> Option<Value> {
         let (op, [a, b, _]) = self.parts(test)?;
-        let pairs = [
-            [Eq32, Ne32],
-            [Eq64, Ne64],
-            [ULt32, ULe32],
-            [SLt32, SLe32],
-            [FEq32, FNe32],
-        ];
+        let pairs = [[Eq32, Ne32], [Eq64, Ne64], [ULt32, ULe32], [SLt32, SLe32], [FEq32, FNe32]];
         let pair = pairs.iter().find(|pair| pair.contains(&op))?;
         Some(self.op(pair[usize::from(pair[0] == op)], &[b, a]))
     }
@@ -284,9 +259,7 @@ impl Editor<'_> {
 
     /// Rules that rest on how large the inputs can be.
     fn by_range(&mut self, op: Op, args: &[Value]) -> Option<Value> {
-        self.knowledge
-            .variant
-            .filter(|variant| variant.is_optimised)?;
+        self.knowledge.variant.filter(|variant| variant.is_optimised)?;
         let are_natural = args.iter().all(|&arg| self.is_natural(arg));
         match (op, unsigned(op)) {
             (_, Some(cheaper)) if are_natural => return Some(self.op(cheaper, args)),
@@ -311,10 +284,6 @@ impl Editor<'_> {
         };
         let low = low.map(|value| self.op(Truncate, &[value]));
         let result = self.op(narrow, &low);
-        Some(if is_test {
-            result
-        } else {
-            self.op(ZeroExtend, &[result])
-        })
+        Some(if is_test { result } else { self.op(ZeroExtend, &[result]) })
     }
 }

@@ -6,15 +6,8 @@ use crate::variant::Variant;
 pub fn specialise(function: &mut Function, variant: &Variant) {
     let counts = function.use_counts();
     let mut replaced: Vec<Value> = (0..counts.len() as u32).map(Value).collect();
-    let mut ids = Ids {
-        function,
-        variant,
-        start: Vec::new(),
-    };
-    for value in replaced
-        .iter_mut()
-        .filter(|value| counts[value.index()] > 0)
-    {
+    let mut ids = Ids { function, variant, start: Vec::new() };
+    for value in replaced.iter_mut().filter(|value| counts[value.index()] > 0) {
         match ids.function[*value].action {
             Action::Undef => *value = ids.function.constant(0, ids.function[*value].width),
             Action::Offset => ids.function[*value].action = Action::Op(Op::Add64),
@@ -39,11 +32,7 @@ struct Ids<'a> {
 
 impl Ids<'_> {
     fn compute(&mut self, query: Query) -> Option<Value> {
-        let Variant {
-            spans_items,
-            spans_groups,
-            ..
-        } = *self.variant;
+        let Variant { spans_items, spans_groups, .. } = *self.variant;
         let (first, step, is_spanned) = match query {
             Query::GlobalId(d) => (
                 Some(BatchValue::FirstItem(d)),
@@ -58,9 +47,7 @@ impl Ids<'_> {
             Query::LocalId(d) => (None, BatchValue::LocalId(d), spans_items[d as usize]),
             _ => return None,
         };
-        let first = self
-            .function
-            .leaf(first.map_or(Action::Const(0), Action::Batch), Width::W64);
+        let first = self.function.leaf(first.map_or(Action::Const(0), Action::Batch), Width::W64);
         if !is_spanned {
             return Some(first);
         }
@@ -70,9 +57,7 @@ impl Ids<'_> {
     }
 
     fn op(&mut self, op: Op, args: &[Value]) -> Value {
-        let value = self
-            .function
-            .add(Action::Op(op), args, op.output(), Site::default());
+        let value = self.function.add(Action::Op(op), args, op.output(), Site::default());
         self.start.push(value);
         value
     }

@@ -86,22 +86,14 @@ fn place_phis(
     let mut phis = vec![Vec::<(u32, Value)>::new(); function.blocks.len()];
     for variable in (0..count).filter(|&variable| is_read_across[variable]) {
         let top = scope[variable].unwrap_or_default();
-        let beyond_writers = writers[variable]
-            .iter()
-            .flat_map(|block| &frontiers[block.index()]);
+        let beyond_writers = writers[variable].iter().flat_map(|block| &frontiers[block.index()]);
         let mut pending: Vec<Block> = beyond_writers.chain(&forced[variable]).copied().collect();
         while let Some(block) = pending.pop() {
-            let has_phi = phis[block.index()]
-                .last()
-                .is_some_and(|phi| phi.0 == variable as u32);
+            let has_phi = phis[block.index()].last().is_some_and(|phi| phi.0 == variable as u32);
             if !has_phi && block != top && dominators.dominates(top, block) {
                 let args = vec![Value::default(); function[block].preds.len()];
-                let phi = function.add(
-                    Action::Phi,
-                    &args,
-                    variables.widths[variable],
-                    Site::default(),
-                );
+                let phi =
+                    function.add(Action::Phi, &args, variables.widths[variable], Site::default());
                 phis[block.index()].push((variable as u32, phi));
                 pending.extend(&frontiers[block.index()]);
             }
@@ -116,10 +108,7 @@ fn rename(
     variables: &Variables,
     phis: &[Vec<(u32, Value)>],
 ) {
-    let undefined = variables
-        .widths
-        .iter()
-        .map(|&width| function.leaf(Action::Undef, width));
+    let undefined = variables.widths.iter().map(|&width| function.leaf(Action::Undef, width));
     let mut current: Vec<Value> = undefined.collect();
     let mut replaced: Vec<Value> = (0..function.insts.len() as u32).map(Value).collect();
     // What each write hid, to bring back on leaving the blocks that the write dominates.
@@ -145,21 +134,15 @@ fn rename(
         for &value in &function[block].insts {
             match function[value].action {
                 Action::Get(variable) => replaced[value.index()] = current[variable as usize],
-                Action::Set(variable) => write(
-                    &mut current,
-                    variable,
-                    replaced[function[value].args[0].index()],
-                ),
+                Action::Set(variable) => {
+                    write(&mut current, variable, replaced[function[value].args[0].index()])
+                }
                 _ => kept.push(value),
             }
         }
         function[block].insts = kept;
         let exit = function[block].exit;
-        for &target in exit
-            .targets()
-            .iter()
-            .filter(|target| !phis[target.index()].is_empty())
-        {
+        for &target in exit.targets().iter().filter(|target| !phis[target.index()].is_empty()) {
             let edge = function.pred_index(target, block);
             for &(variable, phi) in &phis[target.index()] {
                 function[phi].args[edge] = current[variable as usize];

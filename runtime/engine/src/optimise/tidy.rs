@@ -7,10 +7,7 @@ use rustc_hash::FxHashMap;
 
 /// Works out the predecessors of a function without phis.
 pub fn link(function: &mut Function) {
-    function
-        .blocks
-        .iter_mut()
-        .for_each(|block| block.preds.clear());
+    function.blocks.iter_mut().for_each(|block| block.preds.clear());
     for block in Dominators::reverse_postorder(function) {
         if let Exit::Branch(_, [a, b], _) = function[block].exit
             && a == b
@@ -18,9 +15,7 @@ pub fn link(function: &mut Function) {
             function[block].exit = Exit::Jump(a);
         }
         let exit = function[block].exit;
-        exit.targets()
-            .iter()
-            .for_each(|&target| function[target].preds.push(block));
+        exit.targets().iter().for_each(|&target| function[target].preds.push(block));
     }
 }
 
@@ -40,19 +35,13 @@ fn drop_unreachable(function: &mut Function) -> Vec<Block> {
     }
     let order = Dominators::reverse_postorder(function);
     let mut is_reached = vec![false; function.blocks.len()];
-    order
-        .iter()
-        .for_each(|block| is_reached[block.index()] = true);
-    for block in function
-        .block_ids()
-        .filter(|block| !is_reached[block.index()])
-    {
+    order.iter().for_each(|block| is_reached[block.index()] = true);
+    for block in function.block_ids().filter(|block| !is_reached[block.index()]) {
         function[block] = BlockData::default();
     }
     for &block in &order {
-        function.retain_preds(block, |function, pred| {
-            function[pred].exit.targets().contains(&block)
-        });
+        function
+            .retain_preds(block, |function, pred| function[pred].exit.targets().contains(&block));
     }
     order
 }

@@ -29,15 +29,11 @@ fn origins(function: &Function, carriers: &[Value]) -> Vec<Origin> {
         _ => Origin::Unknown,
     });
     let mut origins: Vec<Origin> = initial.collect();
-    carriers
-        .iter()
-        .for_each(|value| origins[value.index()] = Origin::NotYetKnown);
+    carriers.iter().for_each(|value| origins[value.index()] = Origin::NotYetKnown);
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &value in carriers {
-            let known = sources(function, value)
-                .iter()
-                .map(|source| origins[source.index()]);
+            let known = sources(function, value).iter().map(|source| origins[source.index()]);
             let origin = known.fold(Origin::NotYetKnown, |a, b| match (a, b) {
                 (Origin::NotYetKnown, only) | (only, Origin::NotYetKnown) => only,
                 _ if a == b => a,
@@ -52,13 +48,9 @@ fn origins(function: &Function, carriers: &[Value]) -> Vec<Origin> {
 /// Returns whether any access was traced.
 pub fn trace_objects(function: &mut Function) -> bool {
     let order = Dominators::reverse_postorder(function);
-    let placed = order
-        .iter()
-        .flat_map(|&block| &function[block].insts)
-        .copied();
-    let carriers: Vec<Value> = placed
-        .filter(|&value| !sources(function, value).is_empty())
-        .collect();
+    let placed = order.iter().flat_map(|&block| &function[block].insts).copied();
+    let carriers: Vec<Value> =
+        placed.filter(|&value| !sources(function, value).is_empty()).collect();
     let origins = origins(function, &carriers);
     let zero = function.constant(0, Width::W64);
     // Each traced pointer gets a twin that computes its offset. Other values stand for themselves.
@@ -80,9 +72,7 @@ pub fn trace_objects(function: &mut Function) -> bool {
                     }
                     Action::Phi => Action::Phi,
                     select => {
-                        args[1..]
-                            .iter_mut()
-                            .for_each(|arg| *arg = twins[arg.index()]);
+                        args[1..].iter_mut().for_each(|arg| *arg = twins[arg.index()]);
                         select
                     }
                 };
@@ -108,10 +98,7 @@ pub fn trace_objects(function: &mut Function) -> bool {
         }
     }
     for phi in phis {
-        function[phi]
-            .args
-            .iter_mut()
-            .for_each(|arg| *arg = twins[arg.index()]);
+        function[phi].args.iter_mut().for_each(|arg| *arg = twins[arg.index()]);
     }
     traced
 }

@@ -26,9 +26,7 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
             && let Some(left) = budget.checked_sub(size)
         {
             (trips[id], *budget) = (count, left);
-            loops
-                .around(loops.all[id].header)
-                .for_each(|outer| holds_chosen[outer] = true);
+            loops.around(loops.all[id].header).for_each(|outer| holds_chosen[outer] = true);
         }
     }
     let chosen: Vec<LoopId> = (0..trips.len()).filter(|&id| trips[id] > 0).collect();
@@ -37,9 +35,7 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
     }
     let mut variables = ssa::Variables::default();
     closed_loops::route_through_variables(function, &loops, &mut variables, |id| trips[id] > 0);
-    function
-        .block_ids()
-        .for_each(|block| phis_to_variables(function, block, &mut variables));
+    function.block_ids().for_each(|block| phis_to_variables(function, block, &mut variables));
     for id in chosen {
         // Each copy goes between the one before it and the loop.
         let mut before = loops.all[id].preheader;
@@ -56,25 +52,13 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
 
 /// How often the header runs, and the size of that many copies.
 fn worthwhile_trips(function: &Function, loops: &Loops, id: LoopId) -> Option<(usize, usize)> {
-    let insts = || {
-        loops
-            .blocks(id)
-            .iter()
-            .flat_map(|&block| &function[block].insts)
-    };
+    let insts = || loops.blocks(id).iter().flat_map(|&block| &function[block].insts);
     let size = insts().take(SMALL_WITH_ARRAY).count().max(1);
     let indexes_array = |&value: &Value| {
-        let object = function[value]
-            .action
-            .access()
-            .and_then(|access| access.object);
+        let object = function[value].action.access().and_then(|access| access.object);
         object.is_some_and(|object| matches!(function[object].storage, Storage::Private { .. }))
     };
-    let limit = if insts().take(size).any(indexes_array) {
-        SMALL_WITH_ARRAY
-    } else {
-        SMALL
-    };
+    let limit = if insts().take(size).any(indexes_array) { SMALL_WITH_ARRAY } else { SMALL };
     let trips = count_trips(function, loops, id, (limit / size + 1).min(MAX_TRIPS + 1))?;
     Some((trips, trips * size))
 }
@@ -91,11 +75,8 @@ fn count_trips(function: &Function, loops: &Loops, id: LoopId, limit: usize) -> 
                 .map(|phi| Some((phi, evaluate(function, state, function[phi].args[edge], 6)?)));
             next.flatten().collect::<FxHashMap<Value, u64>>()
         };
-    let mut state = advance(
-        &FxHashMap::default(),
-        &mut function.phis(this.header).into_iter(),
-        entry,
-    );
+    let mut state =
+        advance(&FxHashMap::default(), &mut function.phis(this.header).into_iter(), entry);
     for trip in 1..=limit {
         let leaves = deciders.iter().filter_map(|&block| {
             let Exit::Branch(test, targets, _) = function[block].exit else {
@@ -149,14 +130,8 @@ fn copy_body(function: &mut Function, loops: &Loops, id: LoopId, before: Block) 
     let mut copied = FxHashMap::<Value, Value>::default();
     for (&block, &copy) in body.iter().zip(&copies) {
         for value in function[block].insts.clone() {
-            let Inst {
-                action,
-                mut args,
-                width,
-                site,
-            } = function[value].clone();
-            args.iter_mut()
-                .for_each(|arg| *arg = *copied.get(arg).unwrap_or(arg));
+            let Inst { action, mut args, width, site } = function[value].clone();
+            args.iter_mut().for_each(|arg| *arg = *copied.get(arg).unwrap_or(arg));
             let new = function.add(action, &args, width, site);
             function[copy].insts.push(new);
             copied.insert(value, new);

@@ -13,9 +13,7 @@ pub fn merge_accesses(function: &mut Function) {
                 rest = &rest[1..];
                 continue;
             };
-            let between = rest[..length]
-                .iter()
-                .filter(|value| !members.contains(value));
+            let between = rest[..length].iter().filter(|value| !members.contains(value));
             // What lies between is pure. It may feed a store, or use a load's result.
             if let Action::Load(access) = function[first].action {
                 merge_loads(function, block, access, &members);
@@ -55,11 +53,8 @@ fn group(function: &Function, insts: &[Value]) -> Option<(Vec<Value>, usize)> {
             continue;
         }
         let step = members.len() as u32 * u32::from(access.bytes);
-        let next = Access {
-            part: access.part + step,
-            is_raw: inst.action.access()?.is_raw,
-            ..access
-        };
+        let next =
+            Access { part: access.part + step, is_raw: inst.action.access()?.is_raw, ..access };
         let expected = if first.action == Action::Load(access) {
             Action::Load(next)
         } else {
@@ -96,17 +91,9 @@ fn with_constant(function: &mut Function, block: Block, op: Op, value: Value, bi
 }
 
 fn merge_loads(function: &mut Function, block: Block, access: Access, members: &[Value]) {
-    let merged = Access {
-        bytes: access.bytes * members.len() as u8,
-        ..access
-    };
+    let merged = Access { bytes: access.bytes * members.len() as u8, ..access };
     let first = function[members[0]].clone();
-    let whole = function.add(
-        Action::Load(merged),
-        &first.args,
-        merged.width(),
-        first.site,
-    );
+    let whole = function.add(Action::Load(merged), &first.args, merged.width(), first.site);
     function[block].insts.push(whole);
     let bits = 8 * u64::from(access.bytes);
     for (index, &member) in members.iter().enumerate() {
@@ -132,10 +119,7 @@ fn merge_loads(function: &mut Function, block: Block, access: Access, members: &
 }
 
 fn merge_stores(function: &mut Function, block: Block, members: &[Value]) {
-    let data: Vec<Value> = members
-        .iter()
-        .map(|&member| function[member].args[1])
-        .collect();
+    let data: Vec<Value> = members.iter().map(|&member| function[member].args[1]).collect();
     let Action::Store(access) = function[members[0]].action else {
         return;
     };

@@ -32,13 +32,7 @@ impl Coverage {
                         lines: coverage.add_lines(&module.index, block),
                         outcomes: coverage.add_outcomes(&module.index, block),
                     };
-                    coverage.blocks.insert(
-                        Symbol {
-                            unit,
-                            id: block.label,
-                        },
-                        counters,
-                    );
+                    coverage.blocks.insert(Symbol { unit, id: block.label }, counters);
                 }
             }
         }
@@ -55,11 +49,7 @@ impl Coverage {
         let steps = block.steps.iter().filter(|step| !step.line_is_inherited);
         for Line { file, line, .. } in steps.filter_map(|&step| index.line(step)) {
             if seen.insert((file.clone(), line)) {
-                self.counters.push(Counter {
-                    file,
-                    line,
-                    branch: None,
-                });
+                self.counters.push(Counter { file, line, branch: None });
             }
         }
         start..self.counters.len() as u32
@@ -70,12 +60,11 @@ impl Coverage {
         let place = block.steps.last().and_then(|&step| index.line(step));
         if let (Some(Line { file, line, .. }), outcomes @ 2..) = (place, block.successors.len()) {
             let decision = self.decisions.entry((file.clone(), line)).or_default();
-            self.counters
-                .extend((0..outcomes as u32).map(|outcome| Counter {
-                    file: file.clone(),
-                    line,
-                    branch: Some((*decision, outcome)),
-                }));
+            self.counters.extend((0..outcomes as u32).map(|outcome| Counter {
+                file: file.clone(),
+                line,
+                branch: Some((*decision, outcome)),
+            }));
             *decision += 1;
         }
         start..self.counters.len() as u32

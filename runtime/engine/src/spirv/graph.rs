@@ -12,11 +12,8 @@ pub struct Search {
 
 impl Search {
     pub fn new<'g>(nodes: usize, successors: impl Fn(usize) -> &'g [usize]) -> Search {
-        let mut search = Search {
-            preorder: Vec::new(),
-            postorder: Vec::new(),
-            parents: vec![NONE; nodes],
-        };
+        let mut search =
+            Search { preorder: Vec::new(), postorder: Vec::new(), parents: vec![NONE; nodes] };
         let mut path = Vec::new();
         if nodes > 0 {
             search.parents[0] = 0;
@@ -67,10 +64,7 @@ fn dominator_tree(successors: &[Vec<usize>]) -> Vec<Vec<usize>> {
     }
 
     // From here on a node is its rank. `least` is the least semidominator on the way to `link`.
-    let mut dominators: Vec<usize> = nodes
-        .iter()
-        .map(|&node| rank[search.parents[node]])
-        .collect();
+    let mut dominators: Vec<usize> = nodes.iter().map(|&node| rank[search.parents[node]]).collect();
     let mut link = dominators.clone();
     let mut semi: Vec<usize> = (0..nodes.len()).collect();
     let mut least = semi.clone();
@@ -128,10 +122,7 @@ pub fn undominated_use(function: &Function) -> Option<Site> {
         };
         let block = &function.blocks[user];
         let mut insts = block.insts.iter().map(|&value| &function[value]);
-        match (
-            insts.find(|inst| inst.args.iter().any(is_missing)),
-            block.exit,
-        ) {
+        match (insts.find(|inst| inst.args.iter().any(is_missing)), block.exit) {
             (Some(inst), _) => Some(inst.site),
             (None, Exit::Branch(test, _, site)) if is_missing(&test) => Some(site),
             _ => None,
@@ -148,21 +139,13 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
             let nodes = random.usize(2..12);
-            let mut edges = || {
-                (0..random.usize(1..3))
-                    .map(|_| random.usize(..nodes))
-                    .collect()
-            };
+            let mut edges = || (0..random.usize(1..3)).map(|_| random.usize(..nodes)).collect();
             let graph: Vec<Vec<usize>> = (0..nodes).map(|_| edges()).collect();
             let tree = dominator_tree(&graph);
             for removed in 0..nodes {
                 let [by_graph, by_tree] = [&graph, &tree].map(|edges| {
                     let successors = |node: usize| {
-                        if node == removed {
-                            &[]
-                        } else {
-                            &edges[node][..]
-                        }
+                        if node == removed { &[] } else { &edges[node][..] }
                     };
                     let mut reached = Search::new(nodes, successors).preorder;
                     reached.sort();

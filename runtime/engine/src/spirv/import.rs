@@ -50,16 +50,10 @@ fn split_mangled(symbol: &str) -> Option<(&str, &str)> {
 }
 
 fn atomic(name: &str, params: &str) -> Option<Import> {
-    let name = name
-        .strip_prefix("atomic_")
-        .or(name.strip_prefix("atom_"))?;
+    let name = name.strip_prefix("atomic_").or(name.strip_prefix("atom_"))?;
     // The value's type comes last, but for an order and a scope. `j` and `m` are unsigned.
     let is_signed = !params.split("12memory_order").next()?.ends_with(['j', 'm']);
-    let op = match (
-        name.trim_start_matches("fetch_")
-            .trim_end_matches("_explicit"),
-        is_signed,
-    ) {
+    let op = match (name.trim_start_matches("fetch_").trim_end_matches("_explicit"), is_signed) {
         ("inc", _) => Op::AtomicIIncrement,
         ("dec", _) => Op::AtomicIDecrement,
         ("xchg", _) => Op::AtomicExchange,
@@ -69,8 +63,5 @@ fn atomic(name: &str, params: &str) -> Option<Import> {
         ("max", false) => Op::AtomicUMax,
         _ => return None,
     };
-    Some(Import::Atomic {
-        op,
-        is_c11: name.starts_with("fetch_"),
-    })
+    Some(Import::Atomic { op, is_c11: name.starts_with("fetch_") })
 }

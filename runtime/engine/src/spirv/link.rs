@@ -37,10 +37,7 @@ type Sizes = FxHashMap<Symbol, Option<u64>>;
 
 impl<'m> Program<'m> {
     pub fn link(modules: &'m [Module]) -> Result<Self> {
-        let mut program = Program {
-            modules,
-            ..Program::default()
-        };
+        let mut program = Program { modules, ..Program::default() };
         for (unit, module) in modules.iter().enumerate() {
             if let Some(error) = &module.index.unsupported {
                 return Err(error.clone());
@@ -74,10 +71,7 @@ impl<'m> Program<'m> {
         let index = self.index(unit);
         for function in &index.functions {
             if !function.blocks.is_empty() {
-                self.export(Symbol {
-                    unit,
-                    id: function.id,
-                })?;
+                self.export(Symbol { unit, id: function.id })?;
             }
         }
         for &id in &index.variables {
@@ -88,8 +82,7 @@ impl<'m> Program<'m> {
             }
             self.export(symbol)?;
             if let Some(StorageClass::CrossWorkgroup | StorageClass::UniformConstant) = class {
-                self.variable_indices
-                    .insert(symbol, self.variables.len() as u32);
+                self.variable_indices.insert(symbol, self.variables.len() as u32);
                 self.variables.push(symbol);
             }
         }
@@ -117,13 +110,7 @@ impl<'m> Program<'m> {
                     refuse!("kernel `{}` is defined more than once", entry.name);
                 }
                 // Other modules may call a kernel that has no linkage of its own.
-                let export = (
-                    Symbol {
-                        unit,
-                        id: entry.function,
-                    },
-                    LinkageType::Export,
-                );
+                let export = (Symbol { unit, id: entry.function }, LinkageType::Export);
                 self.exports.entry(&entry.name).or_insert(export);
                 self.kernels.push((unit, entry));
             }
@@ -134,10 +121,7 @@ impl<'m> Program<'m> {
     fn is_declaration(&self, Symbol { unit, id }: Symbol) -> Result<bool> {
         let index = self.index(unit);
         let definition = index.definition(id)?;
-        let is_imported = matches!(
-            index.decorations.linkage(id),
-            Some((_, LinkageType::Import))
-        );
+        let is_imported = matches!(index.decorations.linkage(id), Some((_, LinkageType::Import)));
         Ok(match definition.op {
             Op::Function => index.function(id)?.blocks.is_empty(),
             _ => is_imported && definition.get(3).is_err(),
@@ -196,13 +180,8 @@ impl<'m> Program<'m> {
         match sizes.get(&symbol) {
             Some(&Some(size)) => return Ok(size),
             Some(None) => {
-                let cycle = path
-                    .iter()
-                    .skip_while(|&&caller| caller != symbol)
-                    .chain([&symbol]);
-                let names: Vec<_> = cycle
-                    .map(|&each| format!("`{}`", self.name(each)))
-                    .collect();
+                let cycle = path.iter().skip_while(|&&caller| caller != symbol).chain([&symbol]);
+                let names: Vec<_> = cycle.map(|&each| format!("`{}`", self.name(each))).collect();
                 refuse!("recursion is not allowed: {}", names.join(" calls "));
             }
             None if path.len() >= limits::DEPTH as usize => {
@@ -215,10 +194,7 @@ impl<'m> Program<'m> {
         for step in function.steps() {
             let instruction = self.index(symbol.unit).words.at(step.position);
             if instruction.op == Op::FunctionCall {
-                let callee = Symbol {
-                    id: instruction.get(2)?,
-                    ..symbol
-                };
+                let callee = Symbol { id: instruction.get(2)?, ..symbol };
                 if self.import(callee).is_none() {
                     size = size.saturating_add(self.inlined_size(callee, sizes, path)?);
                 }

@@ -115,10 +115,7 @@ impl Type {
 
     fn within_limits(self) -> Result<Type> {
         if self.nesting > limits::TYPE_NESTING {
-            refuse!(
-                "types nest deeper than the limit of {}",
-                limits::TYPE_NESTING
-            );
+            refuse!("types nest deeper than the limit of {}", limits::TYPE_NESTING);
         }
         if self.size > LARGEST {
             refuse!("a type is larger than any memory");
@@ -129,13 +126,9 @@ impl Type {
     /// A component, an element or a member.
     pub fn member(&self, index: u64) -> Option<Member> {
         match &self.shape {
-            Shape::Vector(ty, length) | Shape::Array(ty, length) => {
-                (index < *length).then(|| Member {
-                    ty: ty.clone(),
-                    offset: index * ty.size,
-                    first: index * ty.scalars,
-                })
-            }
+            Shape::Vector(ty, length) | Shape::Array(ty, length) => (index < *length).then(|| {
+                Member { ty: ty.clone(), offset: index * ty.size, first: index * ty.scalars }
+            }),
             Shape::Struct(members) => members.get(index as usize).cloned(),
             _ => None,
         }
@@ -143,10 +136,7 @@ impl Type {
 
     pub fn fields(&self) -> Result<&[Field]> {
         if self.scalars > limits::VALUE_SCALARS {
-            refuse!(
-                "a value is over the limit of {} scalars",
-                limits::VALUE_SCALARS
-            );
+            refuse!("a value is over the limit of {} scalars", limits::VALUE_SCALARS);
         }
         Ok(self.cached_fields())
     }

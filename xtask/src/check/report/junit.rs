@@ -21,28 +21,16 @@ fn rerun(attempt: &Attempt) -> TestRerun {
 }
 
 fn case(project: &str, job: &Job<'_>, outcome: &Outcome) -> TestCase {
-    let Attempt {
-        status,
-        reason,
-        output,
-        findings,
-        ..
-    } = &outcome.last;
+    let Attempt { status, reason, output, findings, .. } = &outcome.last;
     let mut result = match status {
         Status::Passed | Status::ExpectedFailure => TestCaseStatus::success(),
         Status::Skipped => TestCaseStatus::skipped(),
         Status::Failed | Status::TimedOut => TestCaseStatus::non_success(NonSuccessKind::Failure),
     };
     let findings = legal(&render(findings));
-    result
-        .set_message(legal(reason))
-        .add_reruns(outcome.retried.iter().map(rerun));
+    result.set_message(legal(reason)).add_reruns(outcome.retried.iter().map(rerun));
     if status.is_failure() {
-        result.set_type(if *status == Status::TimedOut {
-            "timeout"
-        } else {
-            "failure"
-        });
+        result.set_type(if *status == Status::TimedOut { "timeout" } else { "failure" });
         result.set_description(format!("{findings}reproduce: {}", legal(&job.reproduce)));
     }
     let mut case = TestCase::new(legal(&job.name), result);
@@ -64,9 +52,7 @@ pub fn junit(
 ) -> Result<String> {
     let mut suite = TestSuite::new(legal(project));
     suite.set_time(time).add_test_cases(
-        jobs.iter()
-            .zip(outcomes)
-            .map(|(job, outcome)| case(project, job, outcome)),
+        jobs.iter().zip(outcomes).map(|(job, outcome)| case(project, job, outcome)),
     );
     let mut report = Report::new(legal(project));
     report.set_time(time).add_test_suite(suite);

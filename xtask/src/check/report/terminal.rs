@@ -35,24 +35,13 @@ pub fn annotate_findings(findings: &[Finding], fail_on: Kinds) {
 impl Terminal {
     pub fn new(jobs: usize, verbose: bool) -> Self {
         let colour = std::io::stdout().is_terminal() && crate::host::variable("NO_COLOR").is_none();
-        Terminal {
-            progress: Progress::new(jobs),
-            verbose,
-            colour,
-        }
+        Terminal { progress: Progress::new(jobs), verbose, colour }
     }
 
     fn headline(&self, word: &str, colour: AnsiColor, job: &Job<'_>, attempt: &Attempt) -> String {
-        let style = if self.colour {
-            colour.on_default().bold()
-        } else {
-            Default::default()
-        };
-        let reason = if attempt.reason.is_empty() {
-            String::new()
-        } else {
-            format!(": {}", attempt.reason)
-        };
+        let style = if self.colour { colour.on_default().bold() } else { Default::default() };
+        let reason =
+            if attempt.reason.is_empty() { String::new() } else { format!(": {}", attempt.reason) };
         format!(
             "{style}{word:<7}{style:#} {:>7.2}s  {}{reason}\n",
             attempt.time.as_secs_f64(),
@@ -67,11 +56,7 @@ impl Terminal {
     pub fn retrying(&self, job: &Job<'_>, failure: &Attempt, number: usize) {
         let line = self.headline("RETRY", AnsiColor::Yellow, job, failure);
         self.progress.aside(|| {
-            println!(
-                "{} (attempt {number} of {})",
-                line.trim_end(),
-                u64::from(job.retries) + 1
-            )
+            println!("{} (attempt {number} of {})", line.trim_end(), u64::from(job.retries) + 1)
         });
     }
 
@@ -84,17 +69,11 @@ impl Terminal {
             Status::Failed => ("FAIL", AnsiColor::Red),
             Status::TimedOut => ("TIMEOUT", AnsiColor::Red),
         };
-        let (mut text, failed) = (
-            self.headline(word, colour, job, attempt),
-            attempt.status.is_failure(),
-        );
+        let (mut text, failed) =
+            (self.headline(word, colour, job, attempt), attempt.status.is_failure());
         if failed || self.verbose {
             let lines: Vec<_> = attempt.output.lines().collect();
-            let hidden = if self.verbose {
-                0
-            } else {
-                lines.len().saturating_sub(SHOWN_LINES)
-            };
+            let hidden = if self.verbose { 0 } else { lines.len().saturating_sub(SHOWN_LINES) };
             text.extend((hidden > 0).then(|| "    | [earlier lines are in the log]\n".to_owned()));
             // The bar keeps a program's output from being read as a command to the CI runner.
             text.extend(lines[hidden..].iter().map(|line| format!("    | {line}\n")));
@@ -105,11 +84,7 @@ impl Terminal {
                 && !settings.expect_findings.contains(&finding.kind)
         };
         let news: Vec<_> = attempt.findings.iter().filter(is_news).cloned().collect();
-        text += &render(if self.verbose {
-            &attempt.findings
-        } else {
-            &news
-        });
+        text += &render(if self.verbose { &attempt.findings } else { &news });
         if failed {
             text.extend(attempt.log.iter().map(|log| format!("    log: {log}\n")));
             text += &format!("    reproduce: {}\n", job.reproduce);
@@ -132,25 +107,14 @@ impl Terminal {
 
     pub fn summarise(&self, jobs: &[Job<'_>], outcomes: &[Outcome], time: Duration) {
         self.progress.finish();
-        let Totals {
-            passed,
-            failed,
-            skipped,
-            flaky,
-        } = Totals::of(outcomes);
-        let flaky = if flaky > 0 {
-            format!(" ({flaky} flaky)")
-        } else {
-            String::new()
-        };
+        let Totals { passed, failed, skipped, flaky } = Totals::of(outcomes);
+        let flaky = if flaky > 0 { format!(" ({flaky} flaky)") } else { String::new() };
         println!(
             "\n{passed} passed{flaky}, {failed} failed, {skipped} skipped in {:.2}s",
             time.as_secs_f64()
         );
-        for (job, _) in jobs
-            .iter()
-            .zip(outcomes)
-            .filter(|(_, outcome)| outcome.last.status.is_failure())
+        for (job, _) in
+            jobs.iter().zip(outcomes).filter(|(_, outcome)| outcome.last.status.is_failure())
         {
             println!("    failed: {}", job.name);
         }

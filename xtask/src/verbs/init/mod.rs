@@ -14,12 +14,8 @@ const FILES: [(&str, &str); 3] = [
 ];
 
 pub fn init(shared: &Shared, directory: &Utf8Path, name: Option<&str>) -> Result {
-    let directory = files::absolute(
-        shared
-            .manifest_path
-            .as_deref()
-            .map_or(directory, files::parent),
-    )?;
+    let directory =
+        files::absolute(shared.manifest_path.as_deref().map_or(directory, files::parent))?;
     let name = name.or(directory.file_name()).unwrap_or("project");
     check_file_name(name)
         .map_err(|cause| Error::usage(cause).help("choose another with --name".to_owned()))?;

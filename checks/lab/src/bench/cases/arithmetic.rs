@@ -4,17 +4,7 @@ use super::{grids::square, *};
 use crate::job::*;
 use std::f64::consts::TAU;
 
-cases![
-    mandelbrot,
-    collatz,
-    raycast,
-    black_scholes,
-    dft,
-    orbit,
-    sha1,
-    monte_carlo,
-    polynomial
-];
+cases![mandelbrot, collatz, raycast, black_scholes, dft, orbit, sha1, monte_carlo, polynomial];
 
 fn mandelbrot(size: Size) -> Prepared {
     let (n, limit) = (size.pick(512, 48), 256);
@@ -34,21 +24,13 @@ fn collatz(size: Size) -> Prepared {
     let n = size.pick(1 << 17, 1 << 11);
     let next = |&x: &u64| (x != 1).then_some(if x % 2 == 0 { x / 2 } else { 3 * x + 1 });
     let steps = (1..=n as u64).map(|x| std::iter::successors(Some(x), next).count() as u32 - 1);
-    (
-        job(&[n], &[64], [output::<u32>(n)]),
-        Expected::exactly(steps),
-    )
+    (job(&[n], &[64], [output::<u32>(n)]), Expected::exactly(steps))
 }
 
 fn raycast(size: Size) -> Prepared {
     let (n, count) = (size.pick(640, 48), 32);
     let spheres = random(1, count, |r| {
-        [
-            6.0 * r.f32() - 3.0,
-            6.0 * r.f32() - 3.0,
-            6.0 + 3.0 * r.f32(),
-            0.3 + 0.5 * r.f32(),
-        ]
+        [6.0 * r.f32() - 3.0, 6.0 * r.f32() - 3.0, 6.0 + 3.0 * r.f32(), 0.3 + 0.5 * r.f32()]
     });
     let dot = |a: &[f32], b: &[f32]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
     let unit = |v: [f32; 3]| v.map(|x| x / dot(&v, &v).sqrt());
@@ -59,11 +41,10 @@ fn raycast(size: Size) -> Prepared {
             let gap = s[3] * s[3] - (dot(s, s) - along * along);
             (gap >= 0.0).then(|| (along - gap.sqrt(), s))
         });
-        hits.min_by(|a, b| a.0.total_cmp(&b.0))
-            .map_or(0.0, |(distance, s)| {
-                let normal = unit([0, 1, 2].map(|k| ray[k] * distance - s[k]));
-                dot(&normal, &[0.0, 0.6, -0.8]).max(0.1)
-            })
+        hits.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |(distance, s)| {
+            let normal = unit([0, 1, 2].map(|k| ray[k] * distance - s[k]));
+            dot(&normal, &[0.0, 0.6, -0.8]).max(0.1)
+        })
     };
     let arguments = [input(&spheres), int(count), output::<f32>(n * n)];
     let expected = Expected::within(5e-3, square(n).map(shade)).with_outliers(0.002);
@@ -82,30 +63,20 @@ fn black_scholes(size: Size) -> Prepared {
     };
     let mut arguments = vec![input(&spot), input(&strike), input(&years)];
     arguments.extend([value(rate), value(volatility), output::<f32>(n)]);
-    (
-        job(&[n], &[128], arguments),
-        Expected::within(1e-4, (0..n).map(price)),
-    )
+    (job(&[n], &[128], arguments), Expected::within(1e-4, (0..n).map(price)))
 }
 
 fn dft(size: Size) -> Prepared {
     let n = size.pick(1536, 256);
     let signal = floats(1, n);
-    let turns: Vec<_> = (0..n)
-        .map(|i| (-TAU * i as f64 / n as f64).sin_cos())
-        .collect();
+    let turns: Vec<_> = (0..n).map(|i| (-TAU * i as f64 / n as f64).sin_cos()).collect();
     let bin = |k: usize| {
         let terms = (0..n).map(|t| (signal[t] as f64, turns[k * t % n]));
-        let sums = terms.fold([0.0; 2], |[re, im], (x, (sin, cos))| {
-            [re + x * cos, im + x * sin]
-        });
+        let sums = terms.fold([0.0; 2], |[re, im], (x, (sin, cos))| [re + x * cos, im + x * sin]);
         sums.map(|sum| sum as f32)
     };
     let arguments = [input(&signal), int(n), output::<f32>(2 * n)];
-    (
-        job(&[n], &[64], arguments),
-        Expected::within(2e-3, (0..n).flat_map(bin)),
-    )
+    (job(&[n], &[64], arguments), Expected::within(2e-3, (0..n).flat_map(bin)))
 }
 
 fn orbit(size: Size) -> Prepared {
@@ -121,10 +92,7 @@ fn orbit(size: Size) -> Prepared {
         x.hypot(y)
     };
     let arguments = [input(&speeds), int(steps), output::<f64>(n)];
-    (
-        job(&[n], &[], arguments),
-        Expected::within(1e-11, speeds.iter().map(radius)),
-    )
+    (job(&[n], &[], arguments), Expected::within(1e-11, speeds.iter().map(radius)))
 }
 
 fn sha1(size: Size) -> Prepared {
@@ -143,18 +111,13 @@ fn sha1(size: Size) -> Prepared {
                 2 => (b & c | b & d | c & d, 0x8f1bbcdc),
                 _ => (b ^ c ^ d, 0xca62c1d6),
             };
-            let next = [f, k, e, w[t]]
-                .into_iter()
-                .fold(a.rotate_left(5), u32::wrapping_add);
+            let next = [f, k, e, w[t]].into_iter().fold(a.rotate_left(5), u32::wrapping_add);
             [next, a, b.rotate_left(30), c, d]
         });
         end[0].wrapping_add(START[0])
     };
     let arguments = [input(&blocks), output::<u32>(n)];
-    (
-        job(&[n], &[64], arguments),
-        Expected::exactly(blocks.chunks(16).map(digest)),
-    )
+    (job(&[n], &[64], arguments), Expected::exactly(blocks.chunks(16).map(digest)))
 }
 
 fn monte_carlo(size: Size) -> Prepared {
@@ -165,15 +128,10 @@ fn monte_carlo(size: Size) -> Prepared {
             state = state.wrapping_add(1442695040888963407);
             state >> 49
         };
-        (0..samples)
-            .filter(|_| next().pow(2) + next().pow(2) < 1 << 30)
-            .count() as u32
+        (0..samples).filter(|_| next().pow(2) + next().pow(2) < 1 << 30).count() as u32
     };
     let arguments = [int(samples), output::<u32>(n)];
-    (
-        job(&[n], &[128], arguments),
-        Expected::exactly((0..n as u64).map(hits)),
-    )
+    (job(&[n], &[128], arguments), Expected::exactly((0..n as u64).map(hits)))
 }
 
 /// In work-groups of one, as code first written for a CPU often has them.
@@ -182,8 +140,5 @@ fn polynomial(size: Size) -> Prepared {
     let (x, coefficients) = (floats(1, n), floats(2, 12));
     let horner = |x: &f32| coefficients.iter().fold(0f32, |sum, c| sum * x + c);
     let arguments = [input(&x), input(&coefficients), int(12), output::<f32>(n)];
-    (
-        job(&[n], &[1], arguments),
-        Expected::within(1e-5, x.iter().map(horner)),
-    )
+    (job(&[n], &[1], arguments), Expected::within(1e-5, x.iter().map(horner)))
 }

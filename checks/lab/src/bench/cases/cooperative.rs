@@ -3,15 +3,7 @@
 use super::*;
 use crate::job::{Argument::Local, *};
 
-cases![
-    nbody,
-    reduce,
-    scan,
-    bitonic_sort,
-    block_means,
-    histogram,
-    deposit
-];
+cases![nbody, reduce, scan, bitonic_sort, block_means, histogram, deposit];
 
 const GROUP: usize = 256;
 
@@ -21,34 +13,20 @@ fn nbody(size: Size) -> Prepared {
     let pull = |own: &[f32; 4]| {
         bodies.iter().fold([0f32; 4], |sum, other| {
             let d = [other[0] - own[0], other[1] - own[1], other[2] - own[2], 0.0];
-            let scale = other[3]
-                / (d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + 0.01)
-                    .sqrt()
-                    .powi(3);
+            let scale = other[3] / (d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + 0.01).sqrt().powi(3);
             std::array::from_fn(|k| sum[k] + d[k] * scale)
         })
     };
     let arguments = [input(&bodies), Local(16 * 128), output::<f32>(4 * n)];
-    (
-        job(&[n], &[128], arguments),
-        Expected::within(1e-4, bodies.iter().flat_map(pull)),
-    )
+    (job(&[n], &[128], arguments), Expected::within(1e-4, bodies.iter().flat_map(pull)))
 }
 
 fn reduce(size: Size) -> Prepared {
     let n = size.pick(4_000_000, 16_000);
     let (items, groups) = (below(1000, 1, n), n.div_ceil(GROUP));
     let sums = items.chunks(GROUP).map(|group| group.iter().sum::<u32>());
-    let arguments = [
-        input(&items),
-        int(n),
-        Local(4 * GROUP),
-        output::<u32>(groups),
-    ];
-    (
-        job(&[groups * GROUP], &[GROUP], arguments),
-        Expected::exactly(sums),
-    )
+    let arguments = [input(&items), int(n), Local(4 * GROUP), output::<u32>(groups)];
+    (job(&[groups * GROUP], &[GROUP], arguments), Expected::exactly(sums))
 }
 
 /// A kernel that rewrites each group's elements as `reference` does.

@@ -18,9 +18,7 @@ impl Expected {
             values: values.into_iter().map(Into::into).collect(),
             decode: |bytes| {
                 let items = bytes.chunks(size_of::<T>());
-                items
-                    .map(|item| bytemuck::pod_read_unaligned::<T>(item).into())
-                    .collect()
+                items.map(|item| bytemuck::pod_read_unaligned::<T>(item).into()).collect()
             },
             absolute: 0.0,
             relative: 0.0,
@@ -30,11 +28,7 @@ impl Expected {
 
     /// Within `error` of each value, or that share of it if it is above 1.
     pub fn within<T: Pod + Into<f64>>(error: f64, values: impl IntoIterator<Item = T>) -> Self {
-        Expected {
-            absolute: error,
-            relative: error,
-            ..Self::exactly(values)
-        }
+        Expected { absolute: error, relative: error, ..Self::exactly(values) }
     }
 
     /// Channel values, which may round either way.
@@ -51,10 +45,7 @@ impl Expected {
 
     pub fn check(&self, bytes: &[u8]) -> Result<()> {
         let actual = (self.decode)(bytes);
-        ensure!(
-            actual.len() == self.values.len(),
-            "the result has the wrong size"
-        );
+        ensure!(actual.len() == self.values.len(), "the result has the wrong size");
         let is_close = |i: usize| {
             let allowed = self.absolute.max(self.relative * self.values[i].abs());
             (actual[i] - self.values[i]).abs() <= allowed
@@ -62,11 +53,7 @@ impl Expected {
         let wrong: Vec<_> = (0..actual.len()).filter(|&i| !is_close(i)).collect();
         if wrong.len() as f64 > self.outliers * actual.len() as f64 {
             let (count, i) = (wrong.len(), wrong[0]);
-            bail!(
-                "{count} wrong values: [{i}] is {}, not {}",
-                actual[i],
-                self.values[i]
-            );
+            bail!("{count} wrong values: [{i}] is {}, not {}", actual[i], self.values[i]);
         }
         Ok(())
     }

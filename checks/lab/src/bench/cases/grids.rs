@@ -60,10 +60,7 @@ fn matvec(size: Size) -> Prepared {
     let (a, x) = (floats(1, n * n), floats(2, n));
     let dot = |row: &[f32]| row.iter().zip(&x).map(|(a, x)| a * x).sum::<f32>();
     let arguments = [input(&a), input(&x), int(n), output::<f32>(n)];
-    (
-        job(&[n], &[64], arguments),
-        Expected::within(1e-4, a.chunks(n).map(dot)),
-    )
+    (job(&[n], &[64], arguments), Expected::within(1e-4, a.chunks(n).map(dot)))
 }
 
 fn transpose(size: Size) -> Prepared {
@@ -82,26 +79,15 @@ fn stencil(size: Size) -> Prepared {
         |(x, y)| 0.6 * at(x, y) + 0.1 * (at(x - 1, y) + at(x + 1, y) + at(x, y - 1) + at(x, y + 1));
     let arguments = [input(&grid), int(n), int(n), output::<f32>(n * n)];
     let global = [n.next_multiple_of(32), n.next_multiple_of(8)];
-    (
-        job(&global, &[32, 8], arguments),
-        Expected::within(1e-5, square(n).map(step)),
-    )
+    (job(&global, &[32, 8], arguments), Expected::within(1e-5, square(n).map(step)))
 }
 
 fn convolve(size: Size) -> Prepared {
     let n = size.pick(1024, 64);
     let (grid, weights) = (floats(1, n * n), floats(2, 25));
-    let sum = |at| {
-        window(n, at, 2)
-            .zip(&weights)
-            .map(|(i, w)| grid[i] * w)
-            .sum::<f32>()
-    };
+    let sum = |at| window(n, at, 2).zip(&weights).map(|(i, w)| grid[i] * w).sum::<f32>();
     let arguments = [input(&grid), input(&weights), int(2), output::<f32>(n * n)];
-    (
-        job(&[n, n], &[], arguments),
-        Expected::within(1e-5, square(n).map(sum)),
-    )
+    (job(&[n, n], &[], arguments), Expected::within(1e-5, square(n).map(sum)))
 }
 
 fn median(size: Size) -> Prepared {
@@ -112,21 +98,13 @@ fn median(size: Size) -> Prepared {
         *values.select_nth_unstable(4).1
     };
     let arguments = [input(&grid), int(n), int(n), output::<u8>(n * n)];
-    (
-        job(&[n, n], &[8, 8], arguments),
-        Expected::exactly(square(n).map(middle)),
-    )
+    (job(&[n, n], &[8, 8], arguments), Expected::exactly(square(n).map(middle)))
 }
 
 fn image_blur(size: Size) -> Prepared {
     let n = size.pick(512, 64);
     let texels = bytes(4 * n * n);
-    let mean = |at, c| {
-        window(n, at, 1)
-            .map(|i| texels[4 * i + c] as f32)
-            .sum::<f32>()
-            / 9.0
-    };
+    let mean = |at, c| window(n, at, 1).map(|i| texels[4 * i + c] as f32).sum::<f32>() / 9.0;
     let means = square(n).flat_map(|at| [0, 1, 2, 3].map(|c| mean(at, c)));
     let arguments = [input_image(n, &texels), output_image(n)];
     (job(&[n, n], &[16, 16], arguments), Expected::texels(means))
@@ -139,15 +117,9 @@ fn image_resize(size: Size) -> Prepared {
     let taps = |at: isize| [(at / 2, 0.75), (at / 2 + at % 2 * 2 - 1, 0.25)];
     let sample = |(x, y), c: usize| {
         let row = |y| taps(x).map(|(x, w)| w * texels[4 * clamped(n, x, y) + c] as f32);
-        taps(y)
-            .map(|(y, w)| w * row(y).iter().sum::<f32>())
-            .iter()
-            .sum()
+        taps(y).map(|(y, w)| w * row(y).iter().sum::<f32>()).iter().sum()
     };
     let samples = square(2 * n).flat_map(|at| [0, 1, 2, 3].map(|c| sample(at, c)));
     let arguments = [input_image(n, &texels), output_image(2 * n)];
-    (
-        job(&[2 * n, 2 * n], &[], arguments),
-        Expected::texels(samples),
-    )
+    (job(&[2 * n, 2 * n], &[], arguments), Expected::texels(samples))
 }

@@ -25,16 +25,9 @@ fn grayscale(size: Size) -> Prepared {
 fn transform(size: Size) -> Prepared {
     let n = size.pick(1 << 21, 1 << 15);
     let (vertices, matrix) = (floats(1, 4 * n), floats(2, 16));
-    let product = |i| {
-        (0..4)
-            .map(|k| matrix[4 * k + i % 4] * vertices[i / 4 * 4 + k])
-            .sum::<f32>()
-    };
+    let product = |i| (0..4).map(|k| matrix[4 * k + i % 4] * vertices[i / 4 * 4 + k]).sum::<f32>();
     let arguments = [input(&vertices), input(&matrix), output::<f32>(4 * n)];
-    (
-        job(&[n], &[], arguments),
-        Expected::within(1e-5, (0..4 * n).map(product)),
-    )
+    (job(&[n], &[], arguments), Expected::within(1e-5, (0..4 * n).map(product)))
 }
 
 fn gather(size: Size) -> Prepared {
@@ -54,16 +47,8 @@ fn spmv(size: Size) -> Prepared {
     let count = starts[n] as usize;
     let (columns, values, x) = (below(n, 2, count), floats(3, count), floats(4, n));
     let term = |i: u32| values[i as usize] * x[columns[i as usize] as usize];
-    let sums = starts
-        .windows(2)
-        .map(|row| (row[0]..row[1]).map(term).sum::<f32>());
-    let arguments = [
-        input(&starts),
-        input(&columns),
-        input(&values),
-        input(&x),
-        output::<f32>(n),
-    ];
+    let sums = starts.windows(2).map(|row| (row[0]..row[1]).map(term).sum::<f32>());
+    let arguments = [input(&starts), input(&columns), input(&values), input(&x), output::<f32>(n)];
     (job(&[n], &[64], arguments), Expected::within(1e-4, sums))
 }
 
@@ -71,9 +56,7 @@ fn binary_search(size: Size) -> Prepared {
     let (count, n) = (size.pick(200_000, 20_000), size.pick(1 << 19, 1 << 12));
     let (mut table, keys) = (below(1 << 30, 1, count), below(1 << 30, 2, n));
     table.sort_unstable();
-    let positions = keys
-        .iter()
-        .map(|key| table.partition_point(|x| x < key) as u32);
+    let positions = keys.iter().map(|key| table.partition_point(|x| x < key) as u32);
     let arguments = [input(&table), int(count), input(&keys), output::<u32>(n)];
     (job(&[n], &[256], arguments), Expected::exactly(positions))
 }

@@ -48,27 +48,16 @@ impl Size {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Case> {
-    let groups = [
-        memory::CASES,
-        grids::CASES,
-        arithmetic::CASES,
-        cooperative::CASES,
-    ];
+    let groups = [memory::CASES, grids::CASES, arithmetic::CASES, cooperative::CASES];
     groups.into_iter().flatten()
 }
 
 pub fn named(name: &str) -> Result<&'static Case> {
-    all()
-        .find(|case| case.name == name)
-        .context("no such kernel")
+    all().find(|case| case.name == name).context("no such kernel")
 }
 
 fn job(global: &[usize], local: &[usize], arguments: impl Into<Vec<Argument>>) -> Job {
-    Job {
-        arguments: arguments.into(),
-        global: global.into(),
-        local: local.into(),
-    }
+    Job { arguments: arguments.into(), global: global.into(), local: local.into() }
 }
 
 fn random<T>(seed: u64, count: usize, mut draw: impl FnMut(&mut fastrand::Rng) -> T) -> Vec<T> {

@@ -8,22 +8,14 @@ use crate::lower::Lowered;
 
 impl Emitter<'_> {
     pub(super) fn memory(&mut self, value: Value, op: MemoryOp) {
-        let Lowered {
-            function,
-            objects,
-            variant,
-            ..
-        } = self.lowered;
+        let Lowered { function, objects, variant, .. } = self.lowered;
         let inst = &function[value];
         let [base, addend, index, pattern] = std::array::from_fn(|arg| self.input(inst.args[arg]));
         let pattern = (!pattern.is_uniform()).then_some(pattern.offset);
         let mut data = [Reg::default(); 4];
         for (number, &arg) in inst.args[4..].iter().enumerate() {
-            data[number] = if pattern.is_some() {
-                self.on_lanes(arg, number)
-            } else {
-                self.input(arg)
-            };
+            data[number] =
+                if pattern.is_some() { self.on_lanes(arg, number) } else { self.input(arg) };
         }
         let mut outputs = self.outputs(value);
         if variant.tracks_uninitialised {
@@ -43,17 +35,13 @@ impl Emitter<'_> {
             discard: self.scratch(0, op.access.width()),
             ahead: self.read_ahead_buffer(value),
         };
-        self.steps.push(Step::Memory(
-            execute::memory_fn(&step, variant, self.simd),
-            Box::new(step),
-        ));
+        self.steps
+            .push(Step::Memory(execute::memory_fn(&step, variant, self.simd), Box::new(step)));
     }
 
     /// Makes one step of a multiply-add and the loads of its factors, which were just written.
     pub(super) fn join_factors(&mut self, value: Value) {
-        let Lowered {
-            function, factors, ..
-        } = self.lowered;
+        let Lowered { function, factors, .. } = self.lowered;
         let args = &function[value].args;
         let count = args.iter().filter(|arg| factors.contains(arg)).count();
         if count == 0 {
@@ -72,10 +60,7 @@ impl Emitter<'_> {
             out: self.input(value).offset,
             plain,
         };
-        self.steps.push(Step::Products(
-            execute::products_fn(self.simd),
-            Box::new(step),
-        ));
+        self.steps.push(Step::Products(execute::products_fn(self.simd), Box::new(step)));
     }
 
     fn read_ahead_buffer(&mut self, value: Value) -> Option<u32> {

@@ -12,24 +12,14 @@ use cacl_builtins::lanes::Operands;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The latches of the loops that may spin, in a kernel whose lanes need not stay together.
-pub(super) fn spin_latches(
-    Lowered {
-        function, loops, ..
-    }: &Lowered,
-) -> FxHashSet<Block> {
+pub(super) fn spin_latches(Lowered { function, loops, .. }: &Lowered) -> FxHashSet<Block> {
     let synchronises = |value: Value| {
-        matches!(
-            function[value].action,
-            Action::Barrier { .. } | Action::Collective(..)
-        )
+        matches!(function[value].action, Action::Barrier { .. } | Action::Collective(..))
     };
     if function.placed().any(synchronises) {
         return FxHashSet::default();
     }
-    spinning_loops(function, loops)
-        .into_iter()
-        .map(|id| loops.all[id].latch)
-        .collect()
+    spinning_loops(function, loops).into_iter().map(|id| loops.all[id].latch).collect()
 }
 
 impl Emitter<'_> {
@@ -37,9 +27,7 @@ impl Emitter<'_> {
         let function = &self.lowered.function;
         let comparison = self.comparison(block);
         let count = function[block].insts.len() - usize::from(comparison.is_some());
-        function[block].insts[..count]
-            .iter()
-            .for_each(|&value| self.instruction(value));
+        function[block].insts[..count].iter().for_each(|&value| self.instruction(value));
         let mut steps = std::mem::take(&mut self.steps);
         let exit = match function[block].exit {
             Exit::Return => code::Exit::Return,
@@ -82,9 +70,7 @@ impl Emitter<'_> {
         let is_own = function[block].insts.last() == Some(&test) && self.uses[test.index()] == 1;
         if !is_own
             || !self.input(test).is_uniform()
-            || targets
-                .iter()
-                .any(|&to| !self.edge(block, to).copies.is_empty())
+            || targets.iter().any(|&to| !self.edge(block, to).copies.is_empty())
         {
             return None;
         }
@@ -101,50 +87,32 @@ impl Emitter<'_> {
         };
         let inputs = [0, 1].map(|side| self.input(function[test].args[side]).offset);
         Some((
-            Comparison {
-                inputs,
-                sign,
-                passes_if_less,
-                passes_if_equal,
-            },
+            Comparison { inputs, sign, passes_if_less, passes_if_equal },
             matches!(op, Ne32 | Ne64),
         ))
     }
 
     /// Gives the phis of `to` their values, as if all at once.
     fn edge(&mut self, from: Block, to: Block) -> Edge {
-        let Lowered {
-            function,
-            loops,
-            uniformity,
-            ..
-        } = self.lowered;
+        let Lowered { function, loops, uniformity, .. } = self.lowered;
         let phis = function.phis(to);
         if !phis.is_empty() {
             // Lanes that came earlier already have their values in the same registers.
-            let is_later = function[to]
-                .preds
-                .iter()
-                .any(|&pred| loops.position(pred) < loops.position(from));
+            let is_later =
+                function[to].preds.iter().any(|&pred| loops.position(pred) < loops.position(from));
             let is_masked = uniformity.is_join(to)
                 && (is_later || leaves_divergently(loops, uniformity, from, to));
             let edge = function.pred_index(to, from);
-            let moves = phis
-                .iter()
-                .map(|&phi| (self.input(phi), self.input(function[phi].args[edge])));
+            let moves =
+                phis.iter().map(|&phi| (self.input(phi), self.input(function[phi].args[edge])));
             self.parallel_copy(moves.filter(|(to, from)| to != from).collect(), is_masked);
         }
-        Edge {
-            target: loops.position(to) as u32,
-            copies: std::mem::take(&mut self.steps),
-        }
+        Edge { target: loops.position(to) as u32, copies: std::mem::take(&mut self.steps) }
     }
 
     fn parallel_copy(&mut self, mut sources: FxHashMap<Reg, Reg>, is_masked: bool) {
         let mut readers = FxHashMap::<Reg, u32>::default();
-        sources
-            .values()
-            .for_each(|&source| *readers.entry(source).or_default() += 1);
+        sources.values().for_each(|&source| *readers.entry(source).or_default() += 1);
         let targets: Vec<Reg> = sources.keys().copied().collect();
         for mut target in targets.iter().copied() {
             while readers.get(&target).is_none_or(|&count| count == 0)
@@ -160,38 +128,20 @@ impl Emitter<'_> {
             if !sources.contains_key(&first) {
                 continue;
             }
-            let class = if first.is_uniform() {
-                Class::Uniform
-            } else {
-                Class::Wide
-            };
-            let saved = Reg {
-                stride: first.stride,
-                ..self.spare(class, 0)
-            };
+            let class = if first.is_uniform() { Class::Uniform } else { Class::Wide };
+            let saved = Reg { stride: first.stride, ..self.spare(class, 0) };
             self.copy(saved, first, false);
             let mut target = first;
             while let Some(source) = sources.remove(&target) {
-                self.copy(
-                    target,
-                    if source == first { saved } else { source },
-                    is_masked,
-                );
+                self.copy(target, if source == first { saved } else { source }, is_masked);
                 target = source;
             }
         }
     }
 
     pub(super) fn copy(&mut self, to: Reg, from: Reg, is_masked: bool) {
-        let operands = Operands {
-            out: to.offset,
-            inputs: [from.offset, 0, 0],
-        };
-        let op = if to.stride == 4 {
-            Op::Copy32
-        } else {
-            Op::Copy64
-        };
+        let operands = Operands { out: to.offset, inputs: [from.offset, 0, 0] };
+        let op = if to.stride == 4 { Op::Copy32 } else { Op::Copy64 };
         self.steps.push(match op.varying(self.simd, 0) {
             _ if to.is_uniform() => Step::Lanes(op.uniform(self.simd), operands),
             Some(run) if !is_masked && !from.is_uniform() => Step::Lanes(run, operands),

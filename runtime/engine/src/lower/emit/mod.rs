@@ -31,18 +31,8 @@ struct Emitter<'a> {
 }
 
 pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
-    let Lowered {
-        function,
-        loops,
-        registers,
-        ..
-    } = lowered;
-    let strides = [
-        8,
-        4 * lanes + PADDING,
-        8 * lanes + PADDING,
-        4 * lanes + PATTERN_HEADER,
-    ];
+    let Lowered { function, loops, registers, .. } = lowered;
+    let strides = [8, 4 * lanes + PADDING, 8 * lanes + PADDING, 4 * lanes + PATTERN_HEADER];
     let mut file_size = 0;
     let classes = std::array::from_fn(|class| {
         let start = file_size;
@@ -68,11 +58,8 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
                 register;
         }
     }
-    let mut blocks: Vec<code::Block> = loops
-        .order
-        .iter()
-        .map(|&block| emitter.block(block))
-        .collect();
+    let mut blocks: Vec<code::Block> =
+        loops.order.iter().map(|&block| emitter.block(block)).collect();
     // No lanes wait at a header, so a latch can make the header's test itself.
     for each in &loops.all {
         let [header, latch] = [each.span.start, each.span.end - 1];
@@ -81,11 +68,7 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
             blocks[latch].exit = blocks[header].exit.clone();
         }
     }
-    let leaves = function
-        .insts
-        .iter()
-        .enumerate()
-        .filter(|(_, inst)| inst.action.is_leaf());
+    let leaves = function.insts.iter().enumerate().filter(|(_, inst)| inst.action.is_leaf());
     let leaves = leaves
         .filter_map(|(index, inst)| Some((inst.action, emitter.register(Value(index as u32))?)));
     Code {
@@ -112,22 +95,15 @@ impl Emitter<'_> {
     }
 
     fn input(&self, value: Value) -> Reg {
-        self.register(value)
-            .expect("a value that is read has a register")
+        self.register(value).expect("a value that is read has a register")
     }
 
     fn spare(&self, class: Class, number: u32) -> Reg {
-        self.locate(
-            class,
-            self.lowered.registers.counts[class as usize] + number,
-        )
+        self.locate(class, self.lowered.registers.counts[class as usize] + number)
     }
 
     fn scratch(&self, number: usize, width: Width) -> Reg {
-        Reg {
-            stride: width.bytes() as u32,
-            ..self.spare(Class::Wide, number as u32)
-        }
+        Reg { stride: width.bytes() as u32, ..self.spare(Class::Wide, number as u32) }
     }
 
     /// The value on lanes, broadcast to the scratch register of that number if it is uniform.
@@ -142,16 +118,11 @@ impl Emitter<'_> {
     }
 
     fn outputs(&self, value: Value) -> [Option<Reg>; 4] {
-        self.parts
-            .get(&value)
-            .copied()
-            .unwrap_or([self.register(value), None, None, None])
+        self.parts.get(&value).copied().unwrap_or([self.register(value), None, None, None])
     }
 
     fn instruction(&mut self, value: Value) {
-        let Lowered {
-            function, objects, ..
-        } = self.lowered;
+        let Lowered { function, objects, .. } = self.lowered;
         let (inst, simd) = (&function[value], self.simd);
         match inst.action {
             Action::Phi | Action::Part(_) => {}
@@ -176,10 +147,8 @@ impl Emitter<'_> {
                     replicated,
                     consecutive_step: PatternStep::consecutive_step(key.bytes, key.scale, copies),
                 };
-                self.steps.push(Step::Pattern(
-                    execute::pattern_fn(step.index, simd),
-                    Box::new(step),
-                ));
+                self.steps
+                    .push(Step::Pattern(execute::pattern_fn(step.index, simd), Box::new(step)));
             }
             action => {
                 let first_on_lanes = match action {
@@ -194,12 +163,7 @@ impl Emitter<'_> {
                     false => self.input(arg),
                 };
                 let inputs = inst.args.iter().enumerate().map(input).collect();
-                let call = Call {
-                    action,
-                    site: inst.site,
-                    inputs,
-                    outputs: self.outputs(value),
-                };
+                let call = Call { action, site: inst.site, inputs, outputs: self.outputs(value) };
                 self.steps.push(Step::Call(Box::new(call)));
             }
         }
@@ -211,26 +175,14 @@ impl Emitter<'_> {
         let is_uniform =
             |(index, &arg): (usize, &Value)| u8::from(self.input(arg).is_uniform()) << index;
         let mix = args.iter().enumerate().map(is_uniform).sum();
-        let direct = if out.is_uniform() {
-            Some(once)
-        } else {
-            varying(mix)
-        };
-        let mut operands = Operands {
-            out: out.offset,
-            inputs: [0; 3],
-        };
+        let direct = if out.is_uniform() { Some(once) } else { varying(mix) };
+        let mut operands = Operands { out: out.offset, inputs: [0; 3] };
         for (index, &arg) in args.iter().enumerate() {
-            let register = if direct.is_some() {
-                self.input(arg)
-            } else {
-                self.on_lanes(arg, index)
-            };
+            let register =
+                if direct.is_some() { self.input(arg) } else { self.on_lanes(arg, index) };
             operands.inputs[index] = register.offset;
         }
-        let run = direct
-            .or_else(|| varying(0))
-            .expect("every operation takes varying inputs");
+        let run = direct.or_else(|| varying(0)).expect("every operation takes varying inputs");
         self.steps.push(Step::Lanes(run, operands));
     }
 }

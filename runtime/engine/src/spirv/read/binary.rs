@@ -61,10 +61,7 @@ impl Words {
             }
             at += length;
         }
-        Ok(Words {
-            words,
-            unknown_opcode,
-        })
+        Ok(Words { words, unknown_opcode })
     }
 
     pub fn at(&self, position: Position) -> Instruction<'_> {

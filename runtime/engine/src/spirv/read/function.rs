@@ -75,11 +75,7 @@ impl Function {
                 }
                 op => {
                     let position = instruction.position;
-                    let step = Step {
-                        position,
-                        line,
-                        line_is_inherited,
-                    };
+                    let step = Step { position, line, line_is_inherited };
                     let added = reader.add(instruction, step, words, index);
                     added.map_err(|error| instruction.blame(error))?;
                     line_is_inherited |= is_terminator(op);
@@ -132,10 +128,7 @@ impl Reader {
                 if self.labels.insert(label, self.blocks.len()).is_some() {
                     refuse!("%{label} is defined twice");
                 }
-                self.open = Some(Block {
-                    label,
-                    ..Block::default()
-                });
+                self.open = Some(Block { label, ..Block::default() });
             }
             (Op::Label, Some(_)) => refuse!("the block before it has no terminator"),
             (_, None) => refuse!("it is outside any block"),
@@ -179,9 +172,7 @@ impl Reader {
         for &position in &self.phis {
             let phi = words.at(position);
             for &[value, label] in phi.from(2).as_chunks().0 {
-                self.blocks[find(label)?]
-                    .phi_inputs
-                    .push((phi.get(1)?, value));
+                self.blocks[find(label)?].phi_inputs.push((phi.get(1)?, value));
             }
         }
         let blocks = self.blocks;
@@ -212,21 +203,13 @@ fn switch(instruction: Instruction, is_wide: bool, cases: &mut Vec<u64>) -> Resu
 }
 
 fn is_wide(ty: Id, words: &Words, index: &Index) -> bool {
-    let definition = index
-        .definitions
-        .get(&ty)
-        .map(|&position| words.at(position));
+    let definition = index.definitions.get(&ty).map(|&position| words.at(position));
     definition.is_some_and(|ty| ty.op == Op::TypeInt && matches!(ty.operands, [_, (33..), ..]))
 }
 
 fn is_debug_info(instruction: Instruction, index: &Index) -> Result<bool> {
     let set = index.string(instruction.get(2)?);
-    let prefixes = [
-        "NonSemantic.",
-        "OpenCL.DebugInfo",
-        "DebugInfo",
-        "SPIRV.debug",
-    ];
+    let prefixes = ["NonSemantic.", "OpenCL.DebugInfo", "DebugInfo", "SPIRV.debug"];
     Ok(set.is_some_and(|set| prefixes.iter().any(|prefix| set.starts_with(prefix))))
 }
 

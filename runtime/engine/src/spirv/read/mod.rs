@@ -103,9 +103,7 @@ impl Index {
                     index.function_indices.insert(function.id, at);
                     index.functions.push(function);
                 }
-                _ => index
-                    .add(instruction, &words)
-                    .map_err(|error| instruction.blame(error))?,
+                _ => index.add(instruction, &words).map_err(|error| instruction.blame(error))?,
             }
         }
         if !index.has_memory_model {
@@ -198,9 +196,7 @@ impl Index {
         let addressing = AddressingModel::from_u32(addressing);
         if addressing != Some(AddressingModel::Physical64) {
             let name = describe(addressing);
-            self.lacks(format!(
-                "the device is Physical64 (spir64), so addressing model {name}"
-            ));
+            self.lacks(format!("the device is Physical64 (spir64), so addressing model {name}"));
         }
         let memory = MemoryModel::from_u32(memory);
         if memory != Some(MemoryModel::OpenCL) {
@@ -213,10 +209,8 @@ impl Index {
         if model != Some(ExecutionModel::Kernel) {
             self.lacks(format!("execution model {}", describe(model)));
         }
-        self.entry_points.push(EntryPoint {
-            name: instruction.text(2)?.0,
-            function: instruction.get(1)?,
-        });
+        self.entry_points
+            .push(EntryPoint { name: instruction.text(2)?.0, function: instruction.get(1)? });
         Ok(())
     }
 

@@ -65,9 +65,7 @@ impl<'c> Num<'c> {
     /// For operations whose low bits don't depend on the sign.
     fn wrapping(self, integer: Pair, float: Pair, other: Self) -> Self {
         let pair = self.choose(integer, integer, float);
-        self.unsigned()
-            .apply_widened(pair, other)
-            .with_sign(self.is_signed)
+        self.unsigned().apply_widened(pair, other).with_sign(self.is_signed)
     }
 
     fn compare(self, pair: Pair, other: Self) -> Self {
@@ -87,17 +85,11 @@ impl<'c> Num<'c> {
     }
 
     pub fn lt(self, other: Self) -> Self {
-        self.compare(
-            self.choose([ULt32, ULt64], [SLt32, SLt64], [FLt32, FLt64]),
-            other,
-        )
+        self.compare(self.choose([ULt32, ULt64], [SLt32, SLt64], [FLt32, FLt64]), other)
     }
 
     pub fn le(self, other: Self) -> Self {
-        self.compare(
-            self.choose([ULe32, ULe64], [SLe32, SLe64], [FLe32, FLe64]),
-            other,
-        )
+        self.compare(self.choose([ULe32, ULe64], [SLe32, SLe64], [FLe32, FLe64]), other)
     }
 
     pub fn add_op(self) -> Pair {

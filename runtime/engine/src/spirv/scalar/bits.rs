@@ -50,10 +50,7 @@ impl<'c> Num<'c> {
 
     pub fn shift_right(self, count: Self) -> Self {
         match self.is_signed {
-            true => self
-                .widened()
-                .shifted([SShr32, SShr64], count)
-                .narrowed(self.ty),
+            true => self.widened().shifted([SShr32, SShr64], count).narrowed(self.ty),
             false => self.shifted([UShr32, UShr64], count),
         }
     }
@@ -61,10 +58,7 @@ impl<'c> Num<'c> {
     fn shifted(self, pair: Pair, count: Self) -> Self {
         match count.as_constant() {
             Some(0) => self,
-            _ => self.apply(
-                pair,
-                count.unsigned().resize(self.ty.register()).retype(self.ty),
-            ),
+            _ => self.apply(pair, count.unsigned().resize(self.ty.register()).retype(self.ty)),
         }
     }
 
@@ -88,11 +82,7 @@ impl<'c> Num<'c> {
     pub fn leading_zeros(self) -> Self {
         let spare = self.ty.register().bits() - self.ty.bits();
         let count = self.count([LeadingZeros32, LeadingZeros64]);
-        if spare == 0 {
-            count
-        } else {
-            count - self.like(spare.into())
-        }
+        if spare == 0 { count } else { count - self.like(spare.into()) }
     }
 
     pub fn trailing_zeros(self) -> Self {

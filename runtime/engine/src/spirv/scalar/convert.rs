@@ -29,12 +29,7 @@ impl<'c> Num<'c> {
             _ => whole,
         };
         let is_clean = from < to && !extends_sign;
-        if is_clean {
-            whole.retype(ty)
-        } else {
-            whole.narrowed(ty)
-        }
-        .with_sign(self.is_signed)
+        if is_clean { whole.retype(ty) } else { whole.narrowed(ty) }.with_sign(self.is_signed)
     }
 
     /// The nearest integer of another size and sign.
@@ -72,9 +67,7 @@ impl<'c> Num<'c> {
         use Op::*;
         if ty == HALF {
             // An integer that a float can't hold exactly is far beyond the range of a half.
-            return self
-                .int_to_float(FLOAT, Rounding::RTE)
-                .convert_float(HALF, rounding);
+            return self.int_to_float(FLOAT, Rounding::RTE).convert_float(HALF, rounding);
         }
         let whole = self.widened();
         let (nearest, directed) = match (whole.ty, self.is_signed, ty) {
@@ -116,14 +109,8 @@ impl<'c> Num<'c> {
             (_, true) => [F32ToS64, F64ToS64],
             (_, false) => [F32ToU64, F64ToU64],
         };
-        let whole = self
-            .code
-            .op(rounded.ty.pick(pair), &[rounded], ty.register());
+        let whole = self.code.op(rounded.ty.pick(pair), &[rounded], ty.register());
         let whole = whole.with_sign(to_signed);
-        if saturates {
-            whole.saturate(ty, to_signed)
-        } else {
-            whole.resize(ty)
-        }
+        if saturates { whole.saturate(ty, to_signed) } else { whole.resize(ty) }
     }
 }

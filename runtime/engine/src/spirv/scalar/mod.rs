@@ -44,11 +44,7 @@ impl Scalar {
     }
 
     pub fn width(self) -> Width {
-        if self.bits() > 32 {
-            Width::W64
-        } else {
-            Width::W32
-        }
+        if self.bits() > 32 { Width::W64 } else { Width::W32 }
     }
 
     /// The integer that fills this type's register.
@@ -100,8 +96,7 @@ impl Code {
     }
 
     pub fn require(&self, types_match: bool) {
-        self.has_mismatch
-            .set(self.has_mismatch.get() | !types_match);
+        self.has_mismatch.set(self.has_mismatch.get() | !types_match);
     }
 
     pub fn check(&self) -> Result<()> {
@@ -113,12 +108,7 @@ impl Code {
 
     fn wrap(&self, value: Value, ty: Scalar) -> Num<'_> {
         self.require(self.builder().function[value].width == ty.width());
-        Num {
-            code: self,
-            value,
-            ty,
-            is_signed: false,
-        }
+        Num { code: self, value, ty, is_signed: false }
     }
 
     pub fn emit(&self, action: Action, args: &[Num], ty: Scalar) -> Num<'_> {
@@ -139,11 +129,7 @@ impl Code {
     }
 
     fn require_widths(&self, args: &[Num], widths: &[Width]) {
-        self.require(
-            args.iter()
-                .map(|arg| arg.ty.width())
-                .eq(widths.iter().copied()),
-        );
+        self.require(args.iter().map(|arg| arg.ty.width()).eq(widths.iter().copied()));
     }
 
     pub fn op(&self, op: Op, args: &[Num], ty: Scalar) -> Num<'_> {

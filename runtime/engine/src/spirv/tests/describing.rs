@@ -13,14 +13,9 @@ fn a_signature_has_the_kinds_names_and_attributes_of_the_source() {
         }";
     let (signature, _) = &link(&[compile(source)]).unwrap().kernels[0];
     let params = signature.params.iter();
-    let params: Vec<_> = params
-        .map(|p| (p.kind, &*p.type_name, p.name.as_deref().unwrap()))
-        .collect();
-    let image = ParamKind::Image {
-        dimension: ImageDimension::Two,
-        reads: false,
-        writes: true,
-    };
+    let params: Vec<_> =
+        params.map(|p| (p.kind, &*p.type_name, p.name.as_deref().unwrap())).collect();
+    let image = ParamKind::Image { dimension: ImageDimension::Two, reads: false, writes: true };
     let expected = [
         (ParamKind::Pointer(Space::Global), "uint4*", "a"),
         (ParamKind::Value(32), "S", "s"),
@@ -30,10 +25,7 @@ fn a_signature_has_the_kinds_names_and_attributes_of_the_source() {
     assert_eq!(params, expected);
     assert!(signature.params[0].is_const && signature.params[0].is_restrict);
     assert_eq!(signature.required_work_group_size, Some([2, 3, 4]));
-    assert_eq!(
-        signature.attributes,
-        "reqd_work_group_size(2,3,4) vec_type_hint(uint2)"
-    );
+    assert_eq!(signature.attributes, "reqd_work_group_size(2,3,4) vec_type_hint(uint2)");
     assert_eq!(signature.local_memory, 20);
 }
 
@@ -42,19 +34,10 @@ fn variables_start_with_their_bytes_and_pointers() {
     let source = "global short table[4] = {1, 0x0302};
         global struct { char c; global short *p; } link = {7, &table[3]};";
     let variables = link(&[compile(source)]).unwrap().variables;
-    let [table, link] = &variables[..] else {
-        panic!("{} variables", variables.len())
-    };
-    assert_eq!(
-        (&*table.name, table.size, &table.bytes[..]),
-        ("table", 8, &[1, 0, 2, 3][..])
-    );
+    let [table, link] = &variables[..] else { panic!("{} variables", variables.len()) };
+    assert_eq!((&*table.name, table.size, &table.bytes[..]), ("table", 8, &[1, 0, 2, 3][..]));
     assert_eq!((link.size, &link.bytes[..]), (16, &[7][..]));
-    let pointers: Vec<_> = link
-        .pointers
-        .iter()
-        .map(|p| (p.at, p.variable, p.offset))
-        .collect();
+    let pointers: Vec<_> = link.pointers.iter().map(|p| (p.at, p.variable, p.offset)).collect();
     assert_eq!(pointers, [(8, 0, 6)]);
 }
 
@@ -67,11 +50,7 @@ fn counters_cover_uncalled_functions_and_every_outcome() {
         }";
     let counters = link(&[compile(source)]).unwrap().counters;
     let on = |line| counters.iter().filter(move |counter| counter.line == line);
-    let outcomes = |line| {
-        on(line)
-            .filter_map(|counter| counter.branch)
-            .collect::<Vec<_>>()
-    };
+    let outcomes = |line| on(line).filter_map(|counter| counter.branch).collect::<Vec<_>>();
     assert_eq!(on(1).count(), 1);
     assert_eq!(outcomes(3), [(0, 0), (0, 1)]);
     assert_eq!(outcomes(4), [(0, 0), (0, 1), (0, 2)]);

@@ -8,10 +8,7 @@ use crate::{BuildOptions, Program};
 
 /// Damages the operands or the opcode of one instruction, or moves it.
 fn mutate(random: &mut fastrand::Rng, instructions: &mut Vec<Vec<u32>>, bound: u32) {
-    let (at, other) = (
-        random.usize(..instructions.len()),
-        random.usize(..instructions.len()),
-    );
+    let (at, other) = (random.usize(..instructions.len()), random.usize(..instructions.len()));
     let donor = instructions[other].clone();
     let victim = &mut instructions[at];
     let word = random.usize(..victim.len());
@@ -71,17 +68,10 @@ fn damaged_modules_never_panic() {
         let outcome = std::panic::catch_unwind(|| {
             let modules = [Module::parse(&to_bytes(&module)).ok()?];
             let kernels = translate(&modules, true).ok()?.kernels;
-            kernels
-                .iter()
-                .for_each(|(_, function)| assert_widths(function));
-            Program::build(&modules, &BuildOptions::default())
-                .ok()
-                .map(drop)
+            kernels.iter().for_each(|(_, function)| assert_widths(function));
+            Program::build(&modules, &BuildOptions::default()).ok().map(drop)
         });
         accepted += u64::from(outcome.unwrap_or_else(|_| panic!("seed {seed}")).is_some());
     }
-    assert!(
-        (rounds / 20..rounds * 19 / 20).contains(&accepted),
-        "{accepted} accepted"
-    );
+    assert!((rounds / 20..rounds * 19 / 20).contains(&accepted), "{accepted} accepted");
 }

@@ -8,10 +8,7 @@ use super::{Linked, Module, translate};
 use cacl_clc::{ALL_EXTENSIONS, Compiler, Options, Request, Source, Stage, to_bytes};
 
 fn compile(source: &str) -> Vec<u32> {
-    let compiler = Compiler {
-        cache: None,
-        ..Compiler::find().unwrap()
-    };
+    let compiler = Compiler { cache: None, ..Compiler::find().unwrap() };
     let request = Request {
         source: Source::Text(source.as_bytes()),
         options: &Options::parse("-cl-std=CL3.0", Stage::Compile).unwrap(),
@@ -55,7 +52,5 @@ fn assemble(declarations: &str, body: &str, functions: &str) -> Vec<u32> {
 fn link(modules: &[Vec<u32>]) -> Result<Linked, String> {
     let modules = modules.iter().map(|words| Module::parse(&to_bytes(words)));
     let modules: Result<Vec<_>, _> = modules.collect();
-    modules
-        .and_then(|modules| translate(&modules, true))
-        .map_err(|error| error.0)
+    modules.and_then(|modules| translate(&modules, true)).map_err(|error| error.0)
 }

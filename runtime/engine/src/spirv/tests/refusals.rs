@@ -29,10 +29,7 @@ fn every_truncation_is_refused_or_holds_no_kernel() {
     let bytes = to_bytes(&call_tree(1, 1));
     for length in 0..bytes.len() {
         let linked = Module::parse(&bytes[..length]).and_then(|module| translate(&[module], false));
-        assert!(
-            linked.map_or(true, |linked| linked.kernels.is_empty()),
-            "{length}"
-        );
+        assert!(linked.map_or(true, |linked| linked.kernels.is_empty()), "{length}");
     }
 }
 
@@ -62,14 +59,8 @@ fn missing_and_repeated_symbols_are_named() {
 fn unsupported_things_are_named() {
     refused(&[assemble("", "%x = OpDPdx %float %one", "")], "OpDPdx");
     refused(&[assemble("", "OpRetainEvent %one", "")], "OpRetainEvent");
-    refused(
-        &[assemble("%q = OpTypeQueue", "%x = OpUndef %q", "")],
-        "OpTypeQueue",
-    );
-    refused(
-        &[assemble("%w = OpTypeInt 128 0", "%x = OpUndef %w", "")],
-        "128 bits",
-    );
+    refused(&[assemble("%q = OpTypeQueue", "%x = OpUndef %q", "")], "OpTypeQueue");
+    refused(&[assemble("%w = OpTypeInt 128 0", "%x = OpUndef %w", "")], "128 bits");
 }
 
 #[test]
@@ -105,32 +96,17 @@ fn limits_are_named() {
     let nested = lines(1000, |at| format!("%t{} = OpTypeStruct %t{at}", at + 1));
     let types = format!("%t0 = OpTypeStruct %int\n{nested}");
     assert!(link(&[assemble(&types, "%x = OpUndef %t60", "")]).is_ok());
-    refused(
-        &[assemble(&types, "%x = OpUndef %t70", "")],
-        "types nest deeper",
-    );
-    refused(
-        &[assemble(&types, "%x = OpUndef %t1000", "")],
-        "types nest deeper",
-    );
+    refused(&[assemble(&types, "%x = OpUndef %t70", "")], "types nest deeper");
+    refused(&[assemble(&types, "%x = OpUndef %t1000", "")], "types nest deeper");
     let cycle = "%c = OpSpecConstantOp %int IAdd %c %one";
     refused(&[assemble(cycle, "OpStore %out %c", "")], "in a cycle");
 
     let array = "%n = OpConstant %int 1000000000 %array = OpTypeArray %int %n";
-    refused(
-        &[assemble(array, "%x = OpUndef %array", "")],
-        "16384 scalars",
-    );
+    refused(&[assemble(array, "%x = OpUndef %array", "")], "16384 scalars");
     let private = format!("{array} %p = OpTypePointer Function %array");
-    refused(
-        &[assemble(&private, "%x = OpVariable %p Function", "")],
-        "private memory is over",
-    );
+    refused(&[assemble(&private, "%x = OpVariable %p Function", "")], "private memory is over");
     let global = format!(
         "{array} %p = OpTypePointer CrossWorkgroup %array %x = OpVariable %p CrossWorkgroup"
     );
-    refused(
-        &[assemble(&global, "", "")],
-        "program-scope variables are over",
-    );
+    refused(&[assemble(&global, "", "")], "program-scope variables are over");
 }

@@ -13,11 +13,7 @@ impl<'c> Translator<'c> {
             Op::Any | Op::All => {
                 // clang's back end passes the integers of OpenCL C's `any` and `all` as they are.
                 let truth = |x: Num<'c>| {
-                    if x.ty == Scalar::Bool {
-                        x
-                    } else {
-                        x.has_top_bit()
-                    }
+                    if x.ty == Scalar::Bool { x } else { x.has_top_bit() }
                 };
                 let parts = self.components(rest, 0)?.into_iter().map(truth);
                 let join = |a, b| if rest.op == Op::Any { a | b } else { a & b };
@@ -115,10 +111,7 @@ fn rule(op: Op) -> Option<Rule> {
 /// For the instructions whose result is a struct of two members.
 fn second_member(op: Op) -> Option<Rule> {
     Some(match op {
-        Op::IAddCarry => (
-            Unsigned,
-            Two(|a, b| (a + b).lt(a).select(a.like(1), a.like(0))),
-        ),
+        Op::IAddCarry => (Unsigned, Two(|a, b| (a + b).lt(a).select(a.like(1), a.like(0)))),
         Op::ISubBorrow => (Unsigned, Two(|a, b| a.lt(b).select(a.like(1), a.like(0)))),
         Op::UMulExtended => (Unsigned, Two(|a, b| a.mul_high(b))),
         Op::SMulExtended => (Signed, Two(|a, b| a.mul_high(b))),

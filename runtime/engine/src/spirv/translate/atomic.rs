@@ -84,9 +84,7 @@ impl<'c> Translator<'c> {
         let (access, address) = pointer.location().access(Field { scalar, offset: 0 });
         let mut args = Nums::from_slice(&[address]);
         args.extend(values.iter().map(|value| value.expect(scalar)));
-        Ok(self
-            .code
-            .emit(Action::Atomic(access, atomic, order), &args, scalar))
+        Ok(self.code.emit(Action::Atomic(access, atomic, order), &args, scalar))
     }
 }
 

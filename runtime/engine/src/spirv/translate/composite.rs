@@ -71,13 +71,8 @@ impl<'c> Translator<'c> {
 
     pub(super) fn select(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
         let rest = operation.rest;
-        let (tests, a, b) = (
-            self.parts(rest, 0)?,
-            self.parts(rest, 1)?,
-            self.parts(rest, 2)?,
-        );
-        self.code
-            .require(a.len() == b.len() && (tests.len() == 1 || tests.len() == a.len()));
+        let (tests, a, b) = (self.parts(rest, 0)?, self.parts(rest, 1)?, self.parts(rest, 2)?);
+        self.code.require(a.len() == b.len() && (tests.len() == 1 || tests.len() == a.len()));
         let choices = tests.iter().cycle().zip(a.into_iter().zip(b));
         Ok(choices.map(|(test, (a, b))| test.select(a, b)).collect())
     }

@@ -27,10 +27,7 @@ impl<'c> Translator<'c> {
 
     pub(super) fn integer(&mut self, id: Id) -> Result<u64> {
         let parts = self.value(id)?.parts;
-        match (
-            parts.first().and_then(|part| part.as_constant()),
-            parts.len(),
-        ) {
+        match (parts.first().and_then(|part| part.as_constant()), parts.len()) {
             (Some(bits), 1) => Ok(bits),
             _ => refuse!("%{id} must be a constant"),
         }
@@ -61,15 +58,11 @@ impl<'c> Translator<'c> {
             ConstantTrue | ConstantFalse | SpecConstantTrue | SpecConstantFalse => {
                 let default = matches!(definition.op, ConstantTrue | SpecConstantTrue);
                 let is_true = given.map_or(default, |&bits| bits != 0);
-                one(self
-                    .code
-                    .constant(u64::MAX * u64::from(is_true), Scalar::Bool))?
+                one(self.code.constant(u64::MAX * u64::from(is_true), Scalar::Bool))?
             }
             Constant | SpecConstant => {
                 let high = u64::from(rest.get(1).unwrap_or(0));
-                let bits = given
-                    .copied()
-                    .unwrap_or(high << 32 | u64::from(rest.get(0)?));
+                let bits = given.copied().unwrap_or(high << 32 | u64::from(rest.get(0)?));
                 let scalar = ty.component()?;
                 self.code.require(scalar != Scalar::Bool);
                 one(self.code.constant(bits, scalar))?
@@ -80,11 +73,7 @@ impl<'c> Translator<'c> {
                 let Some(op) = op else {
                     refuse!("%{id} uses an operation that no constant may use");
                 };
-                operation.rest = Instruction {
-                    op,
-                    operands: rest.from(1),
-                    ..rest
-                };
+                operation.rest = Instruction { op, operands: rest.from(1), ..rest };
                 self.compute(&operation)?
             }
             _ => self.concatenate(&operation)?,
@@ -95,10 +84,8 @@ impl<'c> Translator<'c> {
 
 fn is_pure(op: Op) -> bool {
     use Op::*;
-    matches!(
-        op,
-        AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain
-    ) || (VectorShuffle..=CompositeInsert).contains(&op)
+    matches!(op, AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain)
+        || (VectorShuffle..=CompositeInsert).contains(&op)
         || (ConvertFToU..=BitCount).contains(&op)
 }
 

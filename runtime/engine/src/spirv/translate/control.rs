@@ -56,16 +56,12 @@ impl<'c> Translator<'c> {
     pub(super) fn fill_slots(&self, slots: &Slots<'c>, parts: &[Num<'c>]) {
         self.code.require(slots.len() == parts.len());
         for (&(address, ty), part) in slots.iter().zip(parts) {
-            self.code
-                .effect(Action::Store(slot_access(ty)), &[address, part.expect(ty)]);
+            self.code.effect(Action::Store(slot_access(ty)), &[address, part.expect(ty)]);
         }
     }
 
     pub(super) fn read_slots(&self, slots: &Slots<'c>) -> Nums<'c> {
-        let read = |&(address, ty)| {
-            self.code
-                .emit(Action::Load(slot_access(ty)), &[address], ty)
-        };
+        let read = |&(address, ty)| self.code.emit(Action::Load(slot_access(ty)), &[address], ty);
         slots.iter().map(read).collect()
     }
 
@@ -78,10 +74,7 @@ impl<'c> Translator<'c> {
         copies: bool,
     ) -> Result<Nums<'c>> {
         let (callee, function) = self.program.function(callee)?;
-        let caller = (
-            mem::replace(&mut self.unit, callee.unit),
-            mem::take(&mut self.locals),
-        );
+        let caller = (mem::replace(&mut self.unit, callee.unit), mem::take(&mut self.locals));
         let bound = self.bind(function, arguments, copies);
         bound.map_err(|error| crate::BuildError(format!("the call of `{name}`: {}", error.0)))?;
         let mut frame = Frame {
@@ -107,11 +100,7 @@ impl<'c> Translator<'c> {
     /// `copies` says that by-value parameters point to the caller's memory.
     fn bind(&mut self, function: &Function, arguments: Vec<Nums<'c>>, copies: bool) -> Result<()> {
         if arguments.len() != function.params.len() {
-            refuse!(
-                "it takes {} arguments, not {}",
-                function.params.len(),
-                arguments.len()
-            );
+            refuse!("it takes {} arguments, not {}", function.params.len(), arguments.len());
         }
         for (&(ty, id), parts) in function.params.iter().zip(arguments) {
             let ty = self.ty(ty)?;
@@ -189,9 +178,7 @@ impl<'c> Translator<'c> {
     fn call(&mut self, instruction: Instruction<'c>, site: ir::Site) -> Result<()> {
         let callee = self.symbol(instruction.get(2)?);
         let parts = if let Some(import) = self.program.import(callee) {
-            let parts = self
-                .operation(instruction)
-                .and_then(|call| self.import(import, &call));
+            let parts = self.operation(instruction).and_then(|call| self.import(import, &call));
             self.at_site(site, parts)?
         } else {
             let arguments = instruction.from(3).iter();
@@ -242,11 +229,7 @@ impl<'c> Translator<'c> {
                 self.switch(selector, &cases, targets[0]);
             }
             Op::Return | Op::ReturnValue => {
-                let parts = if exit.op == Op::Return {
-                    Nums::new()
-                } else {
-                    self.parts(exit, 0)?
-                };
+                let parts = if exit.op == Op::Return { Nums::new() } else { self.parts(exit, 0)? };
                 let ty = self.ty(frame.function.result_type)?;
                 let value = self.typed(ty, parts)?;
                 frame.returns.push((self.code.builder().block, value.parts));
@@ -259,11 +242,7 @@ impl<'c> Translator<'c> {
 
     /// The successors, each behind its coverage counter if it has one.
     fn targets(&self, frame: &Frame, block: &Block) -> Vec<ir::Block> {
-        let mut targets: Vec<_> = block
-            .successors
-            .iter()
-            .map(|&next| frame.blocks[next])
-            .collect();
+        let mut targets: Vec<_> = block.successors.iter().map(|&next| frame.blocks[next]).collect();
         let counters = self.program.coverage.of(self.symbol(block.label)).outcomes;
         let here = self.code.builder().block;
         for (target, counter) in targets.iter_mut().zip(counters) {

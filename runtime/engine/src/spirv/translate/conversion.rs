@@ -16,17 +16,11 @@ impl<'c> Translator<'c> {
         let saturates = decorations.has(operation.id, Decoration::SaturatedConversion);
         let rounding = decorations.literal(operation.id, Decoration::FPRoundingMode);
         let rounding = rounding.map(rounding_mode).transpose()?;
-        let (nearest, truncating) = (
-            rounding.unwrap_or(Rounding::RTE),
-            rounding.unwrap_or(Rounding::RTZ),
-        );
+        let (nearest, truncating) =
+            (rounding.unwrap_or(Rounding::RTE), rounding.unwrap_or(Rounding::RTZ));
 
         let resize = |x: Num<'c>| {
-            if saturates {
-                x.saturate(ty, x.is_signed)
-            } else {
-                x.resize(ty)
-            }
+            if saturates { x.saturate(ty, x.is_signed) } else { x.resize(ty) }
         };
         let to_float = |x: Num<'c>| x.int_to_float(ty, nearest);
         let change_sign = |x: Num<'c>| x.saturate(ty, !x.is_signed);

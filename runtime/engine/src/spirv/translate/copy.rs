@@ -16,10 +16,7 @@ use spirv::Op;
 const UNROLLED_BYTES: u64 = 512;
 
 fn piece(offset: u64, bytes: u64) -> Field {
-    Field {
-        scalar: Scalar::Int(8 * bytes as u8),
-        offset,
-    }
+    Field { scalar: Scalar::Int(8 * bytes as u8), offset }
 }
 
 /// The largest piece, up to a word, that suits an alignment or divides a size.
@@ -32,13 +29,8 @@ fn unit(multiple: u64) -> u64 {
 pub fn cover(fields: &[Field], size: u64) -> Vec<Field> {
     let mut pieces = Vec::new();
     let mut at = 0;
-    let fields = fields
-        .iter()
-        .map(|field| (field.offset, field.scalar.bytes()));
-    for (offset, bytes) in fields
-        .take_while(|field| field.0 + field.1 <= size)
-        .chain([(size, 0)])
-    {
+    let fields = fields.iter().map(|field| (field.offset, field.scalar.bytes()));
+    for (offset, bytes) in fields.take_while(|field| field.0 + field.1 <= size).chain([(size, 0)]) {
         while at < offset {
             let bytes = unit(at).min(1 << (offset - at).ilog2());
             pieces.push(piece(at, bytes));
@@ -55,20 +47,13 @@ impl<'c> Translator<'c> {
         let (target, source) = (self.operand(instruction, 0)?, self.operand(instruction, 1)?);
         let (to, from) = (self.as_pointer(&target)?, self.as_pointer(&source)?);
         let (size, operands) = match instruction.op {
-            Op::CopyMemory => (
-                self.code.constant(to.pointee.size, LONG),
-                instruction.from(2),
-            ),
-            _ => (
-                self.scalar(instruction, 2)?.resize(LONG),
-                instruction.from(3),
-            ),
+            Op::CopyMemory => (self.code.constant(to.pointee.size, LONG), instruction.from(2)),
+            _ => (self.scalar(instruction, 2)?.resize(LONG), instruction.from(3)),
         };
         // The source may have memory operands of its own, after the target's.
         let to_align = promised_alignment(operands);
-        let second = operands
-            .get(1 + usize::from(to_align.is_some())..)
-            .filter(|rest| !rest.is_empty());
+        let second =
+            operands.get(1 + usize::from(to_align.is_some())..).filter(|rest| !rest.is_empty());
         let from_align = second.map_or(to_align, promised_alignment);
         let align = to_align.min(from_align).unwrap_or(1);
 
@@ -87,17 +72,8 @@ impl<'c> Translator<'c> {
     pub(super) fn copy_by_value(&mut self, param: Id, value: &Val<'c>) -> Result<Num<'c>> {
         let from = self.as_pointer(value)?;
         let address = self.allocate(param, &from.pointee)?;
-        let to = Location {
-            address,
-            space: Space::Private,
-            is_raw: true,
-        };
-        self.copy(
-            [to, from.location()],
-            address.like(from.pointee.size),
-            1,
-            &from.pointee,
-        );
+        let to = Location { address, space: Space::Private, is_raw: true };
+        self.copy([to, from.location()], address.like(from.pointee.size), 1, &from.pointee);
         Ok(address)
     }
 
@@ -106,33 +82,23 @@ impl<'c> Translator<'c> {
         let [to, from] = locations.map(Location::raw);
         if let Some(size @ ..=UNROLLED_BYTES) = size.as_constant() {
             self.describe_access(size, align);
-            let fields = if shape.size == size {
-                shape.fields().unwrap_or_default()
-            } else {
-                &[]
-            };
+            let fields = if shape.size == size { shape.fields().unwrap_or_default() } else { &[] };
             let pieces = cover(fields, size);
             let values: Nums = pieces.iter().map(|&piece| from.load(piece)).collect();
             for (piece, value) in pieces.into_iter().zip(values) {
                 // clang declares some of a struct's padding as bytes.
-                let is_member = fields
-                    .binary_search_by_key(&piece.offset, |field| field.offset)
-                    .is_ok()
-                    && !shape.has_variants
-                    && (piece.scalar.bytes() > 1 || shape.component().is_ok());
-                Location {
-                    is_raw: !is_member,
-                    ..to
-                }
-                .store(piece, value);
+                let is_member =
+                    fields.binary_search_by_key(&piece.offset, |field| field.offset).is_ok()
+                        && !shape.has_variants
+                        && (piece.scalar.bytes() > 1 || shape.component().is_ok());
+                Location { is_raw: !is_member, ..to }.store(piece, value);
             }
             return;
         }
         let bytes = size.as_constant().map_or(1, unit);
         self.describe_access(bytes, align.min(bytes));
         self.repeat([size.like(0), size, size.like(bytes)], |_, at| {
-            to.offset(at)
-                .store(piece(0, bytes), from.offset(at).load(piece(0, bytes)));
+            to.offset(at).store(piece(0, bytes), from.offset(at).load(piece(0, bytes)));
         });
     }
 
@@ -148,16 +114,9 @@ impl<'c> Translator<'c> {
         let first = own + (neighbour - own) * self.query(Query::IsWatched);
         self.repeat([first, count, step], |this, index| {
             let (spread, element) = (index * stride, &to.pointee);
-            let indices = if to.space == Space::Local {
-                [index, spread]
-            } else {
-                [spread, index]
-            };
+            let indices = if to.space == Space::Local { [index, spread] } else { [spread, index] };
             let [to_bytes, from_bytes] = indices.map(|index| scaled(index, element.size));
-            let locations = [
-                to.location().offset(to_bytes),
-                from.location().offset(from_bytes),
-            ];
+            let locations = [to.location().offset(to_bytes), from.location().offset(from_bytes)];
             this.copy(locations, index.like(element.size), element.align, element);
         });
         self.parts(operands, 5)

@@ -26,14 +26,7 @@ impl<'c> Translator<'c> {
         let local = memory.contains(MemorySemantics::WORKGROUP_MEMORY);
         let global = memory
             .intersects(MemorySemantics::CROSS_WORKGROUP_MEMORY | MemorySemantics::IMAGE_MEMORY);
-        self.code.effect(
-            Action::Barrier {
-                scope,
-                local,
-                global,
-            },
-            &[],
-        );
+        self.code.effect(Action::Barrier { scope, local, global }, &[]);
         Ok(())
     }
 
@@ -43,18 +36,11 @@ impl<'c> Translator<'c> {
         let emit = |collective, args: &[Num<'c>]| {
             code.emit(Action::Collective(scope, collective), args, args[0].ty)
         };
-        let operands_from = |index| Instruction {
-            operands: rest.from(index),
-            ..rest
-        };
+        let operands_from = |index| Instruction { operands: rest.from(index), ..rest };
         match rest.op {
             Op::GroupAsyncCopy => self.async_copy(rest, scope),
             Op::GroupAll | Op::GroupAny => {
-                let op = if rest.op == Op::GroupAll {
-                    ir::Op::And32
-                } else {
-                    ir::Op::Or32
-                };
+                let op = if rest.op == Op::GroupAll { ir::Op::And32 } else { ir::Op::Or32 };
                 let test = self.scalar(rest, 1)?.expect(Scalar::Bool);
                 super::one(emit(Collective::Reduce(op), &[test]))
             }
@@ -100,10 +86,7 @@ impl<'c> Translator<'c> {
                         GroupOperation::InclusiveScan => {
                             emit(Collective::InclusiveScan(combine), &[value])
                         }
-                        _ => emit(
-                            Collective::ExclusiveScan(combine),
-                            &[value, identity.widened()],
-                        ),
+                        _ => emit(Collective::ExclusiveScan(combine), &[value, identity.widened()]),
                     };
                     result.narrowed(x[0].ty)
                 })

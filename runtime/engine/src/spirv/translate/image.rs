@@ -42,13 +42,7 @@ impl<'c> Translator<'c> {
             refuse!("the image needs {needed} coordinates");
         }
         let zero = self.code.constant(0, INT);
-        Ok([0, 1, 2].map(|axis| {
-            if axis < needed {
-                to_word(given[axis].signed())
-            } else {
-                zero
-            }
-        }))
+        Ok([0, 1, 2].map(|axis| if axis < needed { to_word(given[axis].signed()) } else { zero }))
     }
 
     pub(super) fn image(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
@@ -66,10 +60,7 @@ impl<'c> Translator<'c> {
             }
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {
                 let ty = operation.ty.component()?;
-                Ok(axes(image.dimension)
-                    .iter()
-                    .map(|&axis| query(axis).resize(ty))
-                    .collect())
+                Ok(axes(image.dimension).iter().map(|&axis| query(axis).resize(ty)).collect())
             }
             Op::ImageRead | Op::ImageFetch | Op::ImageSampleExplicitLod => {
                 check_image_operands(rest.from(2))?;
@@ -84,11 +75,8 @@ impl<'c> Translator<'c> {
                     (None, _) => refuse!("a read without a sampler needs integer coordinates"),
                 };
                 let ty = operation.ty.component()?;
-                let texel = code.emit(
-                    Action::ImageRead(sampling),
-                    &[handles[0], sampler, x, y, z],
-                    INT,
-                );
+                let texel =
+                    code.emit(Action::ImageRead(sampling), &[handles[0], sampler, x, y, z], INT);
                 let channels =
                     [0, 1, 2, 3].map(|channel| code.emit(Action::Part(channel), &[texel], INT));
                 let channels = channels.into_iter().take(operation.ty.scalars as usize);
@@ -106,16 +94,9 @@ impl<'c> Translator<'c> {
         let extra = check_image_operands(instruction.from(3))?;
         let is_signed = extra.contains(ImageOperands::SIGN_EXTEND);
         let mut args = vec![handles[0]];
-        args.extend(
-            self.coordinates(instruction, image)?
-                .map(|axis| axis.expect(INT)),
-        );
+        args.extend(self.coordinates(instruction, image)?.map(|axis| axis.expect(INT)));
         let texel = self.components(instruction, 2)?;
-        let channel = |at| {
-            texel
-                .get(at)
-                .map(|part: &Num<'c>| to_word(part.with_sign(is_signed)))
-        };
+        let channel = |at| texel.get(at).map(|part: &Num<'c>| to_word(part.with_sign(is_signed)));
         args.extend((0..4).map(|at| channel(at).unwrap_or(self.code.constant(0, INT))));
         self.code.effect(Action::ImageWrite, &args);
         Ok(())

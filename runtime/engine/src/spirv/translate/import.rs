@@ -13,28 +13,20 @@ const CLK_GLOBAL_MEM_FENCE: u64 = 2;
 
 impl<'c> Translator<'c> {
     pub(super) fn import(&mut self, import: Import, call: &Operation<'c>) -> Result<Nums<'c>> {
-        let arguments = Instruction {
-            operands: call.rest.from(1),
-            ..call.rest
-        };
+        let arguments = Instruction { operands: call.rest.from(1), ..call.rest };
         let code = self.code;
         let action = match import {
             Import::Fence(order) => Action::Fence(order),
-            Import::SubGroupBarrier => Action::Barrier {
-                scope: Scope::SubGroup,
-                local: true,
-                global: true,
-            },
+            Import::SubGroupBarrier => {
+                Action::Barrier { scope: Scope::SubGroup, local: true, global: true }
+            }
             Import::Atomic { op, is_c11 } => {
                 let ty = call.ty.component()?;
                 let value = match arguments.get(1) {
                     Ok(_) => self.scalar(arguments, 1)?,
                     Err(_) => code.constant(1, ty),
                 };
-                let order = Order {
-                    acquire: is_c11,
-                    release: is_c11,
-                };
+                let order = Order { acquire: is_c11, release: is_c11 };
                 return one(self.emit_atomic(
                     arguments,
                     atomic::kind(op, ty)?,

@@ -53,10 +53,7 @@ impl<'c> Translator<'c> {
             return None;
         };
         let [call, exit] = [call, exit].map(|step| self.index().words.at(step.position));
-        let passes_all = call
-            .from(3)
-            .iter()
-            .eq(function.params.iter().map(|param| &param.1));
+        let passes_all = call.from(3).iter().eq(function.params.iter().map(|param| &param.1));
         let has_lines = block.steps.iter().any(|step| step.line.is_some());
         let is_wrapper =
             call.op == Op::FunctionCall && exit.op == Op::Return && passes_all && !has_lines;
@@ -74,11 +71,7 @@ impl<'c> Translator<'c> {
             (_, &Shape::Pointer(_, pointee)) => {
                 let pointee = self.ty(pointee)?;
                 let address = self.allocate(id, &pointee)?;
-                let copy = Location {
-                    address,
-                    space: Space::Private,
-                    is_raw: true,
-                };
+                let copy = Location { address, space: Space::Private, is_raw: true };
                 for piece in copy::cover(pointee.fields().unwrap_or_default(), pointee.size) {
                     copy.store(piece, self.piece_of_argument(index, piece));
                 }
@@ -88,25 +81,15 @@ impl<'c> Translator<'c> {
             _ => {
                 let fields = ty.fields()?;
                 self.charge(fields.len())?;
-                Ok(fields
-                    .iter()
-                    .map(|&field| self.piece_of_argument(index, field))
-                    .collect())
+                Ok(fields.iter().map(|&field| self.piece_of_argument(index, field)).collect())
             }
         }
     }
 
     fn piece_of_argument(&self, index: u32, field: Field) -> Num<'c> {
         let (offset, bytes) = (field.offset as u32, field.scalar.bytes() as u8);
-        let bits = self.code.emit(
-            Action::Param {
-                index,
-                offset,
-                bytes,
-            },
-            &[],
-            Scalar::Int(8 * bytes),
-        );
+        let bits =
+            self.code.emit(Action::Param { index, offset, bytes }, &[], Scalar::Int(8 * bytes));
         field.decode(bits)
     }
 }

@@ -54,10 +54,8 @@ impl<'c> Translator<'c> {
                 let members = members.collect::<Result<_>>()?;
                 let is_packed = self.index().decorations.has(id, Decoration::CPacked);
                 // Only clang's name for it tells a struct from a union.
-                let is_struct = self
-                    .index()
-                    .name(id)
-                    .is_some_and(|name| name.starts_with("struct."));
+                let is_struct =
+                    self.index().name(id).is_some_and(|name| name.starts_with("struct."));
                 return Type::structure(members, is_packed, !is_struct);
             }
             Op::TypePointer => Shape::Pointer(space(operand(1)?)?, operand(2)?),
@@ -83,11 +81,7 @@ impl<'c> Translator<'c> {
 
     pub(super) fn as_pointer(&mut self, value: &Val<'c>) -> Result<Pointer<'c>> {
         let (space, pointee) = self.target(&value.ty)?;
-        Ok(Pointer {
-            address: value.parts[0],
-            space,
-            pointee,
-        })
+        Ok(Pointer { address: value.parts[0], space, pointee })
     }
 
     pub(super) fn pointer(

@@ -30,12 +30,7 @@ pub struct VectorUpdate<'c> {
 
 impl<'c> VectorUpdate<'c> {
     pub fn note_insert(&mut self, result: Id, vector: &[Num], index: Num<'c>, new: Num<'c>) {
-        if self
-            .old
-            .iter()
-            .map(|part| part.value)
-            .eq(vector.iter().map(|part| part.value))
-        {
+        if self.old.iter().map(|part| part.value).eq(vector.iter().map(|part| part.value)) {
             self.dynamic = Some((result, index, new));
         }
     }
@@ -59,10 +54,7 @@ impl<'c> Location<'c> {
 
     fn read(self, field: Field, is_volatile: bool) -> Num<'c> {
         let (access, address) = self.access(field);
-        let access = Access {
-            is_volatile,
-            ..access
-        };
+        let access = Access { is_volatile, ..access };
         let stored = Scalar::Int(8 * access.bytes);
         field.decode(address.code.emit(Action::Load(access), &[address], stored))
     }
@@ -74,17 +66,11 @@ impl<'c> Location<'c> {
     }
 
     pub fn raw(self) -> Self {
-        Location {
-            is_raw: true,
-            ..self
-        }
+        Location { is_raw: true, ..self }
     }
 
     pub fn offset(self, bytes: Num) -> Self {
-        Location {
-            address: self.address.offset(bytes),
-            ..self
-        }
+        Location { address: self.address.offset(bytes), ..self }
     }
 }
 
@@ -100,11 +86,7 @@ impl Field {
 
 impl<'c> Pointer<'c> {
     pub fn location(&self) -> Location<'c> {
-        Location {
-            address: self.address,
-            space: self.space,
-            is_raw: false,
-        }
+        Location { address: self.address, space: self.space, is_raw: false }
     }
 }
 
@@ -130,10 +112,7 @@ impl<'c> Translator<'c> {
     fn describe_typed_access(&self, ty: &Type, memory_operands: &[u32]) -> Result<()> {
         let last = ty.fields()?.last();
         let bytes = last.map_or(0, |field| field.offset + field.scalar.bytes());
-        self.describe_access(
-            bytes,
-            promised_alignment(memory_operands).unwrap_or(ty.align),
-        );
+        self.describe_access(bytes, promised_alignment(memory_operands).unwrap_or(ty.align));
         Ok(())
     }
 
@@ -145,21 +124,12 @@ impl<'c> Translator<'c> {
         let location = self.pointer(*rest, 0)?.location();
         self.describe_typed_access(ty, rest.from(1))?;
         let is_volatile = location.space != Space::Private
-            && rest
-                .from(1)
-                .first()
-                .is_some_and(|mask| mask & MemoryAccess::VOLATILE.bits() != 0);
-        let parts: Nums = ty
-            .fields()?
-            .iter()
-            .map(|&field| location.read(field, is_volatile))
-            .collect();
+            && rest.from(1).first().is_some_and(|mask| mask & MemoryAccess::VOLATILE.bits() != 0);
+        let parts: Nums =
+            ty.fields()?.iter().map(|&field| location.read(field, is_volatile)).collect();
         if let Shape::Vector(..) = ty.shape {
-            self.update = Some(VectorUpdate {
-                pointer: rest.get(0)?,
-                old: parts.clone(),
-                dynamic: None,
-            });
+            self.update =
+                Some(VectorUpdate { pointer: rest.get(0)?, old: parts.clone(), dynamic: None });
         }
         Ok(parts)
     }
@@ -183,20 +153,12 @@ impl<'c> Translator<'c> {
             let bytes = new.ty.bytes();
             let index = index & index.like(ty.scalars.next_power_of_two() - 1);
             self.describe_access(bytes, bytes);
-            location.offset(scaled(index, bytes)).store(
-                Field {
-                    scalar: new.ty,
-                    offset: 0,
-                },
-                new,
-            );
+            location.offset(scaled(index, bytes)).store(Field { scalar: new.ty, offset: 0 }, new);
             return Ok(());
         }
         let old = update.map(|update| update.old).unwrap_or_default();
-        let is_same = |index: usize| {
-            old.get(index)
-                .is_some_and(|old| old.value == parts[index].value)
-        };
+        let is_same =
+            |index: usize| old.get(index).is_some_and(|old| old.value == parts[index].value);
         let changes_some = !(0..parts.len()).all(is_same);
         for (index, (&field, &part)) in ty.fields()?.iter().zip(&parts).enumerate() {
             // A 3-vector is stored as four components, the last undefined.
@@ -211,11 +173,7 @@ impl<'c> Translator<'c> {
 
     /// Gives a new private variable its first value.
     pub(super) fn store_whole(&self, address: Num<'c>, ty: &Type, parts: &[Num<'c>]) -> Result<()> {
-        let location = Location {
-            address,
-            space: Space::Private,
-            is_raw: true,
-        };
+        let location = Location { address, space: Space::Private, is_raw: true };
         let fields = ty.fields()?;
         self.code.require(fields.len() == parts.len());
         for (&field, &part) in fields.iter().zip(parts) {
@@ -225,11 +183,7 @@ impl<'c> Translator<'c> {
     }
 
     pub(super) fn access_chain(&mut self, chain: Instruction) -> Result<Nums<'c>> {
-        let Pointer {
-            mut address,
-            pointee: mut ty,
-            ..
-        } = self.pointer(chain, 0)?;
+        let Pointer { mut address, pointee: mut ty, .. } = self.pointer(chain, 0)?;
         let mut indices = 1..chain.operands.len();
         if let Op::PtrAccessChain | Op::InBoundsPtrAccessChain = chain.op {
             indices.next();
@@ -252,9 +206,7 @@ impl<'c> Translator<'c> {
 
     pub(super) fn pointer_query(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
         let (rest, result) = (operation.rest, operation.ty.component()?);
-        let Pointer {
-            address, pointee, ..
-        } = self.pointer(rest, 0)?;
+        let Pointer { address, pointee, .. } = self.pointer(rest, 0)?;
         let size = address.like(pointee.size);
         let code = self.code;
         one(match rest.op {
@@ -271,10 +223,7 @@ impl<'c> Translator<'c> {
 
     /// What the result of a pointer cast pointed to before any cast.
     pub(super) fn uncast(&mut self, operands: Instruction) -> Result<Option<Id>> {
-        if !matches!(
-            operands.op,
-            Op::Bitcast | Op::PtrCastToGeneric | Op::GenericCastToPtr
-        ) {
+        if !matches!(operands.op, Op::Bitcast | Op::PtrCastToGeneric | Op::GenericCastToPtr) {
             return Ok(None);
         }
         let source = self.operand(operands, 0)?;
@@ -294,9 +243,5 @@ pub fn is_in(address: Num<'_>, space: Space) -> Num<'_> {
 /// An index as a number of bytes.
 pub fn scaled(index: Num<'_>, size: u64) -> Num<'_> {
     let index = index.resize(LONG).unsigned();
-    if size == 1 {
-        index
-    } else {
-        index * index.like(size)
-    }
+    if size == 1 { index } else { index * index.like(size) }
 }

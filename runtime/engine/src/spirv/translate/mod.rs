@@ -92,19 +92,13 @@ impl<'c> Translator<'c> {
     }
 
     fn symbol(&self, id: Id) -> Symbol {
-        Symbol {
-            unit: self.unit,
-            id,
-        }
+        Symbol { unit: self.unit, id }
     }
 
     /// Bounds the translator's own recursion.
     fn deeper<T>(&mut self, what: &str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth > limits::DEPTH {
-            refuse!(
-                "{what} nest deeper than the limit of {}, or in a cycle",
-                limits::DEPTH
-            );
+            refuse!("{what} nest deeper than the limit of {}, or in a cycle", limits::DEPTH);
         }
         self.depth += 1;
         let result = work(self);
@@ -119,16 +113,10 @@ impl<'c> Translator<'c> {
         (self.operations, self.scalars) = (operations, self.scalars + cost);
         self.program.scalars.set(self.program.scalars.get() + cost);
         if self.scalars > limits::KERNEL_SCALARS {
-            refuse!(
-                "the kernel is over the limit of {} scalar steps",
-                limits::KERNEL_SCALARS
-            );
+            refuse!("the kernel is over the limit of {} scalar steps", limits::KERNEL_SCALARS);
         }
         if self.program.scalars.get() > limits::PROGRAM_SCALARS {
-            refuse!(
-                "the program is over the limit of {} scalar steps",
-                limits::PROGRAM_SCALARS
-            );
+            refuse!("the program is over the limit of {} scalar steps", limits::PROGRAM_SCALARS);
         }
         Ok(())
     }
@@ -160,20 +148,12 @@ impl<'c> Translator<'c> {
     /// Checks that scalars are those of a type.
     fn typed(&mut self, ty: Rc<Type>, mut parts: Nums<'c>) -> Result<Val<'c>> {
         let fields = ty.fields()?;
-        self.code.require(
-            parts
-                .iter()
-                .map(|part| part.ty)
-                .eq(fields.iter().map(|field| field.scalar)),
-        );
+        self.code
+            .require(parts.iter().map(|part| part.ty).eq(fields.iter().map(|field| field.scalar)));
         self.code.check()?;
         self.charge(parts.len())?;
         parts.iter_mut().for_each(|part| *part = part.unsigned());
-        Ok(Val {
-            ty,
-            parts,
-            uncast: None,
-        })
+        Ok(Val { ty, parts, uncast: None })
     }
 
     fn define(&mut self, id: Id, value: Val<'c>) -> Result<()> {
@@ -188,10 +168,7 @@ impl<'c> Translator<'c> {
             refuse!("it is not supported, or lacks a result type");
         }
         Ok(Operation {
-            rest: Instruction {
-                operands: instruction.from(2),
-                ..instruction
-            },
+            rest: Instruction { operands: instruction.from(2), ..instruction },
             ty: self.ty(instruction.get(0)?)?,
             id: instruction.get(1)?,
         })

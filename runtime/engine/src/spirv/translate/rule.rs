@@ -49,20 +49,12 @@ impl<'c> Translator<'c> {
         let inputs = (0..arity).map(|index| self.components(operands, index));
         let inputs = inputs.collect::<Result<smallvec::SmallVec<[_; 3]>>>()?;
         let length = inputs.iter().map(|input| input.len()).max().unwrap_or(0);
-        self.code.require(
-            inputs
-                .iter()
-                .all(|input| [1, length].contains(&input.len())),
-        );
+        self.code.require(inputs.iter().all(|input| [1, length].contains(&input.len())));
         self.code.require(class.admits(inputs[0][0].ty));
         self.code.check()?;
         let component = |index: usize| {
             let args = inputs.iter().map(|input| input[index % input.len()]);
-            formula(
-                &args
-                    .map(|arg| arg.with_sign(class == Class::Signed))
-                    .collect::<Nums>(),
-            )
+            formula(&args.map(|arg| arg.with_sign(class == Class::Signed)).collect::<Nums>())
         };
         Ok((0..length).map(component).collect())
     }

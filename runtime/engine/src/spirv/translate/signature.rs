@@ -17,10 +17,7 @@ impl<'c> Translator<'c> {
         let index = self.index();
         let list = |key| source_list(index, key, &entry.name);
         let (type_names, qualifiers) = (list("kernel_arg_type"), list("kernel_arg_type_qual"));
-        let mut signature = Signature {
-            name: entry.name.clone(),
-            ..Signature::default()
-        };
+        let mut signature = Signature { name: entry.name.clone(), ..Signature::default() };
         for (at, &(ty, id)) in function.params.iter().enumerate() {
             let has = |attribute| index.decorations.has_attribute(id, attribute);
             let is = |word: &str, decorated: bool| match qualifiers.get(at) {
@@ -31,10 +28,7 @@ impl<'c> Translator<'c> {
             let is_pointer = matches!(kind, ParamKind::Pointer(_));
             let type_name = match type_names.get(at) {
                 Some(name) => name.to_string(),
-                None => self
-                    .type_name(ty)?
-                    .trim_end_matches(|c| c == '*' && !is_pointer)
-                    .into(),
+                None => self.type_name(ty)?.trim_end_matches(|c| c == '*' && !is_pointer).into(),
             };
             signature.params.push(Param {
                 kind,
@@ -67,16 +61,8 @@ impl<'c> Translator<'c> {
                 refuse!("a pointer argument must point to global, constant or local memory")
             }
             Shape::Pointer(space, _) => return Ok(ParamKind::Pointer(space)),
-            Shape::Image(Image {
-                dimension,
-                reads,
-                writes,
-            }) => {
-                return Ok(ParamKind::Image {
-                    dimension,
-                    reads,
-                    writes,
-                });
+            Shape::Image(Image { dimension, reads, writes }) => {
+                return Ok(ParamKind::Image { dimension, reads, writes });
             }
             Shape::Sampler => return Ok(ParamKind::Sampler),
             Shape::Nothing | Shape::SampledImage(_) | Shape::Event => {
@@ -85,10 +71,7 @@ impl<'c> Translator<'c> {
             _ => ty.size,
         };
         if size > limits::ARGUMENT_BYTES {
-            refuse!(
-                "an argument is over the limit of {} bytes",
-                limits::ARGUMENT_BYTES
-            );
+            refuse!("an argument is over the limit of {} bytes", limits::ARGUMENT_BYTES);
         }
         Ok(ParamKind::Value(size as usize))
     }
@@ -104,10 +87,7 @@ impl<'c> Translator<'c> {
             }
             Shape::Image(image) => image_name(image.dimension).into(),
             Shape::Sampler => "sampler_t".into(),
-            _ => self
-                .index()
-                .name(id)
-                .map_or("void".into(), |name| name.replacen('.', " ", 1)),
+            _ => self.index().name(id).map_or("void".into(), |name| name.replacen('.', " ", 1)),
         })
     }
 
@@ -125,22 +105,14 @@ impl<'c> Translator<'c> {
         Ok(Some(match ExecutionMode::from_u32(mode.get(1)?) {
             Some(LocalSize | LocalSizeId) => {
                 let size @ [x, y, z] = [number(0)?, number(1)?, number(2)?];
-                if size
-                    .iter()
-                    .any(|&side| side == 0 || side > u32::MAX as usize)
-                {
+                if size.iter().any(|&side| side == 0 || side > u32::MAX as usize) {
                     refuse!("the required work-group size ({x}, {y}, {z}) is not possible");
                 }
                 signature.required_work_group_size = Some(size);
                 format!("reqd_work_group_size({x},{y},{z})")
             }
             Some(LocalSizeHint | LocalSizeHintId) => {
-                format!(
-                    "work_group_size_hint({},{},{})",
-                    number(0)?,
-                    number(1)?,
-                    number(2)?
-                )
+                format!("work_group_size_hint({},{},{})", number(0)?, number(1)?, number(2)?)
             }
             Some(VecTypeHint) => {
                 let (length, element) = (number(0)? >> 16, number(0)? & 0xffff);
@@ -166,10 +138,7 @@ impl<'c> Translator<'c> {
 
 /// What the compiler noted of a kernel. A comma ends each item, unless within template arguments.
 fn source_list<'m>(index: &'m Index, key: &str, kernel: &str) -> Vec<&'m str> {
-    let list = index
-        .argument_info
-        .get(&format!("{key}.{kernel}"))
-        .map_or("", |list| list);
+    let list = index.argument_info.get(&format!("{key}.{kernel}")).map_or("", |list| list);
     let mut depth = 0;
     let ends_item = |c: char| {
         depth += i32::from(c == '<') - i32::from(c == '>');

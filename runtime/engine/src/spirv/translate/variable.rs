@@ -20,18 +20,12 @@ impl<'c> Translator<'c> {
         let decorations = &self.index().decorations;
         let asked = match decorations.literal(id, Decoration::AlignmentId) {
             Some(constant) => self.integer(constant)?,
-            None => decorations
-                .literal(id, Decoration::Alignment)
-                .unwrap_or(1)
-                .into(),
+            None => decorations.literal(id, Decoration::Alignment).unwrap_or(1).into(),
         };
         // clang's back end writes 128 sign-extended from a byte.
         let asked = asked & asked.wrapping_neg();
         if asked > limits::ALIGNMENT {
-            refuse!(
-                "an alignment of {asked} is over the limit of {}",
-                limits::ALIGNMENT
-            );
+            refuse!("an alignment of {asked} is over the limit of {}", limits::ALIGNMENT);
         }
         Ok(asked.max(ty.align))
     }
@@ -112,10 +106,7 @@ impl<'c> Translator<'c> {
                 let (size, align) = (ty.size, self.alignment(operation.id, &ty)?);
                 self.local_bytes += size;
                 if self.local_bytes > limits::LOCAL_BYTES {
-                    refuse!(
-                        "local memory is over the limit of {} MiB",
-                        limits::LOCAL_BYTES >> 20
-                    );
+                    refuse!("local memory is over the limit of {} MiB", limits::LOCAL_BYTES >> 20);
                 }
                 self.refuse_initialiser(operation.rest, &name)?;
                 Storage::Local { size, align }
@@ -198,10 +189,7 @@ impl<'c> Translator<'c> {
 
 /// clang names a kernel's `local` and `constant` variables `KERNEL.NAME`.
 fn source_name(program: &Program, symbol: Symbol) -> Arc<str> {
-    let name = program
-        .index(symbol.unit)
-        .name(symbol.id)
-        .unwrap_or_default();
+    let name = program.index(symbol.unit).name(symbol.id).unwrap_or_default();
     let is_word = |piece: &&str| piece.starts_with(|first: char| !first.is_ascii_digit());
     name.rsplit('.').find(is_word).unwrap_or_default().into()
 }
@@ -211,17 +199,11 @@ fn write_scalar(variable: &mut Variable, at: u64, scalar: Num) -> Result<()> {
         Some((None, 0)) => {}
         Some((None, bits)) => {
             let (at, size) = (at as usize, scalar.ty.bytes() as usize);
-            variable
-                .bytes
-                .resize(variable.bytes.len().max(at + size), 0);
+            variable.bytes.resize(variable.bytes.len().max(at + size), 0);
             variable.bytes[at..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
         }
         Some((Some(target), offset)) => {
-            variable.pointers.push(Pointer {
-                at,
-                variable: target,
-                offset,
-            });
+            variable.pointers.push(Pointer { at, variable: target, offset });
         }
         None => refuse!("it is neither a constant nor the address of a program-scope variable"),
     }

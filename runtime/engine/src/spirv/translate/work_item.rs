@@ -11,18 +11,12 @@ use spirv::{BuiltIn, Decoration};
 impl<'c> Translator<'c> {
     /// The value of a variable, if it is a built-in one.
     pub(super) fn built_in(&mut self, variable: Id, ty: &Type) -> Result<Option<Nums<'c>>> {
-        let Some(number) = self
-            .index()
-            .decorations
-            .literal(variable, Decoration::BuiltIn)
-        else {
+        let Some(number) = self.index().decorations.literal(variable, Decoration::BuiltIn) else {
             return Ok(None);
         };
         let component = ty.component()?;
         let parts = self.work_item_value(BuiltIn::from_u32(number))?;
-        Ok(Some(
-            parts.iter().map(|part| part.resize(component)).collect(),
-        ))
+        Ok(Some(parts.iter().map(|part| part.resize(component)).collect()))
     }
 
     fn work_item_value(&self, built_in: Option<BuiltIn>) -> Result<Nums<'c>> {

@@ -38,9 +38,7 @@ pub fn rule(function: Std) -> Option<Rule> {
         smoothstep => Three(smooth_step),
         sign => One(|x| {
             let is_signless = x.is_nan().select(x.like(0), x);
-            x.like(0)
-                .lt(x.abs())
-                .select(x.real(1.0).copy_sign(x), is_signless)
+            x.like(0).lt(x.abs()).select(x.real(1.0).copy_sign(x), is_signless)
         }),
         _ => return None,
     };
@@ -153,20 +151,13 @@ impl<'c> Translator<'c> {
             _ => x[0].call(pair, &x[1..], None),
         })?;
         if let Some((pair, integer)) = stored_row(function) {
-            let values = self.each(Class::Float, operands, arity, &|x| {
-                x[0].call(pair, &x[1..], integer)
-            })?;
+            let values =
+                self.each(Class::Float, operands, arity, &|x| x[0].call(pair, &x[1..], integer))?;
             let pointer = self.pointer(operands, arity)?;
             let scalar = values[0].ty;
             self.describe_access(values.len() as u64 * scalar.bytes(), pointer.pointee.align);
             for (index, value) in (0..).zip(values) {
-                pointer.location().store(
-                    Field {
-                        scalar,
-                        offset: index * scalar.bytes(),
-                    },
-                    value,
-                );
+                pointer.location().store(Field { scalar, offset: index * scalar.bytes() }, value);
             }
         }
         Ok(parts)
@@ -176,9 +167,7 @@ impl<'c> Translator<'c> {
 /// A fraction may round up to one when it is narrowed.
 fn below_one(x: Num<'_>) -> Num<'_> {
     let one = x.real(1.0).to_bits();
-    x.to_bits()
-        .eq(one)
-        .select((one - one.like(1)).retype(x.ty), x)
+    x.to_bits().eq(one).select((one - one.like(1)).retype(x.ty), x)
 }
 
 fn scale(x: Num<'_>, factor: f64) -> Num<'_> {

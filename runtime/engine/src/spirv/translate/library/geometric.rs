@@ -33,10 +33,7 @@ impl<'c> Translator<'c> {
         let vector: Nums = match function {
             Std::cross => {
                 let [a, b] = self.float_vectors(operands)?;
-                return Ok(cross(&a, &b)?
-                    .iter()
-                    .map(|part| part.narrowed(ty))
-                    .collect());
+                return Ok(cross(&a, &b)?.iter().map(|part| part.narrowed(ty)).collect());
             }
             Std::distance | Std::fast_distance => {
                 let [a, b] = self.float_vectors(operands)?;
@@ -50,10 +47,7 @@ impl<'c> Translator<'c> {
             Std::fast_normalize => times(&vector, inverse_length(&vector)),
             _ => [fast_length(&vector)][..].into(),
         };
-        Ok(parts
-            .iter()
-            .map(|part: &Num<'c>| part.narrowed(ty))
-            .collect())
+        Ok(parts.iter().map(|part: &Num<'c>| part.narrowed(ty)).collect())
     }
 }
 
@@ -82,18 +76,11 @@ fn fast_length<'c>(vector: &[Num<'c>]) -> Num<'c> {
 /// A power of two that keeps the sum of squares from overflowing or underflowing, and its inverse.
 fn safe_scale<'c>(vector: &[Num<'c>]) -> [Num<'c>; 2] {
     let sum = dot(vector, vector);
-    let (least, up, down) = if sum.ty == DOUBLE {
-        (-900, 600, -516)
-    } else {
-        (-100, 100, -68)
-    };
+    let (least, up, down) = if sum.ty == DOUBLE { (-900, 600, -516) } else { (-100, 100, -68) };
     let power = |exponent| sum.real(2f64.powi(exponent));
     let (is_small, is_large) = (sum.lt(power(least)), sum.eq(sum.highest()));
     [1, -1].map(|sign| {
-        is_small.select(
-            power(sign * up),
-            is_large.select(power(sign * down), power(0)),
-        )
+        is_small.select(power(sign * up), is_large.select(power(sign * down), power(0)))
     })
 }
 
@@ -115,22 +102,14 @@ fn inverse_length<'c>(vector: &[Num<'c>]) -> Num<'c> {
 fn normalise<'c>(vector: &[Num<'c>]) -> Nums<'c> {
     // If any components are infinite, those count as one and the others as zero.
     let (zero, one) = (vector[0].like(0), vector[0].real(1.0));
-    let largest = vector
-        .iter()
-        .fold(zero, |largest, part| largest.max(part.abs()));
+    let largest = vector.iter().fold(zero, |largest, part| largest.max(part.abs()));
     let weight = largest.is_infinite().select(zero, one);
-    let tame = |&part: &Num<'c>| {
-        part.is_infinite()
-            .select(one.copy_sign(part), part * weight)
-    };
+    let tame = |&part: &Num<'c>| part.is_infinite().select(one.copy_sign(part), part * weight);
     let vector: Nums = vector.iter().map(tame).collect();
 
     // Scaling up comes first and scaling down last, so that no step is needlessly subnormal.
     let [scale, _] = safe_scale(&vector);
     let inverse = inverse_length(&times(&vector, scale));
     let (up, down) = (scale.max(one), scale.min(one));
-    vector
-        .iter()
-        .map(|&part| part * up * inverse * down)
-        .collect()
+    vector.iter().map(|&part| part * up * inverse * down).collect()
 }

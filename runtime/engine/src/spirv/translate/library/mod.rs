@@ -26,10 +26,7 @@ impl<'c> Translator<'c> {
         let Some(function) = Std::from_u32(number) else {
             refuse!("OpenCL.std has no instruction {number}");
         };
-        let operands = Instruction {
-            operands: operation.rest.from(2),
-            ..operation.rest
-        };
+        let operands = Instruction { operands: operation.rest.from(2), ..operation.rest };
         if let Some(rule) = integer::rule(function).or_else(|| float::rule(function)) {
             return self.apply(rule, operands);
         }
@@ -40,15 +37,9 @@ impl<'c> Translator<'c> {
             Std::select => {
                 let is_vector = operation.ty.scalars > 1;
                 let is_set = |c: Num<'c>| {
-                    if is_vector {
-                        c.has_top_bit()
-                    } else {
-                        c.ne(c.like(0))
-                    }
+                    if is_vector { c.has_top_bit() } else { c.ne(c.like(0)) }
                 };
-                self.each(Class::Any, operands, 3, &|x| {
-                    is_set(x[2]).select(x[1], x[0])
-                })
+                self.each(Class::Any, operands, 3, &|x| is_set(x[2]).select(x[1], x[0]))
             }
             _ if (Std::cross..=Std::fast_normalize).contains(&function) => {
                 self.geometric(function, operands, operation.ty.component()?)

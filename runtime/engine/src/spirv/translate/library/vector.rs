@@ -16,27 +16,14 @@ impl<'c> Translator<'c> {
         result: &Type,
     ) -> Result<Nums<'c>> {
         let is_load = matches!(function, vloadn | vload_half | vload_halfn | vloada_halfn);
-        let data = if is_load {
-            Nums::new()
-        } else {
-            self.components(operands, 0)?
-        };
+        let data = if is_load { Nums::new() } else { self.components(operands, 0)? };
         let (ty, count) = match data.first() {
             Some(part) => (part.ty, data.len() as u64),
             None => (result.component()?, result.scalars),
         };
-        let scalar = if matches!(function, vloadn | vstoren) {
-            ty
-        } else {
-            HALF
-        };
+        let scalar = if matches!(function, vloadn | vstoren) { ty } else { HALF };
         let is_aligned = matches!(function, vloada_halfn | vstorea_halfn | vstorea_halfn_r);
-        let stride = scalar.bytes()
-            * if is_aligned {
-                count.next_power_of_two()
-            } else {
-                count
-            };
+        let stride = scalar.bytes() * if is_aligned { count.next_power_of_two() } else { count };
         self.describe_access(
             count * scalar.bytes(),
             if is_aligned { stride } else { scalar.bytes() },
@@ -50,20 +37,11 @@ impl<'c> Translator<'c> {
             _ => Rounding::RTE,
         };
         let convert = |part: Num<'c>, to| {
-            if part.ty == to {
-                part
-            } else {
-                part.convert_float(to, rounding)
-            }
+            if part.ty == to { part } else { part.convert_float(to, rounding) }
         };
-        let fields = (0..count).map(|index| Field {
-            scalar,
-            offset: index * scalar.bytes(),
-        });
+        let fields = (0..count).map(|index| Field { scalar, offset: index * scalar.bytes() });
         if is_load {
-            return Ok(fields
-                .map(|field| convert(location.load(field), ty))
-                .collect());
+            return Ok(fields.map(|field| convert(location.load(field), ty)).collect());
         }
         for (field, part) in fields.zip(data) {
             location.store(field, convert(part, scalar));
@@ -78,9 +56,6 @@ impl<'c> Translator<'c> {
         }
         let mask = self.components(operands, 1 + usize::from(function == shuffle2))?;
         let used_bits = sources.len().next_power_of_two() as u64 - 1;
-        Ok(mask
-            .iter()
-            .map(|&index| choose(&sources, index & index.like(used_bits)))
-            .collect())
+        Ok(mask.iter().map(|&index| choose(&sources, index & index.like(used_bits))).collect())
     }
 }
