@@ -26,21 +26,13 @@ const EXTENSIONS: [(&str, Option<&str>); 20] = [
     ("cl_khr_suggested_local_work_size", None),
 ];
 
-/// The features that belong to no extension.
-const FEATURES: [&str; 11] = [
-    "__opencl_c_atomic_order_acq_rel",
-    "__opencl_c_atomic_order_seq_cst",
-    "__opencl_c_atomic_scope_all_devices",
-    "__opencl_c_atomic_scope_device",
-    "__opencl_c_generic_address_space",
-    "__opencl_c_images",
-    "__opencl_c_int64",
-    "__opencl_c_program_scope_global_variables",
-    "__opencl_c_read_write_images",
-    // Without `cl_khr_subgroups`, which also promises that sub-groups progress independently.
-    "__opencl_c_subgroups",
-    "__opencl_c_work_group_collective_functions",
-];
+/// The compiler's features that belong to no extension. Sub-groups are among them, because
+/// `cl_khr_subgroups` also promises that they progress independently.
+fn untied_features() -> impl Iterator<Item = &'static str> {
+    let is_tied = |name: &str| EXTENSIONS.iter().any(|(_, feature)| *feature == Some(name));
+    let names = cacl_clc::ALL_EXTENSIONS.iter().copied();
+    names.filter(move |name| name.starts_with("__opencl_c_") && !is_tied(name))
+}
 
 /// Loaders ignore a platform without `cl_khr_icd`, so a profile leaves these on.
 pub const PLATFORM_EXTENSIONS: [&str; 2] = ["cl_khr_extended_versioning", "cl_khr_icd"];
@@ -61,7 +53,7 @@ impl Features {
         let tied = kept.clone().filter_map(|(_, feature)| *feature);
         Features {
             extensions: kept.map(|(name, _)| *name).collect(),
-            language: FEATURES.into_iter().chain(tied).collect(),
+            language: untied_features().chain(tied).collect(),
         }
     }
 

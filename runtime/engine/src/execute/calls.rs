@@ -35,8 +35,8 @@ impl Machine<'_> {
                 let space = number.map_or(Space::Generic, |number| self.regions.all[number].space);
                 self.write(call.outputs[0], lane, space as u64);
             }),
-            // SAFETY: as the caller promises.
             Action::Printf(index) => {
+                // SAFETY: as the caller promises.
                 self.active().each(|lane| unsafe { self.printf(call, index, lane) })
             }
             // SAFETY: as the caller promises.
