@@ -18,6 +18,8 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 /// More lanes spread the cost of a step, until the registers no longer fit the first-level cache.
 const MOST_LANES: u64 = 1024;
 const FEWEST_LANES: u64 = 128;
+/// With fewer, a thread that starts late leaves the others idle at the end.
+const BATCHES_PER_THREAD: u64 = 16;
 const REGISTER_CACHE: u64 = 24 << 10;
 /// The private and local memory that a batch of several groups may have.
 const BATCH_MEMORY: u64 = 1 << 20;
@@ -122,7 +124,10 @@ impl Kernel {
             self.signature.local_memory + launch.arguments.iter().map(local_argument).sum::<u64>();
         let per_lane = self.prepared.private_memory + local / plan.group_size();
         let items = plan.groups.iter().product::<u64>() * plan.group_size();
-        let share = items.div_ceil(launch.threads.max(1) as u64).next_multiple_of(CHUNK as u64);
+        let share = items.div_ceil(launch.threads.max(1) as u64);
+        let share = (share / BATCHES_PER_THREAD)
+            .max(share.min(2 * FEWEST_LANES))
+            .next_multiple_of(CHUNK as u64);
         let most = SETTINGS
             .lanes
             .unwrap_or(MOST_LANES.min(share))

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// Waking a thread takes about this long, so it is worth spinning for as long first.
-const SPIN: Duration = Duration::from_micros(60);
+/// Waking an idle core can take this long in a virtual machine, so it is worth spinning first.
+const SPIN: Duration = Duration::from_micros(250);
 
 struct Task {
     /// Really borrowed from `share`, which outlasts every use.
