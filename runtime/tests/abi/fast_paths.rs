@@ -198,3 +198,18 @@ fn a_small_group_can_wait_for_the_one_before_it() {
     assert_eq!(cl.launch(cl.kernel(source, ""), &[&turn, &order], &[160], &[4]), CL_SUCCESS);
     assert_eq!(cl.read::<u32>(order), counting(40));
 }
+
+#[test]
+fn a_vector_that_overhangs_its_buffer_moves_the_components_inside() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let source = "kernel void k(global int2 *out, global const uchar4 *in) {
+            uchar4 bytes = in[0];
+            out[0] = (int2)(bytes.x + 10 * bytes.z + 100 * bytes.w, 9);
+        }";
+        let (out, input) = (cl.buffer(&[0]), cl.buffer(&[1u8, 2, 3]));
+        cl.run(cl.kernel(source, ""), &[&out, &input], &[1]);
+        assert_eq!(cl.read::<i32>(out), [31]);
+    });
+    assert_eq!(run.findings().len(), 2, "{}", run.stderr);
+}

@@ -276,9 +276,44 @@ pub unsafe fn lane_by_lane(machine: &mut Machine, step: &MemoryStep) {
                 }
                 _ => {
                     machine.out_of_bounds(step, lane, number, start, 4 * part as u32);
-                    machine.write(step.outputs[part], lane, 0);
+                    // SAFETY: the caller vouches for the memory.
+                    let inside = number.map_or(0, |number| unsafe {
+                        transfer_parts_inside(machine, step, lane, number, offset)
+                    });
+                    machine.write(step.outputs[part], lane, inside);
                 }
             }
         }
     });
+}
+
+/// Of a word that was merged from a vector's components, moves those that are in bounds, as if
+/// they had not been merged. Returns what a load reads.
+unsafe fn transfer_parts_inside(
+    machine: &Machine,
+    step: &MemoryStep,
+    lane: usize,
+    number: usize,
+    offset: u64,
+) -> u64 {
+    let Some(bytes) = step.op.access.merged_from else { return 0 };
+    let (region, mut word) = (&machine.regions.all[number], 0);
+    for start in (0..u64::from(step.op.access.bytes)).step_by(bytes.into()) {
+        let offset = offset.wrapping_add(start);
+        if region.holds(offset, bytes.into()) {
+            let address = machine.address(region, offset, lane);
+            // SAFETY: the component lies within the region.
+            unsafe {
+                match step.op.transfer {
+                    Transfer::Load => word |= transfers::read(address, bytes.into()) << (8 * start),
+                    _ => transfers::write(
+                        address,
+                        bytes.into(),
+                        machine.read(step.data[0], lane) >> (8 * start),
+                    ),
+                }
+            }
+        }
+    }
+    word
 }

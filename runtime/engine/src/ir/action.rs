@@ -125,6 +125,8 @@ pub struct Access {
     pub is_raw: bool,
     /// A volatile load, which is how OpenCL 1.2 reads an atomic.
     pub is_volatile: bool,
+    /// If the optimiser merged several scalars into this one word, the size of each.
+    pub merged_from: Option<u8>,
     /// Set by the optimiser once it knows the object. The address is then an offset into it.
     pub object: Option<Object>,
 }

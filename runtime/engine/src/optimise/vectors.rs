@@ -90,8 +90,13 @@ fn with_constant(function: &mut Function, block: Block, op: Op, value: Value, bi
     function.append(block, Action::Op(op), &[value, constant], op.output())
 }
 
+fn merged(access: Access, members: &[Value]) -> Access {
+    let bytes = access.bytes * members.len() as u8;
+    Access { bytes, merged_from: (bytes != QUAD).then_some(access.bytes), ..access }
+}
+
 fn merge_loads(function: &mut Function, block: Block, access: Access, members: &[Value]) {
-    let merged = Access { bytes: access.bytes * members.len() as u8, ..access };
+    let merged = merged(access, members);
     let first = function[members[0]].clone();
     let whole = function.add(Action::Load(merged), &first.args, merged.width(), first.site);
     function[block].insts.push(whole);
@@ -123,8 +128,8 @@ fn merge_stores(function: &mut Function, block: Block, members: &[Value]) {
     let Action::Store(access) = function[members[0]].action else {
         return;
     };
-    let bytes = access.bytes * members.len() as u8;
-    let data = match bytes {
+    let merged = merged(access, members);
+    let data = match merged.bytes {
         QUAD => data,
         8 => vec![function.append(block, Action::Op(Op::Join), &data, Width::W64)],
         _ => {
@@ -139,7 +144,7 @@ fn merge_stores(function: &mut Function, block: Block, members: &[Value]) {
         }
     };
     let first = &mut function[members[0]];
-    first.action = Action::Store(Access { bytes, ..access });
+    first.action = Action::Store(merged);
     first.args.truncate(1);
     first.args.extend(data);
     function[block].insts.push(members[0]);
