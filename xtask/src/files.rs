@@ -65,6 +65,11 @@ pub fn read_text(path: &Utf8Path) -> Result<String> {
     Ok(text.into_owned())
 }
 
+/// What another program wrote, which may be any bytes. A file that it never made is empty.
+pub fn read_output(path: impl AsRef<std::path::Path>) -> String {
+    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
+}
+
 pub fn create_dir(path: &Utf8Path) -> Result {
     fs::create_dir_all(path).cannot("create the directory", path)
 }

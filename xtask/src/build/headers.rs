@@ -33,9 +33,7 @@ pub fn discover(
 ) -> Done {
     let listed = match depfile {
         // Assembly that is not preprocessed leaves no list.
-        Some(depfile) => {
-            prerequisites(&String::from_utf8_lossy(&std::fs::read(depfile).unwrap_or_default()))
-        }
+        Some(depfile) => prerequisites(&files::read_output(depfile)),
         None => {
             let listed = output
                 .lines()

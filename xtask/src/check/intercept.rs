@@ -108,8 +108,7 @@ pub fn run_stages(job: &Job<'_>, stem: &str) -> Result<Attempt> {
     let mut inject = attempt::run(job, &stage("CLI_InjectProgramBinaries")?, stem)?;
     inject.time += dump.time;
     // The layer falls back to the source in silence, so only its log tells what was run.
-    let log = String::from_utf8_lossy(&std::fs::read(directory.join(LOG)).unwrap_or_default())
-        .into_owned();
+    let log = files::read_output(directory.join(LOG));
     let injected = log.matches("Injection successful").count();
     if inject.status.is_failure() {
         inject.reason = format!("in the inject stage: {}", inject.reason);

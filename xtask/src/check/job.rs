@@ -1,14 +1,14 @@
 //! Expands checks into jobs: one for each link mode, driver and chosen device.
 
-use super::{Attempt, Environment, Setting, SourceFiles, Status};
-use crate::cli::{CheckArgs, Conditions};
-use crate::device::{self, Device, Driver};
+use super::reproduce::reproduce;
+use super::{Attempt, Environment, Placer, Setting, SourceFiles, Status};
+use crate::cli::CheckArgs;
+use crate::device::Driver;
 use crate::error::Result;
-use crate::manifest::{DeviceChoice, Requirements, TargetKind};
+use crate::manifest::{DeviceChoice, TargetKind};
 use crate::plan::PlannedCheck;
 use crate::project::Project;
-use crate::text::{self, words};
-use crate::{files, host};
+use crate::text;
 use cacl_protocol::Kinds;
 use camino::Utf8PathBuf;
 use std::{collections::HashMap, ops::Range, time::Duration};
@@ -44,14 +44,10 @@ impl Job<'_> {
     }
 }
 
-/// Where a job runs, or why it has nowhere to.
-pub type Placement = (Driver, Result<Option<Device>, String>);
-
 #[derive(Default)]
 pub struct Jobs<'a> {
     pub list: Vec<Job<'a>>,
-    /// By driver and environment.
-    probed: HashMap<u64, Vec<Device>>,
+    placer: Placer,
 }
 
 impl<'a> Jobs<'a> {
@@ -69,7 +65,7 @@ impl<'a> Jobs<'a> {
         for &index in checks {
             let (planned, first) = (&project.plan.checks[index], self.list.len());
             let settings = &planned.check.settings;
-            let placements = self.place(project, planned, conditions, drivers)?;
+            let placements = self.placer.place(project, planned, conditions, drivers)?;
             let missing = planned.needs.iter().find(|file| unbuilt.contains(file));
             for (driver, device) in &placements {
                 let setting = Setting {
@@ -124,87 +120,6 @@ impl<'a> Jobs<'a> {
         }
         Ok(())
     }
-
-    /// `others` are the drivers of `--icd`. A job sees only its own driver.
-    pub fn place(
-        &mut self,
-        project: &Project,
-        planned: &PlannedCheck,
-        conditions: &Conditions,
-        others: &[Driver],
-    ) -> Result<Vec<Placement>> {
-        let settings = &planned.check.settings;
-        let drivers = match (&planned.driver, others) {
-            (Some(own), _) => vec![Driver::at(own)],
-            (None, []) => vec![Driver::at(&project.plan.runtime)],
-            (None, others) => others.to_vec(),
-        };
-        if planned.bypasses_loader && drivers[0].library != project.plan.runtime {
-            let reason = "its program is linked to cacl's runtime, and only one that is linked to the loader can use another driver";
-            return Ok(vec![(drivers[0].clone(), Err(reason.into()))]);
-        }
-        let mut templates =
-            planned.check.command.iter().chain(settings.env.iter().map(|(_, value)| value));
-        if settings.devices.is_none()
-            && settings.requires == Requirements::default()
-            && !templates.any(|word| word.mentions_device())
-        {
-            return Ok(drivers.into_iter().map(|driver| (driver, Ok(None))).collect());
-        }
-        let (mut fit, mut unfit) = (Vec::new(), Vec::new());
-        for driver in drivers {
-            let mut devices = self.devices(&Setting {
-                project,
-                planned,
-                conditions,
-                driver: &driver,
-                device: None,
-            })?;
-            let reasons: Vec<_> = devices
-                .iter()
-                .filter_map(|device| device::why_unfit(device, &settings.requires))
-                .collect();
-            devices.retain(|device| device::why_unfit(device, &settings.requires).is_none());
-            if devices.is_empty() {
-                let reason = if reasons.is_empty() {
-                    "the driver has no device".into()
-                } else {
-                    reasons.join("; ")
-                };
-                unfit.push((driver.clone(), Err(reason)));
-            }
-            if settings.devices.is_none_or(|choice| choice == DeviceChoice::First) {
-                devices.truncate(1);
-            }
-            fit.extend(devices.into_iter().map(|device| (driver.clone(), device)));
-        }
-        if settings.devices == Some(DeviceChoice::Fastest) && !fit.is_empty() {
-            (fit, unfit) = (device::fastest(fit).into_iter().collect(), Vec::new());
-        }
-        Ok(fit
-            .into_iter()
-            .map(|(driver, device)| (driver, Ok(Some(device))))
-            .chain(unfit)
-            .collect())
-    }
-
-    /// As the check would see them, for its variables and its profile may change them.
-    pub fn devices(&mut self, setting: &Setting<'_>) -> Result<Vec<Device>> {
-        let mut environment = setting.environment()?;
-        environment
-            .0
-            .retain(|name, _| !name.starts_with("CLI_") && name != cacl_protocol::env::DETECT);
-        let key = text::hash((&setting.driver.library, &environment));
-        if let Some(devices) = self.probed.get(&key) {
-            return Ok(devices.clone());
-        }
-        let driver = match setting.driver.library == setting.project.plan.runtime {
-            true => Driver::at(&setting.project.native_runtime()?),
-            false => setting.driver.clone(),
-        };
-        self.probed.insert(key, driver.probe(&environment, &[])?);
-        Ok(self.probed[&key].clone())
-    }
 }
 
 fn job_name(setting: &Setting<'_>, drivers: &[Driver]) -> String {
@@ -213,7 +128,7 @@ fn job_name(setting: &Setting<'_>, drivers: &[Driver]) -> String {
         drivers.iter().filter(|other| other.origin.file_name() == origin.file_name()).count();
     let label = origin.file_name().filter(|_| namesakes == 1).unwrap_or(origin.as_str());
     let (project, check) = (setting.project, &setting.planned.check);
-    let device = setting.device.filter(|_| check.settings.devices == Some(DeviceChoice::Each));
+    let device = setting.device.filter(|_| check.settings.run_on == Some(DeviceChoice::Each));
     let details = [
         (project.build_dir != project.top_dir).then(|| project.manifest.link.name().to_owned()),
         (drivers.len() > 1).then(|| label.into()),
@@ -249,36 +164,4 @@ fn locate_program(
         return Err(manifest.unknown("target or program", program, Some(at), names));
     }
     Ok(())
-}
-
-/// A command that runs this one check again, from any directory.
-fn reproduce(setting: &Setting<'_>, args: &CheckArgs) -> Result<String> {
-    static PROGRAM: std::sync::LazyLock<Option<Utf8PathBuf>> =
-        std::sync::LazyLock::new(|| host::find_program("cacl"));
-    let (project, program) = (setting.project, files::current_exe()?);
-    let shared = &project.shared;
-    let mut line =
-        words![if PROGRAM.as_ref() == Some(&program) { "cacl" } else { program.as_str() }, "check"];
-    let mut flag = |name: &str, value: Option<String>| {
-        line.extend(value.into_iter().flat_map(|value| words![name, value]))
-    };
-    flag("--manifest-path", Some(project.manifest.at.file().to_string()));
-    flag("--build-dir", shared.build_dir.as_ref().map(|_| project.top_dir.to_string()));
-    flag("--link", (!shared.link.is_empty()).then(|| project.manifest.link.name().into()));
-    flag("--target", shared.target.clone());
-    flag("--emulator", shared.emulator.clone());
-    flag("--launcher", shared.launcher.clone());
-    flag("--icd", (!args.conditions.icd.is_empty()).then(|| setting.driver.origin.to_string()));
-    flag("--timeout", args.timeout.map(|timeout| timeout.as_secs_f64().to_string()));
-    args.conditions.detect.iter().for_each(|kinds| flag("--detect", Some(kinds.to_string())));
-    args.conditions.fail_on.iter().for_each(|kinds| flag("--fail-on", Some(kinds.to_string())));
-    line.extend(shared.define.iter().map(|define| format!("-D{define}")));
-    let name = &setting.planned.check.name.text;
-    line.extend(
-        [shared.release.then_some("--release"), name.starts_with('-').then_some("--"), Some(name)]
-            .into_iter()
-            .flatten()
-            .map(Into::into),
-    );
-    Ok(text::command_line(&line))
 }

@@ -1,6 +1,7 @@
 //! Runs a command in a process group of its own, and leaves none of that group behind.
 
-use crate::host::signals::{self, Foreground};
+use crate::host::terminal::{self, Foreground};
+use crate::host::{descendants, signals};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc;
@@ -40,7 +41,7 @@ impl fmt::Display for Ending {
 
 /// Returns the child's id, and where its ending will arrive.
 fn start(mut command: Command) -> Result<(i32, mpsc::Receiver<Ending>), Ending> {
-    signals::die_with_parent(&mut command);
+    descendants::die_with_parent(&mut command);
     let program = command.get_program().display().to_string();
     let mut child = command.spawn().map_err(|cause| Ending::NotStarted(program.clone(), cause))?;
     let (id, (sender, receiver)) = (child.id() as i32, mpsc::channel());
@@ -106,7 +107,7 @@ pub fn run_in_foreground(command: Command) -> Ending {
             return ending;
         }
         // A terminal sends Ctrl-C to the whole group, and a debugger must not get it twice.
-        let from_terminal = |signal: &i32| *signal == libc::SIGINT && signals::has_terminal();
+        let from_terminal = |signal: &i32| *signal == libc::SIGINT && terminal::is_ours();
         if let Some(signal) = signals::take().filter(|signal| !from_terminal(signal)) {
             signals::send(id, signal);
         }

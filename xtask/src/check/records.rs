@@ -72,7 +72,7 @@ fn texts(directory: &Utf8Path, extension: &str) -> impl Iterator<Item = String> 
     let paths = files::entries(directory)
         .into_iter()
         .filter(move |path| path.extension() == Some(extension));
-    paths.map(|path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned())
+    paths.map(files::read_output)
 }
 
 impl Records {

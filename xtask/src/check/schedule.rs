@@ -2,7 +2,7 @@
 
 use super::report::Terminal;
 use super::{Attempt, Job, Outcome, Status, attempt::attempt};
-use crate::host::signals;
+use crate::host::{descendants, signals};
 use std::sync::mpsc;
 
 enum Event {
@@ -19,8 +19,8 @@ pub fn run_all(
 ) -> Vec<Outcome> {
     signals::watch();
     // What the build left running, such as a compiler cache's server, is not a check's.
-    let spared = signals::descendants(&[]);
-    signals::adopt_orphans();
+    let spared = descendants::living(&[]);
+    descendants::adopt_orphans();
     let mut last: Vec<Option<Attempt>> = jobs.iter().map(|_| None).collect();
     let mut retried: Vec<Vec<Attempt>> = jobs.iter().map(|_| Vec::new()).collect();
     let mut pending: Vec<usize> = (0..jobs.len()).collect();
@@ -79,7 +79,7 @@ pub fn run_all(
             }
         }
     });
-    signals::kill_descendants(&spared);
+    descendants::kill(&spared);
     last.into_iter()
         .flatten()
         .zip(retried)

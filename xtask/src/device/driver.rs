@@ -69,9 +69,7 @@ impl Driver {
         environment.apply(&mut command);
         command.stdin(Stdio::null()).stdout(reopen(&answer)?).stderr(reopen(&noise)?);
         let ending = process::run(command, Some(PROBE_TIMEOUT), false, || {});
-        let [answer, noise] = [answer, noise].map(|file| {
-            String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).into_owned()
-        });
+        let [answer, noise] = [answer, noise].map(files::read_output);
         // The driver may print too.
         let devices = answer.lines().find_map(|line| serde_json::from_str(line).ok());
         devices.ok_or_else(|| {

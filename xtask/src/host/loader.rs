@@ -18,8 +18,7 @@ pub enum Flavour {
 impl Flavour {
     /// Told by the variables that it reads, as loading it would load every driver too.
     pub fn of(library: &Utf8Path) -> Self {
-        let bytes = std::fs::read(library).unwrap_or_default();
-        let text = String::from_utf8_lossy(&bytes);
+        let text = files::read_output(library);
         let marks = [
             ("OpenCLFileName", Flavour::Intercept),
             ("OCL_ICD_PLATFORM_SORT", Flavour::OclIcd),

@@ -1,10 +1,12 @@
 //! The machine that cacl runs on: its compilers, packages, libraries and processes.
 
+pub mod descendants;
 pub mod loader;
 pub mod packages;
 pub mod pkg_config;
 mod platform;
 pub mod signals;
+pub mod terminal;
 mod toolchain;
 
 pub use platform::{Os, Platform};

@@ -95,9 +95,7 @@ impl Missing {
         let mut sources =
             targets.iter().flat_map(|target| &target.sources).filter_map(|source| source.literal());
         let uses_cxx = sources.any(|source| Language::of(source.as_ref()) == Some(Language::Cxx));
-        let uses_pkg_config = targets.iter().any(|target| {
-            target.settings.private.pkg_config.len() + target.public.pkg_config.len() > 0
-        });
+        let uses_pkg_config = targets.iter().any(|target| target.modules().next().is_some());
         let lacks = |program: &str| find_program(program).is_none();
         let is_native = !toolchain.platform.is_cross();
         let mut missing = Missing::default();

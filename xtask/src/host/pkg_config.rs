@@ -36,7 +36,7 @@ pub fn query(name: &str) -> Result<Module, String> {
 pub fn query_all(manifest: &Manifest) -> Modules {
     let mut modules = Modules::new();
     for target in &manifest.entries.targets {
-        for name in target.settings.private.pkg_config.iter().chain(&target.public.pkg_config) {
+        for name in target.modules() {
             modules.entry(name.text.clone()).or_insert_with(|| query(&name.text));
         }
     }

@@ -1,7 +1,7 @@
 //! `[[check]]`, its variants, `[check-defaults]` and `[[group]]`.
 
 use super::reader::{Table, Value};
-use super::{Name, Requirements, Template, products, requires};
+use super::{Name, Requirements, Template, products, profile};
 use crate::error::Result;
 use cacl_protocol::{DeviceProfile, Kind, Kinds, Suppression};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -38,7 +38,7 @@ pub struct CheckSettings {
     pub emulate: Option<bool>,
     pub clean: Vec<Utf8PathBuf>,
     pub requires: Requirements,
-    pub devices: Option<DeviceChoice>,
+    pub run_on: Option<DeviceChoice>,
     pub icd: Option<Name>,
     pub device: DeviceProfile,
     pub detect: Kinds,
@@ -148,9 +148,9 @@ impl CheckSettings {
             ("each", DeviceChoice::Each),
             ("fastest", DeviceChoice::Fastest),
         ];
-        table.update("run-on", &mut new.devices, |value| value.choice(&choices))?;
+        table.update("run-on", &mut new.run_on, |value| value.choice(&choices))?;
         table.update("icd", &mut new.icd, Value::name)?;
-        table.optional("device", |value| requires::extend_profile(&mut new.device, value))?;
+        table.optional("device", |value| profile::extend(&mut new.device, value))?;
         table.update("detect", &mut new.detect, kinds)?;
         table.update("fail-on", &mut new.fail_on, kinds)?;
         new.expect_findings

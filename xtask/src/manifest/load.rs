@@ -63,21 +63,19 @@ fn open(path: &Utf8Path) -> Result<Arc<Source>> {
 }
 
 fn parse(source: &Arc<Source>) -> Result<DeTable<'_>> {
-    DeTable::parse(&source.text)
-        .map(|root| root.into_inner())
-        .map_err(|cause| {
-            let at = Location {
-                source: source.clone(),
-                span: cause.span().unwrap_or_default(),
-            };
-            let line = source.text.lines().nth(at.line() - 1).unwrap_or_default();
-            let advice = if line.contains(['\u{a0}', '\u{200b}', '“', '”', '‘', '’']) {
-                Some("this line has a curly quote or an invisible space, as text pasted from a document does")
-            } else {
-                cause.message().contains("escape").then_some("write paths with `/`, or in 'single quotes', where a backslash is plain text")
-            };
-            at.error(cause.message()).help(advice.map(String::from))
-        })
+    const PASTED: &str =
+        "this line has a curly quote or an invisible space, as text pasted from a document does";
+    const BACKSLASH: &str =
+        "write paths with `/`, or in 'single quotes', where a backslash is plain text";
+    DeTable::parse(&source.text).map(|root| root.into_inner()).map_err(|cause| {
+        let at = Location { source: source.clone(), span: cause.span().unwrap_or_default() };
+        let line = source.text.lines().nth(at.line() - 1).unwrap_or_default();
+        let advice = match line.contains(['\u{a0}', '\u{200b}', '“', '”', '‘', '’']) {
+            true => Some(PASTED),
+            false => cause.message().contains("escape").then_some(BACKSLASH),
+        };
+        at.error(cause.message()).help(advice.map(String::from))
+    })
 }
 
 pub fn load(request: &Request<'_>) -> Result<Manifest> {

@@ -22,6 +22,11 @@ pub struct Name {
     pub at: Location,
 }
 
+/// For a mistake that may be the command line's, and so have no place.
+pub fn error_at(at: Option<&Location>, message: String) -> Error {
+    at.map_or_else(|| Error::usage(&message), |at| at.error(&message))
+}
+
 impl Location {
     pub fn file(&self) -> &Utf8Path {
         &self.source.path

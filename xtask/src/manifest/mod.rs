@@ -9,6 +9,7 @@ mod options;
 mod paths;
 mod prerequisite;
 mod products;
+mod profile;
 mod reader;
 mod requires;
 mod target;
@@ -18,7 +19,7 @@ mod variables;
 pub use check::{Check, CheckSettings, DeviceChoice, Group, parse_seconds};
 pub use cl::{Cl, LinkMode};
 pub use load::{FILE_NAME, Request, find, load};
-pub use location::{Location, Name, Source};
+pub use location::{Location, Name, Source, error_at};
 pub use options::{Defines, Options, is_true};
 pub use prerequisite::{Evidence, Prerequisite};
 pub use products::{Configure, Data, Generate, Icd, Installation, Kernel};
@@ -60,6 +61,13 @@ pub struct Entries {
     pub switched_off: Vec<Name>,
 }
 
+impl Entries {
+    /// Whether the build has a `generated/` directory to search for headers.
+    pub fn generates_files(&self) -> bool {
+        !self.configured.is_empty() || !self.generators.is_empty()
+    }
+}
+
 impl Manifest {
     /// The error for a name that stands for nothing, in a manifest or on the command line.
     pub fn unknown<'a>(
@@ -69,8 +77,7 @@ impl Manifest {
         at: Option<&Location>,
         known: impl IntoIterator<Item = &'a str>,
     ) -> Error {
-        let message = format!("there is no {what} named `{name}`");
-        let error = at.map_or_else(|| Error::usage(&message), |at| at.error(&message));
+        let error = error_at(at, format!("there is no {what} named `{name}`"));
         error.help(match self.entries.switched_off.iter().find(|off| off.text == name) {
             Some(off) => {
                 Some(format!("its `when` switches it off, at {}:{}", off.at.file(), off.at.line()))

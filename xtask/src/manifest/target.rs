@@ -137,9 +137,9 @@ impl TargetSettings {
         settings.private.extend(table, false)?;
         table.update("c-standard", &mut settings.c_standard, Value::text)?;
         table.update("cxx-standard", &mut settings.cxx_standard, Value::text)?;
-        let [direct, loader, fixed] = LinkMode::CHOICES.map(|(name, mode)| (name, Some(mode)));
+        let [direct, loader, archive] = LinkMode::CHOICES.map(|(name, mode)| (name, Some(mode)));
         settings.link = table
-            .optional("link", |value| value.choice(&[direct, loader, fixed, ("none", None)]))?
+            .optional("link", |value| value.choice(&[direct, loader, archive, ("none", None)]))?
             .or(self.link);
         settings.installation = self.installation.with(table)?;
         Ok(settings)
@@ -147,6 +147,11 @@ impl TargetSettings {
 }
 
 impl Target {
+    /// The pkg-config modules that it names, private or public.
+    pub fn modules(&self) -> impl Iterator<Item = &Name> {
+        self.settings.private.pkg_config.iter().chain(&self.public.pkg_config)
+    }
+
     pub fn executable(table: &Table<'_>, defaults: &TargetSettings) -> Result<Self> {
         let mut target = Target::read(table, defaults, TargetKind::Executable)?;
         let (package, bin) =

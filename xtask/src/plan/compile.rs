@@ -193,7 +193,6 @@ impl Planner<'_> {
         includes: &mut Vec<String>,
         after: &mut Vec<Utf8PathBuf>,
     ) -> Result {
-        let entries = &self.manifest.entries;
         after.extend(self.plain_configured_files());
         let mut embeds = false;
         for user in [target].iter().chain(visible) {
@@ -212,7 +211,7 @@ impl Planner<'_> {
         if embeds {
             includes.push(self.private_dir.join("embed").into_string());
         }
-        if entries.configured.len() + entries.generators.len() > 0 {
+        if self.manifest.entries.generates_files() {
             includes.push(self.generated_dir().into_string());
         }
         Ok(())

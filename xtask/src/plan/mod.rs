@@ -5,20 +5,23 @@ mod artifact;
 mod checks;
 mod compile;
 mod consumers;
+mod groups;
 mod link;
+mod placeholders;
 mod products;
 mod runtime;
 mod step;
 mod targets;
 
-pub use checks::{Group, PlannedCheck};
+pub use checks::PlannedCheck;
 pub use compile::{Language, sanitizers};
+pub use groups::Group;
 pub use runtime::registration;
 pub use step::{Action, CargoBuild, Content, Goal, Installed, Invocation, Step};
 
 use crate::error::Result;
 use crate::host::{Toolchain, pkg_config::Modules};
-use crate::manifest::{Built, Installation, Location, Manifest, Name, Part, Template};
+use crate::manifest::{Installation, Location, Manifest, Name, error_at};
 use crate::runtime::Store;
 use camino::{Utf8Path, Utf8PathBuf};
 use std::collections::HashMap;
@@ -123,11 +126,7 @@ impl<'a> Planner<'a> {
                 let other = self.plan.steps.get(other).unwrap_or(&step);
                 let message =
                     format!("both `{}` and `{}` would write {output}", other.label, step.label);
-                let origin = step.origin.as_ref().or(other.origin.as_ref());
-                return Err(origin.map_or_else(
-                    || crate::error::Error::usage(&message),
-                    |at| at.error(&message),
-                ));
+                return Err(error_at(step.origin.as_ref().or(other.origin.as_ref()), message));
             }
         }
         self.plan.steps.push(step);
@@ -205,72 +204,6 @@ impl<'a> Planner<'a> {
         self.build_dir.join("generated")
     }
 
-    fn built_path(&self, built: &Built, at: &Location) -> Result<Utf8PathBuf> {
-        let entries = &self.manifest.entries;
-        match built {
-            Built::Runtime => Ok(self.runtime_artifact().by_name().into()),
-            Built::Kernel(name) => self.kernel_path(name, at),
-            Built::Target(name) => {
-                let artifact =
-                    self.artifact(&entries.targets[self.target_index("target", name, at)?])?;
-                let artifact = artifact.ok_or_else(|| {
-                    at.error(format_args!("`{name}` is an interface library, which has no file"))
-                })?;
-                Ok(artifact.by_name().into())
-            }
-            Built::Generated(path) => {
-                let generated = entries.generators.iter().flat_map(|generator| &generator.outputs);
-                let known =
-                    generated.chain(entries.configured.iter().map(|configured| &configured.output));
-                if !known.clone().any(|output| output == path) {
-                    return Err(self.manifest.unknown(
-                        "generated file",
-                        path,
-                        Some(at),
-                        known.map(|output| output.as_str()),
-                    ));
-                }
-                Ok(self.generated_dir().join(path))
-            }
-        }
-    }
-
-    /// Puts paths in place of built files, and adds those to `needs`. Devices stay open.
-    fn resolve(&self, template: &Template, needs: &mut Vec<Utf8PathBuf>) -> Result<Template> {
-        let mut resolved = Template { parts: Vec::new(), at: template.at.clone() };
-        for part in &template.parts {
-            resolved.push(match part {
-                Part::File(built) => {
-                    let path = self.built_path(built, &template.at)?;
-                    needs.push(path.clone());
-                    Part::Text(path.into_string())
-                }
-                other => other.clone(),
-            });
-        }
-        Ok(resolved)
-    }
-
-    fn expand(&self, template: &Template, needs: &mut Vec<Utf8PathBuf>) -> Result<String> {
-        if let Some(text) = template.literal() {
-            return Ok(text.into());
-        }
-        let text = self.resolve(template, needs)?.literal().map(Into::into);
-        text.ok_or_else(|| template.at.error("only a check has a device"))
-    }
-
-    fn expand_all(
-        &self,
-        templates: &[Template],
-        needs: &mut Vec<Utf8PathBuf>,
-    ) -> Result<Vec<String>> {
-        templates.iter().map(|template| self.expand(template, needs)).collect()
-    }
-
-    fn path_of(&self, template: &Template) -> Result<Utf8PathBuf> {
-        self.expand(template, &mut Vec::new()).map(Into::into)
-    }
-
     fn files_named(&self, names: &[Name]) -> Result<Vec<Utf8PathBuf>> {
         let files_of = |name: &Name| {
             let unknown = || {
@@ -284,37 +217,5 @@ impl<'a> Planner<'a> {
             self.named.get(name.text.as_str()).cloned().ok_or_else(unknown)
         };
         Ok(names.iter().map(files_of).collect::<Result<Vec<_>>>()?.concat())
-    }
-
-    /// The first word of a command: an executable target, a path, or a name to look up on `PATH`.
-    /// Also gives the target's position, if it is one.
-    fn program(&self, word: &Template) -> (Template, Option<usize>) {
-        let name = match word.parts.as_slice() {
-            [Part::Text(name)] => Some(name),
-            [Part::Text(before), Part::File(Built::Target(name)), Part::Text(after)]
-                if before.is_empty() && after.is_empty() =>
-            {
-                Some(name)
-            }
-            _ => None,
-        };
-        let is_program = |index: &usize| {
-            self.manifest.entries.targets[*index].kind == crate::manifest::TargetKind::Executable
-        };
-        match name.and_then(|name| {
-            Some((name, self.targets.get(name.as_str()).copied().filter(is_program)?))
-        }) {
-            Some((name, index)) => (
-                Template {
-                    parts: vec![Part::File(Built::Target(name.clone()))],
-                    at: word.at.clone(),
-                },
-                Some(index),
-            ),
-            None if word.literal().is_some_and(|text| text.contains(['/', '\\'])) => {
-                (word.clone().into_path(), None)
-            }
-            None => (word.clone(), None),
-        }
     }
 }

@@ -106,8 +106,7 @@ impl Planner<'_> {
             let culprit = options.iter().position(|option| invalid.0.contains(option.as_str()));
             return Err(culprit.map_or(&name.at, |index| &kernel.options[index].at).error(invalid));
         }
-        let entries = &self.manifest.entries;
-        if is_source && entries.configured.len() + entries.generators.len() > 0 {
+        if is_source && self.manifest.entries.generates_files() {
             options.push(format!("-I{}", self.generated_dir()));
             after.extend(self.plain_configured_files());
         }

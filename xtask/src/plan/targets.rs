@@ -113,9 +113,7 @@ impl<'a> Planner<'a> {
         linked: &[&Target],
     ) -> Result<Vec<Utf8PathBuf>> {
         let users = [target].into_iter().chain(linked.iter().copied());
-        let mut names = users.flat_map(|user| {
-            user.settings.private.pkg_config.iter().chain(&user.public.pkg_config)
-        });
+        let mut names = users.flat_map(Target::modules);
         let Some((name, cause)) =
             names.find_map(|name| Some((name, self.modules.get(&name.text)?.as_ref().err()?)))
         else {

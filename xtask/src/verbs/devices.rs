@@ -1,6 +1,6 @@
 //! `devices`: the devices that checks can use, through the filters of `requires`.
 
-use crate::check::{Jobs, Setting};
+use crate::check::{Placer, Setting};
 use crate::cli::{Conditions, DevicesArgs, Shared};
 use crate::device::{self, Device, Driver, word};
 use crate::error::{Error, Result};
@@ -25,7 +25,7 @@ pub fn probe(project: &Project, driver: &Driver) -> Result<Vec<Device>> {
         .default_check
         .as_ref()
         .ok_or_else(|| Error::failed("the plan has no defaults for checks"))?;
-    Jobs::default().devices(&Setting {
+    Placer::default().devices(&Setting {
         project,
         planned,
         conditions: &Conditions::default(),

@@ -28,7 +28,9 @@ pub fn list(shared: &Shared, json: bool) -> Result {
             .map(|goal| json!({ "name": goal.name, "kind": goal.kind, "files": goal.files }));
         let checks = (0..plan.checks.len())
             .map(|index| json!({ "name": name_of(&index), "default": is_default(&index) }));
-        let groups = plan.groups.iter().map(|group| json!({ "name": group.name, "checks": Vec::from_iter(group.checks.iter().map(name_of)) }));
+        let groups = plan.groups.iter().map(|group| {
+            json!({ "name": group.name, "checks": Vec::from_iter(group.checks.iter().map(name_of)) })
+        });
         let [targets, checks, groups] =
             [Vec::from_iter(targets), checks.collect(), groups.collect()];
         println!(

@@ -2,7 +2,7 @@
 
 use super::check::other_drivers;
 use crate::check::{
-    self, Coverage, Environment, Jobs, Records, Setting, SourceFiles, process::Ending,
+    self, Coverage, Environment, Placer, Records, Setting, SourceFiles, process::Ending,
 };
 use crate::cli::{EnvironmentArgs, Shared};
 use crate::error::{Cannot, Error, Result};
@@ -50,7 +50,7 @@ fn prepare(
     }
     project.build(&wanted)?;
     let (driver, device) =
-        Jobs::default().place(project, planned, conditions, &drivers)?.swap_remove(0);
+        Placer::default().place(project, planned, conditions, &drivers)?.swap_remove(0);
     let device = device.map_err(Error::failed)?;
     let setting =
         Setting { project, planned, conditions, driver: &driver, device: device.as_ref() };

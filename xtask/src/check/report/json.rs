@@ -1,12 +1,14 @@
 //! The JSON report. Its fields may grow, and `format` rises only if one changes its meaning.
 
 use super::Totals;
-use crate::check::{Job, Outcome};
+use crate::check::{Attempt, Job, Outcome};
 use serde_json::json;
 
 pub fn json(project: &str, jobs: &[Job<'_>], outcomes: &[Outcome]) -> String {
     let entry = |(job, outcome): (&Job<'_>, &Outcome)| {
-        let retried = outcome.retried.iter().map(|attempt| json!({ "status": attempt.status, "reason": attempt.reason, "log": attempt.log, "findings": attempt.findings }));
+        let retried = outcome.retried.iter().map(|Attempt { status, reason, log, findings, .. }| {
+            json!({ "status": status, "reason": reason, "log": log, "findings": findings })
+        });
         json!({
             "name": job.name,
             "check": job.planned.check.name.text,

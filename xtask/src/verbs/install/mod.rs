@@ -1,55 +1,20 @@
-//! `install` and `uninstall`, and the record that the one leaves for the other.
+//! `install`: builds the chosen components, and copies them into a prefix.
+
+mod record;
+mod uninstall;
+
+pub use uninstall::uninstall;
 
 use crate::cli::{InstallArgs, Shared};
 use crate::error::{Cannot, Error, Result};
-use crate::manifest::{Defines, check_file_name};
+use crate::manifest::Defines;
 use crate::plan::{self, Content, Installed};
 use crate::project::{Opening, Project};
 use crate::{files, host, text};
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use record::{RECORDS_DIR, Record};
+use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
-
-const RECORDS_DIR: &str = "share/cacl/installed";
-const FORMAT: u32 = 1;
-
-#[derive(Default, Serialize, Deserialize)]
-struct Record {
-    format: u32,
-    /// Paths below the prefix, each with its components.
-    files: BTreeMap<Utf8PathBuf, Vec<String>>,
-    /// Those that installing created.
-    directories: BTreeSet<Utf8PathBuf>,
-}
-
-impl Record {
-    fn path(root: &Utf8Path, project: &str) -> Utf8PathBuf {
-        root.join(RECORDS_DIR).join(format!("{project}.json"))
-    }
-
-    fn read(path: &Utf8Path) -> Result<Self> {
-        let record: Record = serde_json::from_slice(&files::read(path)?).cannot("read", path)?;
-        if record.format > FORMAT {
-            return Err(Error::failed(format_args!("{path} was written by a newer cacl")));
-        }
-        match record
-            .files
-            .keys()
-            .chain(&record.directories)
-            .find(|entry| !files::stays_inside(entry))
-        {
-            Some(entry) => Err(Error::failed(format_args!(
-                "{path} names {entry}, which is outside the prefix"
-            ))),
-            None => Ok(record),
-        }
-    }
-
-    fn write(&self, path: &Utf8Path) -> Result {
-        files::write(path, format!("{:#}\n", serde_json::json!(self)))
-    }
-}
 
 /// The prefix as installed files know it, and the directory that they are written to.
 fn locate(args: &InstallArgs, defines: &Defines) -> Result<(Utf8PathBuf, Utf8PathBuf)> {
@@ -111,11 +76,8 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result {
 
     // The record comes first, so that an install that stops half-way can be undone too.
     let record_path = Record::path(&root, &project.manifest.name);
-    let mut record = if record_path.exists() {
-        Record::read(&record_path)?
-    } else {
-        Record { format: FORMAT, ..Record::default() }
-    };
+    let mut record =
+        if record_path.exists() { Record::read(&record_path)? } else { Record::empty() };
     record.files.extend(
         chosen.iter().map(|installed| (installed.path.clone(), installed.components.clone())),
     );
@@ -166,65 +128,4 @@ pub fn place(
         PermissionsExt::from_mode(if is_program { 0o755 } else { 0o644 }),
     )
     .cannot("set the mode of", destination)
-}
-
-pub fn uninstall(shared: &Shared, args: &InstallArgs, name: Option<&str>) -> Result {
-    let name = name.map_or_else(
-        || Project::open(shared, Opening::default()).map(|project| project.manifest.name),
-        |name| Ok(name.into()),
-    )?;
-    check_file_name(&name).map_err(Error::usage)?;
-    let (_, root) = locate(args, &Defines::parse(&shared.define)?)?;
-    let record_path = Record::path(&root, &name);
-    if !record_path.exists() {
-        return Err(Error::failed(format_args!(
-            "`{name}` is not installed in {root}: there is no {record_path}"
-        )));
-    }
-    let mut record = Record::read(&record_path)?;
-    refuse_unknown(args, record.files.values().flatten())?;
-    // Projects in one prefix share the runtime, which goes with the last of them.
-    let other_paths = files::entries(&root.join(RECORDS_DIR))
-        .into_iter()
-        .filter(|path| *path != record_path && path.extension() == Some("json"));
-    let mut others =
-        other_paths.map(|path| Ok((Record::read(&path)?, path))).collect::<Result<Vec<_>>>()?;
-    let (gone, kept): (BTreeMap<_, _>, _) =
-        record.files.into_iter().partition(|(_, components)| is_chosen(components, args));
-    record.files = kept;
-    for path in gone
-        .keys()
-        .filter(|path| others.iter().all(|(other, _)| !other.files.contains_key(*path)))
-        .map(|path| root.join(path))
-    {
-        if files::parent(&path).exists() && !files::lies_in(&path, &root) {
-            eprintln!("warning: {path} is kept, as a link leads it out of the prefix");
-            continue;
-        }
-        println!("remove {path}");
-        if !shared.dry_run {
-            files::remove(&path)?;
-        }
-    }
-    if shared.dry_run {
-        return Ok(());
-    }
-    if record.files.is_empty() {
-        files::remove(&record_path)?
-    } else {
-        record.write(&record_path)?
-    }
-    record.directories.retain(|directory| files::lies_in(&root.join(directory), &root));
-    // Only empty ones go. Another project inherits the rest.
-    let left: Vec<_> = record
-        .directories
-        .iter()
-        .rev()
-        .filter(|directory| std::fs::remove_dir(root.join(directory)).is_err())
-        .cloned()
-        .collect();
-    others.iter_mut().try_for_each(|(other, path)| {
-        other.directories.extend(left.clone());
-        other.write(path)
-    })
 }
