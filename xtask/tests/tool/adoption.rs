@@ -98,15 +98,15 @@ fn the_bundle_links_to_all_that_the_runtimes_crates_are_built_from() {
 }
 
 #[test]
-#[ignore = "compiles cacl three times and the runtime once"]
+#[ignore = "compiles cacl four times and the runtime twice"]
 fn installed_from_git_from_packages_or_as_a_dependency_it_builds_the_runtime_once() {
     let project = Sandbox::empty();
     shell(
         &project,
         r#"git clone -q "$REPOSITORY" ../source
         cargo install --locked --debug --target-dir target --root from-git --git "file://$(dirname "$PWD")/source" cacl
-        (cd ../source; cargo package --workspace --no-verify --exclude cacl-lab)
-        mkdir ../crates; for crate in ../source/target/package/*.crate; do tar -xf $crate -C ../crates; done
+        cargo package --workspace --exclude cacl-lab --target-dir target --manifest-path ../source/Cargo.toml
+        mkdir ../crates; for crate in target/package/*.crate; do tar -xf $crate -C ../crates; done
         rm -rf ../source
         for name in cacl-clc cacl-protocol; do
             set -- "$@" --config "patch.crates-io.$name.path='$(realpath ../crates/$name-*)'"
