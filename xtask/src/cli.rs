@@ -20,6 +20,21 @@ pub struct Cli {
     pub shared: Shared,
 }
 
+impl Cli {
+    /// This process's command line. A mistake in it ends the process.
+    pub fn read() -> Self {
+        let mut cli = Cli::parse();
+        let inherited = || crate::host::variable("CACL_BUILD_DIR").map(Into::into);
+        cli.shared.build_dir = cli.shared.build_dir.or_else(inherited);
+        cli
+    }
+}
+
+/// An empty path is most often a script's unset variable, and must not mean the current directory.
+fn path(text: &str) -> Result<Utf8PathBuf, &'static str> {
+    if text.is_empty() { Err("the path is empty") } else { Ok(text.into()) }
+}
+
 #[derive(Subcommand)]
 pub enum Verb {
     /// Build targets, the runtime and the development .icd
@@ -44,7 +59,7 @@ pub enum Verb {
         #[command(flatten)]
         environment: EnvironmentArgs,
         /// Write the kernels' line and branch coverage in lcov's format
-        #[arg(long, value_name = "FILE")]
+        #[arg(long, value_name = "FILE", value_parser = path)]
         coverage: Option<Utf8PathBuf>,
         #[arg(required = true, trailing_var_arg = true)]
         command: Vec<String>,
@@ -71,7 +86,7 @@ pub enum Verb {
     Clean,
     /// Write a small working project
     Init {
-        #[arg(default_value = ".")]
+        #[arg(default_value = ".", value_parser = path)]
         directory: Utf8PathBuf,
         /// By default, the directory's name
         #[arg(long)]
@@ -80,7 +95,7 @@ pub enum Verb {
     /// Pack this tool and its runtime into an archive that needs no Rust
     Dist {
         /// By default, cacl-VERSION-TARGET.tar.gz
-        #[arg(long, short, value_name = "FILE")]
+        #[arg(long, short, value_name = "FILE", value_parser = path)]
         output: Option<Utf8PathBuf>,
     },
     /// Print a shell's completion script
@@ -98,10 +113,10 @@ pub enum Verb {
 #[command(next_help_heading = "Shared flags")]
 pub struct Shared {
     /// By default, the ca.toml of this directory or the nearest one above
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE", value_parser = path)]
     pub manifest_path: Option<Utf8PathBuf>,
-    /// By default, build/ beside the manifest
-    #[arg(long, global = true, value_name = "DIR", env = "CACL_BUILD_DIR")]
+    /// By default, CACL_BUILD_DIR or else build/ beside the manifest
+    #[arg(long, global = true, value_name = "DIR", value_parser = path)]
     pub build_dir: Option<Utf8PathBuf>,
     /// How targets reach OpenCL; build and check take several
     #[arg(long, global = true, value_name = "MODE", value_delimiter = ',')]
@@ -169,7 +184,7 @@ impl Shared {
 #[derive(Args, Default)]
 pub struct Conditions {
     /// Use another vendor's driver, given as its .icd file or library; check takes several
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path)]
     pub icd: Vec<Utf8PathBuf>,
     /// Kinds of kernel bug to look for, separated by commas, or `all`
     #[arg(long, value_name = "KINDS")]
@@ -198,19 +213,19 @@ pub struct CheckArgs {
     #[command(flatten)]
     pub conditions: Conditions,
     /// Write a JUnit report
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path)]
     pub junit: Option<Utf8PathBuf>,
     /// Write a JSON report
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path)]
     pub json: Option<Utf8PathBuf>,
     /// Write the kernels' line and branch coverage in lcov's format
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path)]
     pub coverage: Option<Utf8PathBuf>,
     /// Run part I of N, counting from 1
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
     /// Balance shards by the times in an earlier --json report; may be repeated
-    #[arg(long, value_name = "FILE", requires = "shard")]
+    #[arg(long, value_name = "FILE", requires = "shard", value_parser = path)]
     pub durations: Vec<Utf8PathBuf>,
     /// For checks that have no time-out of their own
     #[arg(long, value_name = "SECONDS", value_parser = crate::manifest::parse_seconds)]
@@ -226,7 +241,7 @@ pub struct CheckArgs {
 #[derive(Args)]
 pub struct InstallArgs {
     /// By default, CMAKE_INSTALL_PREFIX or /usr/local
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = path)]
     pub prefix: Option<Utf8PathBuf>,
     /// Only these components
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
@@ -236,7 +251,7 @@ pub struct InstallArgs {
 #[derive(Args)]
 pub struct DevicesArgs {
     /// List this driver's devices, given as its .icd file or library; may be repeated
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path)]
     pub icd: Vec<Utf8PathBuf>,
     /// Add the devices of the machine's installed drivers
     #[arg(long)]

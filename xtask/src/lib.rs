@@ -26,13 +26,12 @@ mod runtime;
 mod text;
 mod verbs;
 
-use clap::Parser;
 use std::process::ExitCode;
 
 /// Runs the command line of this process, and returns its exit status.
 pub fn main() -> ExitCode {
     host::signals::end_quietly_on_closed_pipe();
-    match verbs::dispatch(&cli::Cli::parse()) {
+    match verbs::dispatch(&cli::Cli::read()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             error.print();

@@ -82,11 +82,11 @@ impl<'a> Jobs<'a> {
                 let failed = missing.map(|file| {
                     (Status::Failed, format!("{} did not build", project.relative(file)))
                 });
-                let is_blind = !settings.expect_findings.is_empty()
-                    && driver.library.canonicalize().ok()
-                        != project.plan.runtime.canonicalize().ok();
-                let blind = is_blind
-                    .then(|| "it expects findings, which only cacl's runtime makes".to_owned());
+                let is_blind =
+                    !settings.expect_findings.is_empty() && !driver.is(&project.plan.runtime);
+                let blind = is_blind.then(|| {
+                    "it expects findings, which only this build's runtime makes".to_owned()
+                });
                 let skipped = device.as_ref().err().cloned().or(blind);
                 let foregone = failed.or(skipped.map(|reason| (Status::Skipped, reason)));
                 let mut argv: Vec<_> =

@@ -10,6 +10,8 @@ use crate::project::Project;
 use crate::text;
 use std::collections::HashMap;
 
+const BYPASSED: &str = "its program is linked to cacl's runtime, and only one that is linked to the loader can use another driver";
+
 /// Where a job runs, or why it has nowhere to.
 pub type Placement = (Driver, Result<Option<Device>, String>);
 
@@ -34,53 +36,46 @@ impl Placer {
             (None, []) => vec![Driver::at(&project.plan.runtime)],
             (None, others) => others.to_vec(),
         };
-        if planned.bypasses_loader && drivers[0].library != project.plan.runtime {
-            let reason = "its program is linked to cacl's runtime, and only one that is linked to the loader can use another driver";
-            return Ok(vec![(drivers[0].clone(), Err(reason.into()))]);
-        }
         let mut templates =
             planned.check.command.iter().chain(settings.env.iter().map(|(_, value)| value));
-        if settings.run_on.is_none()
-            && settings.requires == Requirements::default()
-            && !templates.any(|word| word.mentions_device())
-        {
-            return Ok(drivers.into_iter().map(|driver| (driver, Ok(None))).collect());
-        }
-        let (mut fit, mut unfit) = (Vec::new(), Vec::new());
+        let chooses_device = settings.run_on.is_some()
+            || settings.requires != Requirements::default()
+            || templates.any(|word| word.mentions_device());
+        let (mut fit, mut placements) = (Vec::new(), Vec::new());
         for driver in drivers {
-            let mut devices = self.devices(&Setting {
-                project,
-                planned,
-                conditions,
-                driver: &driver,
-                device: None,
-            })?;
-            let reasons: Vec<_> = devices
-                .iter()
-                .filter_map(|device| device::why_unfit(device, &settings.requires))
+            if planned.bypasses_loader && !driver.is(&project.plan.runtime) {
+                placements.push((driver, Err(BYPASSED.into())));
+                continue;
+            }
+            if !chooses_device {
+                placements.push((driver, Ok(None)));
+                continue;
+            }
+            let setting = Setting { project, planned, conditions, driver: &driver, device: None };
+            let mut devices = self
+                .devices(&setting)?
+                .into_iter()
+                .map(|device| (driver.clone(), device))
                 .collect();
-            devices.retain(|device| device::why_unfit(device, &settings.requires).is_none());
+            let reasons = device::keep_fit(&mut devices, &settings.requires);
             if devices.is_empty() {
                 let reason = if reasons.is_empty() {
                     "the driver has no device".into()
                 } else {
                     reasons.join("; ")
                 };
-                unfit.push((driver.clone(), Err(reason)));
+                placements.push((driver, Err(reason)));
             }
             if settings.run_on.is_none_or(|choice| choice == DeviceChoice::First) {
                 devices.truncate(1);
             }
-            fit.extend(devices.into_iter().map(|device| (driver.clone(), device)));
+            fit.extend(devices);
         }
         if settings.run_on == Some(DeviceChoice::Fastest) && !fit.is_empty() {
-            (fit, unfit) = (device::fastest(fit).into_iter().collect(), Vec::new());
+            (fit, placements) = (device::fastest(fit).into_iter().collect(), Vec::new());
         }
-        Ok(fit
-            .into_iter()
-            .map(|(driver, device)| (driver, Ok(Some(device))))
-            .chain(unfit)
-            .collect())
+        let placed = fit.into_iter().map(|(driver, device)| (driver, Ok(Some(device))));
+        Ok(placed.chain(placements).collect())
     }
 
     /// As the check would see them, for its variables and its profile may change them.

@@ -49,6 +49,12 @@ impl Driver {
         Ok(Driver { library, origin: path })
     }
 
+    /// Whether this is the library at `path`, under any of its names. The file need not exist.
+    pub fn is(&self, path: &Utf8Path) -> bool {
+        let real = self.library.canonicalize().ok().filter(|_| self.library.is_absolute());
+        self.library == path || real.is_some() && real == path.canonicalize().ok()
+    }
+
     /// The `.icd` files that the machine's loader would read.
     pub fn installed() -> Vec<Utf8PathBuf> {
         let variable =

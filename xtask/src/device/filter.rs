@@ -3,8 +3,15 @@
 use super::{Device, word};
 use crate::manifest::Requirements;
 
-/// `None` if the device meets every requirement.
-pub fn why_unfit(device: &Device, wanted: &Requirements) -> Option<String> {
+/// Drops the devices that do not meet every requirement, and returns the reason for each.
+pub fn keep_fit<T>(candidates: &mut Vec<(T, Device)>, wanted: &Requirements) -> Vec<String> {
+    let mut reasons = Vec::new();
+    candidates
+        .retain(|(_, device)| why_unfit(device, wanted).map(|why| reasons.push(why)).is_none());
+    reasons
+}
+
+fn why_unfit(device: &Device, wanted: &Requirements) -> Option<String> {
     let has = |extension: &str| device.extensions.iter().any(|known| known == extension);
     let mut lacks = Vec::new();
     if !wanted.kinds.is_empty() && !wanted.kinds.contains(&device.kind) {

@@ -5,7 +5,7 @@ mod filter;
 pub mod probe;
 
 pub use driver::Driver;
-pub use filter::{fastest, why_unfit};
+pub use filter::{fastest, keep_fit};
 
 use crate::manifest::{ByteOrder, DeviceKind, QueueMode, Version};
 use serde::{Deserialize, Serialize};

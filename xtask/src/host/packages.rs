@@ -131,9 +131,9 @@ impl Missing {
         }
         for prerequisite in &manifest.entries.prerequisites {
             let (thing, is_missing) = match &prerequisite.evidence {
-                Evidence::Program(name) => (name, lacks(name)),
-                Evidence::File(path) => (path, !manifest.directory.join(path).exists()),
-                Evidence::PkgConfig(name) => (name, pkg_config::query(name).is_err()),
+                Evidence::Program(name) => (name.as_str(), lacks(name)),
+                Evidence::File(path) => (path.as_str(), !path.exists()),
+                Evidence::PkgConfig(name) => (name.as_str(), pkg_config::query(name).is_err()),
             };
             if is_missing {
                 missing.add(

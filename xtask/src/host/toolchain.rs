@@ -32,6 +32,8 @@ const FAMILIES: [&str; 2] = ["gcc", "clang"];
 pub enum Profile {
     Debug,
     Release,
+    /// oneAPI Construction Kit's own: optimised, with assertions left on.
+    ReleaseAssert,
     RelWithDebInfo,
     MinSizeRel,
 }
@@ -42,10 +44,14 @@ impl Profile {
             _ if release => Ok(Profile::Release),
             "" | "debug" => Ok(Profile::Debug),
             "release" => Ok(Profile::Release),
-            "relwithdebinfo" | "releaseassert" => Ok(Profile::RelWithDebInfo),
+            "releaseassert" => Ok(Profile::ReleaseAssert),
+            "relwithdebinfo" => Ok(Profile::RelWithDebInfo),
             "minsizerel" => Ok(Profile::MinSizeRel),
             other => Err(Error::usage(format_args!("unknown CMAKE_BUILD_TYPE `{other}`")).help(
-                text::suggest_or_list(other, &["Debug", "Release", "RelWithDebInfo", "MinSizeRel"]),
+                text::suggest_or_list(
+                    other,
+                    &["Debug", "Release", "ReleaseAssert", "RelWithDebInfo", "MinSizeRel"],
+                ),
             )),
         }
     }

@@ -170,21 +170,23 @@ impl CheckSettings {
 }
 
 impl Check {
-    /// The check itself, or one for each of its variants.
-    pub fn read(table: &Table<'_>, name: &Name, defaults: &CheckSettings) -> Result<Vec<Self>> {
-        let command = products::command(table.required("command")?)?;
-        let check = Check { name: name.clone(), command, settings: defaults.with(table)? };
-        if table.get("variants").is_none() {
-            return Ok(vec![check]);
-        }
-        Ok(table
-            .list("variants", |value| check.variant(value.table()?))?
-            .into_iter()
-            .flatten()
-            .collect())
+    /// The check itself, or one for each of its variants, each with whether it is switched on.
+    pub fn read(mut table: Table<'_>, defaults: &CheckSettings) -> Result<Vec<(Self, bool)>> {
+        let active = table.apply_when()?;
+        let check = Check {
+            name: table.required("name")?.name()?,
+            command: products::command(table.required("command")?)?,
+            settings: defaults.with(&table)?,
+        };
+        let checks = match table.get("variants") {
+            Some(_) => table.list("variants", |value| check.variant(value.table()?))?,
+            None => vec![(check, active)],
+        };
+        table.finish()?;
+        Ok(checks)
     }
 
-    fn variant(&self, mut table: Table<'_>) -> Result<Option<Self>> {
+    fn variant(&self, mut table: Table<'_>) -> Result<(Self, bool)> {
         let active = table.apply_when()?;
         let mut name = table.required("name")?.name()?;
         name.text = format!("{}/{}", self.name.text, name.text);
@@ -193,7 +195,7 @@ impl Check {
         // The check's own name stands for all its variants.
         settings.groups.push(self.name.clone());
         table.finish()?;
-        Ok(active.then_some(Check { name, command, settings }))
+        Ok((Check { name, command, settings }, active))
     }
 }
 

@@ -68,6 +68,14 @@ const VERSIONS: [(&str, u32); 7] = [
     ("300", 300),
 ];
 
+fn target_version(standard: &str) -> Result<u32, String> {
+    let Version(major, minor) = standard.parse()?;
+    let found = VERSIONS.iter().find(|(name, _)| *name == format!("{major}{minor}0"));
+    found
+        .map(|(_, number)| *number)
+        .ok_or_else(|| format!("there is no OpenCL {standard} to target"))
+}
+
 impl Cl {
     pub fn read(table: Option<Table<'_>>, options: &Options) -> Result<Self> {
         let runtime_version = match options.get("CA_CL_LIBRARY_VERSION") {
@@ -95,10 +103,8 @@ impl Cl {
         }
         let standard = options.get("CA_CL_STANDARD");
         if !standard.is_empty() {
-            let Version(major, minor) = standard
-                .parse()
+            cl.target_version = target_version(standard)
                 .map_err(|cause| Error::usage(format_args!("CA_CL_STANDARD: {cause}")))?;
-            cl.target_version = u32::from(major) * 100 + u32::from(minor) * 10;
         }
         Ok(cl)
     }

@@ -279,10 +279,14 @@ fn read_entries(root: &Table<'_>, defaults: &Defaults, entries: &mut Entries) ->
     entries.configured.extend(read_all(root, "configure", off, Configure::read)?);
     entries.generators.extend(read_all(root, "generate", off, Generate::read)?);
     entries.data.extend(read_all(root, "copy", off, |table| Data::read(table, installation))?);
-    let checks = read_all(root, "check", off, |table| {
-        Check::read(table, &table.required("name")?.name()?, &defaults.checks)
-    })?;
-    entries.checks.extend(checks.into_iter().flatten());
+    let checks = root.list("check", |value| Check::read(value.table()?, &defaults.checks))?;
+    for (check, active) in checks.into_iter().flatten() {
+        match active {
+            true => entries.checks.push(check),
+            // A group that only such checks join is switched off with them.
+            false => off.extend([check.name].into_iter().chain(check.settings.groups)),
+        }
+    }
     entries.groups.extend(read_all(root, "group", off, Group::read)?);
     entries.prerequisites.extend(read_all(root, "prerequisite", off, Prerequisite::read)?);
     Ok(())

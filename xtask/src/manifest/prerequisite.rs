@@ -2,11 +2,13 @@
 
 use super::reader::{Table, Value};
 use crate::error::Result;
+use crate::files;
 use crate::host::packages::MANAGERS;
+use camino::Utf8PathBuf;
 
 pub enum Evidence {
     Program(String),
-    File(String),
+    File(Utf8PathBuf),
     PkgConfig(String),
 }
 
@@ -31,16 +33,23 @@ fn package(value: Value<'_>) -> Result<String> {
 impl Prerequisite {
     pub fn read(table: &Table<'_>) -> Result<Self> {
         let program = table.optional("program", Value::text)?.map(Evidence::Program);
-        let file = table.optional("file", Value::text)?.map(Evidence::File);
+        let file = table.optional("file", Value::text)?;
+        let file = file.map(|path| {
+            Evidence::File(files::join(table.at().directory(), path.replace('\\', "/")))
+        });
         let module = table.optional("pkg-config", Value::text)?.map(Evidence::PkgConfig);
         let packages = MANAGERS
             .iter()
             .map(|manager| table.list(manager.key, package))
             .collect::<Result<_>>()?;
         table.finish()?;
-        let missing = || {
-            table.at().error("a prerequisite needs `program`, `file` or `pkg-config`, to tell whether it is there")
-        };
-        Ok(Prerequisite { evidence: program.or(file).or(module).ok_or_else(missing)?, packages })
+        match (program, file, module) {
+            (Some(evidence), None, None)
+            | (None, Some(evidence), None)
+            | (None, None, Some(evidence)) => Ok(Prerequisite { evidence, packages }),
+            _ => Err(table
+                .at()
+                .error("a prerequisite needs exactly one of `program`, `file` and `pkg-config`")),
+        }
     }
 }

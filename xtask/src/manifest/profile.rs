@@ -4,7 +4,22 @@ use super::reader::Value;
 use crate::error::Result;
 use cacl_protocol::{DeviceProfile, DeviceType};
 
-fn parse_bytes(text: &str) -> Result<u64, String> {
+// The runtime refuses to start beyond these. A test holds the two to the same limits.
+const MAX_WORK_GROUP_SIZE: u32 = 1024;
+const MAX_SUB_GROUP_SIZE: u32 = 128;
+const MAX_LOCAL_MEMORY_MIB: u64 = 16;
+/// The runtime's extensions that the kernel compiler has no macro for.
+const HOST_EXTENSIONS: [&str; 7] = [
+    "cl_khr_create_command_queue",
+    "cl_khr_expect_assume",
+    "cl_khr_il_program",
+    "cl_khr_image2d_from_buffer",
+    "cl_khr_spirv_linkonce_odr",
+    "cl_khr_spirv_no_integer_wrap_decoration",
+    "cl_khr_suggested_local_work_size",
+];
+
+fn bytes(text: &str) -> Result<u64, String> {
     let text = text.replace('_', "");
     let (digits, unit) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
@@ -15,27 +30,38 @@ fn parse_bytes(text: &str) -> Result<u64, String> {
     })
 }
 
-fn positive(value: Value<'_>) -> Result<u32> {
-    Some(value.integer()?)
-        .filter(|number| *number > 0)
-        .ok_or_else(|| value.at().error("this must be at least 1"))
-}
-
-fn power_of_two(value: Value<'_>) -> Result<u32> {
-    Some(positive(value)?)
-        .filter(|number| number.is_power_of_two())
-        .ok_or_else(|| value.at().error("this must be a power of two"))
-}
-
-/// The runtime has more extensions than the kernel compiler knows, so only a near miss is refused here.
-fn extension(value: Value<'_>) -> Result<String> {
-    let (name, known) = (value.text()?, cacl_clc::ALL_EXTENSIONS);
-    match crate::text::suggest(&name, known.iter().copied()) {
-        Some(advice) if !known.contains(&name.as_str()) => {
-            Err(value.at().error(format_args!("unknown extension `{name}`")).help(advice))
-        }
-        _ => Ok(name),
+fn local_memory(text: &str) -> Result<u64, String> {
+    match bytes(text)? {
+        size if size <= MAX_LOCAL_MEMORY_MIB << 20 => Ok(size),
+        _ => Err(format!("this must be at most {MAX_LOCAL_MEMORY_MIB} MiB")),
     }
+}
+
+fn work_group_size(value: Value<'_>) -> Result<u32> {
+    match value.integer()? {
+        size @ 1..=MAX_WORK_GROUP_SIZE => Ok(size),
+        _ => Err(value.at().error(format_args!("this must be from 1 to {MAX_WORK_GROUP_SIZE}"))),
+    }
+}
+
+fn sub_group_size(value: Value<'_>) -> Result<u32> {
+    match value.integer()? {
+        size @ 1..=MAX_SUB_GROUP_SIZE if size.is_power_of_two() => Ok(size),
+        _ => Err(value
+            .at()
+            .error(format_args!("this must be a power of two up to {MAX_SUB_GROUP_SIZE}"))),
+    }
+}
+
+fn extension(value: Value<'_>) -> Result<String> {
+    let of_kernels = cacl_clc::ALL_EXTENSIONS.iter().filter(|name| name.starts_with("cl_"));
+    let known: Vec<_> = of_kernels.chain(&HOST_EXTENSIONS).copied().collect();
+    let name = value.text()?;
+    if known.contains(&name.as_str()) {
+        return Ok(name);
+    }
+    let error = value.at().error(format_args!("`{name}` is not an extension that can be disabled"));
+    Err(error.help(crate::text::suggest_or_list(&name, &known)))
 }
 
 pub fn extend(profile: &mut DeviceProfile, value: Value<'_>) -> Result {
@@ -47,10 +73,10 @@ pub fn extend(profile: &mut DeviceProfile, value: Value<'_>) -> Result {
     ];
     table.update("type", &mut profile.device_type, |value| value.choice(&types))?;
     table.update("name", &mut profile.name, Value::text)?;
-    table.update("max-work-group-size", &mut profile.max_work_group_size, positive)?;
-    table.update("local-memory", &mut profile.local_memory, |value| value.parsed(parse_bytes))?;
-    table.update("global-memory", &mut profile.global_memory, |value| value.parsed(parse_bytes))?;
-    table.update("sub-group-size", &mut profile.sub_group_size, power_of_two)?;
+    table.update("max-work-group-size", &mut profile.max_work_group_size, work_group_size)?;
+    table.update("local-memory", &mut profile.local_memory, |value| value.parsed(local_memory))?;
+    table.update("global-memory", &mut profile.global_memory, |value| value.parsed(bytes))?;
+    table.update("sub-group-size", &mut profile.sub_group_size, sub_group_size)?;
     profile.disable_extensions.extend(table.list("disable-extensions", extension)?);
     table.finish()
 }

@@ -159,6 +159,14 @@ impl Target {
         let features = table.list("features", Value::text)?;
         let directory = table.optional("package-dir", Value::text)?.unwrap_or_default();
         table.finish()?;
+        let misplaced: &[_] =
+            if package.is_some() { &["embed"] } else { &["bin", "features", "package-dir"] };
+        if let Some((key, value)) = misplaced.iter().find_map(|key| Some((key, table.get(key)?))) {
+            let relation = if package.is_some() { "with" } else { "without" };
+            return Err(value
+                .at()
+                .error(format_args!("`{key}` has no meaning {relation} `package`")));
+        }
         let directory =
             crate::files::join(target.name.at.directory(), directory.replace('\\', "/"));
         target.package = package.map(|name| Package { name, bin, features, directory });

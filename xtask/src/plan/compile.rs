@@ -222,6 +222,7 @@ impl Planner<'_> {
         let (gnu, msvc) = match self.toolchain.profile {
             Profile::Debug => ("-g", "/MD /Od /Z7"),
             Profile::Release => ("-O3 -DNDEBUG", "/MD /O2 -DNDEBUG"),
+            Profile::ReleaseAssert => ("-O3", "/MD /O2"),
             Profile::RelWithDebInfo => ("-O2 -g -DNDEBUG", "/MD /O2 /Z7 -DNDEBUG"),
             Profile::MinSizeRel => ("-Os -DNDEBUG", "/MD /O1 -DNDEBUG"),
         };

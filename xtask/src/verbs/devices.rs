@@ -64,9 +64,7 @@ pub fn devices(shared: &Shared, args: &DevicesArgs) -> Result {
         version,
         ..Requirements::default()
     };
-    let reasons: Vec<_> =
-        found.iter().filter_map(|(_, device)| device::why_unfit(device, &wanted)).collect();
-    found.retain(|(_, device)| device::why_unfit(device, &wanted).is_none());
+    let reasons = device::keep_fit(&mut found, &wanted);
     if args.fastest {
         found = device::fastest(found).into_iter().collect();
     }

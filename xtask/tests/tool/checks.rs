@@ -27,6 +27,19 @@ fn names_groups_patterns_and_opt_outs_choose_checks() {
 }
 
 #[test]
+fn a_group_may_hold_checks_variants_and_groups_that_are_switched_off() {
+    let manifest = check("plain", "true", "")
+        + &check("extra", "true", "when = 'EXTRA'\ngroups = 'extras'")
+        + &check("size", "true", "variants = [{ name = 'huge', when = 'EXTRA' }]")
+        + "[[group]]\nname = 'all'\nmembers = ['plain', 'extra', 'extras', 'size', 'size/huge']\n\
+           [options]\nEXTRA = false";
+    let project = Sandbox::new(&manifest, &[]);
+    assert_eq!(project.cacl(&["check", "all"]).ok().results(), ["PASS plain"]);
+    project.cacl(&["check", "all", "-DEXTRA=ON"]).ok().says("3 passed");
+    project.cacl(&["check", "size/huge"]).exits(2).says("its `when` switches it off");
+}
+
+#[test]
 fn every_kind_of_result_reaches_the_terminal_junit_and_json() {
     let manifest = check("bad", r"printf 'boom \033[1m\001\377\357\277\277]]>'; exit 3", "")
         + &check("blocked", "true", "depends = 'bad'")

@@ -101,6 +101,49 @@ fn a_profile_makes_the_runtime_the_device_that_a_check_requires() {
 }
 
 #[test]
+fn the_manifest_refuses_the_profiles_that_the_runtime_would() {
+    let project = Sandbox::new("", &[]);
+    let listed: serde_json::Value =
+        serde_json::from_str(&project.cacl(&["devices", "--json"]).ok().stdout).unwrap();
+    let mut extensions = listed[0]["extensions"].as_array().unwrap().clone();
+    // These belong to the platform, and always stay.
+    extensions.retain(|name| name != "cl_khr_icd" && name != "cl_khr_extended_versioning");
+    let extensions = serde_json::Value::from(extensions).to_string();
+    for (key, utmost, beyond, advice) in [
+        ("max-work-group-size", "1024", "1025", "from 1 to 1024"),
+        ("max-work-group-size", "1", "0", "from 1 to 1024"),
+        ("sub-group-size", "128", "256", "a power of two up to 128"),
+        ("sub-group-size", "1", "24", "a power of two up to 128"),
+        ("local-memory", "16777216", "16777217", "at most 16 MiB"),
+        ("global-memory", "1", "0", "not a size"),
+        ("disable-extensions", &extensions, r#"["cl_intel_subgroups"]"#, "can be disabled"),
+        ("disable-extensions", "[]", r#"["__opencl_c_images"]"#, "can be disabled"),
+    ] {
+        project.manifest(&format!("check-defaults.device.{key} = {utmost}"));
+        project.cacl(&["devices"]).ok();
+        project.manifest(&format!("check-defaults.device.{key} = {beyond}"));
+        project.cacl(&["list"]).exits(2).says("ca.toml:2:").says(advice);
+        project.manifest("");
+        let profile = format!(r#"{{ "{key}": {beyond} }}"#);
+        project.cacl_with(&[("CACL_DEVICE", &profile)], &["devices"]).exits(1);
+    }
+}
+
+#[test]
+fn a_check_that_expects_findings_is_skipped_on_another_driver() {
+    let manifest = executable("launch", "")
+        + "[[check]]\nname = 'race'\ncommand = ['launch', 'k.cl', 'k']\nexpect-findings = 'race'";
+    let kernel = "kernel void k(global int *x) { x[0] = get_global_id(0); }";
+    let project = Sandbox::new(&manifest, &[("launch.c", LAUNCH), ("k.cl", kernel)]);
+    // The first run has no runtime in the build directory to compare the driver with.
+    let skipped = project.cacl(&["check", "--icd", POCL]).exits(3).says("it expects findings");
+    assert_eq!(skipped.results(), ["SKIP race"]);
+    project.cacl(&["build", "CL"]).ok();
+    let both = project.cacl(&["check", "--icd", POCL, "--icd", "build/lib/libCL.so.1"]).ok();
+    assert_eq!(both.results(), ["PASS race (libCL.so.1)", "SKIP race (pocl.icd)"]);
+}
+
+#[test]
 fn the_same_checks_run_on_pocl() {
     let manifest = executable("a", "")
         + "[[executable]]\nname = 'b'\nsources = 'a.c'\nlink = 'direct'\n\
@@ -112,6 +155,10 @@ fn the_same_checks_run_on_pocl() {
         .cacl(&["check", "a", "--icd", "windows.icd", "--icd", "build/lib/libCL.so"])
         .exits(1);
     assert_eq!(both.results(), ["FAIL a (libCL.so)", "PASS a (windows.icd)"]);
+    for [first, second] in [["build/lib/libCL.so", POCL], [POCL, "build/lib/libCL.so"]] {
+        let direct = project.cacl(&["check", "b", "--icd", first, "--icd", second]).ok();
+        assert_eq!(direct.results(), ["PASS b (libCL.so)", "SKIP b (pocl.icd)"]);
+    }
     project.cacl(&["check", "--icd", POCL, "--link", "direct"]).exits(2).says("needs the loader");
     project.cacl(&["check", "--icd", "absent.icd"]).exits(2).says("absent.icd");
 }

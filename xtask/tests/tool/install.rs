@@ -74,6 +74,27 @@ fn destdir_stages_everything_and_is_in_no_file() {
 }
 
 #[test]
+fn an_empty_path_is_refused_and_never_means_the_current_directory() {
+    let project = Sandbox::new("", &[]);
+    let stage = project.text_path("stage");
+    for args in [
+        ["install", "--prefix="],
+        ["install", "-DCMAKE_INSTALL_PREFIX="],
+        ["uninstall", "--prefix="],
+        ["build", "--build-dir="],
+        ["clean", "--manifest-path="],
+        ["check", "--junit="],
+        ["init", ""],
+    ] {
+        project.cacl_with(&[("DESTDIR", &stage)], &args).exits(2).says("is empty");
+    }
+    assert_eq!(listing(&project, "."), "./ca.toml\n");
+    project.cacl_with(&[("CACL_BUILD_DIR", "")], &["build"]).ok();
+    project.cacl_with(&[("CACL_BUILD_DIR", "out")], &["build"]).ok();
+    assert!(project.has("build/lib") && project.has("out/lib") && !project.has("lib"));
+}
+
+#[test]
 fn components_install_alone_and_uninstall_spares_what_is_not_its_own() {
     let project = project();
     project.write("prefix/bin/mine", "");

@@ -7,7 +7,14 @@ fn a_mistake_shows_its_line_its_text_and_the_fix() {
     let library = |name: &str, uses: &str| {
         format!("[[library]]\nname = '{name}'\nsources = ['a.c']\nlibraries = ['{uses}']\n")
     };
-    let cases: [(String, usize, &str); 26] = [
+    let cases: [(String, usize, &str); _] = [
+        (executable("a", "features = 'x'"), 5, "no meaning without `package`"),
+        (
+            "[[executable]]\nname = 'a'\npackage = 'a'\nembed = 'k'".into(),
+            5,
+            "no meaning with `package`",
+        ),
+        ("[[prerequisite]]\nprogram = 'a'\nfile = 'b'".into(), 2, "exactly one of"),
         (check("a", "true", "device.disable-extensions = 'cl_khr_fp46'"), 5, "did you mean"),
         ("[cl]\nlink\u{a0}= 'loader'".into(), 3, "invisible space"),
         ("[[executable]]\nname = 'a'\nsorces = ['a.c']".into(), 4, "did you mean `sources`?"),
@@ -99,6 +106,21 @@ fn options_switch_entries_and_items_in_cmakes_spellings() {
     project.cacl(&["build", "-DEXTRE=ON"]).exits(2).says("did you mean `EXTRA`?");
     project.cacl(&["build", "-DEXTRA=maybe"]).exits(2).says("neither true nor false");
     project.cacl(&["build", "-DSIZE=5"]).exits(2).says("not a choice");
+}
+
+#[test]
+fn cmakes_build_types_and_the_standard_reach_the_compiler() {
+    let source = "int main(void) {\nint code = CL_TARGET_OPENCL_VERSION / 10;\n\
+                  #ifdef __OPTIMIZE__\ncode += 100;\n#endif\n#ifdef NDEBUG\ncode += 50;\n#endif\nreturn code; }";
+    let project = Sandbox::new(&executable("a", ""), &[("a.c", source)]);
+    for (flag, code) in [
+        ("-DCA_CL_STANDARD=1.2", 12),
+        ("-DCMAKE_BUILD_TYPE=Release", 180),
+        ("-DCMAKE_BUILD_TYPE=ReleaseAssert", 130),
+    ] {
+        project.cacl(&["run", flag, "--", "a"]).exits(code);
+    }
+    project.cacl(&["build", "-DCA_CL_STANDARD=1.5"]).exits(2).says("there is no OpenCL 1.5");
 }
 
 #[test]

@@ -34,3 +34,13 @@ fn only_setup_installs_and_otherwise_the_error_gives_the_command() {
         .exits(1)
         .says("dnf install -y opencl-headers ocl-icd-devel");
 }
+
+#[test]
+fn a_prerequisites_file_is_relative_to_its_own_manifest() {
+    let inner = "[[prerequisite]]\nfile = 'table.bin'";
+    let project =
+        Sandbox::new("[[include]]\npath = 'sub'", &[("sub/ca.toml", inner), ("table.bin", "")]);
+    project.cacl(&["doctor"]).exits(1).says("sub/table.bin");
+    project.write("sub/table.bin", "");
+    project.cacl(&["doctor"]).ok();
+}

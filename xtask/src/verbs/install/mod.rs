@@ -24,7 +24,7 @@ fn locate(args: &InstallArgs, defines: &Defines) -> Result<(Utf8PathBuf, Utf8Pat
         .or(defines.get("CMAKE_INSTALL_PREFIX").map(Into::into))
         .unwrap_or("/usr/local".into());
     if prefix == "" {
-        return Err(Error::usage("the prefix is empty"));
+        return Err(Error::usage("CMAKE_INSTALL_PREFIX is empty"));
     }
     let prefix = files::absolute(prefix)?;
     let Some(staging) = host::variable("DESTDIR") else {
