@@ -9,7 +9,7 @@
 //! }
 //! ```
 
-// In the order of the pipeline: cli, manifest, plan, build, check. `verbs` strings them together.
+// The pipeline is cli, manifest, plan, build, check. `verbs` strings them together.
 mod build;
 mod check;
 mod cli;

@@ -35,6 +35,11 @@ pub struct Opening {
     pub prefer_loader: bool,
 }
 
+/// Where a link mode is built when one command has several.
+pub fn mode_dir(top_dir: &Utf8Path, mode: LinkMode) -> Utf8PathBuf {
+    top_dir.join(format!("link-{}", mode.name()))
+}
+
 impl Project {
     pub fn open(shared: &Shared, opening: Opening) -> Result<Self> {
         match shared.link_modes()[..] {
@@ -87,9 +92,8 @@ impl Project {
                 .unwrap_or(files::current_dir()?)
                 .join("build"),
         };
-        let build_dir = link
-            .filter(|_| own_dir)
-            .map_or(top_dir.clone(), |mode| top_dir.join(format!("link-{}", mode.name())));
+        let build_dir =
+            link.filter(|_| own_dir).map_or(top_dir.clone(), |mode| mode_dir(&top_dir, mode));
         let defines = Defines::parse(&shared.define)?;
         let toolchain = Toolchain::new(shared, &defines)?;
         let manifest = manifest::load(&manifest::Request {

@@ -1,8 +1,9 @@
 //! Runs a job's command once, and gathers its log and what the runtime reported.
 
 use super::judge::judge;
-use super::{Attempt, Environment, Job, Records, Status, intercept, process};
+use super::{Attempt, Job, Records, Status, intercept};
 use crate::error::{Cannot, Result};
+use crate::host::{Environment, process};
 use crate::{files, text};
 use camino::Utf8Path;
 use std::io::{Read, Seek, SeekFrom};

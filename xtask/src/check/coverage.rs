@@ -1,9 +1,10 @@
 //! Line and branch coverage of kernels, merged over checks and written in lcov's format.
 
-use super::{Environment, Records, SourceFiles};
+use super::{Records, SourceFiles};
 use crate::device::Driver;
 use crate::error::Result;
 use crate::files;
+use crate::host::Environment;
 use crate::project::Project;
 use cacl_protocol::{FileCoverage, env};
 use camino::{Utf8Path, Utf8PathBuf};

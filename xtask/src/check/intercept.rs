@@ -1,9 +1,9 @@
 //! Intel's intercept layer: a check runs once to dump its programs' binaries, and again with
 //! those injected in place of their sources.
 
-use super::{Attempt, Environment, Job, Status, attempt};
+use super::{Attempt, Job, Status, attempt};
 use crate::error::{Error, Result};
-use crate::host::loader;
+use crate::host::{Environment, loader};
 use crate::project::Project;
 use crate::{files, text};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -91,7 +91,7 @@ pub fn run_stages(job: &Job<'_>, stem: &str) -> Result<Attempt> {
         for name in [switch, "CLI_DumpProgramSource", "CLI_LogToFile", "CLI_AppendFiles"] {
             environment.set(name, 1);
         }
-        environment.0.insert("CLI_OmitProgramNumber".into(), None);
+        environment.remove("CLI_OmitProgramNumber");
         Ok(environment)
     };
     let mut dump = attempt::run(job, &stage("CLI_DumpProgramBinaries")?, &format!("{stem}.dump"))?;

@@ -1,10 +1,11 @@
 //! Expands checks into jobs: one for each link mode, driver and chosen device.
 
 use super::reproduce::reproduce;
-use super::{Attempt, Environment, Placer, Setting, SourceFiles, Status};
+use super::{Attempt, Placer, Setting, SourceFiles, Status};
 use crate::cli::CheckArgs;
 use crate::device::Driver;
 use crate::error::Result;
+use crate::host::Environment;
 use crate::manifest::{DeviceChoice, TargetKind};
 use crate::plan::PlannedCheck;
 use crate::project::Project;

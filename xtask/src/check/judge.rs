@@ -1,7 +1,7 @@
 //! Decides from a command's ending, findings and output whether its check passed.
 
-use super::process::Ending;
 use super::{Job, Records, Status};
+use crate::host::process::Ending;
 use crate::text;
 
 /// Returns the status and its reason.

@@ -2,27 +2,28 @@
 
 mod attempt;
 mod coverage;
-mod environment;
 mod intercept;
 mod job;
 mod judge;
 mod placement;
-pub mod process;
 mod records;
 pub mod report;
 mod reproduce;
 mod schedule;
 mod select;
+mod setting;
 mod shard;
+mod source_files;
 
 pub use coverage::Coverage;
-pub use environment::{Environment, Setting};
 pub use job::{Job, Jobs};
 pub use placement::Placer;
-pub use records::{Records, SourceFiles};
+pub use records::Records;
 pub use schedule::run_all;
 pub use select::{matches, select};
+pub use setting::Setting;
 pub use shard::Shard;
+pub use source_files::SourceFiles;
 
 use cacl_protocol::Finding;
 use camino::Utf8PathBuf;

@@ -1,63 +1,10 @@
 //! Reads what the runtime reported from all the processes of one check.
 
-use super::Coverage;
+use super::{Coverage, SourceFiles};
 use crate::files;
-use crate::project::Project;
-use cacl_protocol::{Finding, Kinds, Record, Suppression};
-use camino::{Utf8Path, Utf8PathBuf};
+use cacl_protocol::{Finding, Kinds, Place, Record, Suppression};
+use camino::Utf8Path;
 use std::collections::{BTreeSet, HashMap};
-use std::{fs, sync::OnceLock};
-
-/// Finds the file behind a name in the runtime's reports.
-pub struct SourceFiles<'a> {
-    pub project: &'a Project,
-    /// A program made from a string goes by a name that its text decides.
-    by_text: OnceLock<HashMap<String, Utf8PathBuf>>,
-}
-
-impl<'a> SourceFiles<'a> {
-    pub fn new(project: &'a Project) -> Self {
-        SourceFiles { project, by_text: OnceLock::new() }
-    }
-
-    fn scan(&self) -> HashMap<String, Utf8PathBuf> {
-        let Project { manifest, top_dir, build_dir, .. } = self.project;
-        let holds_sources = |path: &Utf8Path| {
-            let is_built = path == top_dir
-                || path.join(crate::plan::PRIVATE_DIR).exists()
-                || path.join("CACHEDIR.TAG").exists();
-            !is_built && path.file_name().is_some_and(|name| !name.starts_with('.'))
-        };
-        let found = [build_dir.join("generated"), manifest.directory.clone()]
-            .map(|root| files::below(&root, &holds_sources))
-            .concat();
-        let found = found
-            .into_iter()
-            .filter(|path| matches!(path.extension(), Some("cl" | "ocl" | "opencl")));
-        let declared = manifest
-            .entries
-            .kernels
-            .iter()
-            .filter_map(|kernel| kernel.source.literal().map(Utf8PathBuf::from));
-        // Of files with the same text, the last wins.
-        found
-            .chain(declared)
-            .filter_map(|path| Some((cacl_clc::name_for(&fs::read(&path).ok()?), path)))
-            .collect()
-    }
-
-    fn resolve(&self, name: &mut String) {
-        let path = files::join(&self.project.manifest.directory, &name);
-        let found = if path.is_file() {
-            Some(&path)
-        } else {
-            self.by_text.get_or_init(|| self.scan()).get(name)
-        };
-        if let Some(path) = found {
-            *name = path.to_string();
-        }
-    }
-}
 
 #[derive(Default)]
 pub struct Records {
@@ -73,6 +20,11 @@ fn texts(directory: &Utf8Path, extension: &str) -> impl Iterator<Item = String> 
         .into_iter()
         .filter(move |path| path.extension() == Some(extension));
     paths.map(files::read_output)
+}
+
+fn source_line(place: &Place) -> Option<String> {
+    let text = files::read_text(place.file.as_ref()?.as_ref()).ok()?;
+    text.lines().nth((place.line as usize).checked_sub(1)?).map(Into::into)
 }
 
 impl Records {
@@ -102,16 +54,7 @@ impl Records {
                     .flatten();
                 for place in places {
                     place.file.iter_mut().for_each(|name| sources.resolve(name));
-                    let line = || {
-                        Some(
-                            files::read_text(place.file.as_ref()?.as_ref())
-                                .ok()?
-                                .lines()
-                                .nth((place.line as usize).checked_sub(1)?)?
-                                .to_owned(),
-                        )
-                    };
-                    place.text = place.text.clone().or_else(line);
+                    place.text = place.text.take().or_else(|| source_line(place));
                 }
                 // The runtime could not match a file's name if it had only the text.
                 if suppress.iter().any(|rule| rule.matches(&finding)) {

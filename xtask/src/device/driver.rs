@@ -1,9 +1,9 @@
 //! A driver's library, and asking a child process about it.
 
 use super::Device;
-use crate::check::{Environment, process};
 use crate::error::{Cannot, Error, Result};
 use crate::files;
+use crate::host::{Environment, process};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::io::Read;
 use std::process::{Command, Stdio};

@@ -1,20 +1,26 @@
 //! The machine that cacl runs on: its compilers, packages, libraries and processes.
 
+mod cache;
+mod default_tools;
 pub mod descendants;
+mod environment;
 pub mod loader;
 pub mod packages;
 pub mod pkg_config;
 mod platform;
+pub mod process;
+mod profile;
 pub mod signals;
 pub mod terminal;
 mod toolchain;
 
+pub use cache::{cache_dirs, is_writable};
+pub use environment::Environment;
 pub use platform::{Os, Platform};
-pub use toolchain::{Profile, Tool, Toolchain, split_words};
+pub use profile::Profile;
+pub use toolchain::{Tool, Toolchain, split_words};
 
-use camino::{Utf8Path, Utf8PathBuf};
-use std::fs;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use camino::Utf8PathBuf;
 
 /// An environment variable, unless it is empty.
 pub fn variable(name: &str) -> Option<String> {
@@ -32,26 +38,4 @@ pub fn cargo() -> Option<Utf8PathBuf> {
 pub fn user_id() -> u32 {
     // SAFETY: geteuid has no preconditions and cannot fail.
     unsafe { libc::geteuid() }
-}
-
-/// Creates the directory if need be.
-pub fn is_writable(directory: &Utf8Path) -> bool {
-    fs::create_dir_all(directory).is_ok() && tempfile::tempfile_in(directory).is_ok()
-}
-
-/// Where cacl may keep things between projects, best first.
-pub fn cache_dirs() -> impl Iterator<Item = Utf8PathBuf> {
-    let xdg = variable("XDG_CACHE_HOME").filter(|path| path.starts_with('/'));
-    let home = xdg.or_else(|| Some(variable("HOME")? + "/.cache"));
-    let home = home.map(|cache| Utf8Path::new(&cache).join("cacl"));
-    home.into_iter().chain(std::iter::once_with(temporary_cache).flatten())
-}
-
-/// For users with no writable home. It holds code, so nobody else may be able to write there.
-fn temporary_cache() -> Option<Utf8PathBuf> {
-    let directory = std::env::temp_dir().join(format!("cacl-{}", user_id()));
-    fs::DirBuilder::new().mode(0o700).recursive(true).create(&directory).ok()?;
-    let found = fs::symlink_metadata(&directory).ok()?;
-    let is_private = found.is_dir() && found.uid() == user_id() && found.mode() & 0o022 == 0;
-    directory.try_into().ok().filter(|_| is_private)
 }

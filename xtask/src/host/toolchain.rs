@@ -1,7 +1,8 @@
 //! The host compilers and their flags, from the environment and CMake's variables. Finding them
 //! starts no process, which a build with nothing to do could not afford.
 
-use super::{Os, Platform, find_program, variable};
+use super::default_tools::default_tool;
+use super::{Platform, Profile, find_program, variable};
 use crate::cli::Shared;
 use crate::error::{Error, Result};
 use crate::manifest::{Defines, misplaced_flag};
@@ -27,39 +28,6 @@ const INFLUENCES: [&str; 13] = [
     "LIB",
 ];
 const FAMILIES: [&str; 2] = ["gcc", "clang"];
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Profile {
-    Debug,
-    Release,
-    /// oneAPI Construction Kit's own: optimised, with assertions left on.
-    ReleaseAssert,
-    RelWithDebInfo,
-    MinSizeRel,
-}
-
-impl Profile {
-    fn choose(release: bool, defines: &Defines) -> Result<Self> {
-        match defines.get("CMAKE_BUILD_TYPE").unwrap_or_default().to_lowercase().as_str() {
-            _ if release => Ok(Profile::Release),
-            "" | "debug" => Ok(Profile::Debug),
-            "release" => Ok(Profile::Release),
-            "releaseassert" => Ok(Profile::ReleaseAssert),
-            "relwithdebinfo" => Ok(Profile::RelWithDebInfo),
-            "minsizerel" => Ok(Profile::MinSizeRel),
-            other => Err(Error::usage(format_args!("unknown CMAKE_BUILD_TYPE `{other}`")).help(
-                text::suggest_or_list(
-                    other,
-                    &["Debug", "Release", "ReleaseAssert", "RelWithDebInfo", "MinSizeRel"],
-                ),
-            )),
-        }
-    }
-
-    pub fn is_optimised(self) -> bool {
-        self != Profile::Debug
-    }
-}
 
 #[derive(Clone)]
 pub struct Tool {
@@ -231,50 +199,5 @@ impl Toolchain {
             .map(|family| (self.family_memo(build_dir), family))
             .filter(|(memo, _)| !memo.exists());
         unsaved.map_or(Ok(()), |(memo, family)| files::write(&memo, family))
-    }
-}
-
-/// `name` is `CC`, `CXX` or `AR`.
-fn default_tool(platform: &Platform, name: &str) -> Vec<String> {
-    let pick = |c, cxx, archiver| match name {
-        "CC" => c,
-        "CXX" => cxx,
-        _ => archiver,
-    };
-    match platform.os {
-        _ if platform.is_msvc() => words![pick("cl", "cl", "lib")],
-        _ if !platform.is_cross() => words![pick("cc", "c++", "ar")],
-        Os::Mac if name == "AR" => words!["ar"],
-        Os::Mac => words![pick("clang", "clang++", ""), format!("--target={}", platform.triple)],
-        // `cc` knows each target's usual prefix, such as `aarch64-linux-gnu-`, and machine flags.
-        Os::Linux | Os::Windows => {
-            let mut build = cc::Build::new();
-            build
-                .target(&platform.triple)
-                .host(Platform::HOST)
-                .opt_level(0)
-                .debug(false)
-                .cpp(name == "CXX");
-            build.cargo_metadata(false).cargo_warnings(false).cargo_debug(false);
-            let found = match name {
-                "AR" => build
-                    .try_get_archiver()
-                    .map(|archiver| words![archiver.get_program().display()]),
-                _ => build.try_get_compiler().map(|compiler| {
-                    let flags = compiler
-                        .args()
-                        .iter()
-                        .filter_map(|flag| flag.to_str())
-                        .filter(|flag| flag.starts_with("-m") || flag.starts_with("--target"));
-                    [compiler.path().display().to_string()]
-                        .into_iter()
-                        .chain(flags.map(Into::into))
-                        .collect()
-                }),
-            };
-            found.unwrap_or_else(|_| {
-                words![format!("{}-{}", platform.triple, pick("gcc", "g++", "ar"))]
-            })
-        }
     }
 }

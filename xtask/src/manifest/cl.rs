@@ -1,8 +1,7 @@
 //! `[cl]` and AddCACL's switches: how the project reaches OpenCL.
 
-use super::options::{Defines, Options};
 use super::reader::{Table, Value};
-use super::{Template, Version, check_library_version, target};
+use super::{Defines, Options, Template, Version, check_library_version, target};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

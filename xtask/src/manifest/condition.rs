@@ -1,6 +1,6 @@
 //! The expressions of `when`: names, `==`, `!=`, `!`, `&&`, `||` and parentheses.
 
-use super::{Location, Variables, options};
+use super::{Location, Variables, is_true};
 use crate::error::{Error, Result};
 
 const MAX_DEPTH: usize = 64;
@@ -70,7 +70,7 @@ impl<'a> Parser<'a> {
                 return Ok(self.variables.equals(name, other, self.at)? == wanted);
             }
         }
-        Ok(options::is_true(&self.variables.value(name, self.at)?))
+        Ok(is_true(&self.variables.value(name, self.at)?))
     }
 
     fn word(&mut self, what: &str) -> Result<&'a str> {

@@ -3,6 +3,8 @@
 mod check;
 mod cl;
 mod condition;
+mod defines;
+mod file;
 mod load;
 mod location;
 mod options;
@@ -18,9 +20,11 @@ mod variables;
 
 pub use check::{Check, CheckSettings, DeviceChoice, Group, parse_seconds};
 pub use cl::{Cl, LinkMode};
-pub use load::{FILE_NAME, Request, find, load};
+pub use defines::{Defines, is_true};
+pub use file::{FILE_NAME, find};
+pub use load::{Request, load};
 pub use location::{Location, Name, Source, error_at};
-pub use options::{Defines, Options, is_true};
+pub use options::Options;
 pub use prerequisite::{Evidence, Prerequisite};
 pub use products::{Configure, Data, Generate, Icd, Installation, Kernel};
 pub use requires::{ByteOrder, DeviceKind, QueueMode, Requirements, Version};

@@ -1,5 +1,6 @@
-//! Options: the project's own and the built-in ones, and the `-D` flags that set them.
+//! Options: the project's own and the built-in ones.
 
+use super::defines::{Defines, is_true, on_or_off, spelled_boolean};
 use super::reader::Value;
 use super::{Name, check_file_name};
 use crate::error::{Error, Result};
@@ -39,46 +40,6 @@ const CMAKE: [&str; 14] = [
     "CMAKE_SYSROOT",
 ];
 
-/// CMake's spellings of true and false.
-pub fn spelled_boolean(word: &str) -> Option<bool> {
-    let word = word.to_ascii_uppercase();
-    match word.as_str() {
-        "ON" | "YES" | "TRUE" | "Y" => Some(true),
-        "OFF" | "NO" | "FALSE" | "N" | "IGNORE" | "NOTFOUND" | "" => Some(false),
-        _ if word.ends_with("-NOTFOUND") => Some(false),
-        _ => {
-            word.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| number != 0.0)
-        }
-    }
-}
-
-pub fn is_true(value: &str) -> bool {
-    spelled_boolean(value).unwrap_or(true)
-}
-
-/// The `-D` flags. The last of each name wins.
-pub struct Defines(BTreeMap<String, String>);
-
-impl Defines {
-    pub fn parse(flags: &[String]) -> Result<Self> {
-        let parse = |flag: &String| {
-            let missing = || {
-                Error::usage(format_args!("-D{flag} has no value"))
-                    .help(format!("write -D{flag}=ON"))
-            };
-            let (name, value) = flag.split_once('=').ok_or_else(missing)?;
-            // CMake's `NAME:TYPE=VALUE`.
-            let name = name.split_once(':').map_or(name, |(name, _)| name);
-            Ok((name.trim().to_owned(), value.to_owned()))
-        };
-        flags.iter().map(parse).collect::<Result<_>>().map(Defines)
-    }
-
-    pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
-    }
-}
-
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Setting {
@@ -89,10 +50,6 @@ pub struct Setting {
 }
 
 pub struct Options(pub BTreeMap<String, Setting>);
-
-pub fn on_or_off(value: bool) -> &'static str {
-    if value { "ON" } else { "OFF" }
-}
 
 impl Options {
     pub fn built_in(defines: &Defines) -> Result<Self> {
@@ -155,7 +112,7 @@ impl Options {
     /// `all_read` is false when a manifest that might declare more was switched off.
     pub fn refuse_unknown(&self, defines: &Defines, all_read: bool) -> Result {
         let known = || self.0.keys().map(String::as_str).chain(CMAKE);
-        for name in defines.0.keys().filter(|name| !known().any(|known| known == *name)) {
+        for name in defines.names().filter(|name| !known().any(|known| known == *name)) {
             let advice = text::suggest(name, known());
             if advice.is_none()
                 && (name.starts_with("CMAKE_") || name.starts_with("CA_") || !all_read)

@@ -1,7 +1,7 @@
 //! What conditions and placeholders can see: options, and facts about this build.
 
-use super::options::{Options, on_or_off, spelled_boolean};
-use super::{LinkMode, Location};
+use super::defines::{on_or_off, spelled_boolean};
+use super::{LinkMode, Location, Options};
 use crate::error::Result;
 use crate::host::Toolchain;
 use crate::text;

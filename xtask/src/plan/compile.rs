@@ -1,52 +1,11 @@
 //! The steps that compile a target's C and C++ sources.
 
-use super::{Action, Planner, Step};
-use crate::error::{Error, Result};
+use super::{Action, Language, Planner, Step};
+use crate::error::Result;
 use crate::host::{Os, Profile, Tool};
-use crate::manifest::{Built, LinkMode, Options, Part, Target, Usage, is_true};
+use crate::manifest::{Built, LinkMode, Part, Target, Usage};
 use crate::text::{self, words};
-use camino::{Utf8Path, Utf8PathBuf};
-use serde::Serialize;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Language {
-    C,
-    Cxx,
-    Assembly,
-    /// Listed among the sources but not compiled.
-    Header,
-    /// Goes straight to the linker.
-    Object,
-}
-
-impl Language {
-    pub fn of(path: &Utf8Path) -> Option<Self> {
-        Some(match path.extension()? {
-            "c" => Language::C,
-            "cpp" | "cc" | "cxx" | "c++" | "C" | "CPP" => Language::Cxx,
-            "S" | "s" => Language::Assembly,
-            "h" | "hpp" | "hh" | "hxx" | "inc" | "inl" | "def" | "ipp" => Language::Header,
-            "o" | "obj" => Language::Object,
-            _ => return None,
-        })
-    }
-}
-
-/// The arguments of `-fsanitize=` that `CA_USE_SANITIZER` asks for.
-pub fn sanitizers(options: &Options) -> Result<Vec<String>> {
-    let value =
-        Some(options.get("CA_USE_SANITIZER")).filter(|value| is_true(value)).unwrap_or_default();
-    let known = ["Address", "Thread", "Undefined", "Fuzzer", "Memory", "Leak"];
-    let parse = |name: &str| match name.to_lowercase() {
-        _ if !known.iter().any(|known| known.eq_ignore_ascii_case(name)) => {
-            Err(Error::usage(format_args!("CA_USE_SANITIZER: unknown sanitizer `{name}`"))
-                .help(text::suggest_or_list(name, &known)))
-        }
-        name if name == "fuzzer" => Ok("fuzzer-no-link".into()),
-        name => Ok(name),
-    };
-    value.split([',', ';']).map(str::trim).filter(|name| !name.is_empty()).map(parse).collect()
-}
+use camino::Utf8PathBuf;
 
 /// What all the sources of one target share.
 #[derive(Default)]
@@ -63,21 +22,6 @@ impl Planner<'_> {
     pub(super) fn uses_cxx(&self, target: &Target) -> bool {
         let is_cxx = |path: Utf8PathBuf| Language::of(&path) == Some(Language::Cxx);
         target.sources.iter().any(|source| self.path_of(source).is_ok_and(is_cxx))
-    }
-
-    /// For the compiler and the linker alike.
-    pub(super) fn sanitizer_flags(&self) -> Result<Vec<String>> {
-        let sanitizers = sanitizers(&self.manifest.options)?;
-        Ok(match sanitizers.join(",") {
-            list if list.is_empty() => Vec::new(),
-            list if self.toolchain.platform.is_msvc() => words![format!("/fsanitize={list}")],
-            // Without this, undefined behaviour is printed but the check passes.
-            list => words![
-                format!("-fsanitize={list}"),
-                "-fno-omit-frame-pointer",
-                "-fno-sanitize-recover=all"
-            ],
-        })
     }
 
     /// Plans each source's compilation, and returns the objects.
@@ -142,11 +86,7 @@ impl Planner<'_> {
         }
         // A target's own flags come last, where they win.
         for usage in usages.iter().rev() {
-            let modules = usage
-                .pkg_config
-                .iter()
-                .filter_map(|name| self.modules.get(&name.text)?.as_ref().ok());
-            common.flags.extend(modules.flat_map(|module| module.compile.clone()));
+            common.flags.extend(self.modules_of(usage).flat_map(|module| module.compile.clone()));
             common.flags.extend(self.expand_all(&usage.flags, after)?);
             common.c_flags.extend(self.expand_all(&usage.c_flags, after)?);
             common.cxx_flags.extend(self.expand_all(&usage.cxx_flags, after)?);
@@ -301,36 +241,5 @@ impl Planner<'_> {
             outputs: vec![object],
             origin: Some(target.name.at.clone()),
         }
-    }
-
-    pub(super) fn plan_compile_commands(&mut self) -> Result {
-        #[derive(Serialize)]
-        struct Entry<'a> {
-            directory: &'a Utf8Path,
-            file: &'a Utf8Path,
-            output: &'a Utf8Path,
-            arguments: &'a [String],
-        }
-        let mut lines = Vec::new();
-        for Step { action, inputs, outputs, .. } in &self.plan.steps {
-            if let Action::Compile { argv, .. } = action {
-                let tool = if Language::of(&inputs[0]) == Some(Language::Cxx) {
-                    &self.toolchain.cxx
-                } else {
-                    &self.toolchain.c
-                };
-                let entry = Entry {
-                    directory: self.build_dir,
-                    file: &inputs[0],
-                    output: &outputs[0],
-                    arguments: &argv[tool.launcher.len()..],
-                };
-                lines.push(serde_json::to_string(&entry).map_err(Error::failed)?);
-            }
-        }
-        let path = self.build_dir.join("compile_commands.json");
-        self.write(&path, format!("[\n{}\n]\n", lines.join(",\n")), None)?;
-        self.plan.compile_commands = path;
-        Ok(())
     }
 }

@@ -1,23 +1,23 @@
 //! The steps that archive or link a target, and how each link mode reaches OpenCL.
 
 use super::artifact::Artifact;
-use super::{Action, CargoBuild, Planner, Step};
+use super::{Action, Planner, Step};
 use crate::error::Result;
 use crate::host::Os;
-use crate::manifest::{LinkMode, Package, Target, TargetKind};
+use crate::manifest::{LinkMode, Target, TargetKind};
 use crate::text::words;
 use crate::{files, runtime};
 use camino::Utf8PathBuf;
 
 /// All but the objects on a link line.
 #[derive(Default)]
-struct Linkage {
+pub struct Linkage {
     /// These may govern the libraries, as `--no-as-needed` does, so they come first.
-    flags: Vec<String>,
-    args: Vec<String>,
-    inputs: Vec<Utf8PathBuf>,
-    mode: Option<LinkMode>,
-    has_cxx: bool,
+    pub flags: Vec<String>,
+    pub args: Vec<String>,
+    pub inputs: Vec<Utf8PathBuf>,
+    pub mode: Option<LinkMode>,
+    pub has_cxx: bool,
 }
 
 impl Linkage {
@@ -37,7 +37,7 @@ impl Linkage {
 }
 
 impl Planner<'_> {
-    fn linkage(&self, target: &Target, linked: &[&Target]) -> Result<Linkage> {
+    pub(super) fn linkage(&self, target: &Target, linked: &[&Target]) -> Result<Linkage> {
         let platform = &self.toolchain.platform;
         let mut linkage = Linkage {
             mode: self.link_mode(target),
@@ -70,11 +70,7 @@ impl Planner<'_> {
         for usage in usages {
             let flags = self.expand_all(&usage.link_flags, &mut linkage.inputs)?;
             linkage.add_flags(flags);
-            let modules = usage
-                .pkg_config
-                .iter()
-                .filter_map(|name| self.modules.get(&name.text)?.as_ref().ok());
-            linkage.args.extend(modules.flat_map(|module| module.link.clone()));
+            linkage.args.extend(self.modules_of(usage).flat_map(|module| module.link.clone()));
             linkage.args.extend(
                 usage.system_libraries.iter().map(|name| platform.system_library(&name.text)),
             );
@@ -182,74 +178,5 @@ impl Planner<'_> {
             outputs: artifact.outputs(),
             ..self.step("link", Action::run(argv), inputs, &artifact.file, Some(&target.name.at))
         })
-    }
-
-    pub(super) fn cargo_step(
-        &mut self,
-        target: &Target,
-        package: &Package,
-        linked: &[&Target],
-        artifact: &Artifact,
-    ) -> Result<Step> {
-        let mut linkage = self.linkage(target, linked)?;
-        let platform = &self.toolchain.platform;
-        let mut rustc_args = Vec::new();
-        // Crates such as opencl-sys ask for `-lOpenCL` themselves. They find the runtime under that name first.
-        let stand_in = match linkage.mode {
-            Some(LinkMode::Direct) if platform.os == Os::Windows => Some((
-                self.runtime_artifact().for_linker().into(),
-                platform.import_library("OpenCL"),
-            )),
-            Some(LinkMode::Direct) => Some((
-                self.runtime_artifact().for_linker().into(),
-                platform.shared_library("OpenCL", None),
-            )),
-            Some(LinkMode::Static) => {
-                Some((self.runtime_archive(), platform.static_library("OpenCL")))
-            }
-            Some(LinkMode::Loader) | None => None,
-        };
-        if let Some(((library, name), mode)) = stand_in.zip(linkage.mode) {
-            let directory = self.private_dir.join("as-opencl").join(mode.name());
-            let link = directory.join(name);
-            if !self.plan.producers.contains_key(link.as_str()) {
-                self.add(self.step(
-                    "symlink",
-                    Action::Symlink(Utf8PathBuf::to_string(&library)),
-                    vec![library],
-                    &link,
-                    None,
-                ))?;
-            }
-            rustc_args.push(format!("-Lnative={directory}"));
-            linkage.inputs.push(link);
-        }
-        if linkage.has_cxx && !platform.is_msvc() {
-            linkage.args.push(platform.system_library(if platform.os == Os::Mac {
-                "c++"
-            } else {
-                "stdc++"
-            }));
-        }
-        if platform.is_cross() && !platform.is_msvc() {
-            rustc_args.push(format!("-Clinker={}", self.toolchain.c.program()));
-        }
-        rustc_args.extend(
-            linkage.flags.iter().chain(&linkage.args).map(|arg| format!("-Clink-arg={arg}")),
-        );
-        let build = CargoBuild {
-            package: package.clone(),
-            release: self.toolchain.profile.is_optimised(),
-            triple: platform.is_cross().then(|| platform.triple.clone()),
-            target_dir: self.cargo_dir.clone(),
-            rustc_args,
-        };
-        Ok(self.step(
-            "cargo",
-            Action::Cargo(build),
-            linkage.inputs,
-            &artifact.file,
-            Some(&target.name.at),
-        ))
     }
 }

@@ -2,21 +2,26 @@
 //! can be made, shown and tested on any other.
 
 mod artifact;
+mod cargo;
 mod checks;
 mod compile;
+mod compile_commands;
 mod consumers;
 mod groups;
+mod language;
 mod link;
 mod placeholders;
 mod products;
 mod runtime;
+mod sanitizers;
 mod step;
 mod targets;
 
 pub use checks::PlannedCheck;
-pub use compile::{Language, sanitizers};
 pub use groups::Group;
+pub use language::Language;
 pub use runtime::registration;
+pub use sanitizers::sanitizers;
 pub use step::{Action, CargoBuild, Content, Goal, Installed, Invocation, Step};
 
 use crate::error::Result;

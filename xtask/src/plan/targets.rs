@@ -3,12 +3,13 @@
 use super::{Action, Content, Planner};
 use crate::error::Result;
 use crate::graph;
-use crate::manifest::{LinkMode, Name, Target, TargetKind};
+use crate::host::pkg_config::Module;
+use crate::manifest::{LinkMode, Name, Target, TargetKind, Usage};
 use camino::Utf8PathBuf;
 
 /// The libraries of each target, by position. Lists are reversed, so that a reversed dependency
 /// order keeps the manifest's order among equals.
-pub struct Libraries<'a> {
+struct Libraries<'a> {
     targets: &'a [Target],
     all: Vec<Vec<usize>>,
     public: Vec<Vec<usize>>,
@@ -40,6 +41,11 @@ impl<'a> Planner<'a> {
     pub(super) fn link_mode(&self, target: &Target) -> Option<LinkMode> {
         let is_built = target.imported.is_none() && target.kind != TargetKind::Interface;
         target.settings.link.unwrap_or(Some(self.manifest.link)).filter(|_| is_built)
+    }
+
+    /// Those of its pkg-config modules that were found.
+    pub(super) fn modules_of(&self, usage: &Usage) -> impl Iterator<Item = &Module> {
+        usage.pkg_config.iter().filter_map(|name| self.modules.get(&name.text)?.as_ref().ok())
     }
 
     fn libraries(&self) -> Result<Libraries<'a>> {

@@ -1,11 +1,11 @@
 //! `check`: builds what the chosen checks need, runs them and writes the reports.
 
 use crate::check::report::{self, Terminal, Totals};
-use crate::check::{self, Coverage, Environment, Job, Jobs, Outcome, SourceFiles};
+use crate::check::{self, Coverage, Job, Jobs, Outcome, SourceFiles};
 use crate::cli::{CheckArgs, Conditions, Shared};
 use crate::device::Driver;
 use crate::error::{Error, Result};
-use crate::host::{packages::Missing, signals};
+use crate::host::{Environment, packages::Missing, signals};
 use crate::manifest::LinkMode;
 use crate::project::{Opening, Project};
 use crate::{files, graph, text};

@@ -4,8 +4,9 @@ use crate::build::Journal;
 use crate::cli::Shared;
 use crate::error::Result;
 use crate::files;
+use crate::manifest::LinkMode;
 use crate::plan::PRIVATE_DIR;
-use crate::project::{OWNED_MARK, Opening, Project};
+use crate::project::{OWNED_MARK, Opening, Project, mode_dir};
 use camino::Utf8PathBuf;
 
 pub fn clean(shared: &Shared) -> Result {
@@ -53,7 +54,7 @@ pub fn clean(shared: &Shared) -> Result {
 /// What cacl wrote in a build directory that had other files before it came.
 fn written(project: &Project) -> Vec<Utf8PathBuf> {
     let top = &project.top_dir;
-    let modes = ["direct", "loader", "static"].map(|mode| top.join(format!("link-{mode}")));
+    let modes = LinkMode::CHOICES.map(|(_, mode)| mode_dir(top, mode));
     let mut paths: Vec<Utf8PathBuf> = Journal::load(top)
         .outputs()
         .filter(|path| files::lies_in(path, top))

@@ -1,12 +1,11 @@
 //! `doctor`: what is in use on this machine, and why the rest does not work.
 
 use super::devices;
-use crate::check::Environment;
 use crate::cli::Shared;
 use crate::device::{Device, Driver};
 use crate::error::{Error, Result};
 use crate::host::loader::{self, Flavour};
-use crate::host::{self, Tool, packages};
+use crate::host::{self, Environment, Tool, packages};
 use crate::project::{Opening, Project};
 use crate::{files, text};
 use camino::Utf8Path;

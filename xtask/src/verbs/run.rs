@@ -1,11 +1,13 @@
 //! `run` and `env`: a check's environment, for any command.
 
 use super::check::other_drivers;
-use crate::check::{
-    self, Coverage, Environment, Placer, Records, Setting, SourceFiles, process::Ending,
-};
+use crate::check::{self, Coverage, Placer, Records, Setting, SourceFiles};
 use crate::cli::{EnvironmentArgs, Shared};
 use crate::error::{Cannot, Error, Result};
+use crate::host::{
+    Environment,
+    process::{Ending, run_in_foreground},
+};
 use crate::plan::PlannedCheck;
 use crate::project::{Opening, Project};
 use crate::{files, text};
@@ -112,7 +114,7 @@ pub fn run(
         .args(&argv[1..])
         .env(env::REPORT_DIR, reports.path())
         .envs(coverage.map(|_| (env::COVERAGE, "1")));
-    let ending = check::process::run_in_foreground(process);
+    let ending = run_in_foreground(process);
 
     let sources = SourceFiles::new(&project);
     let records = Records::read(

@@ -1,49 +1,15 @@
-//! The variables that a check, `run` and `env` get.
+//! The variables that a check, `run` and `env` get on one driver and device.
 
 use super::intercept;
 use crate::cli::Conditions;
 use crate::device::{Device, Driver};
 use crate::error::{Error, Result};
-use crate::host::{self, Os};
+use crate::host::{self, Environment, Os};
 use crate::manifest::{DeviceField, LinkMode, Part, Template};
 use crate::plan::{self, PlannedCheck};
 use crate::project::Project;
 use crate::{files, text};
 use cacl_protocol::{DeviceProfile, Kinds, env};
-use serde::Serialize;
-use std::{collections::BTreeMap, process::Command};
-
-/// Changes to the inherited environment. `None` removes a variable.
-#[derive(Clone, Default, Hash, Serialize)]
-pub struct Environment(pub BTreeMap<String, Option<String>>);
-
-impl Environment {
-    pub fn set(&mut self, name: &str, value: impl ToString) {
-        self.0.insert(name.into(), Some(value.to_string()));
-    }
-
-    fn remove(&mut self, name: &str) {
-        self.0.insert(name.into(), None);
-    }
-
-    pub fn get(&self, name: &str) -> Option<String> {
-        self.0.get(name).cloned().unwrap_or_else(|| host::variable(name))
-    }
-
-    /// Puts `first` at the front of a list that colons separate.
-    pub fn prepend(&mut self, name: &str, first: impl std::fmt::Display) {
-        self.set(name, self.get(name).map_or(first.to_string(), |rest| format!("{first}:{rest}")));
-    }
-
-    pub fn apply(&self, command: &mut Command) {
-        for (name, value) in &self.0 {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
-    }
-}
 
 /// One check on one driver and, if it chose one, one device.
 #[derive(Clone, Copy)]

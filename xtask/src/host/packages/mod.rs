@@ -1,69 +1,18 @@
-//! Which system packages are missing, the command that installs them, and `--setup`.
+//! Which system packages are missing, and the command that installs them.
+
+mod managers;
+mod setup;
+
+pub use managers::MANAGERS;
+pub use setup::setup;
 
 use super::{Tool, Toolchain, find_program, pkg_config};
-use crate::error::{Error, Result};
 use crate::manifest::{Evidence, Manifest};
 use crate::plan::Language;
-use crate::text::{command_line, words};
+use crate::text::command_line;
 use camino::{Utf8Path, Utf8PathBuf};
+use managers::{Need, as_root, manager};
 use std::process::Stdio;
-
-pub struct Manager {
-    /// Its key in a `[[prerequisite]]`.
-    pub key: &'static str,
-    install: &'static str,
-    /// In the order of `Need`.
-    packages: [&'static str; 5],
-}
-
-#[derive(Clone, Copy)]
-enum Need {
-    C,
-    Cxx,
-    Headers,
-    Loader,
-    PkgConfig,
-}
-
-pub const MANAGERS: [Manager; 6] = [
-    Manager {
-        key: "apt",
-        install: "apt-get install -y",
-        packages: ["build-essential", "g++", "opencl-headers", "ocl-icd-opencl-dev", "pkg-config"],
-    },
-    Manager {
-        key: "dnf",
-        install: "dnf install -y",
-        packages: ["gcc", "gcc-c++", "opencl-headers", "ocl-icd-devel", "pkgconf-pkg-config"],
-    },
-    Manager {
-        key: "pacman",
-        install: "pacman -S --needed --noconfirm",
-        packages: ["gcc", "gcc", "opencl-headers", "ocl-icd", "pkgconf"],
-    },
-    Manager {
-        key: "zypper",
-        install: "zypper install -y",
-        packages: ["gcc", "gcc-c++", "opencl-headers", "ocl-icd-devel", "pkgconf-pkg-config"],
-    },
-    Manager {
-        key: "apk",
-        install: "apk add",
-        packages: ["build-base", "g++", "opencl-headers", "opencl-icd-loader-dev", "pkgconf"],
-    },
-    Manager {
-        key: "brew",
-        install: "brew install",
-        packages: ["llvm", "llvm", "opencl-headers", "opencl-icd-loader", "pkgconf"],
-    },
-];
-
-/// The manager's position in `MANAGERS`.
-fn manager() -> Option<usize> {
-    MANAGERS
-        .iter()
-        .position(|manager| manager.install.split(' ').next().and_then(find_program).is_some())
-}
 
 /// Where the compiler finds `CL/cl.h`.
 pub fn opencl_header(compiler: &Tool) -> Option<Utf8PathBuf> {
@@ -84,7 +33,7 @@ pub fn loader_to_link(compiler: &Tool) -> Option<Utf8PathBuf> {
 
 #[derive(Default)]
 pub struct Missing {
-    pub things: Vec<String>,
+    things: Vec<String>,
     packages: Vec<String>,
 }
 
@@ -169,49 +118,4 @@ impl Missing {
         (!self.things.is_empty())
             .then(|| format!("this machine lacks {}; {remedy}", self.things.join(", ")))
     }
-}
-
-fn as_root(command: Vec<String>) -> Vec<String> {
-    if super::user_id() == 0 || command[0] == "brew" {
-        command
-    } else {
-        [words!["sudo"], command].concat()
-    }
-}
-
-/// Installs what is missing, and says whether anything was.
-pub fn setup(manifest: &Manifest, toolchain: &Toolchain, dry_run: bool) -> Result<bool> {
-    let run = |command: &[String]| -> Result {
-        eprintln!(
-            "setup: {} {}",
-            if dry_run { "would run" } else { "running" },
-            command_line(command)
-        );
-        let mut process = std::process::Command::new(&command[0]);
-        process
-            .args(&command[1..])
-            .env("DEBIAN_FRONTEND", "noninteractive")
-            .stdout(std::io::stderr());
-        match dry_run || process.status().is_ok_and(|status| status.success()) {
-            true => Ok(()),
-            false => {
-                Err(Error::failed(format_args!("this command failed: {}", command_line(command))))
-            }
-        }
-    };
-    let mut missing = Missing::find(manifest, toolchain);
-    if missing.things.is_empty() {
-        return Ok(false);
-    }
-    eprintln!("setup: this machine lacks {}", missing.things.join(", "));
-    if manager().is_some_and(|index| MANAGERS[index].key == "apt") {
-        // One broken source need not stop the rest. The new lists may offer another clang.
-        run(&as_root(words!["apt-get", "update"]))
-            .unwrap_or_else(|error| eprintln!("warning: {}", error.message));
-        missing = Missing::find(manifest, toolchain);
-    }
-    run(&missing
-        .command()
-        .ok_or_else(|| Error::failed("--setup knows no package for that on this system"))?)?;
-    Ok(true)
 }

@@ -1,7 +1,7 @@
 //! Runs a command in a process group of its own, and leaves none of that group behind.
 
-use crate::host::terminal::{self, Foreground};
-use crate::host::{descendants, signals};
+use super::terminal::{self, Foreground};
+use super::{descendants, signals};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc;

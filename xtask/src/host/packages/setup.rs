@@ -1,0 +1,45 @@
+//! `--setup`: installs the packages that are missing.
+
+use super::Missing;
+use super::managers::{MANAGERS, as_root, manager};
+use crate::error::{Error, Result};
+use crate::host::Toolchain;
+use crate::manifest::Manifest;
+use crate::text::{command_line, words};
+
+/// Says whether anything was missing.
+pub fn setup(manifest: &Manifest, toolchain: &Toolchain, dry_run: bool) -> Result<bool> {
+    let run = |command: &[String]| -> Result {
+        eprintln!(
+            "setup: {} {}",
+            if dry_run { "would run" } else { "running" },
+            command_line(command)
+        );
+        let mut process = std::process::Command::new(&command[0]);
+        process
+            .args(&command[1..])
+            .env("DEBIAN_FRONTEND", "noninteractive")
+            .stdout(std::io::stderr());
+        match dry_run || process.status().is_ok_and(|status| status.success()) {
+            true => Ok(()),
+            false => {
+                Err(Error::failed(format_args!("this command failed: {}", command_line(command))))
+            }
+        }
+    };
+    let mut missing = Missing::find(manifest, toolchain);
+    if missing.things.is_empty() {
+        return Ok(false);
+    }
+    eprintln!("setup: this machine lacks {}", missing.things.join(", "));
+    if manager().is_some_and(|index| MANAGERS[index].key == "apt") {
+        // One broken source need not stop the rest. The new lists may offer another clang.
+        run(&as_root(words!["apt-get", "update"]))
+            .unwrap_or_else(|error| eprintln!("warning: {}", error.message));
+        missing = Missing::find(manifest, toolchain);
+    }
+    run(&missing
+        .command()
+        .ok_or_else(|| Error::failed("--setup knows no package for that on this system"))?)?;
+    Ok(true)
+}
