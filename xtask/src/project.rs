@@ -196,13 +196,19 @@ impl Project {
         self.store.prepare(native.as_ref().unwrap_or(&self.toolchain), self.shared.jobs())
     }
 
-    /// A runtime that this machine can load, which in a cross build is not the project's.
+    /// A runtime that this machine can load. The build directory has none in a cross build, and
+    /// may have none in a dry run.
     pub fn native_runtime(&self) -> Result<Utf8PathBuf> {
-        if !self.toolchain.platform.is_cross() {
+        let is_cross = self.toolchain.platform.is_cross();
+        if !is_cross && !self.shared.dry_run {
             return Ok(self.plan.runtime.clone());
         }
         let toolchain = Toolchain::native()?;
-        let store = Store::locate_own(&toolchain.platform)?;
+        let locate = if is_cross { Store::locate_own } else { Store::locate };
+        let store = locate(&toolchain.platform)?;
+        if self.shared.dry_run && !store.is_ready() {
+            return Err(Error::failed("a dry run cannot see devices until the runtime is built"));
+        }
         store.prepare(&toolchain, self.shared.jobs())?;
         Ok(store.shared_library())
     }

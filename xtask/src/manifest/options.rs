@@ -19,7 +19,7 @@ const BUILT_IN: [(&str, &str, &str); 10] = [
     ("CA_CL_STANDARD", "", "the OpenCL version to target, such as 1.2"),
     ("CA_ENABLE_TESTS", "ON", "define the checks"),
     ("CA_GTEST_LAUNCHER", "", "goes in front of GoogleTest checks"),
-    ("CA_USE_SANITIZER", "", "Address, Thread, Undefined, Fuzzer or Address,Undefined"),
+    ("CA_USE_SANITIZER", "", "Address, Thread, Undefined, Fuzzer, Memory or Leak, or several"),
 ];
 
 /// CMake's own variables that have a meaning here.

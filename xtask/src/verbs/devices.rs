@@ -16,8 +16,9 @@ pub fn describe(device: &Device) -> String {
 }
 
 /// As a check with the project's defaults would see them. The caller holds the lock.
-pub fn probe(project: &Project, driver: &Driver) -> Result<Vec<Device>> {
-    if driver.library == project.plan.runtime && !project.toolchain.platform.is_cross() {
+fn probe(project: &Project, driver: &Driver) -> Result<Vec<Device>> {
+    let probes_build_dir = !project.toolchain.platform.is_cross() && !project.shared.dry_run;
+    if driver.library == project.plan.runtime && probes_build_dir {
         project.build(std::slice::from_ref(&driver.library))?;
     }
     let planned = project

@@ -101,6 +101,15 @@ fn a_profile_makes_the_runtime_the_device_that_a_check_requires() {
 }
 
 #[test]
+fn a_dry_run_sees_the_runtimes_device_and_writes_nothing() {
+    let project = Sandbox::new("check-defaults = { device.name = 'tiny', run-on = 'first' }", &[]);
+    project.cacl(&["build", "--build-dir", "other"]).ok();
+    project.cacl(&["devices", "--dry-run"]).ok().says("tiny: cpu");
+    project.cacl(&["env", "--dry-run"]).ok().says("export CACL_DEVICE_NAME=tiny");
+    assert!(!project.has("build"));
+}
+
+#[test]
 fn the_manifest_refuses_the_profiles_that_the_runtime_would() {
     let project = Sandbox::new("", &[]);
     let listed: serde_json::Value =

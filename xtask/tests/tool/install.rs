@@ -95,6 +95,21 @@ fn an_empty_path_is_refused_and_never_means_the_current_directory() {
 }
 
 #[test]
+fn a_source_is_never_installed_onto_itself() {
+    let header = "[[library]]\nname = 'l'\nkind = 'interface'\npublic-includes = 'include'\nheaders = 'include/l.h'";
+    let data = "[[copy]]\nname = 'c'\nfiles = 'share/data.txt'\nto = 'share'";
+    for (manifest, source) in [(header, "include/l.h"), (data, "share/data.txt")] {
+        let project = Sandbox::new(manifest, &[(source, "")]);
+        std::os::unix::fs::symlink(".", project.path("alias")).unwrap();
+        for prefix in [".", "alias"] {
+            project.cacl(&["install", "--prefix", prefix]).exits(2).says("overwrite").says(source);
+            project.cacl(&["uninstall", "--prefix", prefix]).exits(1).says("is not installed");
+        }
+        assert!(project.has(source));
+    }
+}
+
+#[test]
 fn components_install_alone_and_uninstall_spares_what_is_not_its_own() {
     let project = project();
     project.write("prefix/bin/mine", "");

@@ -51,6 +51,27 @@ fn refuse_unknown<'a>(args: &InstallArgs, components: impl Iterator<Item = &'a S
     }
 }
 
+/// A header or a data file that was installed onto itself would go with `uninstall`.
+fn refuse_overwriting_sources(project: &Project, chosen: &[&Installed], root: &Utf8Path) -> Result {
+    let real =
+        |path: &Utf8Path| Some(files::parent(path).canonicalize().ok()?.join(path.file_name()?));
+    let entries = &project.manifest.entries;
+    let headers = entries.targets.iter().flat_map(|target| &target.headers);
+    let data = entries.data.iter().flat_map(|data| &data.files).map(|(file, _)| file);
+    let kernels = entries.kernels.iter().map(|kernel| &kernel.source);
+    let sources =
+        headers.chain(data).chain(kernels).filter_map(|file| real(file.literal()?.into()));
+    let sources: BTreeSet<_> = sources.collect();
+    let mut destinations = chosen.iter().map(|installed| root.join(&installed.path));
+    match destinations.find(|path| real(path).is_some_and(|path| sources.contains(&path))) {
+        Some(path) => {
+            Err(Error::usage(format_args!("installing would overwrite the source {path}"))
+                .help("choose another --prefix".to_owned()))
+        }
+        None => Ok(()),
+    }
+}
+
 pub fn install(shared: &Shared, args: &InstallArgs) -> Result {
     let project = Project::open(shared, Opening::default())?;
     refuse_unknown(
@@ -67,6 +88,7 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result {
     if root == project.build_dir {
         return Err(Error::usage("the prefix cannot be the build directory"));
     }
+    refuse_overwriting_sources(&project, &chosen, &root)?;
     let _lock = project.lock()?;
     let source = |installed: &&Installed| match &installed.content {
         Content::File(source) => Some(source.clone()),
