@@ -159,20 +159,16 @@ fn a_target_without_opencl_is_told_why_it_does_not_link() {
 }
 
 #[test]
-fn this_repositorys_own_checks_pass_in_every_mode() {
-    let manifest = repository().join("ca.toml");
-    let build_dir = format!("{}/root-checks", env!("CARGO_TARGET_TMPDIR"));
-    let args = [
-        "check",
-        "--link=all",
-        "--detect=all",
-        "--fail-on=all",
-        "--manifest-path",
-        manifest.to_str().unwrap(),
-        "--build-dir",
-        &build_dir,
-    ];
-    Sandbox::empty().cacl(&args).ok().says("(static)").says(" 0 skipped");
+fn this_repositorys_own_checks_pass_in_every_mode_and_on_pocl() {
+    let manifest = format!("--manifest-path={}/ca.toml", repository().display());
+    let build_dir = format!("--build-dir={}/root-checks", env!("CARGO_TARGET_TMPDIR"));
+    let check =
+        |args: &[&str]| Sandbox::empty().cacl(&[&["check", &manifest, &build_dir], args].concat());
+    check(&["--link=all", "--detect=all", "--fail-on=all"])
+        .ok()
+        .says("(static)")
+        .says(" 0 skipped");
+    check(&["--icd", POCL]).ok();
 }
 
 #[test]
