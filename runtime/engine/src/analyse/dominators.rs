@@ -1,5 +1,6 @@
 //! The reachable blocks in order, and which blocks every path to another passes through.
 
+use super::DepthFirst;
 use crate::ir::{Block, Function};
 
 pub struct Dominators {
@@ -15,53 +16,83 @@ pub struct Dominators {
 
 const UNREACHED: u32 = u32::MAX;
 
-impl Dominators {
-    pub fn reverse_postorder(function: &Function) -> Vec<Block> {
-        let mut seen = vec![false; function.blocks.len()];
-        let mut order = Vec::new();
-        let mut stack = vec![(Function::ENTRY, 0)];
-        while let Some((block, visited)) = stack.pop() {
-            // Visiting the last target first keeps the order close to the source's.
-            let Some(&next) = function[block].exit.targets().iter().rev().nth(visited) else {
-                order.push(block);
-                continue;
-            };
-            stack.push((block, visited + 1));
-            if !std::mem::replace(&mut seen[next.index()], true) {
-                stack.push((next, 0));
+fn successors(function: &Function, block: usize) -> impl DoubleEndedIterator<Item = usize> {
+    function.blocks[block].exit.targets().iter().map(|target| target.index())
+}
+
+fn search(function: &Function) -> DepthFirst {
+    DepthFirst::new(function.blocks.len(), |block| successors(function, block))
+}
+
+fn to_blocks(indices: &[usize]) -> Vec<Block> {
+    indices.iter().map(|&index| Block(index as u32)).collect()
+}
+
+/// Each block's immediate dominator, by the semi-NCA method: unlike iteration, it needs no more
+/// passes for deep or irreducible loops.
+fn parents(function: &Function, search: &DepthFirst) -> Vec<Block> {
+    let blocks = &search.preorder;
+    let mut number = vec![0; function.blocks.len()];
+    blocks.iter().enumerate().for_each(|(at, &block)| number[block] = at);
+
+    // From here on a node is a block's place in the preorder.
+    let mut edges = Vec::new();
+    for (from, &block) in blocks.iter().enumerate() {
+        edges.extend(successors(function, block).map(|to| (number[to], from)));
+    }
+    edges.sort_unstable();
+    let mut dominators: Vec<_> =
+        blocks.iter().map(|&block| number[search.parents[block]]).collect();
+    let mut link = dominators.clone();
+    let mut semi: Vec<usize> = (0..blocks.len()).collect();
+    // The least semidominator on the way to `link`.
+    let mut least = semi.clone();
+    let mut path = Vec::new();
+    for incoming in edges.chunk_by(|a, b| a.0 == b.0).rev() {
+        let node = incoming[0].0;
+        for &(_, predecessor) in incoming {
+            let mut step = predecessor;
+            while step > node && link[step] > node {
+                path.push(step);
+                step = link[step];
             }
+            while let Some(step) = path.pop() {
+                least[step] = least[step].min(least[link[step]]);
+                link[step] = link[link[step]];
+            }
+            semi[node] = semi[node].min(least[predecessor]);
         }
-        order.reverse();
-        order
+        least[node] = semi[node];
     }
 
-    /// Cooper, Harvey and Kennedy's iteration.
+    let mut parents = vec![Function::ENTRY; function.blocks.len()];
+    for node in 1..blocks.len() {
+        while dominators[node] > semi[node] {
+            dominators[node] = dominators[dominators[node]];
+        }
+        parents[blocks[node]] = Block(blocks[dominators[node]] as u32);
+    }
+    parents
+}
+
+impl Dominators {
+    pub fn reverse_postorder(function: &Function) -> Vec<Block> {
+        to_blocks(&search(function).reverse_postorder)
+    }
+
+    /// Reads only the exits, so the predecessors need not be filled in.
     pub fn new(function: &Function) -> Self {
-        let count = function.blocks.len();
-        let order = Self::reverse_postorder(function);
+        let (count, search) = (function.blocks.len(), search(function));
+        let order = to_blocks(&search.reverse_postorder);
         let mut tree = Dominators {
             preorder: order.clone(),
             order,
             rank: vec![UNREACHED; count],
-            parent: vec![Function::ENTRY; count],
+            parent: parents(function, &search),
             span: vec![(0, 1); count],
         };
         for (rank, block) in tree.order.iter().enumerate() {
             tree.rank[block.index()] = rank as u32;
-        }
-        let (mut is_first_pass, mut changed) = (true, true);
-        let mut preds = Vec::new();
-        while std::mem::take(&mut changed) {
-            for index in 1..tree.order.len() {
-                let block = tree.order[index];
-                let known = if is_first_pass { index as u32 } else { UNREACHED };
-                preds.extend(function[block].preds.iter().filter(|&&pred| tree.rank(pred) < known));
-                // Latest first, so that a chain of early exits is walked only once.
-                preds.sort_unstable_by_key(|&pred| std::cmp::Reverse(tree.rank(pred)));
-                let parent = preds.drain(..).reduce(|a, b| tree.common(a, b)).unwrap_or_default();
-                changed |= std::mem::replace(&mut tree.parent[block.index()], parent) != parent;
-            }
-            changed |= std::mem::take(&mut is_first_pass);
         }
         tree.number();
         tree
@@ -104,5 +135,37 @@ impl Dominators {
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         let (start, end) = self.span[a.index()];
         (start..end).contains(&self.span[b.index()].0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{BlockData, Exit, Site, Value};
+
+    #[test]
+    fn a_block_dominates_what_is_cut_off_without_it() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let (mut function, count) = (Function::default(), random.u32(2..12));
+            function.blocks.resize_with(count as usize, || {
+                let targets = [(); 2].map(|()| Block(random.u32(1..count)));
+                let exit = match random.bool() {
+                    true => Exit::Jump(targets[0]),
+                    false => Exit::Branch(Value::default(), targets, Site::default()),
+                };
+                BlockData { exit, ..BlockData::default() }
+            });
+            let tree = Dominators::new(&function);
+            for &removed in &tree.order {
+                let mut cut = function.clone();
+                cut[removed].exit = Exit::Return;
+                let reached = Dominators::reverse_postorder(&cut);
+                for &block in &tree.order {
+                    let expected = block == removed || !reached.contains(&block);
+                    assert_eq!(tree.dominates(removed, block), expected, "{function:?}");
+                }
+            }
+        }
     }
 }

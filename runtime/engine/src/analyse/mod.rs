@@ -1,11 +1,13 @@
-//! Facts about a function that the optimiser and the lowering both need.
+//! Facts about a function that more than one stage needs.
 
+mod depth_first;
 mod dominators;
 mod loops;
 mod orientation;
 mod spinning;
 mod uniformity;
 
+pub use depth_first::DepthFirst;
 pub use dominators::Dominators;
 pub use loops::{Loop, LoopId, Loops};
 pub use orientation::Orientation;

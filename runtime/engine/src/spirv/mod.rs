@@ -11,7 +11,6 @@ macro_rules! refuse {
 }
 
 mod coverage;
-mod graph;
 mod import;
 mod limits;
 mod link;

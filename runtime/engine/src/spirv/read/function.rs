@@ -1,7 +1,8 @@
 //! Divides a function into blocks, and orders them so that definitions come before uses.
 
 use super::{Index, Instruction, Position, binary::Words};
-use crate::spirv::{Id, Result, graph};
+use crate::analyse::DepthFirst;
+use crate::spirv::{Id, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 use std::sync::Arc;
@@ -176,12 +177,13 @@ impl Reader {
             }
         }
         let blocks = self.blocks;
-        let order = graph::Search::new(blocks.len(), |block| &blocks[block].successors);
+        let search =
+            DepthFirst::new(blocks.len(), |block| blocks[block].successors.iter().copied());
         Ok(Function {
             id: header.get(1)?,
             result_type: header.get(0)?,
             params: self.params,
-            order: order.reverse_postorder(),
+            order: search.reverse_postorder,
             blocks,
         })
     }

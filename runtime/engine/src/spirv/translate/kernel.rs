@@ -2,12 +2,13 @@
 
 use super::memory::Location;
 use super::{Translator, blame, copy};
-use crate::ir::{self, Action, Space, Storage};
+use crate::analyse::Dominators;
+use crate::ir::{self, Action, Exit, Space, Storage};
 use crate::spirv::link::Program;
 use crate::spirv::read::{EntryPoint, Function};
 use crate::spirv::scalar::{Code, Num, Nums, Scalar};
 use crate::spirv::types::{Field, HANDLE, Shape};
-use crate::spirv::{Id, Result, graph};
+use crate::spirv::{Id, Result};
 use crate::{BuildError, Param, ParamKind, Signature};
 use spirv::Op;
 
@@ -22,11 +23,26 @@ pub fn kernel(
         |BuildError(reason)| BuildError(format!("{reason} (in kernel `{}`)", entry.name));
     let signature = signature.map_err(in_kernel)?;
     let function = code.take();
-    if let Some(site) = graph::undominated_use(&function) {
+    if let Some(site) = undominated_use(&function) {
         let error = BuildError("it uses a value that is not defined on every path to it".into());
         return Err(in_kernel(blame(&function[site], error)));
     }
     Ok((signature, function))
+}
+
+/// Finds an instruction that can run before one of its arguments has been computed. Within a
+/// block the translator emits in order, so only the blocks are compared.
+fn undominated_use(function: &ir::Function) -> Option<ir::Site> {
+    let (dominators, homes) = (Dominators::new(function), function.homes());
+    dominators.order.iter().find_map(|&user| {
+        let is_missing = |value: &ir::Value| !dominators.dominates(homes[value.index()], user);
+        let mut insts = function[user].insts.iter().map(|&value| &function[value]);
+        match (insts.find(|inst| inst.args.iter().any(is_missing)), function[user].exit) {
+            (Some(inst), _) => Some(inst.site),
+            (None, Exit::Branch(test, _, site)) if is_missing(&test) => Some(site),
+            _ => None,
+        }
+    })
 }
 
 impl<'c> Translator<'c> {
