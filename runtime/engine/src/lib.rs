@@ -28,7 +28,7 @@ pub use kernel::Kernel;
 pub use launch::{Argument, Launch, Memory, OutOfResources, Outcome, Range};
 pub use program::{BuildOptions, Program};
 pub use shadow::Shadow;
-pub use signature::{ImageDimension, Param, ParamKind, Signature};
+pub use signature::{Param, ParamKind, Signature};
 pub use spirv::Module;
 
 pub const MAX_WORK_GROUP_SIZE: usize = 1024;

@@ -1,6 +1,7 @@
 //! What a kernel tells its caller about itself.
 
 use crate::ir::Space;
+use cacl_builtins::image;
 
 #[derive(Clone, Debug, Default)]
 pub struct Signature {
@@ -32,19 +33,9 @@ pub enum ParamKind {
     /// Into global, constant or local memory.
     Pointer(Space),
     Image {
-        dimension: ImageDimension,
+        kind: image::Kind,
         reads: bool,
         writes: bool,
     },
     Sampler,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ImageDimension {
-    Buffer,
-    One,
-    OneArray,
-    Two,
-    TwoArray,
-    Three,
 }

@@ -3,7 +3,8 @@
 use super::prelude::*;
 use crate::core::kernel::{Argument, Kernel};
 use crate::core::{memory::Memory, program::Program, sampler::Sampler};
-use cacl_engine::{ImageDimension, ParamKind, Space};
+use cacl_builtins::image::Kind;
+use cacl_engine::{ParamKind, Space};
 
 #[apply(create)]
 fn clCreateKernel(program: Handle<Program>, name: In<c_char>) -> Result<Arc<Kernel>> {
@@ -43,21 +44,7 @@ fn clCloneKernel(kernel: Handle<Kernel>) -> Result<Arc<Kernel>> {
 
 counted!(Kernel, clRetainKernel, clReleaseKernel);
 
-fn image_argument(
-    image: &Arc<Memory>,
-    dimension: ImageDimension,
-    reads: bool,
-    writes: bool,
-) -> Result<Argument> {
-    use cacl_builtins::image::Kind;
-    let kind = match dimension {
-        ImageDimension::Buffer => Kind::Buffer,
-        ImageDimension::One => Kind::One,
-        ImageDimension::OneArray => Kind::OneArray,
-        ImageDimension::Two => Kind::Two,
-        ImageDimension::TwoArray => Kind::TwoArray,
-        ImageDimension::Three => Kind::Three,
-    };
+fn image_argument(image: &Arc<Memory>, kind: Kind, reads: bool, writes: bool) -> Result<Argument> {
     let fits = image.image.is_some_and(|layout| layout.kind == kind);
     ensure!(
         fits,
@@ -118,9 +105,7 @@ fn read_argument(
             );
             Ok(Argument::Object(Arc::downgrade(&buffer)))
         }
-        ParamKind::Image { dimension, reads, writes } => {
-            image_argument(&object()?, dimension, reads, writes)
-        }
+        ParamKind::Image { kind, reads, writes } => image_argument(&object()?, kind, reads, writes),
         ParamKind::Sampler => {
             let sampler = Handle::<Sampler>::from_address(value.cast().get().unwrap_or(0)).get()?;
             context.check_owns(&*sampler, "sampler")?;

@@ -2,7 +2,8 @@
 
 use super::scalar::Scalar;
 use super::{Id, Result, limits};
-use crate::{ImageDimension, Space};
+use crate::Space;
+use cacl_builtins::image::Kind;
 use std::{cell::OnceCell, rc::Rc};
 
 pub const POINTER: Scalar = Scalar::Int(64);
@@ -42,7 +43,7 @@ pub enum Shape {
 
 #[derive(Clone, Copy)]
 pub struct Image {
-    pub dimension: ImageDimension,
+    pub kind: Kind,
     pub reads: bool,
     pub writes: bool,
 }

@@ -46,11 +46,6 @@ impl Module {
     pub fn extensions(&self) -> Vec<&'static str> {
         self.index.extensions.iter().copied().collect()
     }
-
-    pub fn kernel_names(&self) -> Vec<String> {
-        let entries = self.index.entry_points.iter();
-        entries.map(|entry| entry.name.clone()).collect()
-    }
 }
 
 pub struct EntryPoint {

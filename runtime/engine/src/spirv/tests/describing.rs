@@ -1,7 +1,8 @@
 //! What translation reports beside the code: signatures, variables and coverage counters.
 
 use super::*;
-use crate::{ImageDimension, ParamKind, Space};
+use crate::{ParamKind, Space};
+use cacl_builtins::image::Kind;
 
 #[test]
 fn a_signature_has_the_kinds_names_and_attributes_of_the_source() {
@@ -15,7 +16,7 @@ fn a_signature_has_the_kinds_names_and_attributes_of_the_source() {
     let params = signature.params.iter();
     let params: Vec<_> =
         params.map(|p| (p.kind, &*p.type_name, p.name.as_deref().unwrap())).collect();
-    let image = ParamKind::Image { dimension: ImageDimension::Two, reads: false, writes: true };
+    let image = ParamKind::Image { kind: Kind::Two, reads: false, writes: true };
     let expected = [
         (ParamKind::Pointer(Space::Global), "uint4*", "a"),
         (ParamKind::Value(32), "S", "s"),

@@ -1,12 +1,12 @@
 //! Reads, writes and queries of images.
 
 use super::{Operation, Translator, one, unsupported};
-use crate::ImageDimension::{self, *};
 use crate::ir::{Action, ImageQuery, Sampling};
 use crate::spirv::Result;
 use crate::spirv::read::Instruction;
 use crate::spirv::scalar::{FLOAT, INT, Num, Nums, Rounding, Scalar};
 use crate::spirv::types::{HANDLE, Image, Shape};
+use cacl_builtins::image::Kind::{self, *};
 use spirv::{ImageOperands, Op};
 
 /// SPIR-V counts channel orders and types from zero, and the host API from `CL_R` and
@@ -15,9 +15,9 @@ const FIRST_ORDER: u64 = 0x10b0;
 const FIRST_TYPE: u64 = 0x10d0;
 
 /// The sizes that an image has, which are also its coordinates.
-fn axes(dimension: ImageDimension) -> &'static [ImageQuery] {
+fn axes(kind: Kind) -> &'static [ImageQuery] {
     use ImageQuery::*;
-    match dimension {
+    match kind {
         Buffer | One => &[Width],
         OneArray => &[Width, ArraySize],
         Two => &[Width, Height],
@@ -37,7 +37,7 @@ impl<'c> Translator<'c> {
     }
 
     fn coordinates(&mut self, operands: Instruction, image: Image) -> Result<[Num<'c>; 3]> {
-        let (given, needed) = (self.components(operands, 1)?, axes(image.dimension).len());
+        let (given, needed) = (self.components(operands, 1)?, axes(image.kind).len());
         if given.len() < needed {
             refuse!("the image needs {needed} coordinates");
         }
@@ -60,7 +60,7 @@ impl<'c> Translator<'c> {
             }
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {
                 let ty = operation.ty.component()?;
-                Ok(axes(image.dimension).iter().map(|&axis| query(axis).resize(ty)).collect())
+                Ok(axes(image.kind).iter().map(|&axis| query(axis).resize(ty)).collect())
             }
             Op::ImageRead | Op::ImageFetch | Op::ImageSampleExplicitLod => {
                 check_image_operands(rest.from(2))?;

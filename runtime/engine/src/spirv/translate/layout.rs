@@ -1,11 +1,12 @@
 //! Reads the declarations of types.
 
 use super::{Translator, Val};
+use crate::Space;
 use crate::spirv::read::{Instruction, describe};
 use crate::spirv::scalar::{Num, Scalar};
 use crate::spirv::types::{Image, Shape, Type};
 use crate::spirv::{Id, Result};
-use crate::{ImageDimension, Space};
+use cacl_builtins::image::Kind;
 use spirv::{AccessQualifier, Decoration, Dim, Op, StorageClass};
 use std::rc::Rc;
 
@@ -107,13 +108,13 @@ pub fn space(storage_class: u32) -> Result<Space> {
 
 fn image(declaration: Instruction) -> Result<Image> {
     let is_array = declaration.get(4)? != 0;
-    let dimension = match (Dim::from_u32(declaration.get(2)?), is_array) {
-        (Some(Dim::DimBuffer), false) => ImageDimension::Buffer,
-        (Some(Dim::Dim1D), false) => ImageDimension::One,
-        (Some(Dim::Dim1D), true) => ImageDimension::OneArray,
-        (Some(Dim::Dim2D), false) => ImageDimension::Two,
-        (Some(Dim::Dim2D), true) => ImageDimension::TwoArray,
-        (Some(Dim::Dim3D), false) => ImageDimension::Three,
+    let kind = match (Dim::from_u32(declaration.get(2)?), is_array) {
+        (Some(Dim::DimBuffer), false) => Kind::Buffer,
+        (Some(Dim::Dim1D), false) => Kind::One,
+        (Some(Dim::Dim1D), true) => Kind::OneArray,
+        (Some(Dim::Dim2D), false) => Kind::Two,
+        (Some(Dim::Dim2D), true) => Kind::TwoArray,
+        (Some(Dim::Dim3D), false) => Kind::Three,
         (other, _) => refuse!("this kind of {} image is not supported", describe(other)),
     };
     if declaration.get(5)? != 0 {
@@ -122,7 +123,7 @@ fn image(declaration: Instruction) -> Result<Image> {
     let access = declaration.get(8).ok().and_then(AccessQualifier::from_u32);
     let access = access.unwrap_or(AccessQualifier::ReadOnly);
     Ok(Image {
-        dimension,
+        kind,
         reads: access != AccessQualifier::WriteOnly,
         writes: access != AccessQualifier::ReadOnly,
     })

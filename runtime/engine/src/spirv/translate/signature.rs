@@ -5,7 +5,8 @@ use crate::spirv::read::{EntryPoint, Function, Index, Instruction};
 use crate::spirv::scalar::Scalar;
 use crate::spirv::types::{Image, Shape};
 use crate::spirv::{Id, Result, limits};
-use crate::{ImageDimension, Param, ParamKind, Signature, Space};
+use crate::{Param, ParamKind, Signature, Space};
+use cacl_builtins::image::Kind;
 use spirv::{Decoration, ExecutionMode, FunctionParameterAttribute::*, Op};
 
 impl<'c> Translator<'c> {
@@ -61,8 +62,8 @@ impl<'c> Translator<'c> {
                 refuse!("a pointer argument must point to global, constant or local memory")
             }
             Shape::Pointer(space, _) => return Ok(ParamKind::Pointer(space)),
-            Shape::Image(Image { dimension, reads, writes }) => {
-                return Ok(ParamKind::Image { dimension, reads, writes });
+            Shape::Image(Image { kind, reads, writes }) => {
+                return Ok(ParamKind::Image { kind, reads, writes });
             }
             Shape::Sampler => return Ok(ParamKind::Sampler),
             Shape::Nothing | Shape::SampledImage(_) | Shape::Event => {
@@ -85,7 +86,7 @@ impl<'c> Translator<'c> {
             Shape::Pointer(_, pointee) => {
                 self.deeper("pointers", |this| this.type_name(*pointee))? + "*"
             }
-            Shape::Image(image) => image_name(image.dimension).into(),
+            Shape::Image(image) => image_name(image.kind).into(),
             Shape::Sampler => "sampler_t".into(),
             _ => self.index().name(id).map_or("void".into(), |name| name.replacen('.', " ", 1)),
         })
@@ -160,13 +161,13 @@ fn scalar_name(scalar: Scalar) -> &'static str {
     }
 }
 
-fn image_name(dimension: ImageDimension) -> &'static str {
-    match dimension {
-        ImageDimension::Buffer => "image1d_buffer_t",
-        ImageDimension::One => "image1d_t",
-        ImageDimension::OneArray => "image1d_array_t",
-        ImageDimension::Two => "image2d_t",
-        ImageDimension::TwoArray => "image2d_array_t",
-        ImageDimension::Three => "image3d_t",
+fn image_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Buffer => "image1d_buffer_t",
+        Kind::One => "image1d_t",
+        Kind::OneArray => "image1d_array_t",
+        Kind::Two => "image2d_t",
+        Kind::TwoArray => "image2d_array_t",
+        Kind::Three => "image3d_t",
     }
 }
