@@ -1,12 +1,13 @@
 //! Finds bugs in kernels as they run. The executor calls in here at each event that matters.
 
-mod bounds;
 mod history;
+mod instrument;
 mod ordering;
 mod races;
 mod uninitialised;
 mod watch;
+mod wording;
 
 pub use history::History;
-pub use uninitialised::instrument;
+pub use instrument::instrument;
 pub use watch::watched_access;

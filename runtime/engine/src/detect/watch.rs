@@ -1,9 +1,9 @@
 //! Does an access with the detectors on: one pass over the lanes for each kind of check.
 
 use crate::MAX_WORK_GROUP_SIZE;
-use crate::execute::code::{Call, MemoryStep};
-use crate::execute::{Machine, Mask, Region, Seen, read, write};
-use crate::ir::{Atomic, Space, Transfer, Use};
+use crate::execute::code::MemoryStep;
+use crate::execute::{Machine, Mask, Region, Seen};
+use crate::ir::{Atomic, Transfer};
 use cacl_protocol::Kind;
 use std::mem::MaybeUninit;
 
@@ -71,6 +71,8 @@ pub unsafe fn watched_access(machine: &mut Machine, step: &MemoryStep) {
 }
 
 impl Machine<'_> {
+    /// # Safety
+    /// The launch's memory is valid.
     unsafe fn watch(&mut self, accesses: &Accesses) {
         let Accesses { step, region, reads, writes, .. } = *accesses;
         // clang loads a whole vector to use one component, which the program does not ask for.
@@ -110,7 +112,7 @@ impl Machine<'_> {
     }
 
     #[cold]
-    fn flag(&mut self, kind: Kind, step: &MemoryStep, lane: usize, fault: &str) {
+    pub(super) fn flag(&mut self, kind: Kind, step: &MemoryStep, lane: usize, fault: &str) {
         if self.job.launch.detect.contains(kind) {
             let seen = Seen { site: step.site, kind, other: None };
             self.report(seen, lane, step.op.access.part == 0, |machine| {
@@ -119,67 +121,9 @@ impl Machine<'_> {
         }
     }
 
-    /// Moves the shadow as the access moves the value. An uninitialised value that reaches global
-    /// memory then counts as set, so that one bug is one finding.
-    unsafe fn follow_shadows(&mut self, accesses: &Accesses) {
-        let Accesses { step, region, reads, writes, .. } = *accesses;
-        let bytes = usize::from(step.op.access.bytes);
-        let accumulates = matches!(
-            step.op.transfer,
-            Transfer::Atomic(Atomic::Update(_) | Atomic::CompareExchange, _)
-        );
-        let must_be_set = region.is_shared && !step.op.access.is_raw;
-        accesses.each(|lane, address| {
-            let shadow = (!region.shadow.is_null())
-                .then(|| region.shadow.wrapping_add(address.addr() - region.start.addr()));
-            // SAFETY: a shadow has the size of its region, in which the address is.
-            let old = shadow.filter(|_| reads).map_or(0, |shadow| unsafe { read(shadow, bytes) });
-            self.write(step.outputs[1], lane, old);
-            if writes {
-                let mut new = self.stored(step, 2, lane) | if accumulates { old } else { 0 };
-                if must_be_set && std::mem::take(&mut new) != 0 {
-                    self.flag(Kind::Uninitialised, step, lane, " stores an uninitialised value");
-                }
-                // SAFETY: as above.
-                shadow.inspect(|&shadow| unsafe { write(shadow, bytes, new) });
-            }
-        });
-    }
-
     /// As much of one of the step's data as the access stores.
     #[inline(always)]
     pub fn stored(&self, step: &MemoryStep, data: usize, lane: usize) -> u64 {
         self.read(step.data[data], lane) & (u64::MAX >> (64 - 8 * u32::from(step.op.access.bytes)))
-    }
-
-    pub fn check_initialised(&mut self, call: &Call, what: Use) {
-        let message = match what {
-            Use::Branch => "a branch depends on an uninitialised value",
-            Use::Address => "an address depends on an uninitialised value",
-            Use::ImageWrite => "an uninitialised value is written to an image",
-        };
-        self.active().each(|lane| {
-            if self.read(call.inputs[0], lane) != 0 {
-                self.report_plainly(Kind::Uninitialised, call.site, lane, || message.into());
-            }
-        });
-    }
-
-    /// Marks the active lanes' copies of a private region, or all of a local one, as uninitialised.
-    pub fn forget(&mut self, number: usize) {
-        let region = &self.regions.all[number];
-        if region.shadow.is_null() || region.is_shared {
-            return;
-        }
-        // SAFETY: the shadow is this thread's own, and laid out like the region.
-        let poison = |start: u64, bytes: u64| unsafe {
-            region.shadow.add(start as usize).write_bytes(u8::MAX, bytes as usize)
-        };
-        match region.space {
-            Space::Private => {
-                self.active().each(|lane| poison(lane as u64 * region.stride, region.size))
-            }
-            _ => poison(0, region.extent),
-        }
     }
 }

@@ -5,7 +5,7 @@ use crate::execute::{Machine, Seen};
 use crate::ir::{Atomic, Space, Storage, Transfer};
 use cacl_protocol::{Finding, Kind};
 
-pub fn verb(transfer: Transfer) -> &'static str {
+fn verb(transfer: Transfer) -> &'static str {
     match transfer {
         Transfer::Load => "read",
         Transfer::Store => "write",
