@@ -38,12 +38,15 @@ struct Entry {
 
 pub fn key(inputs: &impl Hash) -> u128 {
     // Any change to how sources are compiled starts afresh, released or not.
-    const RECIPE: [&str; 6] = [
+    const RECIPE: [&str; 9] = [
         env!("CARGO_PKG_VERSION"),
         include_str!("clang.rs"),
+        include_str!("compile.rs"),
         include_str!("detours.cl"),
         include_str!("extensions.rs"),
         include_str!("hint.rs"),
+        include_str!("includes.rs"),
+        include_str!("module.rs"),
         include_str!("tidy.rs"),
     ];
     let mut hasher = Xxh3::new();

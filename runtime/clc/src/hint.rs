@@ -4,8 +4,7 @@
 //! `OpString` such as `vec_type_hint.blur.uint4,`.
 
 use crate::Source;
-use crate::module::{HEADER_WORDS, instructions, op};
-use crate::tidy::{push_string, text};
+use crate::module::{HEADER_WORDS, instructions, op, push_string, text};
 use std::collections::{HashMap, HashSet};
 
 pub const PRELUDE: &str =

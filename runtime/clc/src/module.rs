@@ -76,3 +76,16 @@ pub(crate) fn instructions(words: &[u32]) -> impl Iterator<Item = &[u32]> {
         rest.split_off(..length).filter(|_| length > 0)
     })
 }
+
+/// The string that these words start with.
+pub(crate) fn text(words: &[u32]) -> Vec<u8> {
+    let bytes = to_bytes(words).into_iter();
+    bytes.take_while(|&byte| byte != 0).collect()
+}
+
+pub(crate) fn push_string(words: &mut Vec<u32>, id: u32, text: &[u8]) {
+    let padded = [text, &[0; 4]].concat();
+    let (chunks, _) = padded.as_chunks();
+    words.extend([(chunks.len() as u32 + 2) << 16 | u32::from(op::STRING), id]);
+    words.extend(chunks.iter().map(|&chunk| u32::from_le_bytes(chunk)));
+}

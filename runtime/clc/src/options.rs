@@ -43,13 +43,8 @@ pub struct Options {
     pub standard: Standard,
     pub include_dirs: Vec<PathBuf>,
     pub kernel_arg_info: bool,
-    pub opt_disable: bool,
-    pub denorms_are_zero: bool,
-    /// `-cl-unsafe-math-optimizations`, or `-cl-fast-relaxed-math`, which implies it.
-    pub unsafe_math: bool,
-    pub correctly_rounded_divide_sqrt: bool,
     pub create_library: bool,
-    pub enable_link_options: bool,
+    enable_link_options: bool,
     uniform_work_group_size: bool,
     /// Macros, warnings and maths flags, in the order given.
     pub(crate) for_clang: Vec<String>,
@@ -161,23 +156,22 @@ impl Options {
     fn take_flag(&mut self, word: &str) -> Result<(), String> {
         match word {
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
-            "-cl-opt-disable" | "-O0" => self.opt_disable = true,
-            "-cl-denorms-are-zero" => self.denorms_are_zero = true,
             "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
-            "-cl-fp32-correctly-rounded-divide-sqrt" => self.correctly_rounded_divide_sqrt = true,
-            "-cl-unsafe-math-optimizations" | "-cl-fast-relaxed-math" => {
-                self.unsafe_math = true;
-                self.for_clang.push(word.into());
-            }
             "-cl-single-precision-constant"
             | "-cl-mad-enable"
             | "-cl-no-signed-zeros"
             | "-cl-finite-math-only"
+            | "-cl-unsafe-math-optimizations"
+            | "-cl-fast-relaxed-math"
             | "-w" => self.for_clang.push(word.into()),
             _ if word.starts_with("-W") && !word.contains(',') => self.for_clang.push(word.into()),
-            // Permissions that go unused, and line tables, which are always on.
-            "-cl-strict-aliasing" | "-cl-no-subgroup-ifp" | "-cl-no-signed-zeroes" => {}
-            "-g" | "-O1" | "-O2" | "-O3" | "-O4" | "-O5" => {}
+            // Permissions that go unused.
+            "-cl-denorms-are-zero" | "-cl-no-signed-zeroes" => {}
+            "-cl-no-subgroup-ifp" | "-cl-strict-aliasing" => {}
+            // What always holds.
+            "-cl-fp32-correctly-rounded-divide-sqrt" | "-g" => {}
+            // clang never optimises, and the runtime's optimiser changes no result.
+            "-cl-opt-disable" | "-O0" | "-O1" | "-O2" | "-O3" | "-O4" | "-O5" => {}
             _ if VENDOR_PREFIXES.iter().any(|start| word.starts_with(start)) => {}
             _ => return Err(format!("`{word}` is not an OpenCL compile option")),
         }

@@ -1,6 +1,6 @@
 //! Makes the toolchain's output a valid module that doesn't depend on where clang ran.
 
-use crate::module::{HEADER_WORDS, instructions, op, to_bytes};
+use crate::module::{HEADER_WORDS, instructions, op, push_string, text};
 use std::collections::HashSet;
 
 const LINKAGE_ATTRIBUTES: u32 = 41;
@@ -43,16 +43,4 @@ pub fn tidy(words: &[u32]) -> Vec<u32> {
         }
     }
     tidied
-}
-
-pub(crate) fn text(words: &[u32]) -> Vec<u8> {
-    let bytes = to_bytes(words).into_iter();
-    bytes.take_while(|&byte| byte != 0).collect()
-}
-
-pub(crate) fn push_string(words: &mut Vec<u32>, id: u32, text: &[u8]) {
-    let padded = [text, &[0; 4]].concat();
-    let (chunks, _) = padded.as_chunks();
-    words.extend([(chunks.len() as u32 + 2) << 16 | u32::from(op::STRING), id]);
-    words.extend(chunks.iter().map(|&chunk| u32::from_le_bytes(chunk)));
 }

@@ -9,7 +9,7 @@ fn every_compile_option_of_the_specification_reaches_a_build() {
         -cl-unsafe-math-optimizations -cl-finite-math-only -cl-fast-relaxed-math -Werror \
         -cl-std=CL3.0 -cl-kernel-arg-info -g -cl-nv-verbose";
     let options = parsed(all);
-    assert!(options.opt_disable && options.kernel_arg_info && options.uniform_work_groups());
+    assert!(options.kernel_arg_info && options.uniform_work_groups());
     validated(&build("kernel void k(global float *x) { *x /= 3.0; }", all).unwrap().words);
     assert!(parsed("").uniform_work_groups() && !parsed("-cl-std=CL2.0").uniform_work_groups());
 }
