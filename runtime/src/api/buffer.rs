@@ -6,7 +6,7 @@ use super::transfer::host_window;
 use crate::core::device::BASE_ALIGNMENT;
 use crate::core::memory::{Backing, Memory};
 use crate::core::rect::Rect;
-use crate::core::window::{Window, representable};
+use crate::core::window::Window;
 
 /// A buffer, and not an image, that a command on this queue may use.
 pub fn buffer_on(queue: &Queue, handle: Handle<Memory>) -> Result<Arc<Memory>> {
@@ -44,7 +44,7 @@ fn clCreateBufferWithProperties(
     let backing = backing(&context, flags, host, size, host.is_null())?;
     let buffer = Memory::new(context, flags, properties, backing, size, None)?;
     if flags & CL_MEM_COPY_HOST_PTR != 0 {
-        let all = representable(Rect::bytes(0, size))?;
+        let all = Rect::bytes(0, size)?;
         Window::of(&buffer, all)?.copy_from(&host_window(host, all)?);
     }
     Ok(buffer)
@@ -78,7 +78,7 @@ fn clCreateSubBuffer(
     );
     let cl_buffer_region { origin, size } = region.require("buffer_create_info")?;
     ensure!(size != 0, CL_INVALID_BUFFER_SIZE, "the size is 0");
-    Window::of(&parent, representable(Rect::bytes(origin, size))?)?;
+    Window::of(&parent, Rect::bytes(origin, size)?)?;
     ensure!(
         origin.is_multiple_of(BASE_ALIGNMENT),
         CL_MISALIGNED_SUB_BUFFER_OFFSET,

@@ -55,7 +55,7 @@ table! {
         clGetKernelSubGroupInfo]
     event [clWaitForEvents, clGetEventInfo, clRetainEvent, clReleaseEvent,
         clGetEventProfilingInfo, clSetEventCallback, clCreateUserEvent, clSetUserEventStatus]
-    transfer [clEnqueueReadBuffer, clEnqueueWriteBuffer, clEnqueueCopyBuffer,
+    buffer_transfer [clEnqueueReadBuffer, clEnqueueWriteBuffer, clEnqueueCopyBuffer,
         clEnqueueReadBufferRect, clEnqueueWriteBufferRect, clEnqueueCopyBufferRect,
         clEnqueueFillBuffer]
     image_transfer [clEnqueueReadImage, clEnqueueWriteImage, clEnqueueCopyImage,

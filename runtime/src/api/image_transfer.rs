@@ -8,7 +8,7 @@ use super::transfer::{Direction, Triple, copy_disjoint, exchange};
 use crate::core::image::ImageLayout;
 use crate::core::memory::Memory;
 use crate::core::rect::Rect;
-use crate::core::window::{Window, representable};
+use crate::core::window::Window;
 
 fn pixels(
     queue: &Queue,
@@ -30,7 +30,7 @@ fn exchange_pixels(
     let sensible = pitches[1] == 0 || layout.slice_pitch() != 0;
     ensure!(sensible, CL_INVALID_VALUE, "a 1D or 2D image takes no slice pitch");
     let strides = strides(layout.kind, rect.extent(), pitches)?;
-    let host_rect = representable(Rect::new([0; 3], rect.extent(), strides))?;
+    let host_rect = Rect::new([0; 3], rect.extent(), strides)?;
     let kind = match direction {
         Direction::ToHost => CL_COMMAND_READ_IMAGE,
         Direction::FromHost => CL_COMMAND_WRITE_IMAGE,
@@ -48,7 +48,7 @@ fn image_and_buffer(
     let buffer = buffer_on(queue, buffer)?;
     let is_its_own = image.parent.as_ref().is_some_and(|it| Arc::ptr_eq(it, &buffer));
     ensure!(!is_its_own, CL_INVALID_MEM_OBJECT, "the image was made from this buffer");
-    let packed = representable(Rect::packed(offset, rect.extent()))?;
+    let packed = Rect::packed(offset, rect.extent())?;
     Ok((Window::of(&image, rect)?, Window::of(&buffer, packed)?))
 }
 

@@ -5,7 +5,7 @@ use super::enqueue::{Request, wait_list};
 use super::image::image_on;
 use super::memory::{check_host_access, object_on};
 use super::prelude::*;
-use super::transfer::{Triple, bytes};
+use super::transfer::Triple;
 use crate::core::{event::Event, memory::Memory, rect::Rect, storage::Mapped, window::Window};
 
 /// Whether a map with these flags may write. With no flags, it may do everything.
@@ -49,7 +49,7 @@ fn clEnqueueMapBuffer(
     let buffer = buffer_on(&queue, buffer)?;
     ensure!(size != 0, CL_INVALID_VALUE, "the size is 0");
     let events = wait_list(&queue, count, events)?;
-    map(CL_COMMAND_MAP_BUFFER, &buffer, bytes(offset, size)?, flags, |request| {
+    map(CL_COMMAND_MAP_BUFFER, &buffer, Rect::bytes(offset, size)?, flags, |request| {
         request.blocking(blocking).submit(&queue, &events, event)
     })
 }

@@ -4,6 +4,7 @@
 mod entry;
 
 mod buffer;
+mod buffer_transfer;
 mod build;
 mod context;
 mod device;

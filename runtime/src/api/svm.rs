@@ -4,7 +4,8 @@ use super::enqueue::Request;
 use super::map::maps_for_writing;
 use super::memory::{KERNEL_ACCESS, check_migration_flags};
 use super::prelude::*;
-use super::transfer::{bytes, copy_disjoint, host_window, pattern};
+use super::transfer::{copy_disjoint, host_window, pattern};
+use crate::core::rect::Rect;
 use crate::core::storage::{Mapped, Storage};
 use crate::core::svm::Allocation;
 use crate::core::window::Window;
@@ -14,8 +15,8 @@ type FreeCallback = Option<extern "C" fn(Handle<Queue>, cl_uint, *mut usize, Use
 /// Commands take host memory too, but within an allocation they are held to its bounds.
 fn window(queue: &Queue, pointer: In<u8>, size: usize) -> Result<Window> {
     match queue.context.svm.find(pointer.address()) {
-        Some(svm) => Window::within(svm.storage, bytes(pointer.address(), size)?),
-        None => host_window(pointer, bytes(0, size)?),
+        Some(svm) => Window::within(svm.storage, Rect::bytes(pointer.address(), size)?),
+        None => host_window(pointer, Rect::bytes(0, size)?),
     }
 }
 

@@ -1,12 +1,11 @@
-//! Commands that read, write, copy and fill buffers.
+//! What the transfers of buffers, images and SVM share: host memory, pitches, copies and patterns.
 
-use super::buffer::buffer_on;
 use super::enqueue::Request;
 use super::memory::check_host_access;
 use super::prelude::*;
 use crate::core::memory::Memory;
 use crate::core::rect::{Extent, Rect};
-use crate::core::window::{Window, representable};
+use crate::core::window::Window;
 
 pub type Triple = In<[usize; 3]>;
 
@@ -21,7 +20,7 @@ pub fn host_window(host: In<u8>, rect: Rect) -> Result<Window> {
     unsafe { Window::host(host.address(), rect) }
 }
 
-pub fn copy(kind: cl_command_type, to: Window, from: Window) -> Request {
+fn copy(kind: cl_command_type, to: Window, from: Window) -> Request {
     Request::new(kind, move || to.copy_from(&from))
 }
 
@@ -50,10 +49,6 @@ pub fn exchange(
     })
 }
 
-pub fn bytes(offset: usize, size: usize) -> Result<Rect> {
-    representable(Rect::bytes(offset, size))
-}
-
 /// Fills in the pitches that are 0, and checks that the others leave room for the extent.
 pub fn pitches(extent: Extent, [row, slice]: [usize; 2]) -> Result<[usize; 2]> {
     let row = if row == 0 { extent[0] } else { row };
@@ -73,18 +68,6 @@ pub fn pitches(extent: Extent, [row, slice]: [usize; 2]) -> Result<[usize; 2]> {
     Ok([row, slice])
 }
 
-fn rect(origin: Triple, region: Triple, given: [usize; 2]) -> Result<Rect> {
-    let (origin, extent) = (origin.require("an origin")?, region.require("region")?);
-    ensure!(!extent.contains(&0), CL_INVALID_VALUE, "region {extent:?} is empty");
-    let [row, slice] = pitches(extent, given)?;
-    ensure!(
-        slice.is_multiple_of(row),
-        CL_INVALID_VALUE,
-        "slice pitch {slice} is not a multiple of row pitch {row}"
-    );
-    representable(Rect::new(origin, extent, [row, slice]))
-}
-
 /// Copies a pattern that is to fill `size` bytes from `start`.
 pub fn pattern(pattern: In<u8>, pattern_size: usize, start: usize, size: usize) -> Result<Vec<u8>> {
     let valid = pattern_size.is_power_of_two() && pattern_size <= 128;
@@ -93,122 +76,4 @@ pub fn pattern(pattern: In<u8>, pattern_size: usize, start: usize, size: usize) 
     ensure!(whole, CL_INVALID_VALUE, "the start and the size must be multiples of pattern_size");
     pattern.require("pattern")?;
     Ok(pattern.iter(pattern_size).collect())
-}
-
-#[apply(enqueue)]
-fn clEnqueueReadBuffer(
-    queue: &Arc<Queue>,
-    buffer: Handle<Memory>,
-    blocking: cl_bool,
-    offset: usize,
-    size: usize,
-    host: In<u8>,
-) -> Result<Request> {
-    let device = (&buffer_on(queue, buffer)?, bytes(offset, size)?);
-    let host = (host, bytes(0, size)?);
-    Ok(exchange(CL_COMMAND_READ_BUFFER, Direction::ToHost, device, host)?.blocking(blocking))
-}
-
-#[apply(enqueue)]
-fn clEnqueueWriteBuffer(
-    queue: &Arc<Queue>,
-    buffer: Handle<Memory>,
-    blocking: cl_bool,
-    offset: usize,
-    size: usize,
-    host: In<u8>,
-) -> Result<Request> {
-    let device = (&buffer_on(queue, buffer)?, bytes(offset, size)?);
-    let host = (host, bytes(0, size)?);
-    Ok(exchange(CL_COMMAND_WRITE_BUFFER, Direction::FromHost, device, host)?.blocking(blocking))
-}
-
-#[apply(enqueue)]
-fn clEnqueueReadBufferRect(
-    queue: &Arc<Queue>,
-    buffer: Handle<Memory>,
-    blocking: cl_bool,
-    origin: Triple,
-    host_origin: Triple,
-    region: Triple,
-    row_pitch: usize,
-    slice_pitch: usize,
-    host_row_pitch: usize,
-    host_slice_pitch: usize,
-    host: In<u8>,
-) -> Result<Request> {
-    let device = (&buffer_on(queue, buffer)?, rect(origin, region, [row_pitch, slice_pitch])?);
-    let host = (host, rect(host_origin, region, [host_row_pitch, host_slice_pitch])?);
-    Ok(exchange(CL_COMMAND_READ_BUFFER_RECT, Direction::ToHost, device, host)?.blocking(blocking))
-}
-
-#[apply(enqueue)]
-fn clEnqueueWriteBufferRect(
-    queue: &Arc<Queue>,
-    buffer: Handle<Memory>,
-    blocking: cl_bool,
-    origin: Triple,
-    host_origin: Triple,
-    region: Triple,
-    row_pitch: usize,
-    slice_pitch: usize,
-    host_row_pitch: usize,
-    host_slice_pitch: usize,
-    host: In<u8>,
-) -> Result<Request> {
-    let device = (&buffer_on(queue, buffer)?, rect(origin, region, [row_pitch, slice_pitch])?);
-    let host = (host, rect(host_origin, region, [host_row_pitch, host_slice_pitch])?);
-    Ok(exchange(CL_COMMAND_WRITE_BUFFER_RECT, Direction::FromHost, device, host)?
-        .blocking(blocking))
-}
-
-#[apply(enqueue)]
-fn clEnqueueCopyBuffer(
-    queue: &Arc<Queue>,
-    source: Handle<Memory>,
-    target: Handle<Memory>,
-    source_offset: usize,
-    target_offset: usize,
-    size: usize,
-) -> Result<Request> {
-    let (source, target) = (buffer_on(queue, source)?, buffer_on(queue, target)?);
-    let from = Window::of(&source, bytes(source_offset, size)?)?;
-    let to = Window::of(&target, bytes(target_offset, size)?)?;
-    copy_disjoint(CL_COMMAND_COPY_BUFFER, to, from)
-}
-
-#[apply(enqueue)]
-fn clEnqueueCopyBufferRect(
-    queue: &Arc<Queue>,
-    source: Handle<Memory>,
-    target: Handle<Memory>,
-    source_origin: Triple,
-    target_origin: Triple,
-    region: Triple,
-    source_row_pitch: usize,
-    source_slice_pitch: usize,
-    target_row_pitch: usize,
-    target_slice_pitch: usize,
-) -> Result<Request> {
-    let (source, target) = (buffer_on(queue, source)?, buffer_on(queue, target)?);
-    let from = rect(source_origin, region, [source_row_pitch, source_slice_pitch])?;
-    let to = rect(target_origin, region, [target_row_pitch, target_slice_pitch])?;
-    let consistent = !Arc::ptr_eq(&source, &target) || from.pitches() == to.pitches();
-    ensure!(consistent, CL_INVALID_VALUE, "a copy within one buffer needs equal pitches");
-    let (to, from) = (Window::of(&target, to)?, Window::of(&source, from)?);
-    copy_disjoint(CL_COMMAND_COPY_BUFFER_RECT, to, from)
-}
-
-#[apply(enqueue)]
-fn clEnqueueFillBuffer(
-    queue: &Arc<Queue>,
-    buffer: Handle<Memory>,
-    value: In<u8>,
-    pattern_size: usize,
-    offset: usize,
-    size: usize,
-) -> Result<Request> {
-    let window = Window::of(&buffer_on(queue, buffer)?, bytes(offset, size)?)?;
-    let pattern = pattern(value, pattern_size, offset, size)?;
-    Ok(Request::new(CL_COMMAND_FILL_BUFFER, move || window.fill(&pattern)))
 }

@@ -1,7 +1,6 @@
 //! How an image lies in memory.
 
 use super::rect::{Extent, Rect};
-use super::window::representable;
 use crate::error::Result;
 use cacl_builtins::image::{Format, Image, Kind};
 use opencl_sys::*;
@@ -96,6 +95,6 @@ impl ImageLayout {
             CL_INVALID_VALUE,
             "region {region:?} at {origin:?} is empty or outside the image's {size:?}"
         );
-        representable(Rect::new(self.extent(origin), self.extent(region), self.strides))
+        Rect::new(self.extent(origin), self.extent(region), self.strides)
     }
 }

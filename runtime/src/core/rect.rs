@@ -1,5 +1,6 @@
 //! Boxes of bytes in linear memory: what every transfer reads or writes.
 
+use crate::error::{Error, Result};
 use std::ops::Range;
 
 /// Bytes in a row, rows, and slices.
@@ -15,39 +16,36 @@ pub struct Rect {
     end: usize,
 }
 
+fn overflow() -> Error {
+    error!(CL_INVALID_VALUE, "the region's offsets and sizes overflow")
+}
+
 impl Rect {
-    /// `None` on overflow. The pitches must be wide enough for the extent.
-    pub fn new(origin: [usize; 3], extent: Extent, pitches: [usize; 2]) -> Option<Rect> {
+    /// The pitches must be wide enough for the extent.
+    pub fn new(origin: [usize; 3], extent: Extent, pitches: [usize; 2]) -> Result<Rect> {
         let [row_pitch, slice_pitch] = pitches;
         let linear = |[x, y, z]: [usize; 3]| {
             let rows = y.checked_mul(row_pitch)?.checked_add(x)?;
             z.checked_mul(slice_pitch)?.checked_add(rows)
         };
-        let offset = linear(origin)?;
-        let last = [extent[0], extent[1].checked_sub(1)?, extent[2].checked_sub(1)?];
-        Some(Rect {
-            offset,
-            extent,
-            row_pitch,
-            slice_pitch,
-            end: offset.checked_add(linear(last)?)?,
-        })
+        let length = || linear([extent[0], extent[1].checked_sub(1)?, extent[2].checked_sub(1)?]);
+        let (offset, end) = linear(origin).zip(length()).ok_or_else(overflow)?;
+        Rect { offset: 0, extent, row_pitch, slice_pitch, end }.shifted(offset)
     }
 
-    pub fn bytes(offset: usize, size: usize) -> Option<Rect> {
+    pub fn bytes(offset: usize, size: usize) -> Result<Rect> {
         Rect::packed(offset, [size, 1, 1])
     }
 
     /// With no gap between rows or slices.
-    pub fn packed(offset: usize, extent: Extent) -> Option<Rect> {
-        let pitches = [extent[0], extent[0].checked_mul(extent[1])?];
+    pub fn packed(offset: usize, extent: Extent) -> Result<Rect> {
+        let pitches = [extent[0], extent[0].checked_mul(extent[1]).ok_or_else(overflow)?];
         Rect::new([offset, 0, 0], extent, pitches)
     }
 
-    pub fn shifted(self, by: usize) -> Option<Rect> {
-        let end = self.end.checked_add(by)?;
-        let offset = self.offset + by;
-        Some(Rect { offset, end, ..self })
+    pub fn shifted(self, by: usize) -> Result<Rect> {
+        let end = self.end.checked_add(by).ok_or_else(overflow)?;
+        Ok(Rect { offset: self.offset + by, end, ..self })
     }
 
     pub fn extent(&self) -> Extent {

@@ -15,11 +15,6 @@ pub struct Window {
     _object: Option<Arc<Memory>>,
 }
 
-/// Unwraps a `Rect` that was made from the application's numbers.
-pub fn representable(rect: Option<Rect>) -> Result<Rect> {
-    rect.ok_or_else(|| error!(CL_INVALID_VALUE, "the region's offsets and sizes overflow"))
-}
-
 impl Window {
     pub fn of(object: &Arc<Memory>, rect: Rect) -> Result<Window> {
         let (span, size) = (rect.span(), object.size);
@@ -29,7 +24,7 @@ impl Window {
             "bytes {span:?} lie outside the {size} of the memory object"
         );
         Ok(Window {
-            rect: representable(rect.shifted(object.address))?,
+            rect: rect.shifted(object.address)?,
             storage: Some(object.storage.clone()),
             _object: Some(object.clone()),
         })
@@ -52,7 +47,7 @@ impl Window {
     /// The box at `address` must be valid whenever the window is copied or filled.
     pub unsafe fn host(address: usize, rect: Rect) -> Result<Window> {
         ensure!(address != 0, CL_INVALID_VALUE, "the host pointer is null");
-        let rect = representable(rect.shifted(address))?;
+        let rect = rect.shifted(address)?;
         Ok(Window { rect, storage: None, _object: None })
     }
 
