@@ -3,7 +3,7 @@
 use super::memory::*;
 use super::prelude::*;
 use super::transfer::host_window;
-use crate::core::device::BASE_ALIGNMENT;
+use crate::core::limits::BASE_ALIGNMENT;
 use crate::core::memory::{Backing, Memory};
 use crate::core::rect::Rect;
 use crate::core::window::Window;

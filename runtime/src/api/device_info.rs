@@ -2,9 +2,9 @@
 
 use super::platform::{NUMERIC_VERSION, VERSION, platform};
 use super::prelude::*;
-use crate::core::device::*;
 use crate::core::features::{EXTENSION_VERSION, FEATURE_VERSION};
-use crate::core::process;
+use crate::core::limits::*;
+use crate::core::machine;
 
 // opencl-sys spells these three wrongly.
 const CL_DEVICE_OPENCL_C_VERSION: cl_device_info = 0x103D;
@@ -89,7 +89,7 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
 
         // Execution.
         CL_DEVICE_MAX_COMPUTE_UNITS => uint(device.compute_units),
-        CL_DEVICE_MAX_CLOCK_FREQUENCY => uint(process::clock_megahertz()),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => uint(machine::clock_megahertz()),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => uint(3),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => size(limits.work_group_size),
         CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([limits.work_group_size; 3]),
@@ -125,7 +125,7 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => ulong(limits.allocation),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => uint(CL_READ_WRITE_CACHE),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => uint(64),
-        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => ulong(process::cache_size()),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => ulong(machine::cache_size()),
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => ulong(limits.allocation.min(1 << 20)),
         CL_DEVICE_MAX_CONSTANT_ARGS => uint(64),
         CL_DEVICE_LOCAL_MEM_TYPE => uint(CL_GLOBAL),

@@ -1,8 +1,9 @@
 //! Contexts.
 
 use super::callbacks::Destructors;
-use super::device::{Device, Limits};
+use super::device::Device;
 use super::handle::{Id, Object, object};
+use super::limits::Limits;
 use super::svm::SvmAllocations;
 use crate::error::Result;
 use opencl_sys::cl_context_properties;

@@ -2,7 +2,7 @@
 
 use super::binary::Binary;
 use super::coverage::Counting;
-use super::device::Limits;
+use super::limits::Limits;
 use super::settings::settings;
 use cacl_engine::{BuildOptions, Kernel, Module, Program};
 use cacl_protocol::{Finding, Place};

@@ -13,6 +13,8 @@ pub mod handle;
 pub mod image;
 pub mod kernel;
 pub mod launch;
+pub mod limits;
+pub mod machine;
 pub mod memory;
 pub mod process;
 pub mod program;

@@ -1,9 +1,8 @@
-//! What the runtime needs of the operating system: `fork`, exit, and facts about the machine.
+//! Living in the application's process: `fork`, `dlclose`, exit and its standard output.
 
 use super::{handle, lock, report, running, scheduler};
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
-use std::ops::Range;
 use std::sync::MutexGuard;
 
 /// Every global lock, so that a `fork` finds each in a state that the child can use.
@@ -85,41 +84,4 @@ pub fn print(bytes: &[u8]) {
         libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), stdout);
         libc::fflush(stdout);
     }
-}
-
-/// Spares kernels that stride through large buffers most of their TLB misses and page faults.
-pub fn prefer_huge_pages(addresses: Range<usize>) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let whole = addresses.start.next_multiple_of(HUGE_PAGE)..addresses.end / HUGE_PAGE * HUGE_PAGE;
-    #[cfg(target_os = "linux")]
-    if !whole.is_empty() {
-        // SAFETY: advice changes no contents, and the system may refuse it.
-        unsafe { libc::madvise(whole.start as _, whole.len(), libc::MADV_HUGEPAGE) };
-    }
-}
-
-fn system_value(name: libc::c_int) -> u64 {
-    // SAFETY: `sysconf` accepts any name.
-    unsafe { libc::sysconf(name) }.max(0) as u64
-}
-
-pub fn physical_memory() -> u64 {
-    system_value(libc::_SC_PHYS_PAGES) * system_value(libc::_SC_PAGESIZE)
-}
-
-/// The first number after a name in `/proc/cpuinfo`; 0 where the system gives none.
-fn cpu_figure(name: &str) -> u64 {
-    let text = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let line = text.lines().find(|line| line.starts_with(name));
-    let mut numbers = line.into_iter().flat_map(|line| line.split([' ', '.']));
-    numbers.find_map(|word| word.parse().ok()).unwrap_or(0)
-}
-
-pub fn clock_megahertz() -> u32 {
-    static CLOCK: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| cpu_figure("cpu MHz"));
-    *CLOCK as u32
-}
-
-pub fn cache_size() -> u64 {
-    cpu_figure("cache size") << 10
 }

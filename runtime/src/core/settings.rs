@@ -33,7 +33,7 @@ fn read() -> Result<Settings, String> {
     let cores = std::thread::available_parallelism().map_or(1, |n| n.get() as u32);
     let profile = variable(env::DEVICE, |text| {
         let profile = serde_json::from_str(text).map_err(|error| error.to_string())?;
-        super::device::check_profile(&profile).map(|()| profile)
+        super::limits::check_profile(&profile).map(|()| profile)
     })?;
     let coverage = variable(env::COVERAGE, |text| match text {
         "0" | "1" => Ok(text == "1"),

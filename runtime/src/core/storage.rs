@@ -1,8 +1,8 @@
 //! The bytes behind buffers, images and SVM allocations, and the device's budget for them.
 
-use super::device::{BASE_ALIGNMENT, Limits};
+use super::limits::{BASE_ALIGNMENT, Limits};
 use super::settings::detects;
-use super::{lock, process};
+use super::{lock, machine};
 use crate::error::Result;
 use cacl_engine::Shadow;
 use cacl_protocol::Kind;
@@ -89,7 +89,7 @@ impl Storage {
         let alignment = alignment.max(BASE_ALIGNMENT);
         let heap = size.checked_add(alignment).and_then(Heap::zeroed).ok_or_else(full)?;
         let address = heap.address.next_multiple_of(alignment);
-        process::prefer_huge_pages(address..address + size);
+        machine::prefer_huge_pages(address..address + size);
         let shadow = (tracked && detects(Kind::Uninitialised))
             .then(|| Shadow::uninitialised(size).map(Arc::new).ok_or_else(full));
         Ok(Arc::new(Storage {

@@ -1,0 +1,78 @@
+//! The limits that the device reports and enforces, and how a profile changes them.
+
+use super::features::Features;
+use super::machine;
+use cacl_protocol::{DeviceProfile, DeviceType};
+use opencl_sys::*;
+
+const MAX_WORK_GROUP_SIZE: u32 = cacl_engine::MAX_WORK_GROUP_SIZE as u32;
+const LOCAL_MEMORY: u64 = 256 << 10;
+/// Of every buffer, sub-buffer and SVM allocation, in bytes: the size of a `long16`.
+pub const BASE_ALIGNMENT: usize = 128;
+pub const MAX_PARAMETER_SIZE: usize = 4096;
+pub const MAX_GLOBAL_VARIABLE_SIZE: usize = 16 << 20;
+pub const IMAGE_2D_MAX: usize = 16384;
+pub const IMAGE_3D_MAX: usize = 2048;
+pub const IMAGE_ARRAY_MAX: usize = 2048;
+pub const IMAGE_BUFFER_MAX: usize = 1 << 24;
+
+/// All that a device profile can change.
+#[derive(Clone)]
+pub struct Limits {
+    pub device_type: cl_device_type,
+    pub name: String,
+    pub work_group_size: usize,
+    pub local_memory: u64,
+    pub global_memory: u64,
+    pub allocation: u64,
+    pub sub_group_size: u32,
+    pub features: Features,
+}
+
+/// Refuses a profile that the runtime could not honour.
+pub fn check_profile(profile: &DeviceProfile) -> Result<(), String> {
+    let (group, sub_group) = (profile.max_work_group_size, profile.sub_group_size);
+    let known = Features::without(&[]);
+    let mut disabled = profile.disable_extensions.iter();
+    if group.is_some_and(|size| !(1..=MAX_WORK_GROUP_SIZE).contains(&size)) {
+        Err(format!("max-work-group-size must be from 1 to {MAX_WORK_GROUP_SIZE}"))
+    } else if sub_group.is_some_and(|size| !size.is_power_of_two() || size > 128) {
+        Err("sub-group-size must be a power of two up to 128".into())
+    } else if profile.local_memory.is_some_and(|size| size > 16 << 20) {
+        Err("local-memory must be at most 16 MiB".into())
+    } else if profile.global_memory == Some(0) {
+        Err("global-memory must not be 0".into())
+    } else if let Some(name) = disabled.find(|name| !known.has(name)) {
+        let names = known.extensions.join(", ");
+        Err(format!("`{name}` is not one of the device's extensions: {names}"))
+    } else {
+        Ok(())
+    }
+}
+
+impl Limits {
+    pub fn new(profile: &DeviceProfile) -> Limits {
+        let default_memory = || (machine::physical_memory() / 2).min(8 << 30);
+        let global_memory = profile.global_memory.unwrap_or_else(default_memory);
+        let group_size = profile.max_work_group_size.unwrap_or(MAX_WORK_GROUP_SIZE);
+        Limits {
+            device_type: match profile.device_type.unwrap_or(DeviceType::Cpu) {
+                DeviceType::Cpu => CL_DEVICE_TYPE_CPU,
+                DeviceType::Gpu => CL_DEVICE_TYPE_GPU,
+                DeviceType::Accelerator => CL_DEVICE_TYPE_ACCELERATOR,
+            },
+            name: profile.name.as_deref().unwrap_or("cacl interpreter").into(),
+            work_group_size: group_size as usize,
+            local_memory: profile.local_memory.unwrap_or(LOCAL_MEMORY),
+            global_memory,
+            // The specification's minimum, which is also what most GPUs offer.
+            allocation: (global_memory / 4).max(32 << 20).min(global_memory),
+            sub_group_size: profile.sub_group_size.unwrap_or(cacl_engine::DEFAULT_SUB_GROUP_SIZE),
+            features: Features::without(&profile.disable_extensions),
+        }
+    }
+
+    pub fn preferred_multiple(&self) -> usize {
+        self.work_group_size.min(self.sub_group_size as usize)
+    }
+}
