@@ -1,6 +1,7 @@
 //! Errors: an OpenCL code, with the reason in words.
 
 use opencl_sys::cl_int;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -37,4 +38,10 @@ macro_rules! ensure {
             fail!($($error)+);
         }
     };
+}
+
+/// Turns a panic into an error, as none may unwind into C or end one of the runtime's threads.
+pub fn catch_panic<T>(body: impl FnOnce() -> T) -> Result<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(body));
+    outcome.map_err(|_| error!(CL_OUT_OF_RESOURCES, "an internal error in cacl"))
 }

@@ -10,7 +10,10 @@ use crate::core::window::Window;
 
 /// A buffer, and not an image, that a command on this queue may use.
 pub fn buffer_on(queue: &Queue, handle: Handle<Memory>) -> Result<Arc<Memory>> {
-    let object = object_on(queue, handle)?;
+    only_buffer(object_on(queue, handle)?)
+}
+
+pub fn only_buffer(object: Arc<Memory>) -> Result<Arc<Memory>> {
     ensure!(
         object.image.is_none(),
         CL_INVALID_MEM_OBJECT,
@@ -30,12 +33,7 @@ fn clCreateBufferWithProperties(
     let context = context.get()?;
     let properties = read_properties(properties)?;
     check_flags(flags)?;
-    let largest = context.limits().allocation;
-    ensure!(
-        (1..=largest).contains(&(size as u64)),
-        CL_INVALID_BUFFER_SIZE,
-        "the size is {size}, and must be from 1 to {largest} bytes"
-    );
+    check_size(&context, size)?;
     check_host_pointer(flags, host)?;
     if let Some(svm) = context.svm.find(host.address()) {
         let room = svm.storage.addresses().end - host.address();

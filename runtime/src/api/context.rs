@@ -9,9 +9,8 @@ use crate::core::device::Platform;
 type ErrorCallback = Option<extern "C" fn(*const c_char, *const c_void, usize, UserData)>;
 
 fn read_properties(list: In<cl_context_properties>) -> Result<Vec<cl_context_properties>> {
-    let Some(properties) = list.properties() else {
-        fail!(CL_INVALID_PROPERTY, "a property is given twice");
-    };
+    let properties =
+        list.properties().map_err(|error| error!(CL_INVALID_PROPERTY, "{}", error.reason))?;
     for &[name, value] in properties.as_chunks().0 {
         match (name, value) {
             (CL_CONTEXT_PLATFORM, _) => {
@@ -91,9 +90,7 @@ fn clSetContextDestructorCallback(
     user_data: UserData,
 ) -> Result<()> {
     let context = handle.get()?;
-    let Some(callback) = callback else {
-        fail!(CL_INVALID_VALUE, "pfn_notify is null");
-    };
+    let callback = require_callback(callback)?;
     context.destructors.push(move || callback(handle, user_data));
     Ok(())
 }

@@ -6,9 +6,8 @@
 
 use super::pointer::{Handle, In, Out};
 use crate::core::{handle, report};
-use crate::error::Result;
+use crate::error::{Result, catch_panic};
 use opencl_sys::{CL_SUCCESS, cl_int, cl_uint};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The first argument of a call, which leads to the context whose callback hears of a failure.
 pub trait Subject {
@@ -32,9 +31,7 @@ pub fn guard<T>(
     subject: usize,
     body: impl FnOnce() -> Result<T>,
 ) -> std::result::Result<T, cl_int> {
-    let panicked = |_| Err(error!(CL_OUT_OF_RESOURCES, "an internal error in cacl"));
-    let result = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(panicked);
-    result.map_err(|error| failed(name, subject, &error))
+    catch_panic(body).flatten().map_err(|error| failed(name, subject, &error))
 }
 
 #[cold]
@@ -44,7 +41,7 @@ fn failed(name: &str, subject: usize, error: &crate::error::Error) -> cl_int {
         report::failed_call(name, error, subject.as_ref().and_then(|it| it.context()));
     };
     // The code still reaches the caller if the report panics.
-    let _ = catch_unwind(AssertUnwindSafe(report));
+    let _ = catch_panic(report);
     error.code
 }
 

@@ -39,9 +39,7 @@ fn clSetEventCallback(
     user_data: UserData,
 ) -> Result<()> {
     let event = handle.get()?;
-    let Some(callback) = callback else {
-        fail!(CL_INVALID_VALUE, "pfn_notify is null");
-    };
+    let callback = require_callback(callback)?;
     let valid = matches!(when, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE);
     ensure!(valid, CL_INVALID_VALUE, "status {when} has no callbacks");
     let callback = Box::new(move |status| callback(handle, status, user_data));

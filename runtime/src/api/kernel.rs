@@ -1,5 +1,6 @@
 //! Creating kernels, and setting their arguments.
 
+use super::buffer::only_buffer;
 use super::prelude::*;
 use crate::core::kernel::{Argument, Kernel};
 use crate::core::{memory::Memory, program::Program, sampler::Sampler};
@@ -84,8 +85,9 @@ fn read_argument(
         _ => size_of::<cl_mem>(),
     };
     ensure!(size == expected, CL_INVALID_ARG_SIZE, "it has {expected} bytes, not {size}");
+    let handle = || value.cast::<usize>().get().unwrap_or(0);
     let object = || {
-        let object = Handle::<Memory>::from_address(value.cast().get().unwrap_or(0)).get()?;
+        let object = Handle::<Memory>::from_address(handle()).get()?;
         context.check_owns(&*object, "memory object").map(|()| object)
     };
     match kind {
@@ -93,21 +95,11 @@ fn read_argument(
             Some(bytes) => Ok(Argument::Value(bytes.to_vec())),
             None => fail!(CL_INVALID_ARG_VALUE, "arg_value is null"),
         },
-        ParamKind::Pointer(_) if value.cast::<usize>().get().unwrap_or(0) == 0 => {
-            Ok(Argument::Null)
-        }
-        ParamKind::Pointer(_) => {
-            let buffer = object()?;
-            ensure!(
-                buffer.image.is_none(),
-                CL_INVALID_MEM_OBJECT,
-                "the memory object is an image, not a buffer"
-            );
-            Ok(Argument::Object(Arc::downgrade(&buffer)))
-        }
+        ParamKind::Pointer(_) if handle() == 0 => Ok(Argument::Null),
+        ParamKind::Pointer(_) => Ok(Argument::Object(Arc::downgrade(&only_buffer(object()?)?))),
         ParamKind::Image { kind, reads, writes } => image_argument(&object()?, kind, reads, writes),
         ParamKind::Sampler => {
-            let sampler = Handle::<Sampler>::from_address(value.cast().get().unwrap_or(0)).get()?;
+            let sampler = Handle::<Sampler>::from_address(handle()).get()?;
             context.check_owns(&*sampler, "sampler")?;
             Ok(Argument::Value(sampler.state.bits().to_ne_bytes().into()))
         }

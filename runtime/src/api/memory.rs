@@ -37,6 +37,16 @@ pub fn inherit_flags(flags: cl_mem_flags, parent: &Memory) -> Result<cl_mem_flag
         | parent.flags & HOST_POINTER)
 }
 
+pub fn check_size(context: &Context, size: usize) -> Result<()> {
+    let largest = context.limits().allocation;
+    ensure!(
+        (1..=largest).contains(&(size as u64)),
+        CL_INVALID_BUFFER_SIZE,
+        "the size is {size}, and must be from 1 to {largest} bytes"
+    );
+    Ok(())
+}
+
 pub fn check_host_pointer(flags: cl_mem_flags, host: In<u8>) -> Result<()> {
     let needed = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0;
     ensure!(
@@ -140,9 +150,7 @@ fn clSetMemObjectDestructorCallback(
     user_data: UserData,
 ) -> Result<()> {
     let object = handle.get()?;
-    let Some(callback) = callback else {
-        fail!(CL_INVALID_VALUE, "pfn_notify is null");
-    };
+    let callback = require_callback(callback)?;
     object.destructors.push(move || callback(handle, user_data));
     Ok(())
 }

@@ -113,21 +113,19 @@ impl<T: Copy> In<T> {
 }
 
 impl<T: Copy + Default + PartialEq> In<T> {
-    /// A list of names and values, with the 0 that ends it; empty for a null pointer. `None` if a
-    /// name is repeated.
-    pub fn properties(self) -> Option<Vec<T>> {
+    /// A list of names and values, with the 0 that ends it; empty for a null pointer.
+    pub fn properties(self) -> Result<Vec<T>> {
         let mut list = Vec::new();
         while let Some(name) = self.at(list.len()) {
-            if list.iter().step_by(2).any(|earlier| *earlier == name) {
-                return None;
-            }
+            let is_new = list.iter().step_by(2).all(|earlier| *earlier != name);
+            ensure!(is_new, CL_INVALID_VALUE, "a property is given twice");
             list.push(name);
             if name == T::default() {
                 break;
             }
             list.extend(self.at(list.len()));
         }
-        Some(list)
+        Ok(list)
     }
 }
 
@@ -188,4 +186,8 @@ impl UserData {
         ensure!(usable, CL_INVALID_VALUE, "user_data is given without pfn_notify");
         Ok(())
     }
+}
+
+pub fn require_callback<F>(callback: Option<F>) -> Result<F> {
+    callback.ok_or_else(|| error!(CL_INVALID_VALUE, "pfn_notify is null"))
 }

@@ -43,9 +43,7 @@ fn clCreateCommandQueueWithProperties(
     properties: In<cl_queue_properties>,
 ) -> Result<Arc<Queue>> {
     let (context, device) = target(context, device)?;
-    let Some(properties) = properties.properties() else {
-        fail!(CL_INVALID_VALUE, "a property is given twice");
-    };
+    let properties = properties.properties()?;
     let is_modes = |[name, _]: &&[u64; 2]| *name == u64::from(CL_QUEUE_PROPERTIES);
     let pairs = properties.as_chunks().0;
     let modes = pairs.iter().find(is_modes).map_or(0, |[_, modes]| *modes);

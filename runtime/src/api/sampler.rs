@@ -38,9 +38,7 @@ fn clCreateSamplerWithProperties(
     properties: In<cl_sampler_properties>,
 ) -> Result<Arc<Sampler>> {
     let context = context.get()?;
-    let Some(properties) = properties.properties() else {
-        fail!(CL_INVALID_VALUE, "a property is given twice");
-    };
+    let properties = properties.properties()?;
     let [mut normalized, mut addressing, mut filter] =
         [CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST].map(u64::from);
     for &[name, value] in properties.as_chunks().0 {

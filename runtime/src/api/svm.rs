@@ -2,7 +2,7 @@
 
 use super::enqueue::Request;
 use super::map::maps_for_writing;
-use super::memory::{KERNEL_ACCESS, check_migration_flags};
+use super::memory::{KERNEL_ACCESS, check_migration_flags, check_size};
 use super::prelude::*;
 use super::transfer::{copy_disjoint, host_window, pattern};
 use crate::core::rect::Rect;
@@ -45,12 +45,7 @@ fn clSVMAlloc(
         CL_INVALID_VALUE,
         "alignment {alignment} is not a power of two"
     );
-    let largest = context.limits().allocation;
-    ensure!(
-        (1..=largest).contains(&(size as u64)),
-        CL_INVALID_BUFFER_SIZE,
-        "the size is {size}, and must be from 1 to {largest} bytes"
-    );
+    check_size(&context, size)?;
     // The host writes fine-grained memory unseen, so all of it has to count as initialised.
     let storage = Storage::allocate(context.limits(), size, alignment as usize, !fine_grained)?;
     let address = storage.address;

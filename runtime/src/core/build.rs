@@ -4,10 +4,9 @@ use super::binary::{Binary, SpecConstants, Unit};
 use super::device::Device;
 use super::executable::Executable;
 use super::program::{Build, Origin, Program};
-use crate::error::Result;
+use crate::error::{Result, catch_panic};
 use cacl_clc::{Compiler, Options, Request, Source, Stage};
 use opencl_sys::*;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 /// An embedded header's name and text.
@@ -165,8 +164,8 @@ fn conclude(
             Ok(Build { log, binary, executable, ..Build::new(CL_BUILD_SUCCESS, options) })
         };
         // A panic must not leave the build in progress for ever.
-        let panicked = |_| Err("error: an internal error in cacl\n".to_string());
-        let build = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(panicked);
+        let build =
+            catch_panic(attempt).unwrap_or_else(|it| Err(format!("error: {}\n", it.reason)));
         let build = build.unwrap_or_else(|log| {
             let first_error = log.lines().find(|line| line.contains("error"));
             outcome = Err(first_error.unwrap_or(log.trim_end()).into());

@@ -48,7 +48,7 @@ extern "C" fn in_child() {
 static AT_EXIT: extern "C" fn() = {
     extern "C" fn at_exit() {
         // Nothing can be done about a failure this late.
-        let _ = std::panic::catch_unwind(report::finish);
+        let _ = crate::error::catch_panic(report::finish);
     }
     at_exit
 };

@@ -11,10 +11,9 @@ use super::event::Event;
 use super::handle::Object;
 use super::queue::Queue;
 use super::{lock, report};
-use crate::error::Result;
+use crate::error::{Result, catch_panic};
 use opencl_sys::*;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -287,10 +286,9 @@ fn run(mut graph: Guard, serial: u64) -> Guard {
     let status = match work.filter(|_| !doomed) {
         None if doomed => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
         None => CL_COMPLETE,
-        Some(work) => match catch_unwind(AssertUnwindSafe(work)) {
-            Ok(Ok(())) => CL_COMPLETE,
-            Ok(Err(error)) => report::failed_command(&event.context, &error),
-            Err(_) => CL_OUT_OF_RESOURCES,
+        Some(work) => match catch_panic(work).flatten() {
+            Ok(()) => CL_COMPLETE,
+            Err(error) => report::failed_command(&event.context, &error),
         },
     };
     end(lock(&GRAPH), event, status)
