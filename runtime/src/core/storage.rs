@@ -144,12 +144,13 @@ impl Storage {
         }
     }
 
-    pub fn maps_within(&self, addresses: &Range<usize>) -> Vec<Mapped> {
-        let mut maps = lock(&self.mapped).clone();
-        maps.retain(|map| {
-            map.addresses.start < addresses.end && addresses.start < map.addresses.end
-        });
-        maps
+    /// The parts of the maps that lie within some addresses.
+    pub fn maps_within(&self, within: &Range<usize>) -> Vec<Mapped> {
+        let clip = |Mapped { addresses, for_writing }: &Mapped| Mapped {
+            addresses: addresses.start.max(within.start)..addresses.end.min(within.end),
+            for_writing: *for_writing,
+        };
+        lock(&self.mapped).iter().map(clip).filter(|map| !map.addresses.is_empty()).collect()
     }
 
     /// Describes a part of the storage to the engine.

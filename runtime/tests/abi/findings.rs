@@ -4,10 +4,21 @@ use crate::harness::*;
 use cacl_protocol::{Kind, Record};
 
 const OVERRUN: &str = "kernel void k(global int *out) {\n    out[get_global_id(0)] = 1;\n}";
+const INCREMENT: &str = "kernel void k(global int *to, global int *from) { *to = *from + 1; }";
 const ALL_BUT_LEAKS: (&str, &str) = ("CACL_DETECT", "mapped,released,uninitialised,api-error");
 
 fn kinds(run: &Run) -> Vec<Kind> {
     run.findings().iter().map(|finding| finding.kind).collect()
+}
+
+fn messages(run: &Run) -> Vec<&str> {
+    run.findings().iter().map(|finding| &*finding.message).collect()
+}
+
+fn sub_buffer(parent: cl_mem, origin: usize) -> cl_mem {
+    let region = cl_buffer_region { origin, size: 4 };
+    let region = (&raw const region).cast();
+    create!(clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, region)).unwrap()
 }
 
 #[test]
@@ -82,8 +93,7 @@ fn leaks_are_counted_at_exit() {
 fn a_kernel_may_read_what_is_mapped_for_reading_and_no_more() {
     let run = isolated(&[ALL_BUT_LEAKS], || {
         let cl = Session::new();
-        let kernel =
-            cl.kernel("kernel void k(global int *to, global int *from) { *to = *from + 1; }", "");
+        let kernel = cl.kernel(INCREMENT, "");
         let [free, read, written] = [(); 3].map(|()| cl.buffer(&[0]));
         cl.map(read, CL_MAP_READ, 0, 4).unwrap();
         let mapped = cl.map(written, CL_MAP_WRITE, 0, 4).unwrap();
@@ -93,14 +103,25 @@ fn a_kernel_may_read_what_is_mapped_for_reading_and_no_more() {
         assert_eq!(enqueue!(clEnqueueUnmapMemObject(cl.queue, written, mapped)), 0);
         cl.run(kernel, &[&written, &free], &[1]);
     });
-    let messages: Vec<_> = run.findings().iter().map(|it| &*it.message).collect();
     assert_eq!(
-        messages,
+        messages(&run),
         [
             "argument `to` was written while it is mapped for reading",
             "argument `from` is still mapped for writing"
         ]
     );
+}
+
+#[test]
+fn a_map_of_the_parent_blames_only_the_sub_buffer_that_is_written() {
+    let run = isolated(&[ALL_BUT_LEAKS], || {
+        let cl = Session::new();
+        let parent = cl.buffer(&[0; 64]);
+        let [to, from] = [0, 128].map(|origin| sub_buffer(parent, origin));
+        cl.map(parent, CL_MAP_READ, 0, 256).unwrap();
+        cl.run(cl.kernel(INCREMENT, ""), &[&to, &from], &[1]);
+    });
+    assert_eq!(messages(&run), ["argument `to` was written while it is mapped for reading"]);
 }
 
 #[test]
