@@ -134,6 +134,11 @@ impl Id {
         self.0
     }
 
+    /// Whether the application has a reference that it has yet to release.
+    pub fn is_held(&self) -> bool {
+        lock(&TABLE).entry(self.0).is_some_and(|it| it.held.is_some())
+    }
+
     /// The application's count. It is at least 1, for the objects that keep this one alive.
     pub fn references(&self) -> u32 {
         let mut table = lock(&TABLE);

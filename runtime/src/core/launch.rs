@@ -68,19 +68,18 @@ impl Launch {
         };
         for (index, argument) in arguments.into_iter().enumerate() {
             let is_image = matches!(signature.params[index].kind, ParamKind::Image { .. });
-            let passed = match argument {
-                Argument::SystemPointer => fail!(
-                    CL_INVALID_OPERATION,
-                    "{} does not point into memory from clSVMAlloc",
-                    kernel.describe_param(index)
-                ),
-                argument => launch.bind(index, argument),
-            };
+            ensure!(
+                !matches!(argument, Argument::SystemPointer),
+                CL_INVALID_OPERATION,
+                "{} does not point into memory from clSVMAlloc",
+                kernel.describe_param(index)
+            );
+            if detects(Kind::Released) && launch.is_released(&argument) {
+                launch.report_released(index);
+            }
+            let passed = launch.bind(index, argument);
             if passed.is_none() {
                 launch.released.push(index);
-                if detects(Kind::Released) {
-                    launch.report_released(index);
-                }
                 ensure!(
                     !is_image,
                     CL_INVALID_KERNEL_ARGS,
@@ -93,7 +92,19 @@ impl Launch {
         Ok(Some(launch))
     }
 
-    /// `None` if the argument's memory has been released.
+    /// Also while an earlier command keeps the memory alive, so that timing decides no finding.
+    fn is_released(&self, argument: &Argument) -> bool {
+        match argument {
+            Argument::Object(object) => object.upgrade().is_none_or(|it| it.is_released()),
+            Argument::Svm { storage, address, .. } => {
+                let current = self.context.svm.find(*address);
+                current.is_none_or(|it| Arc::as_ptr(&it.storage) != storage.as_ptr())
+            }
+            _ => false,
+        }
+    }
+
+    /// `None` if the argument's memory is gone.
     fn bind(&mut self, index: usize, argument: Argument) -> Option<Passed> {
         let (storage, addresses, object, passed) = match argument {
             Argument::Value(bytes) => return Some(Passed::Value(bytes)),

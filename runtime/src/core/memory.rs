@@ -10,6 +10,7 @@ use super::storage::Storage;
 use crate::error::Result;
 use opencl_sys::*;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 pub struct Memory {
@@ -22,6 +23,8 @@ pub struct Memory {
     pub image: Option<ImageLayout>,
     /// The maps that the application has yet to unmap, as addresses, each with whether it writes.
     maps: Mutex<Vec<(Rect, bool)>>,
+    /// A sub-buffer or an image has been made from it.
+    is_parent: AtomicBool,
     // Fields drop in order: the callbacks run while the parent and the context still live.
     pub destructors: Destructors,
     /// The object that a sub-buffer or an image was made from.
@@ -49,6 +52,7 @@ impl Memory {
         let (storage, address, parent) = match backing {
             Backing::Storage(storage, address) => (storage, address, None),
             Backing::Parent(parent, offset) => {
+                parent.is_parent.store(true, Relaxed);
                 (parent.storage.clone(), parent.address + offset, Some(parent))
             }
         };
@@ -63,6 +67,7 @@ impl Memory {
             size,
             image,
             maps: Mutex::default(),
+            is_parent: AtomicBool::new(false),
             destructors: Destructors::default(),
             parent,
             context,
@@ -71,6 +76,11 @@ impl Memory {
 
     pub fn addresses(&self) -> Range<usize> {
         self.address..self.address + self.size
+    }
+
+    /// Whether it lives on only for the commands that use it. A parent may be held by its children.
+    pub fn is_released(&self) -> bool {
+        !self.is_parent.load(Relaxed) && !self.id.is_held()
     }
 
     pub fn map_count(&self) -> usize {

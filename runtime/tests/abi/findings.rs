@@ -137,6 +137,40 @@ fn a_released_argument_is_named_and_never_touched() {
 }
 
 #[test]
+fn a_release_is_found_while_an_earlier_command_holds_the_memory() {
+    let run = isolated(&[ALL_BUT_LEAKS], || {
+        let cl = Session::new();
+        let (kernel, to) = (cl.kernel(INCREMENT, ""), cl.buffer(&[0]));
+        let from = cl!(clSVMAlloc(cl.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0));
+        assert_eq!(to.set(kernel, 0), CL_SUCCESS);
+        ok!(clSetKernelArgSVMPointer(kernel, 1, from));
+        let gate = create!(clCreateUserEvent(cl.context)).unwrap();
+        ok!(clEnqueueTask(cl.queue, kernel, 1, &gate, null_mut()));
+        ok!(clReleaseMemObject(to));
+        cl!(clSVMFree(cl.context, from));
+        assert_eq!(enqueue!(clEnqueueTask(cl.queue, kernel)), CL_SUCCESS);
+        ok!(clSetUserEventStatus(gate, CL_COMPLETE));
+        ok!(clFinish(cl.queue));
+    });
+    let expected = ["to", "from"]
+        .map(|name| format!("argument `{name}` was released before the kernel was enqueued"));
+    assert_eq!(messages(&run), expected);
+}
+
+#[test]
+fn a_parent_that_its_sub_buffer_holds_is_not_released() {
+    let run = isolated(&[ALL_BUT_LEAKS], || {
+        let cl = Session::new();
+        let parent = cl.buffer(&[4; 64]);
+        let part = sub_buffer(parent, 128);
+        ok!(clReleaseMemObject(parent));
+        cl.run(cl.kernel(INCREMENT, ""), &[&part, &parent], &[1]);
+        assert_eq!(cl.read::<i32>(part), [5]);
+    });
+    assert_eq!(run.stderr, "");
+}
+
+#[test]
 fn transfers_carry_what_is_initialised() {
     let run = isolated(&[ALL_BUT_LEAKS], || {
         let cl = Session::new();
