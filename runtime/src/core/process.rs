@@ -33,7 +33,7 @@ extern "C" fn in_parent() {
 
 extern "C" fn in_child() {
     if let Some(mut locks) = ManuallyDrop::into_inner(HELD.take()) {
-        locks.graph.forget_threads();
+        locks.graph.leave_to_parent();
         locks.reports.leave_to_parent();
         locks.running.leave_to_parent();
     }

@@ -133,9 +133,19 @@ impl Graph {
     }
 
     /// In the child of a `fork`, which has none of its parent's threads.
-    pub(super) fn forget_threads(&mut self) {
+    pub(super) fn leave_to_parent(&mut self) {
         (self.workers, self.ticking, self.asleep, self.waiters) = (0, 0, 0, 0);
-        // The parent runs these; here they would repeat its output and findings.
+        // The parent runs the commands; here they would repeat its output and findings. They fail
+        // instead, so that nothing waits for them for ever.
+        for node in std::mem::take(&mut self.nodes).into_values() {
+            if node.event.queue.is_some() && !node.event.has_ended() {
+                node.event.set_status(CL_INVALID_OPERATION);
+            }
+            // Dropping it could call the parent's destructors, and take the locks that are held.
+            std::mem::forget(node);
+        }
+        self.pending.clear();
+        self.barriers.clear();
         self.ready.clear();
     }
 }

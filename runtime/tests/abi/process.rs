@@ -18,6 +18,21 @@ fn squares_are_right() -> bool {
     (0..).zip(cl.read::<u32>(out)).all(|(index, value)| value == index * index)
 }
 
+fn assert_in_child(holds: impl FnOnce() -> bool + std::panic::UnwindSafe) {
+    let mut status = -1;
+    // SAFETY: the child ends without returning, and the alarm ends one that hangs.
+    unsafe {
+        match libc::fork() {
+            0 => {
+                libc::alarm(60);
+                libc::_exit(i32::from(!std::panic::catch_unwind(holds).unwrap_or(false)));
+            }
+            child => libc::waitpid(child, &mut status, 0),
+        };
+    }
+    assert_eq!(status, 0);
+}
+
 #[test]
 fn the_child_of_a_fork_runs_kernels_whatever_the_parent_was_doing() {
     isolated(&[("CACL_THREADS", "2")], || {
@@ -33,21 +48,30 @@ fn the_child_of_a_fork_runs_kernels_whatever_the_parent_was_doing() {
             }
         });
         for _ in 0..20 {
-            let mut status = -1;
-            // SAFETY: the child ends without returning, and the alarm ends one that hangs.
-            unsafe {
-                match libc::fork() {
-                    0 => {
-                        libc::alarm(60);
-                        libc::_exit(i32::from(
-                            !std::panic::catch_unwind(squares_are_right).unwrap_or(false),
-                        ));
-                    }
-                    child => libc::waitpid(child, &mut status, 0),
-                };
-            }
-            assert_eq!(status, 0);
+            assert_in_child(squares_are_right);
         }
+    });
+}
+
+#[test]
+fn a_command_that_is_pending_at_a_fork_fails_in_the_child_and_blocks_nothing() {
+    isolated(&[], || {
+        let cl = Session::new();
+        let (buffer, gate) = (cl.buffer(&[1]), create!(clCreateUserEvent(cl.context)).unwrap());
+        let (two, mut fill) = (2i32, null_mut());
+        let two = (&raw const two).cast();
+        ok!(clEnqueueFillBuffer(cl.queue, buffer, two, 4, 0, 4, 1, &gate, &mut fill));
+        assert_in_child(|| {
+            ok!(clFinish(cl.queue));
+            assert_eq!(
+                cl!(clWaitForEvents(1, &fill)),
+                CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+            );
+            ok!(clSetUserEventStatus(gate, CL_COMPLETE));
+            cl.read::<i32>(buffer) == [1]
+        });
+        ok!(clSetUserEventStatus(gate, CL_COMPLETE));
+        assert_eq!(cl.read::<i32>(buffer), [2]);
     });
 }
 
