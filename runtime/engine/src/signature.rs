@@ -8,7 +8,7 @@ pub struct Signature {
     pub name: String,
     pub params: Vec<Param>,
     pub required_work_group_size: Option<[usize; 3]>,
-    pub required_sub_group_size: Option<usize>,
+    pub required_sub_group_size: Option<u32>,
     /// The `__attribute__`s as OpenCL C spells them, with spaces between.
     pub attributes: String,
     /// Bytes of `local` variables, without those passed as arguments.

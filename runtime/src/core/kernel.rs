@@ -159,8 +159,7 @@ impl Kernel {
     }
 
     pub fn sub_group_size(&self, device: &Device) -> u32 {
-        let required = self.signature().required_sub_group_size;
-        required.map_or(device.limits.sub_group_size, |size| size as u32)
+        self.signature().required_sub_group_size.unwrap_or(device.limits.sub_group_size)
     }
 }
 

@@ -103,6 +103,20 @@ fn sub_group_queries_agree_with_the_kernel() {
 }
 
 #[test]
+fn a_required_sub_group_size_holds_and_cannot_be_zero() {
+    let cl = Session::new();
+    let requiring = |size: u32| {
+        let mode = format!("OpExecutionMode %k SubgroupSize {size}\nOpDecorate");
+        cl.il(&assemble(&crate::programs::STORE_CONSTANT.replace("OpDecorate", &mode))).unwrap()
+    };
+    let (kernel, name) = (cl.kernel_of(requiring(8), ""), CL_KERNEL_MAX_NUM_SUB_GROUPS);
+    assert_eq!(info!(usize, clGetKernelSubGroupInfo(kernel, cl.device, name, 0, null())), 128);
+    let program = requiring(0);
+    assert_eq!(cl.build(program, ""), CL_BUILD_PROGRAM_FAILURE);
+    assert!(cl.log(program).contains("sub-group size 0"), "{}", cl.log(program));
+}
+
+#[test]
 fn a_type_hint_keeps_its_sign() {
     let kernel =
         Session::new().kernel("kernel __attribute__((vec_type_hint(uint4))) void k() {}", "");

@@ -126,8 +126,12 @@ impl<'c> Translator<'c> {
                 }
             }
             Some(SubgroupSize) => {
-                signature.required_sub_group_size = Some(number(0)?);
-                format!("intel_reqd_sub_group_size({})", number(0)?)
+                let size = number(0)?;
+                let Ok(size @ 1..) = u32::try_from(size) else {
+                    refuse!("the required sub-group size {size} is not possible");
+                };
+                signature.required_sub_group_size = Some(size);
+                format!("intel_reqd_sub_group_size({size})")
             }
             Some(mode @ (Initializer | Finalizer)) => {
                 refuse!("execution mode {mode:?} is not supported")
