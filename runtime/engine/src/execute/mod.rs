@@ -6,7 +6,7 @@
 #[macro_use]
 mod combine;
 #[macro_use]
-mod run;
+mod vector;
 
 mod access;
 mod atomics;
@@ -19,6 +19,7 @@ mod float_mode;
 mod images;
 mod machine;
 mod mask;
+mod masked;
 mod pattern;
 mod pool;
 mod products;

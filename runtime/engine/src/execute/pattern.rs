@@ -4,11 +4,13 @@
 use super::code::{PatternFn, PatternStep, Reg};
 use super::machine::Machine;
 use super::mask::FULL;
-use super::run::{RUN, Run};
+use super::vector::Vector;
 use crate::lower::Copies;
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
 
+/// The lanes in a row of a small work-group, and in one AVX register.
+pub const RUN: usize = 8;
 /// Room for a `Pattern` at the start of its register. The table of byte offsets follows.
 pub const PATTERN_HEADER: usize = 64;
 
@@ -39,23 +41,22 @@ const _: () = assert!(size_of::<Pattern>() <= PATTERN_HEADER);
 
 trait Index: Copy + Into<u64> {
     /// The distances from `origin`, and bits that are set where one needs more than 32.
-    fn distances<R: Run>(indices: &[Self; RUN], origin: Self, zero: R) -> (R, R);
+    unsafe fn distances<V: Vector>(indices: *const Self, origin: Self, zero: V) -> (V, V);
 }
 
 impl Index for u32 {
     #[inline(always)]
-    fn distances<R: Run>(indices: &[u32; RUN], origin: u32, zero: R) -> (R, R) {
-        // SAFETY: the arrays differ only in sign.
-        let indices = unsafe { std::ptr::from_ref(indices).cast::<[i32; RUN]>().read() };
-        (zero.like(indices).sub(zero.splat(origin as i32)), zero)
+    unsafe fn distances<V: Vector>(indices: *const u32, origin: u32, zero: V) -> (V, V) {
+        // SAFETY: the caller vouches for the indices, and `zero` proves the CPU.
+        (unsafe { V::load(indices.cast()) }.sub(zero.splat(origin as i32)), zero)
     }
 }
 
 impl Index for u64 {
     #[inline(always)]
-    fn distances<R: Run>(indices: &[u64; RUN], origin: u64, zero: R) -> (R, R) {
-        // SAFETY: `zero` proves the CPU.
-        let (low, high) = unsafe { R::differences(indices, origin.wrapping_sub(1 << 31)) };
+    unsafe fn distances<V: Vector>(indices: *const u64, origin: u64, zero: V) -> (V, V) {
+        // SAFETY: the caller vouches for the indices, and `zero` proves the CPU.
+        let (low, high) = unsafe { V::differences(indices, origin.wrapping_sub(1 << 31)) };
         (low.xor(zero.splat(i32::MIN)), high)
     }
 }
@@ -63,22 +64,22 @@ impl Index for u64 {
 pub fn pattern_fn(index: Reg, simd: Simd) -> PatternFn {
     fn compiled<I: Index>(simd: Simd) -> PatternFn {
         for_simd!(simd, fn[I: Index][I](machine: &mut Machine<'_>, step: &PatternStep)
-            = with_run!(LEVEL, examine::<I>(machine, step)))
+            = with_vector!(LEVEL, examine::<I>(machine, step)))
     }
     if index.stride == 4 { compiled::<u32>(simd) } else { compiled::<u64>(simd) }
 }
 
-struct Examiner<'a, R, I> {
+struct Examiner<'a, V, I> {
     machine: &'a Machine<'a>,
     step: &'a PatternStep,
     /// The index of the first active lane.
     origin: I,
-    zero: R,
-    counting: R,
+    zero: V,
+    counting: V,
 }
 
 #[inline(always)]
-unsafe fn examine<R: Run, I: Index>(machine: &mut Machine, step: &PatternStep) {
+unsafe fn examine<V: Vector, I: Index>(machine: &mut Machine, step: &PatternStep) {
     machine.patterns_made += 1;
     let first = machine.mask.first();
     // SAFETY: the index is a varying register of `I`, `out` is a pattern's register, and the
@@ -89,8 +90,8 @@ unsafe fn examine<R: Run, I: Index>(machine: &mut Machine, step: &PatternStep) {
             machine,
             step,
             origin,
-            zero: R::new([0; RUN]),
-            counting: R::new([0, 1, 2, 3, 4, 5, 6, 7]),
+            zero: V::counting().splat(0),
+            counting: V::counting(),
         };
         let pattern = &mut *machine.pointer::<Pattern>(step.out);
         (pattern.origin, pattern.serial) = (origin.into(), machine.patterns_made);
@@ -115,64 +116,62 @@ impl PatternStep {
     }
 }
 
-impl<R: Run, I: Index> Examiner<'_, R, I> {
+impl<V: Vector, I: Index> Examiner<'_, V, I> {
+    /// Of the vector that starts at this lane of an active chunk.
     #[inline(always)]
-    fn distances(&self, chunk: usize, run: usize) -> (R, R) {
-        let runs = self.machine.pointer::<[I; RUN]>(self.step.index.offset);
+    fn distances(&self, lane: usize) -> (V, V) {
+        let indices = self.machine.pointer::<I>(self.step.index.offset);
         // SAFETY: the index is a varying register of `I`, and holds the active chunks.
-        I::distances(unsafe { &*runs.add(chunk * CHUNK / RUN + run) }, self.origin, self.zero)
+        unsafe { I::distances(indices.add(lane), self.origin, self.zero) }
     }
 
     #[inline(always)]
     fn is_linear(&self, first: usize, by: u32) -> bool {
         let (zero, mask) = (self.zero, &self.machine.mask);
         let (ramp, stride) =
-            (self.counting.mul(zero.splat(by as i32)), zero.splat(RUN as i32 * by as i32));
+            (self.counting.mul(zero.splat(by as i32)), zero.splat(V::LANES as i32 * by as i32));
         // An edge that is clamped shows in the last lane, before a whole pass is wasted.
         let (last, index) = (mask.last(), |lane| self.machine.read(self.step.index, lane));
         if index(last).wrapping_sub(index(first)) as u32 != (last - first) as u32 * by {
             return false;
         }
+        let mut wrong = zero;
         for chunk in Bits(mask.chunks) {
             let mut expected =
                 ramp.add(zero.splat(((chunk * CHUNK) as i32 - first as i32) * by as i32));
-            let (word, mut wrong) = (mask.word(chunk), zero);
-            for run in 0..CHUNK / RUN {
-                let (distances, excess) = self.distances(chunk, run);
+            let word = mask.word(chunk);
+            for lane in (0..CHUNK).step_by(V::LANES) {
+                let (distances, excess) = self.distances(chunk * CHUNK + lane);
                 let differences = distances.xor(expected).or(excess);
                 wrong = wrong.or(if word == FULL {
                     differences
                 } else {
-                    differences.and(zero.expand(word >> (run * RUN)))
+                    differences.keep(word >> lane)
                 });
                 expected = expected.add(stride);
             }
-            if !wrong.is_zero() {
-                return false;
-            }
         }
-        true
+        wrong.is_zero()
     }
 
     #[inline(always)]
     fn tabulate(&self, pattern: &mut Pattern) {
-        let Examiner { machine, step, zero, .. } = *self;
+        let Examiner { machine, step, zero, counting, .. } = *self;
         let region = step.replicated.map(|number| &machine.regions.all[number as usize]);
         let (spread, stride) = region.map_or((1, 0), |region| (region.spread, region.stride));
-        let copies =
-            region.map(|region| machine.lanes.copies(region.copies).as_ptr().cast::<[i32; RUN]>());
+        let copies = region.map(|region| machine.lanes.copies(region.copies).as_ptr());
         let scale = u64::from(step.scale) * spread;
-        let table = machine.pointer::<[i32; RUN]>(step.out + PATTERN_HEADER as u32);
-        let neighbours = self.counting.mul(zero.splat(step.bytes.into()));
+        let table = machine.pointer::<i32>(step.out + PATTERN_HEADER as u32);
+        let neighbours = counting.sub(counting.run_starts()).mul(zero.splat(step.bytes.into()));
         let (mut low, mut high, mut too_far, mut consecutive, mut repeated) =
             (zero, zero, zero, 0, 0);
         for chunk in Bits(machine.mask.chunks) {
             let (word, mut gaps, mut changes) = (machine.mask.word(chunk), zero, zero);
-            for run in 0..CHUNK / RUN {
-                let (mut distances, mut excess) = self.distances(chunk, run);
+            for lane in (0..CHUNK).step_by(V::LANES) {
+                let first = chunk * CHUNK + lane;
+                let (mut distances, mut excess) = self.distances(first);
                 if word != FULL {
-                    let active = zero.expand(word >> (run * RUN));
-                    (distances, excess) = (distances.and(active), excess.and(active));
+                    (distances, excess) = (distances.keep(word >> lane), excess.keep(word >> lane));
                 }
                 (low, high, too_far) =
                     (low.min(distances), high.max(distances), too_far.or(excess));
@@ -180,19 +179,18 @@ impl<R: Run, I: Index> Examiner<'_, R, I> {
                 // SAFETY: the copies' numbers and the table have an entry for each lane.
                 unsafe {
                     if let Some(copies) = copies {
-                        let numbers = zero.like(copies.add(chunk * CHUNK / RUN + run).read());
+                        let numbers = V::load(copies.add(first).cast());
                         offsets = offsets.add(numbers.mul(zero.splat(stride as i32)));
                     }
-                    table.add(chunk * CHUNK / RUN + run).write(offsets.lanes());
+                    offsets.store(table.add(first));
                 }
-                let within = offsets.sub(offsets.first());
+                let within = offsets.sub(offsets.run_starts());
                 (changes, gaps) = (changes.or(within), gaps.or(within.xor(neighbours)));
             }
             consecutive |= u32::from(gaps.is_zero()) << chunk;
             repeated |= u32::from(changes.is_zero()) << chunk;
         }
-        let (low, high) =
-            (low.lanes().into_iter().fold(0, Ord::min), high.lanes().into_iter().fold(0, Ord::max));
+        let (low, high) = (low.fold(Ord::min), high.fold(Ord::max));
         let reach = u64::from(high.abs_diff(low)) * scale + stride * machine.job.code.lanes as u64;
         let fits = too_far.is_zero() && reach <= i32::MAX as u64;
         pattern.shape = if fits { Shape::Table { low, high } } else { Shape::Scattered };

@@ -4,7 +4,7 @@
 use super::code::{Factor, ProductsFn, ProductsStep};
 use super::machine::Machine;
 use super::mask::FULL;
-use super::run::RUN;
+use super::pattern::RUN;
 use super::schedule::run_steps;
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};

@@ -4,7 +4,7 @@ use super::access::lane_by_lane;
 use super::code::{MemoryFn, MemoryStep};
 use super::machine::Machine;
 use super::mask::FULL;
-use super::run::RUN;
+use super::pattern::RUN;
 use crate::ir::{QUAD, Transfer};
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Level, Simd};

@@ -7,7 +7,7 @@
 use super::access::{Window, lane_by_lane};
 use super::code::{MemoryFn, MemoryStep};
 use super::machine::Machine;
-use super::run::RUN;
+use super::pattern::RUN;
 use super::{quads, transfers};
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Level, Simd};
@@ -45,7 +45,7 @@ unsafe fn load(level: Level, machine: &mut Machine, step: &MemoryStep) {
         let is_gather =
             !window.table.is_null() && chunks & (window.consecutive | window.repeated) == 0;
         let Some(buffer) = step.ahead.filter(|_| is_gather) else {
-            return transfers::load_window::<u32>(machine, step, &window);
+            return transfers::load_window::<u32>(level, machine, step, &window);
         };
         let ahead = &mut *machine.pointer::<Ahead>(buffer);
         let columns = machine.pointer::<[[f32; CHUNK]; COLUMNS]>(buffer + AHEAD_HEADER as u32);
@@ -78,7 +78,7 @@ unsafe fn load(level: Level, machine: &mut Machine, step: &MemoryStep) {
             0
         } else {
             ahead.chunks = 0;
-            return transfers::load_window::<u32>(machine, step, &window);
+            return transfers::load_window::<u32>(level, machine, step, &window);
         };
         let out = machine.pointer::<[f32; CHUNK]>(step.outputs[0].unwrap_or(step.discard).offset);
         for chunk in Bits(chunks) {

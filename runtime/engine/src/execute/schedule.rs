@@ -5,7 +5,7 @@
 use super::code::{Edge, Exit, Step};
 use super::machine::Machine;
 use super::mask::Mask;
-use super::run::{RUN, Run};
+use super::vector::Vector;
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
 
@@ -47,7 +47,7 @@ impl Waiting {
 
 /// Runs `machine.mask` from the block after the prologue to the end, and leaves it empty.
 pub fn batch_fn(simd: Simd) -> unsafe fn(&mut Machine<'_>) {
-    for_simd!(simd, fn[][](machine: &mut Machine<'_>) = with_run!(LEVEL, run_batch(machine)))
+    for_simd!(simd, fn[][](machine: &mut Machine<'_>) = with_vector!(LEVEL, run_batch(machine)))
 }
 
 /// # Safety
@@ -99,7 +99,7 @@ unsafe fn run_copies(file: *mut u8, copies: &[Step], mask: &Mask) {
 }
 
 #[inline(always)]
-unsafe fn run_batch<R: Run>(machine: &mut Machine) {
+unsafe fn run_batch<V: Vector>(machine: &mut Machine) {
     let blocks = &machine.job.code.blocks[..];
     let (mut current, mut leaving) = (1, Mask::default());
     loop {
@@ -133,7 +133,7 @@ unsafe fn run_batch<R: Run>(machine: &mut Machine) {
                             &edges[1]
                         }
                         true => &edges[0],
-                        false => part::<R>(machine, test.offset, edges, &mut leaving),
+                        false => part::<V>(machine, test.offset, edges, &mut leaving),
                     };
                     run_copies(machine.file, &edge.copies, &machine.mask);
                     edge.target
@@ -161,22 +161,21 @@ unsafe fn run_batch<R: Run>(machine: &mut Machine) {
 
 /// Leaves the lanes that take the later edge waiting, and gives the edge that the rest take.
 #[inline(always)]
-unsafe fn part<'e, R: Run>(
+unsafe fn part<'e, V: Vector>(
     machine: &mut Machine,
     test: u32,
     edges: &'e [Edge; 2],
     leaving: &mut Mask,
 ) -> &'e Edge {
     let later = usize::from(edges[1].target > edges[0].target);
-    let (tests, flip) =
-        (machine.pointer::<[[i32; RUN]; CHUNK / RUN]>(test), (later as u32).wrapping_neg());
+    let (tests, flip) = (machine.pointer::<i32>(test), (later as u32).wrapping_neg());
     let mask = &mut machine.mask;
     let (mut staying_chunks, mut leaving_chunks) = (0, 0);
     for chunk in Bits(mask.chunks) {
         let mut leaves = 0;
-        for run in 0..CHUNK / RUN {
+        for first in (0..CHUNK).step_by(V::LANES) {
             // SAFETY: the test is a 32-bit varying register, and the caller vouches for the CPU.
-            leaves |= unsafe { R::new((*tests.add(chunk))[run]) }.signs() << (run * RUN);
+            leaves |= unsafe { V::load(tests.add(chunk * CHUNK + first)) }.signs() << first;
         }
         let (word, leaves) = (mask.word(chunk), leaves ^ flip);
         (mask.words[chunk], leaving.words[chunk]) = (word & !leaves, word & leaves);

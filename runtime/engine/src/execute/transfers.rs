@@ -4,10 +4,11 @@ use super::access::{Window, lane_by_lane};
 use super::code::{MemoryFn, MemoryStep};
 use super::machine::Machine;
 use super::mask::{FULL, is_set};
-use super::run::RUN;
+use super::masked;
+use super::pattern::RUN;
 use crate::ir::{QUAD, Transfer};
 use cacl_builtins::for_simd;
-use cacl_builtins::lanes::{Bits, CHUNK, Simd};
+use cacl_builtins::lanes::{Bits, CHUNK, Level, Simd};
 
 /// With fewer active lanes than this, a chunk is quicker to gather one lane at a time.
 const SPARSE: u32 = 3;
@@ -80,10 +81,10 @@ pub fn transfer_fn(step: &MemoryStep, simd: Simd) -> MemoryFn {
             (Transfer::Load, None) => load_once::<T, 1>,
             (_, None) => store_once::<T, 1>,
             (Transfer::Load, _) => {
-                for_simd!(simd, fn[T: Element][T](machine: &mut Machine<'_>, step: &MemoryStep) = load::<T>(machine, step))
+                for_simd!(simd, fn[T: Element][T](machine: &mut Machine<'_>, step: &MemoryStep) = load::<T>(LEVEL, machine, step))
             }
             _ => {
-                for_simd!(simd, fn[T: Element][T](machine: &mut Machine<'_>, step: &MemoryStep) = store::<T>(machine, step))
+                for_simd!(simd, fn[T: Element][T](machine: &mut Machine<'_>, step: &MemoryStep) = store::<T>(LEVEL, machine, step))
             }
         }
     }
@@ -152,18 +153,23 @@ unsafe fn store_run<T: Element, const LENGTH: usize>(from: *const T::Lane, to: *
 }
 
 #[inline(always)]
-unsafe fn load<T: Element>(machine: &mut Machine, step: &MemoryStep) {
+unsafe fn load<T: Element>(level: Level, machine: &mut Machine, step: &MemoryStep) {
     // SAFETY: `transfer_fn` chose this for a load with a pattern.
     unsafe {
         match machine.window(step) {
-            Some(window) => load_window::<T>(machine, step, &window),
+            Some(window) => load_window::<T>(level, machine, step, &window),
             None => lane_by_lane(machine, step),
         }
     }
 }
 
 #[inline(always)]
-pub unsafe fn load_window<T: Element>(machine: &Machine, step: &MemoryStep, window: &Window) {
+pub unsafe fn load_window<T: Element>(
+    level: Level,
+    machine: &Machine,
+    step: &MemoryStep,
+    window: &Window,
+) {
     let bytes = size_of::<T>();
     // SAFETY: the window vouches for the address of each active lane, and for every entry of its
     // table in an active chunk. Idle lanes of a consecutive chunk are read only within the region.
@@ -200,12 +206,13 @@ pub unsafe fn load_window<T: Element>(machine: &Machine, step: &MemoryStep, wind
                 out.add(first).cast::<[T::Lane; RUN]>().write([element(address(first)); RUN]);
             }
         }
+        let has_gathers = masked::has_gathers(level);
         for chunk in Bits(mask.chunks & !(window.consecutive | window.repeated)) {
             let (first, word) = (chunk * CHUNK, mask.word(chunk));
             if word.count_ones() < SPARSE {
                 Bits(word)
                     .for_each(|lane| out.add(first + lane).write(element(address(first + lane))));
-            } else {
+            } else if !(has_gathers && masked::gather::<T>(window, chunk, word, out)) {
                 for first in [0, 1, 2, 3].map(|run| first + run * RUN) {
                     // All loads before the store, which a CPU may otherwise make them wait for.
                     let mut run = [T::Lane::default(); RUN];
@@ -220,7 +227,7 @@ pub unsafe fn load_window<T: Element>(machine: &Machine, step: &MemoryStep, wind
 }
 
 #[inline(always)]
-unsafe fn store<T: Element>(machine: &mut Machine, step: &MemoryStep) {
+unsafe fn store<T: Element>(level: Level, machine: &mut Machine, step: &MemoryStep) {
     let bytes = size_of::<T>();
     // SAFETY: the window vouches for the address of each active lane, and no other changes.
     unsafe {
@@ -234,9 +241,21 @@ unsafe fn store<T: Element>(machine: &mut Machine, step: &MemoryStep) {
                 .cast::<T>()
                 .write_unaligned(T::narrow(data.add(lane).read()))
         };
+        let has_scatters = masked::has_gathers(level);
         for chunk in Bits(machine.mask.chunks) {
             let (first, word) = (chunk * CHUNK, machine.mask.word(chunk));
             let to = window.origin.wrapping_add(first * bytes);
+            let is_done = if window.table.is_null() {
+                word != FULL && masked::store::<T>(level, data.add(first), word, to)
+            } else {
+                has_scatters
+                    && word.count_ones() >= CHUNK as u32 / 2
+                    && (word != FULL || window.consecutive >> chunk & 1 == 0)
+                    && masked::scatter::<T>(&window, chunk, word, data)
+            };
+            if is_done {
+                continue;
+            }
             if word != FULL
                 && window.table.is_null()
                 && !window.is_shared
