@@ -6,7 +6,10 @@ use cacl_builtins::lanes::{Bits, CHUNK};
 pub const MAX_CHUNKS: usize = MAX_WORK_GROUP_SIZE / CHUNK;
 pub const FULL: u32 = u32::MAX;
 
+/// Aligned, because a CPU cannot read a word back from a wide store that straddles two cache lines
+/// until every store before it has reached the cache.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C, align(64))]
 pub struct Mask {
     /// A bit for each lane.
     pub words: [u32; MAX_CHUNKS],
