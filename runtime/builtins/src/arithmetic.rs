@@ -145,6 +145,9 @@ operations! {
         FAddAdd64(a: f64, b: f64, c: f64) -> f64 = a + b + c;
         FMulMul64(a: f64, b: f64, c: f64) -> f64 = a * b * c;
         SClamp32(a: i32, low: i32, high: i32) -> i32 = a.max(low).min(high);
+        AddSMin32(a: i32, b: i32, c: i32) -> i32 = a.wrapping_add(b).min(c);
+        AddSMax32(a: i32, b: i32, c: i32) -> i32 = a.wrapping_add(b).max(c);
+        SLtAnd32(a: i32, b: i32, c: i32) -> i32 = if a < b { c } else { 0 };
         FAddAdd32(a: f32, b: f32, c: f32) -> f32 = a + b + c;
         FAddMul32(a: f32, b: f32, c: f32) -> f32 = (a + b) * c;
         FSubMul32(a: f32, b: f32, c: f32) -> f32 = (a - b) * c;

@@ -33,6 +33,7 @@ pub struct Window {
     /// Null if the lanes are consecutive.
     pub table: *const [i32; CHUNK],
     pub consecutive: u32,
+    pub unbroken: u32,
     pub repeated: u32,
     /// All of the region, any byte of which may be read.
     pub start: *mut u8,
@@ -172,6 +173,7 @@ impl Machine<'_> {
                 .wrapping_offset(((lowest as i64 - low * scale) * region.spread as i64) as isize),
             table,
             consecutive: pattern.consecutive,
+            unbroken: pattern.unbroken,
             repeated: pattern.repeated,
             start: region.start,
             end: region.start.wrapping_add(region.extent as usize),

@@ -5,6 +5,7 @@ use super::code::{PatternFn, PatternStep, Reg};
 use super::machine::Machine;
 use super::mask::FULL;
 use super::vector::Vector;
+use crate::MAX_WORK_GROUP_SIZE;
 use crate::lower::Copies;
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
@@ -31,6 +32,8 @@ pub struct Pattern {
     pub shape: Shape,
     /// The table's chunks in which every run is consecutive.
     pub consecutive: u32,
+    /// Those of them in which the runs are known to follow each other too.
+    pub unbroken: u32,
     /// Those in which every run has a single address.
     pub repeated: u32,
     /// No two patterns of a machine have the same.
@@ -117,11 +120,11 @@ impl PatternStep {
 }
 
 impl<V: Vector, I: Index> Examiner<'_, V, I> {
-    /// Of the vector that starts at this lane of an active chunk.
+    /// Of the vector that starts at this lane of the batch.
     #[inline(always)]
     fn distances(&self, lane: usize) -> (V, V) {
         let indices = self.machine.pointer::<I>(self.step.index.offset);
-        // SAFETY: the index is a varying register of `I`, and holds the active chunks.
+        // SAFETY: the index is a varying register of `I`, and holds the batch's lanes.
         unsafe { I::distances(indices.add(lane), self.origin, self.zero) }
     }
 
@@ -154,6 +157,41 @@ impl<V: Vector, I: Index> Examiner<'_, V, I> {
         wrong.is_zero()
     }
 
+    /// Tabulates the chunks that lie on one line with the middle one, as all do but those at a
+    /// clamped edge. Returns them, and their lowest and highest distance.
+    #[inline(always)]
+    fn tabulate_line(&self, by: u32, table: *mut i32) -> Option<(u32, i32, i32)> {
+        let (zero, mask, by) = (self.zero, &self.machine.mask, by as i32);
+        let middle = (mask.first() + mask.last()) / 2 / CHUNK * CHUNK;
+        let distance = |lane| {
+            (self.machine.read(self.step.index, lane) as i32)
+                .wrapping_sub(self.origin.into() as i32)
+        };
+        let start = distance(middle).checked_sub(middle as i32 * by)?;
+        let on_line = |lane: usize| start.checked_add(lane as i32 * by);
+        on_line(MAX_WORK_GROUP_SIZE)?;
+        on_line(middle + CHUNK - 1).filter(|&last| last == distance(middle + CHUNK - 1))?;
+
+        let (bytes, scale) = (i32::from(self.step.bytes), self.step.scale as i32);
+        let line = self.counting.mul(zero.splat(by)).add(zero.splat(start));
+        let mut expected = [line, line.mul(zero.splat(scale))];
+        let strides = [by, bytes].map(|step| zero.splat(V::LANES as i32 * step));
+        let mut chunks = 0;
+        for chunk in 0..=mask.last() / CHUNK {
+            let mut wrong = zero;
+            for first in (chunk * CHUNK..).step_by(V::LANES).take(CHUNK / V::LANES) {
+                let (distances, excess) = self.distances(first);
+                wrong = wrong.or(distances.xor(expected[0])).or(excess);
+                // SAFETY: the table has an entry for each lane.
+                unsafe { expected[1].store(table.add(first)) };
+                expected = [expected[0].add(strides[0]), expected[1].add(strides[1])];
+            }
+            chunks |= u32::from(wrong.is_zero() & (mask.word(chunk) == FULL)) << chunk;
+        }
+        let (first, last) = (chunks.trailing_zeros() as usize, chunks.checked_ilog2()? as usize);
+        Some((chunks, on_line(first * CHUNK)?, on_line(last * CHUNK + CHUNK - 1)?))
+    }
+
     #[inline(always)]
     fn tabulate(&self, pattern: &mut Pattern) {
         let Examiner { machine, step, zero, counting, .. } = *self;
@@ -163,9 +201,13 @@ impl<V: Vector, I: Index> Examiner<'_, V, I> {
         let scale = u64::from(step.scale) * spread;
         let table = machine.pointer::<i32>(step.out + PATTERN_HEADER as u32);
         let neighbours = counting.sub(counting.run_starts()).mul(zero.splat(step.bytes.into()));
-        let (mut low, mut high, mut too_far, mut consecutive, mut repeated) =
-            (zero, zero, zero, 0, 0);
-        for chunk in Bits(machine.mask.chunks) {
+        let by = step.consecutive_step.filter(|_| copies.is_none());
+        // A closure would not be inlined, and so not compiled for the SIMD level.
+        let line = if let Some(by) = by { self.tabulate_line(by, table) } else { None };
+        let (unbroken, low, high) = line.unwrap_or_default();
+        let (mut low, mut high) = (zero.splat(low.min(0)), zero.splat(high.max(0)));
+        let (mut too_far, mut consecutive, mut repeated) = (zero, 0, 0);
+        for chunk in Bits(machine.mask.chunks & !unbroken) {
             let (word, mut gaps, mut changes) = (machine.mask.word(chunk), zero, zero);
             for lane in (0..CHUNK).step_by(V::LANES) {
                 let first = chunk * CHUNK + lane;
@@ -194,6 +236,7 @@ impl<V: Vector, I: Index> Examiner<'_, V, I> {
         let reach = u64::from(high.abs_diff(low)) * scale + stride * machine.job.code.lanes as u64;
         let fits = too_far.is_zero() && reach <= i32::MAX as u64;
         pattern.shape = if fits { Shape::Table { low, high } } else { Shape::Scattered };
-        (pattern.consecutive, pattern.repeated) = (consecutive, repeated);
+        (pattern.consecutive, pattern.repeated) = (consecutive | unbroken, repeated);
+        pattern.unbroken = unbroken;
     }
 }

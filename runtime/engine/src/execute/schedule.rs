@@ -170,20 +170,23 @@ unsafe fn part<'e, V: Vector>(
     let later = usize::from(edges[1].target > edges[0].target);
     let (tests, flip) = (machine.pointer::<i32>(test), (later as u32).wrapping_neg());
     let mask = &mut machine.mask;
-    let (mut staying_chunks, mut leaving_chunks) = (0, 0);
+    let (mut leaving_chunks, mut emptied_chunks) = (0, 0);
     for chunk in Bits(mask.chunks) {
         let mut leaves = 0;
         for first in (0..CHUNK).step_by(V::LANES) {
             // SAFETY: the test is a 32-bit varying register, and the caller vouches for the CPU.
             leaves |= unsafe { V::load(tests.add(chunk * CHUNK + first)) }.signs() << first;
         }
-        let (word, leaves) = (mask.word(chunk), leaves ^ flip);
-        (mask.words[chunk], leaving.words[chunk]) = (word & !leaves, word & leaves);
-        staying_chunks |= u32::from(word & !leaves != 0) << chunk;
-        leaving_chunks |= u32::from(word & leaves != 0) << chunk;
+        leaving.words[chunk] = mask.word(chunk) & (leaves ^ flip);
+        leaving_chunks |= u32::from(leaving.words[chunk] != 0) << chunk;
     }
-    (mask.chunks, leaving.chunks) = (staying_chunks, leaving_chunks);
-    if staying_chunks == 0 {
+    // Usually few chunks lose any lanes.
+    for chunk in Bits(leaving_chunks) {
+        mask.words[chunk] ^= leaving.words[chunk];
+        emptied_chunks |= u32::from(mask.words[chunk] == 0) << chunk;
+    }
+    (mask.chunks, leaving.chunks) = (mask.chunks ^ emptied_chunks, leaving_chunks);
+    if mask.chunks == 0 {
         mask.take(leaving);
         return &edges[later];
     }

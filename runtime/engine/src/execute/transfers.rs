@@ -196,7 +196,10 @@ pub unsafe fn load_window<T: Element>(
         }
         let address =
             |lane: usize| origin.wrapping_offset(table.cast::<i32>().add(lane).read() as isize);
-        for chunk in Bits(mask.chunks & window.consecutive) {
+        for first in Bits(mask.chunks & window.unbroken).map(|chunk| chunk * CHUNK) {
+            load_run::<T, CHUNK>(address(first), out.add(first));
+        }
+        for chunk in Bits(mask.chunks & window.consecutive & !window.unbroken) {
             for first in [0, 1, 2, 3].map(|run| chunk * CHUNK + run * RUN) {
                 load_run::<T, RUN>(address(first), out.add(first));
             }
