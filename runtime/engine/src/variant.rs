@@ -43,7 +43,8 @@ impl Variant {
                     || self.is_watched
                     || memory.access.object.is_some_and(replicated)
             }
-            Atomic(..) | Collective(..) | ImageRead(_) | Printf(_) | Pattern(_) => true,
+            Atomic(..) | Collective(..) | ImageRead(_) | Printf(_) => true,
+            Pattern(_) | Sorting(_) => true,
             _ => false,
         }
     }

@@ -24,3 +24,4 @@ mod process;
 mod profile;
 mod programs;
 mod svm;
+mod uneven_loops;

@@ -42,6 +42,9 @@ const IN_KERNEL: &[&str] = &[
     "for (int j = <#3>; j < <end>; j++) w_float = fma(v_float, reals[<walk>], w_float); v_float = TAME(w_float); w_float = 1;",
     "for (int j = 0; j < <end>; j += 1 + <#3>) if (<bool>) hash += (int)(reals[<walk>] * 256);",
     "for (int j = 0; j < 4; j++) hash = hash * 31 + (int)(reals[4 * id + j] * 256);",
+    "for (uint j = in[id] % 30; j < in[id + 1] % 60; j++) { hash = hash * 31 + in[j]; v_ulong += j * w_ulong; }",
+    "{ int to = in[id + 2] % 60; for (long j = <#9>; j <= to; j += 1 + <#2>) if (in[j] & 1) v_float = TAME(v_float + reals[j]); else w_uint = j; }",
+    "hash = hash * 31 + in[id - x + clamp(x + <#5> - 2, 0, width - 1)];",
     "v_uint = helper(in, n, <uint>, &record);",
 ];
 

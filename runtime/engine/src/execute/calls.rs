@@ -17,6 +17,7 @@ impl Machine<'_> {
                 self.barrier(call.site, scope, local, global)
             }
             Action::Collective(scope, collective) => self.collective(call, scope, collective),
+            Action::Sorting(part) => self.sorting(call, part),
             Action::Fence(order) => {
                 atomic::fence(Ordering::SeqCst);
                 self.watch_fence(order);

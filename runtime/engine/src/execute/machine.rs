@@ -6,6 +6,7 @@ use super::mask::Mask;
 use super::regions::Regions;
 use super::reports::Reports;
 use super::schedule::Waiting;
+use super::sorting::LaneOrder;
 use super::spinning::Spinners;
 use super::worker::Job;
 use crate::detect::History;
@@ -20,6 +21,7 @@ pub struct Machine<'a> {
     pub batch_mask: &'a Mask,
     pub waiting: Waiting,
     pub spinners: Spinners,
+    pub order: LaneOrder,
     pub patterns_made: u64,
     pub regions: Regions,
     pub lanes: &'a Lanes,
@@ -80,7 +82,7 @@ impl Machine<'_> {
     }
 
     pub fn work_item(&self, lane: usize) -> WorkItem {
-        let range = &self.job.launch.range;
+        let (range, lane) = (&self.job.launch.range, self.order.home(lane));
         let global =
             [0, 1, 2].map(|d| self.first_item[d] + u64::from(self.lanes.item_steps[d][lane]));
         let within = [0, 1, 2].map(|d| global[d] - range.offset[d]);

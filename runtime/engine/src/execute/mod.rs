@@ -28,6 +28,7 @@ mod read_ahead;
 mod regions;
 mod reports;
 mod schedule;
+mod sorting;
 mod spinning;
 mod transfers;
 mod worker;

@@ -22,6 +22,8 @@ struct Ahead {
     /// The pattern and the origin of the last load.
     serial: u64,
     previous: usize,
+    /// Whether the load last moved by one element. New rows are then likely to be walked too.
+    has_stepped: bool,
     /// The origin of the first column, and the chunks that the columns hold.
     first: usize,
     chunks: u32,
@@ -51,7 +53,10 @@ unsafe fn load(level: Level, machine: &mut Machine, step: &MemoryStep) {
         let columns = machine.pointer::<[[f32; CHUNK]; COLUMNS]>(buffer + AHEAD_HEADER as u32);
         let origin = window.origin.addr();
         let is_same_pattern = std::mem::replace(&mut ahead.serial, window.serial) == window.serial;
-        let is_walking = std::mem::replace(&mut ahead.previous, origin).wrapping_add(4) == origin;
+        let previous = std::mem::replace(&mut ahead.previous, origin);
+        let has_stepped = is_same_pattern && previous.wrapping_add(4) == origin;
+        let had_stepped = std::mem::replace(&mut ahead.has_stepped, has_stepped);
+        let is_walking = has_stepped || (had_stepped && !is_same_pattern);
         if !is_same_pattern {
             ahead.beyond = window.end.wrapping_sub(window.slack as usize);
         }
@@ -61,7 +66,7 @@ unsafe fn load(level: Level, machine: &mut Machine, step: &MemoryStep) {
         let column = origin.wrapping_sub(ahead.first).rotate_right(2);
         let column = if is_same_pattern && column < COLUMNS && chunks & !ahead.chunks == 0 {
             column
-        } else if is_same_pattern && is_walking && has_room(machine, step, &window) {
+        } else if is_walking && has_room(machine, step, &window) {
             (ahead.first, ahead.chunks) = (origin, chunks);
             for chunk in Bits(chunks) {
                 for run in (0..CHUNK).step_by(RUN) {

@@ -79,6 +79,7 @@ impl<'a> Job<'a> {
             batch_mask: &lanes.masks[0],
             waiting: schedule::Waiting::new(self.code.blocks.len()),
             spinners: Default::default(),
+            order: Default::default(),
             patterns_made: 0,
             regions: Regions::new(self, self.plan.groups_per_batch())?,
             lanes,

@@ -1,6 +1,6 @@
 //! What an instruction does. Each variant's comment lists its arguments in brackets.
 
-use super::{BatchValue, Math, MemoryOp, Object, Op, PatternKey, Space, Use};
+use super::{BatchValue, Math, MemoryOp, Object, Op, PatternKey, Sorting, Space, Use};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
@@ -70,6 +70,7 @@ pub enum Action {
     /// `[index]`
     Pattern(PatternKey),
     Memory(MemoryOp),
+    Sorting(Sorting),
     /// `[boolean]`: true where an uninitialised value is used.
     Check(Use),
 }

@@ -52,6 +52,18 @@ pub struct PatternKey {
     pub replicated: Option<Object>,
 }
 
+/// Between `Begin` and `End`, the active work-items are in other lanes than their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sorting {
+    /// `[trips]`: the 32-bit estimate to sort by.
+    Begin,
+    /// `[value]`: moves it from the work-items' own lanes.
+    Input,
+    /// `[value]`: moves it back.
+    Result,
+    End,
+}
+
 /// A use at which an uninitialised value is a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Use {

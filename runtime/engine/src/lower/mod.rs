@@ -11,7 +11,7 @@ pub use objects::{Copies, Placed, Sharing};
 
 use crate::analyse::{Dominators, Loops, Uniformity};
 use crate::execute::{COLUMNS, Code};
-use crate::ir::{Function, Value};
+use crate::ir::{Action, Function, Value};
 use crate::variant::Variant;
 use cacl_builtins::lanes::Simd;
 use rustc_hash::FxHashSet;
@@ -26,6 +26,7 @@ pub struct Lowered {
     /// Loads that are part of the multiply-add that follows them.
     factors: FxHashSet<Value>,
     row_walks: Vec<Value>,
+    sorts_lanes: bool,
     registers: registers::Registers,
 }
 
@@ -36,7 +37,10 @@ impl Lowered {
         let factors = products::sink_factors(&mut function, &uniformity);
         let registers = registers::allocate(&function, &loops, &uniformity);
         let objects = objects::Objects::new(&function, &variant);
+        let sorts_lanes =
+            function.placed().any(|value| matches!(function[value].action, Action::Sorting(_)));
         Lowered {
+            sorts_lanes,
             row_walks: row_walks::find(&function, &loops, &objects),
             function,
             variant,
@@ -48,10 +52,12 @@ impl Lowered {
         }
     }
 
-    /// The size of one lane's share of the register file.
+    /// One lane's share of the registers that need to stay in the cache.
     pub fn register_bytes(&self) -> usize {
         // Most loads that could read ahead turn out not to, so only one buffer counts.
-        self.registers.bytes_per_lane() + self.row_walks.len().min(1) * COLUMNS * 4
+        let bytes = self.registers.bytes_per_lane() + self.row_walks.len().min(1) * COLUMNS * 4;
+        // In a sorted loop, half the chunks are idle on average.
+        if self.sorts_lanes { bytes / 2 } else { bytes }
     }
 
     pub fn code(&self, lanes: usize, simd: Simd) -> Code {

@@ -1,6 +1,7 @@
 //! Improves a translated kernel: once for all launches, and then for each variant.
 
 mod addressing;
+mod bound_loads;
 mod closed_loops;
 mod dead_code;
 mod division;
@@ -13,6 +14,7 @@ mod ranges;
 mod reducible;
 mod retry_loops;
 mod rules;
+mod sorted_loops;
 mod specialise;
 mod ssa;
 mod tidy;
@@ -59,6 +61,9 @@ pub fn finish(function: &mut Function, variant: &Variant, variables: &Variables)
         improve(function, variant, knowledge);
     }
     closed_loops::close(function);
+    if variant.is_optimised && !variant.is_watched {
+        sorted_loops::sort_lanes(function, variant);
+    }
     addressing::choose_forms(function, variant, knowledge);
     dead_code::remove(function);
     if variant.is_optimised {
@@ -96,6 +101,7 @@ fn improve(function: &mut Function, variant: &Variant, knowledge: editor::Knowle
     induction::split_counters(function, variant);
     if !variant.is_watched {
         retry_loops::replace_retry_loops(function);
+        bound_loads::hoist(function);
     }
     clean(function);
 }

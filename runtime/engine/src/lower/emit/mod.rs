@@ -154,11 +154,13 @@ impl Emitter<'_> {
                 let first_on_lanes = match action {
                     Action::ImageRead(_) => 2,
                     Action::ImageWrite => 1,
+                    Action::Sorting(_) => 0,
                     _ => usize::MAX,
                 };
-                let input = |(number, &arg)| match number >= first_on_lanes
-                    && function.as_constant(arg) != Some(0)
-                {
+                let is_unused = |arg| {
+                    !matches!(action, Action::Sorting(_)) && function.as_constant(arg) == Some(0)
+                };
+                let input = |(number, &arg)| match number >= first_on_lanes && !is_unused(arg) {
                     true => self.on_lanes(arg, number - first_on_lanes),
                     false => self.input(arg),
                 };
