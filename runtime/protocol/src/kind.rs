@@ -15,6 +15,7 @@ pub enum Kind {
     Released,
     Race,
     SameValueRace,
+    #[serde(alias = "uninitialized")]
     Uninitialised,
     ApiError,
     Leak,

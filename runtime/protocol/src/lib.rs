@@ -2,12 +2,14 @@
 //! variables, and reports come back as files. Internal to cacl: this is not a stable API.
 #![doc(hidden)]
 
+mod extensions;
 mod finding;
 mod kind;
 mod profile;
 mod record;
 mod suppression;
 
+pub use extensions::{EXTENSIONS, PLATFORM_EXTENSIONS};
 pub use finding::{Finding, Note, Place, WorkItem};
 pub use kind::{Kind, Kinds};
 pub use profile::{DeviceProfile, DeviceType};

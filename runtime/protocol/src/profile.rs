@@ -17,6 +17,12 @@ pub struct DeviceProfile {
     pub disable_extensions: Vec<String>,
 }
 
+impl DeviceProfile {
+    pub const MAX_WORK_GROUP_SIZE: u32 = 1024;
+    pub const MAX_SUB_GROUP_SIZE: u32 = 128;
+    pub const MAX_LOCAL_MEMORY_MIB: u64 = 16;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum DeviceType {

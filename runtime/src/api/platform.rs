@@ -2,8 +2,9 @@
 
 use super::prelude::*;
 use crate::core::device::Platform;
-use crate::core::features::{EXTENSION_VERSION, PLATFORM_EXTENSIONS};
+use crate::core::features::EXTENSION_VERSION;
 use crate::core::{handle, process, report, settings};
+use cacl_protocol::PLATFORM_EXTENSIONS;
 use std::sync::OnceLock;
 
 pub const VERSION: &str = concat!("OpenCL 3.0 cacl ", env!("CARGO_PKG_VERSION"));

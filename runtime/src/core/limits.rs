@@ -5,7 +5,9 @@ use super::machine;
 use cacl_protocol::{DeviceProfile, DeviceType};
 use opencl_sys::*;
 
-const MAX_WORK_GROUP_SIZE: u32 = cacl_engine::MAX_WORK_GROUP_SIZE as u32;
+const MAX_WORK_GROUP_SIZE: u32 = DeviceProfile::MAX_WORK_GROUP_SIZE;
+const MAX_SUB_GROUP_SIZE: u32 = DeviceProfile::MAX_SUB_GROUP_SIZE;
+const MAX_LOCAL_MEMORY_MIB: u64 = DeviceProfile::MAX_LOCAL_MEMORY_MIB;
 const LOCAL_MEMORY: u64 = 256 << 10;
 /// Of every buffer, sub-buffer and SVM allocation, in bytes: the size of a `long16`.
 pub const BASE_ALIGNMENT: usize = 128;
@@ -36,10 +38,10 @@ pub fn check_profile(profile: &DeviceProfile) -> Result<(), String> {
     let mut disabled = profile.disable_extensions.iter();
     if group.is_some_and(|size| !(1..=MAX_WORK_GROUP_SIZE).contains(&size)) {
         Err(format!("max-work-group-size must be from 1 to {MAX_WORK_GROUP_SIZE}"))
-    } else if sub_group.is_some_and(|size| !size.is_power_of_two() || size > 128) {
-        Err("sub-group-size must be a power of two up to 128".into())
-    } else if profile.local_memory.is_some_and(|size| size > 16 << 20) {
-        Err("local-memory must be at most 16 MiB".into())
+    } else if sub_group.is_some_and(|size| !size.is_power_of_two() || size > MAX_SUB_GROUP_SIZE) {
+        Err(format!("sub-group-size must be a power of two up to {MAX_SUB_GROUP_SIZE}"))
+    } else if profile.local_memory.is_some_and(|size| size > MAX_LOCAL_MEMORY_MIB << 20) {
+        Err(format!("local-memory must be at most {MAX_LOCAL_MEMORY_MIB} MiB"))
     } else if profile.global_memory == Some(0) {
         Err("global-memory must not be 0".into())
     } else if let Some(name) = disabled.find(|name| !known.has(name)) {

@@ -49,7 +49,8 @@ fn an_included_file_is_quoted_from_disk() {
 
 #[test]
 fn suppressions_silence_only_what_they_match() {
-    let rules = r#"[{"kind": "out-of-bounds", "kernel": "k", "line": 2}]"#;
+    let rules =
+        r#"[{"kind": "out-of-bounds", "kernel": "k", "line": 2}, {"kind": "uninitialized"}]"#;
     let run = isolated(&[("CACL_SUPPRESS", rules)], || {
         let cl = Session::new();
         for source in [OVERRUN, &format!("\n{OVERRUN}")] {

@@ -2,22 +2,11 @@
 
 use super::reader::Value;
 use crate::error::Result;
-use cacl_protocol::{DeviceProfile, DeviceType};
+use cacl_protocol::{DeviceProfile, DeviceType, EXTENSIONS, PLATFORM_EXTENSIONS};
 
-// The runtime refuses to start beyond these. A test holds the two to the same limits.
-const MAX_WORK_GROUP_SIZE: u32 = 1024;
-const MAX_SUB_GROUP_SIZE: u32 = 128;
-const MAX_LOCAL_MEMORY_MIB: u64 = 16;
-/// The runtime's extensions that the kernel compiler has no macro for.
-const HOST_EXTENSIONS: [&str; 7] = [
-    "cl_khr_create_command_queue",
-    "cl_khr_expect_assume",
-    "cl_khr_il_program",
-    "cl_khr_image2d_from_buffer",
-    "cl_khr_spirv_linkonce_odr",
-    "cl_khr_spirv_no_integer_wrap_decoration",
-    "cl_khr_suggested_local_work_size",
-];
+const MAX_WORK_GROUP_SIZE: u32 = DeviceProfile::MAX_WORK_GROUP_SIZE;
+const MAX_SUB_GROUP_SIZE: u32 = DeviceProfile::MAX_SUB_GROUP_SIZE;
+const MAX_LOCAL_MEMORY_MIB: u64 = DeviceProfile::MAX_LOCAL_MEMORY_MIB;
 
 fn bytes(text: &str) -> Result<u64, String> {
     let text = text.replace('_', "");
@@ -54,8 +43,8 @@ fn sub_group_size(value: Value<'_>) -> Result<u32> {
 }
 
 fn extension(value: Value<'_>) -> Result<String> {
-    let of_kernels = cacl_clc::ALL_EXTENSIONS.iter().filter(|name| name.starts_with("cl_"));
-    let known: Vec<_> = of_kernels.chain(&HOST_EXTENSIONS).copied().collect();
+    let names = EXTENSIONS.into_iter().map(|(name, _)| name);
+    let known: Vec<_> = names.filter(|name| !PLATFORM_EXTENSIONS.contains(name)).collect();
     let name = value.text()?;
     if known.contains(&name.as_str()) {
         return Ok(name);

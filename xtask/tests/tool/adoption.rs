@@ -105,7 +105,7 @@ fn installed_from_git_from_packages_or_as_a_dependency_it_builds_the_runtime_onc
         &project,
         r#"git clone -q "$REPOSITORY" ../source
         cargo install --locked --debug --target-dir target --root from-git --git "file://$(dirname "$PWD")/source" cacl
-        cargo package --workspace --exclude cacl-lab --target-dir target --manifest-path ../source/Cargo.toml
+        cargo package --workspace --target-dir target --manifest-path ../source/Cargo.toml
         mkdir ../crates; for crate in target/package/*.crate; do tar -xf $crate -C ../crates; done
         rm -rf ../source
         for name in cacl-clc cacl-protocol; do
