@@ -35,6 +35,7 @@ pub struct Window {
     pub consecutive: u32,
     pub unbroken: u32,
     pub repeated: u32,
+    pub has_long_runs: bool,
     /// All of the region, any byte of which may be read.
     pub start: *mut u8,
     pub end: *mut u8,
@@ -175,6 +176,7 @@ impl Machine<'_> {
             consecutive: pattern.consecutive,
             unbroken: pattern.unbroken,
             repeated: pattern.repeated,
+            has_long_runs: pattern.has_long_runs,
             start: region.start,
             end: region.start.wrapping_add(region.extent as usize),
             slack: region.size - lowest - bytes,

@@ -12,6 +12,8 @@ use cacl_builtins::lanes::{Bits, CHUNK, Simd};
 
 /// The lanes in a row of a small work-group, and in one AVX register.
 pub const RUN: usize = 8;
+/// The same for the most common work-group, and for AVX-512.
+pub const LONG_RUN: usize = 2 * RUN;
 /// Room for a `Pattern` at the start of its register. The table of byte offsets follows.
 pub const PATTERN_HEADER: usize = 64;
 
@@ -36,6 +38,8 @@ pub struct Pattern {
     pub unbroken: u32,
     /// Those in which every run has a single address.
     pub repeated: u32,
+    /// Every chunk is consecutive, or every chunk repeated, even in runs of `LONG_RUN` lanes.
+    pub has_long_runs: bool,
     /// No two patterns of a machine have the same.
     pub serial: u64,
 }
@@ -238,5 +242,17 @@ impl<V: Vector, I: Index> Examiner<'_, V, I> {
         pattern.shape = if fits { Shape::Table { low, high } } else { Shape::Scattered };
         (pattern.consecutive, pattern.repeated) = (consecutive | unbroken, repeated);
         pattern.unbroken = unbroken;
+        let chunks = machine.mask.chunks;
+        pattern.has_long_runs = (pattern.consecutive == chunks
+            && runs_pair_up(table, chunks & !unbroken, RUN as i32 * i32::from(step.bytes)))
+            || (repeated == chunks && runs_pair_up(table, chunks, 0));
     }
+}
+
+/// Whether in these chunks of a table each odd run starts `gap` bytes after the one before.
+fn runs_pair_up(table: *const i32, chunks: u32, gap: i32) -> bool {
+    // SAFETY: the chunks were just tabulated.
+    let entry = |lane: usize| unsafe { table.add(lane).read() };
+    let is_pair = |first: usize| entry(first + RUN).wrapping_sub(entry(first)) == gap;
+    Bits(chunks).all(|chunk| is_pair(chunk * CHUNK) && is_pair(chunk * CHUNK + LONG_RUN))
 }

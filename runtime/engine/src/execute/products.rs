@@ -4,7 +4,7 @@
 use super::code::{Factor, ProductsFn, ProductsStep};
 use super::machine::Machine;
 use super::mask::FULL;
-use super::pattern::RUN;
+use super::pattern::{LONG_RUN, RUN};
 use super::schedule::run_steps;
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
@@ -13,13 +13,14 @@ pub fn products_fn(simd: Simd) -> ProductsFn {
     for_simd!(simd, fn[][](machine: &mut Machine<'_>, step: &ProductsStep) = multiply_add(machine, step))
 }
 
-/// Where a factor's runs are: at `origin` plus each eighth entry of the table.
+/// Where a factor's runs are: at `origin` plus the table's entry for the run's first lane.
 #[derive(Clone, Copy)]
 struct Source {
     origin: *const u8,
     table: *const i32,
-    /// Whether a run is one value, rather than eight.
+    /// Whether a run's lanes share one value.
     is_repeated: bool,
+    has_long_runs: bool,
 }
 
 const fn offsets(stride: i32) -> [i32; crate::MAX_WORK_GROUP_SIZE] {
@@ -46,6 +47,7 @@ unsafe fn source(machine: &Machine, factor: &Factor) -> Option<Source> {
                 origin: machine.pointer(register.offset),
                 table: table.as_ptr(),
                 is_repeated: register.is_uniform(),
+                has_long_runs: true,
             });
         }
     };
@@ -60,6 +62,7 @@ unsafe fn source(machine: &Machine, factor: &Factor) -> Option<Source> {
             origin,
             table: CONSECUTIVE.as_ptr(),
             is_repeated: false,
+            has_long_runs: true,
         });
     }
     let is_repeated = mask.chunks & !window.repeated == 0;
@@ -67,6 +70,7 @@ unsafe fn source(machine: &Machine, factor: &Factor) -> Option<Source> {
         origin,
         table: window.table.cast(),
         is_repeated,
+        has_long_runs: window.has_long_runs,
     })
 }
 
@@ -79,17 +83,34 @@ unsafe fn multiply_add(machine: &mut Machine, step: &ProductsStep) {
         else {
             return run_steps(machine, &step.plain);
         };
-        match (a.is_repeated, b.is_repeated) {
-            (false, false) => runs::<false, false>(machine, step, a, b),
-            (true, false) => runs::<true, false>(machine, step, a, b),
-            (false, true) => runs::<true, false>(machine, step, b, a),
-            (true, true) => runs::<true, true>(machine, step, a, b),
+        if a.has_long_runs && b.has_long_runs {
+            in_runs_of::<LONG_RUN>(machine, step, a, b)
+        } else {
+            in_runs_of::<RUN>(machine, step, a, b)
         }
     }
 }
 
 #[inline(always)]
-unsafe fn runs<const A_REPEATS: bool, const B_REPEATS: bool>(
+unsafe fn in_runs_of<const LENGTH: usize>(
+    machine: &Machine,
+    step: &ProductsStep,
+    a: Source,
+    b: Source,
+) {
+    // SAFETY: both sources were checked, and have runs of this length.
+    unsafe {
+        match (a.is_repeated, b.is_repeated) {
+            (false, false) => runs::<LENGTH, false, false>(machine, step, a, b),
+            (true, false) => runs::<LENGTH, true, false>(machine, step, a, b),
+            (false, true) => runs::<LENGTH, true, false>(machine, step, b, a),
+            (true, true) => runs::<LENGTH, true, true>(machine, step, a, b),
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn runs<const LENGTH: usize, const A_REPEATS: bool, const B_REPEATS: bool>(
     machine: &Machine,
     step: &ProductsStep,
     a: Source,
@@ -99,14 +120,14 @@ unsafe fn runs<const A_REPEATS: bool, const B_REPEATS: bool>(
     // SAFETY: the sources hold every run of the active chunks, and so do the two registers.
     unsafe {
         for chunk in Bits(machine.mask.chunks) {
-            for run in 0..CHUNK / RUN {
-                let first = chunk * CHUNK + run * RUN;
-                let (a, b) = (a.run::<A_REPEATS>(first), b.run::<B_REPEATS>(first));
-                let mut sums = addend.add(first).cast::<[f32; RUN]>().read();
-                for lane in 0..RUN {
+            for run in 0..CHUNK / LENGTH {
+                let first = chunk * CHUNK + run * LENGTH;
+                let (a, b) = (a.run::<LENGTH, A_REPEATS>(first), b.run::<LENGTH, B_REPEATS>(first));
+                let mut sums = addend.add(first).cast::<[f32; LENGTH]>().read();
+                for lane in 0..LENGTH {
                     sums[lane] = a[lane].mul_add(b[lane], sums[lane]);
                 }
-                out.add(first).cast::<[f32; RUN]>().write(sums);
+                out.add(first).cast::<[f32; LENGTH]>().write(sums);
             }
         }
     }
@@ -114,14 +135,14 @@ unsafe fn runs<const A_REPEATS: bool, const B_REPEATS: bool>(
 
 impl Source {
     #[inline(always)]
-    unsafe fn run<const REPEATS: bool>(self, first: usize) -> [f32; RUN] {
+    unsafe fn run<const LENGTH: usize, const REPEATS: bool>(self, first: usize) -> [f32; LENGTH] {
         // SAFETY: the caller checked this run.
         unsafe {
             let start = self.origin.wrapping_offset(self.table.add(first).read() as isize);
             if REPEATS {
-                [start.cast::<f32>().read_unaligned(); RUN]
+                [start.cast::<f32>().read_unaligned(); LENGTH]
             } else {
-                start.cast::<[f32; RUN]>().read_unaligned()
+                start.cast::<[f32; LENGTH]>().read_unaligned()
             }
         }
     }

@@ -5,7 +5,7 @@ use super::code::{MemoryFn, MemoryStep};
 use super::machine::Machine;
 use super::mask::{FULL, is_set};
 use super::masked;
-use super::pattern::RUN;
+use super::pattern::{LONG_RUN, RUN};
 use crate::ir::{QUAD, Transfer};
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Level, Simd};
@@ -199,16 +199,10 @@ pub unsafe fn load_window<T: Element>(
         for first in Bits(mask.chunks & window.unbroken).map(|chunk| chunk * CHUNK) {
             load_run::<T, CHUNK>(address(first), out.add(first));
         }
-        for chunk in Bits(mask.chunks & window.consecutive & !window.unbroken) {
-            for first in [0, 1, 2, 3].map(|run| chunk * CHUNK + run * RUN) {
-                load_run::<T, RUN>(address(first), out.add(first));
-            }
+        if window.has_long_runs {
+            return load_runs::<T, LONG_RUN>(window, mask.chunks, out);
         }
-        for chunk in Bits(mask.chunks & window.repeated) {
-            for first in [0, 1, 2, 3].map(|run| chunk * CHUNK + run * RUN) {
-                out.add(first).cast::<[T::Lane; RUN]>().write([element(address(first)); RUN]);
-            }
-        }
+        load_runs::<T, RUN>(window, mask.chunks, out);
         let has_gathers = masked::has_gathers(level);
         for chunk in Bits(mask.chunks & !(window.consecutive | window.repeated)) {
             let (first, word) = (chunk * CHUNK, mask.word(chunk));
@@ -224,6 +218,32 @@ pub unsafe fn load_window<T: Element>(
                     }
                     out.add(first).cast::<[T::Lane; RUN]>().write(run);
                 }
+            }
+        }
+    }
+}
+
+/// Loads those of the chunks that are in runs, but not unbroken.
+#[inline(always)]
+unsafe fn load_runs<T: Element, const LENGTH: usize>(
+    window: &Window,
+    chunks: u32,
+    out: *mut T::Lane,
+) {
+    let Window { origin, table, .. } = *window;
+    // SAFETY: the window vouches for every entry of its table in an active chunk.
+    unsafe {
+        let address =
+            |lane: usize| origin.wrapping_offset(table.cast::<i32>().add(lane).read() as isize);
+        for chunk in Bits(chunks & window.consecutive & !window.unbroken) {
+            for first in (0..CHUNK / LENGTH).map(|run| chunk * CHUNK + run * LENGTH) {
+                load_run::<T, LENGTH>(address(first), out.add(first));
+            }
+        }
+        for chunk in Bits(chunks & window.repeated) {
+            for first in (0..CHUNK / LENGTH).map(|run| chunk * CHUNK + run * LENGTH) {
+                let lane = address(first).cast::<T>().read_unaligned().widen();
+                out.add(first).cast::<[T::Lane; LENGTH]>().write([lane; LENGTH]);
             }
         }
     }
@@ -277,6 +297,10 @@ unsafe fn store<T: Element>(level: Level, machine: &mut Machine, step: &MemorySt
             } else if window.table.is_null() {
                 prefetch(to.wrapping_add(window.next_batch(machine, bytes)), CHUNK * bytes);
                 store_run::<T, CHUNK>(data.add(first), to);
+            } else if window.has_long_runs && window.consecutive >> chunk & 1 != 0 {
+                for first in [first, first + LONG_RUN] {
+                    store_run::<T, LONG_RUN>(data.add(first), window.address(first, bytes));
+                }
             } else if window.consecutive >> chunk & 1 != 0 {
                 for first in [0, 1, 2, 3].map(|run| first + run * RUN) {
                     store_run::<T, RUN>(data.add(first), window.address(first, bytes));
