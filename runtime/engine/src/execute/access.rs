@@ -51,6 +51,17 @@ impl Window {
         if self.is_shared { machine.job.code.lanes * bytes } else { 0 }
     }
 
+    /// How far the next tile is likely to be: as far as this one is from the step's last.
+    ///
+    /// # Safety
+    /// The step has a pattern.
+    #[inline(always)]
+    pub unsafe fn next_tile(&self, machine: &Machine, step: &MemoryStep) -> usize {
+        let origin = self.origin.addr();
+        // SAFETY: a step with a pattern has this word of the file to itself.
+        origin.wrapping_sub(unsafe { machine.pointer::<usize>(step.last_origin).replace(origin) })
+    }
+
     #[inline(always)]
     pub fn holds(&self, from: *mut u8, bytes: usize) -> bool {
         from >= self.start && from.wrapping_add(bytes) <= self.end

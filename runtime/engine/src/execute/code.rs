@@ -108,6 +108,8 @@ pub struct MemoryStep {
     pub discard: Reg,
     /// The load's own buffer for reading ahead.
     pub ahead: Option<u32>,
+    /// If there is a pattern, where the step keeps its last window's origin.
+    pub last_origin: u32,
 }
 
 /// `out = factors[0] * factors[1] + addend`, on two varying registers of floats.

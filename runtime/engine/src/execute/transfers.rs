@@ -199,10 +199,11 @@ pub unsafe fn load_window<T: Element>(
         for first in Bits(mask.chunks & window.unbroken).map(|chunk| chunk * CHUNK) {
             load_run::<T, CHUNK>(address(first), out.add(first));
         }
+        let next_tile = window.next_tile(machine, step);
         if window.has_long_runs {
-            return load_runs::<T, LONG_RUN>(window, mask.chunks, out);
+            return load_runs::<T, LONG_RUN>(window, mask.chunks, next_tile, out);
         }
-        load_runs::<T, RUN>(window, mask.chunks, out);
+        load_runs::<T, RUN>(window, mask.chunks, next_tile, out);
         let has_gathers = masked::has_gathers(level);
         for chunk in Bits(mask.chunks & !(window.consecutive | window.repeated)) {
             let (first, word) = (chunk * CHUNK, mask.word(chunk));
@@ -228,6 +229,7 @@ pub unsafe fn load_window<T: Element>(
 unsafe fn load_runs<T: Element, const LENGTH: usize>(
     window: &Window,
     chunks: u32,
+    next_tile: usize,
     out: *mut T::Lane,
 ) {
     let Window { origin, table, .. } = *window;
@@ -237,6 +239,7 @@ unsafe fn load_runs<T: Element, const LENGTH: usize>(
             |lane: usize| origin.wrapping_offset(table.cast::<i32>().add(lane).read() as isize);
         for chunk in Bits(chunks & window.consecutive & !window.unbroken) {
             for first in (0..CHUNK / LENGTH).map(|run| chunk * CHUNK + run * LENGTH) {
+                prefetch(address(first).wrapping_add(next_tile), LENGTH * size_of::<T>());
                 load_run::<T, LENGTH>(address(first), out.add(first));
             }
         }
@@ -264,6 +267,7 @@ unsafe fn store<T: Element>(level: Level, machine: &mut Machine, step: &MemorySt
                 .cast::<T>()
                 .write_unaligned(T::narrow(data.add(lane).read()))
         };
+        let next_tile = window.next_tile(machine, step);
         let has_scatters = masked::has_gathers(level);
         for chunk in Bits(machine.mask.chunks) {
             let (first, word) = (chunk * CHUNK, machine.mask.word(chunk));
@@ -299,11 +303,15 @@ unsafe fn store<T: Element>(level: Level, machine: &mut Machine, step: &MemorySt
                 store_run::<T, CHUNK>(data.add(first), to);
             } else if window.has_long_runs && window.consecutive >> chunk & 1 != 0 {
                 for first in [first, first + LONG_RUN] {
-                    store_run::<T, LONG_RUN>(data.add(first), window.address(first, bytes));
+                    let to = window.address(first, bytes);
+                    prefetch(to.wrapping_add(next_tile), LONG_RUN * bytes);
+                    store_run::<T, LONG_RUN>(data.add(first), to);
                 }
             } else if window.consecutive >> chunk & 1 != 0 {
                 for first in [0, 1, 2, 3].map(|run| first + run * RUN) {
-                    store_run::<T, RUN>(data.add(first), window.address(first, bytes));
+                    let to = window.address(first, bytes);
+                    prefetch(to.wrapping_add(next_tile), RUN * bytes);
+                    store_run::<T, RUN>(data.add(first), to);
                 }
             } else {
                 for lane in 0..CHUNK {

@@ -34,6 +34,8 @@ impl Emitter<'_> {
             outputs,
             discard: self.scratch(0, op.access.width()),
             ahead: self.read_ahead_buffer(value),
+            last_origin: pattern
+                .map_or(0, |_| self.reserve(size_of::<usize>(), align_of::<usize>())),
         };
         self.steps
             .push(Step::Memory(execute::memory_fn(&step, variant, self.simd), Box::new(step)));
@@ -65,8 +67,13 @@ impl Emitter<'_> {
 
     fn read_ahead_buffer(&mut self, value: Value) -> Option<u32> {
         self.lowered.row_walks.iter().find(|&&walk| walk == value)?;
-        let start = self.file_size;
-        self.file_size += AHEAD_HEADER + COLUMNS * 4 * self.lanes;
-        Some(start as u32)
+        Some(self.reserve(AHEAD_HEADER + COLUMNS * 4 * self.lanes, AHEAD_HEADER))
+    }
+
+    /// Room in the file for what a step keeps from one run to the next.
+    fn reserve(&mut self, size: usize, align: usize) -> u32 {
+        let start = self.file_size.next_multiple_of(align);
+        self.file_size = start + size;
+        start as u32
     }
 }

@@ -68,6 +68,15 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
             blocks[latch].exit = blocks[header].exit.clone();
         }
     }
+    // Lanes with nothing left to do need not wait for each other.
+    for number in (1..blocks.len()).rev() {
+        if let code::Exit::Jump(target) = blocks[number].exit
+            && let code::Block { steps, exit: code::Exit::Return } = &blocks[target as usize]
+            && steps.is_empty()
+        {
+            blocks[number].exit = code::Exit::Return;
+        }
+    }
     let leaves = function.insts.iter().enumerate().filter(|(_, inst)| inst.action.is_leaf());
     let leaves = leaves
         .filter_map(|(index, inst)| Some((inst.action, emitter.register(Value(index as u32))?)));
