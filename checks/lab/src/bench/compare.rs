@@ -68,7 +68,10 @@ impl Comparison {
 
     fn summarise(&self, name: &str, summary: fn(&[f64]) -> f64) {
         let blanks = self.labels.iter().map(|_| String::new());
-        let summaries = self.ratios.iter().map(|ratios| times(summary(ratios)));
+        let summaries = self.ratios.iter().map(|ratios| match ratios[..] {
+            [] => String::new(),
+            _ => times(summary(ratios)),
+        });
         self.table.row([name.into()].into_iter().chain(blanks).chain(summaries));
     }
 }
