@@ -9,13 +9,13 @@ use anyhow::{Context, Result};
 use cacl_protocol::Kind;
 
 const FILES: [&str; 7] = [
-    include_str!("../../../../kernels/planted/bounds.cl"),
-    include_str!("../../../../kernels/planted/access.cl"),
-    include_str!("../../../../kernels/planted/races.cl"),
-    include_str!("../../../../kernels/planted/divergence.cl"),
-    include_str!("../../../../kernels/planted/uninitialised.cl"),
-    include_str!("../../../../kernels/planted/collectives.cl"),
-    include_str!("../../../../kernels/planted/host.cl"),
+    include_str!("../../kernels/planted/bounds.cl"),
+    include_str!("../../kernels/planted/access.cl"),
+    include_str!("../../kernels/planted/races.cl"),
+    include_str!("../../kernels/planted/divergence.cl"),
+    include_str!("../../kernels/planted/uninitialised.cl"),
+    include_str!("../../kernels/planted/collectives.cl"),
+    include_str!("../../kernels/planted/host.cl"),
 ];
 
 pub struct Case {

@@ -5,7 +5,7 @@ macro_rules! cases {
     ($($name:ident),* $(,)?) => {
         pub const CASES: &[Case] = &[$(Case {
             name: stringify!($name),
-            source: include_str!(concat!("../../../../../kernels/", stringify!($name), ".cl")),
+            source: include_str!(concat!("../../../kernels/", stringify!($name), ".cl")),
             prepare: $name,
         }),*];
     };
