@@ -74,7 +74,15 @@ impl Window {
         if self.table.is_null() {
             return self.origin.wrapping_add(lane * bytes);
         }
-        // SAFETY: the table has an entry for every active lane.
+        // SAFETY: there is a table, and the lane is active.
+        unsafe { self.entry(lane) }
+    }
+
+    /// # Safety
+    /// The window has a table, and the lane's chunk was active when it was made.
+    #[inline(always)]
+    pub unsafe fn entry(&self, lane: usize) -> *mut u8 {
+        // SAFETY: the table has an entry for every lane of an active chunk.
         self.origin.wrapping_offset(unsafe { self.table.cast::<i32>().add(lane).read() } as isize)
     }
 }

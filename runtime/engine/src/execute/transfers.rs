@@ -194,8 +194,7 @@ pub unsafe fn load_window<T: Element>(
             }
             return;
         }
-        let address =
-            |lane: usize| origin.wrapping_offset(table.cast::<i32>().add(lane).read() as isize);
+        let address = |lane: usize| window.entry(lane);
         for first in Bits(mask.chunks & window.unbroken).map(|chunk| chunk * CHUNK) {
             load_run::<T, CHUNK>(address(first), out.add(first));
         }
@@ -232,11 +231,9 @@ unsafe fn load_runs<T: Element, const LENGTH: usize>(
     next_tile: usize,
     out: *mut T::Lane,
 ) {
-    let Window { origin, table, .. } = *window;
     // SAFETY: the window vouches for every entry of its table in an active chunk.
     unsafe {
-        let address =
-            |lane: usize| origin.wrapping_offset(table.cast::<i32>().add(lane).read() as isize);
+        let address = |lane: usize| window.entry(lane);
         for chunk in Bits(chunks & window.consecutive & !window.unbroken) {
             for first in (0..CHUNK / LENGTH).map(|run| chunk * CHUNK + run * LENGTH) {
                 prefetch(address(first).wrapping_add(next_tile), LENGTH * size_of::<T>());
@@ -302,22 +299,32 @@ unsafe fn store<T: Element>(level: Level, machine: &mut Machine, step: &MemorySt
                 prefetch(to.wrapping_add(window.next_batch(machine, bytes)), CHUNK * bytes);
                 store_run::<T, CHUNK>(data.add(first), to);
             } else if window.has_long_runs && window.consecutive >> chunk & 1 != 0 {
-                for first in [first, first + LONG_RUN] {
-                    let to = window.address(first, bytes);
-                    prefetch(to.wrapping_add(next_tile), LONG_RUN * bytes);
-                    store_run::<T, LONG_RUN>(data.add(first), to);
-                }
+                store_runs::<T, LONG_RUN>(&window, chunk, next_tile, data);
             } else if window.consecutive >> chunk & 1 != 0 {
-                for first in [0, 1, 2, 3].map(|run| first + run * RUN) {
-                    let to = window.address(first, bytes);
-                    prefetch(to.wrapping_add(next_tile), RUN * bytes);
-                    store_run::<T, RUN>(data.add(first), to);
-                }
+                store_runs::<T, RUN>(&window, chunk, next_tile, data);
             } else {
                 for lane in 0..CHUNK {
                     one(first + lane);
                 }
             }
+        }
+    }
+}
+
+/// Stores a full chunk whose runs are consecutive.
+#[inline(always)]
+unsafe fn store_runs<T: Element, const LENGTH: usize>(
+    window: &Window,
+    chunk: usize,
+    next_tile: usize,
+    data: *const T::Lane,
+) {
+    for first in (0..CHUNK / LENGTH).map(|run| chunk * CHUNK + run * LENGTH) {
+        // SAFETY: the window vouches for the address of each active lane.
+        unsafe {
+            let to = window.address(first, size_of::<T>());
+            prefetch(to.wrapping_add(next_tile), LENGTH * size_of::<T>());
+            store_run::<T, LENGTH>(data.add(first), to);
         }
     }
 }

@@ -82,6 +82,12 @@ impl Action {
         matches!(self, Const(_) | Undef | Param { .. } | Query(_) | Address(_) | Batch(_))
     }
 
+    /// Whether it neither touches memory nor cares which lane a work-item is in.
+    pub fn only_computes(self) -> bool {
+        use Action::*;
+        matches!(self, Op(_) | Math(_) | Phi | Part(_) | Count(_))
+    }
+
     pub fn access_mut(&mut self) -> Option<&mut Access> {
         match self {
             Action::Load(access) | Action::Store(access) | Action::Atomic(access, ..) => {

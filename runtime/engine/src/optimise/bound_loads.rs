@@ -34,7 +34,6 @@ pub fn hoist(function: &mut Function) {
 fn only_reads(action: Action) -> bool {
     match action {
         Action::Load(access) => !access.is_volatile,
-        Action::Op(_) | Action::Math(_) | Action::Phi | Action::Part(_) | Action::Count(_) => true,
-        _ => false,
+        other => other.only_computes(),
     }
 }

@@ -137,10 +137,7 @@ impl Finder<'_> {
                     && !access.is_volatile
                     && !self.follows_ids[inst.args[0].index()]
             }
-            Action::Op(_) | Action::Math(_) | Action::Phi | Action::Part(_) | Action::Count(_) => {
-                true
-            }
-            _ => false,
+            other => other.only_computes(),
         }
     }
 }
