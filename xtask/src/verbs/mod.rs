@@ -23,9 +23,7 @@ pub fn dispatch(Cli { verb, shared }: &Cli) -> Result {
         Verb::Uninstall { install, project } => {
             install::uninstall(shared, install, project.as_deref())
         }
-        Verb::Run { environment, coverage, command } => {
-            run::run(shared, environment, coverage.as_deref(), command)
-        }
+        Verb::Run(args) => run::run(shared, args),
         Verb::Env { environment, json } => run::env(shared, environment, *json),
         Verb::List { json } => list::list(shared, *json),
         Verb::Devices(args) => devices::devices(shared, args),

@@ -2,7 +2,7 @@
 
 use super::check::other_drivers;
 use crate::check::{self, Coverage, Placer, Records, Setting, SourceFiles};
-use crate::cli::{EnvironmentArgs, Shared};
+use crate::cli::{EnvironmentArgs, RunArgs, Shared};
 use crate::error::{Cannot, Error, Result};
 use crate::host::{
     Environment,
@@ -12,7 +12,7 @@ use crate::plan::PlannedCheck;
 use crate::project::{Opening, Project};
 use crate::{files, text};
 use cacl_protocol::{Kinds, env};
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use std::process::Command;
 
 fn open(shared: &Shared, args: &EnvironmentArgs) -> Result<Project> {
@@ -77,12 +77,9 @@ pub fn env(shared: &Shared, args: &EnvironmentArgs, json: bool) -> Result {
     Ok(())
 }
 
-pub fn run(
-    shared: &Shared,
-    args: &EnvironmentArgs,
-    coverage: Option<&Utf8Path>,
-    command: &[String],
-) -> Result {
+pub fn run(shared: &Shared, args: &RunArgs) -> Result {
+    let (coverage, command) = (args.coverage.as_deref(), &args.command[..]);
+    let args = &args.environment;
     let project = open(shared, args)?;
     // What the command names, as a target or by its path, is built first.
     let programs = || project.plan.goals.iter().filter(|goal| goal.kind == "executable");

@@ -47,6 +47,7 @@ fn the_readmes_example_works() {
 #[test]
 fn the_manifest_references_examples_work() {
     run_examples("docs/manifest.md");
+    run_examples("docs/checks.md");
 }
 
 #[test]
@@ -56,7 +57,8 @@ fn the_migration_guides_example_works() {
 
 #[test]
 fn the_command_reference_has_every_verb_and_flag() {
-    let (reference, project) = (document("docs/commands.md"), Sandbox::empty());
+    let reference = document("docs/commands.md") + &document("docs/running.md");
+    let project = Sandbox::empty();
     let help = project.cacl(&["--help"]).ok().stdout;
     let listed = help
         .lines()
