@@ -19,19 +19,36 @@ pub struct Header<'a> {
 }
 
 /// A name such as `blur-5c1e09aa.cl`: the first kernel, and a hash that tells programs apart.
-/// It depends on the text alone, so a tool can recognise the file that a host program read.
 pub fn name_for(text: &[u8]) -> String {
     let text = String::from_utf8_lossy(text);
     let text = text.trim_end_matches('\0');
     let hash = xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as u32;
-    let mut words = text
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+    format!("{:.64}-{hash:08x}.cl", first_kernel(text).unwrap_or("program"))
+}
+
+/// The word after `kernel` and `void`, which may come in either order, outside comments and
+/// directives. Generators often spell the first as a macro, `KERNEL`.
+fn first_kernel(text: &str) -> Option<&str> {
+    let mut parts = text.split("/*");
+    let first = parts.next();
+    let code = first.into_iter().chain(parts.filter_map(|part| Some(part.split_once("*/")?.1)));
+    let lines = code.flat_map(str::lines).filter(|line| !line.trim_start().starts_with('#'));
+    let words = lines
+        .flat_map(|line| line.split("//").next())
+        .flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
         .filter(|word| !word.is_empty());
-    let first_kernel = words
-        .find(|word| matches!(*word, "kernel" | "__kernel"))
-        .and_then(|_| words.find(|word| *word == "void"))
-        .and_then(|_| words.next());
-    format!("{:.64}-{hash:08x}.cl", first_kernel.unwrap_or("program"))
+    let (mut previous, mut is_kernel) = ("", false);
+    for word in words {
+        if word.trim_start_matches('_').eq_ignore_ascii_case("kernel") {
+            is_kernel = true;
+            continue;
+        }
+        if is_kernel && previous == "void" {
+            return Some(word);
+        }
+        previous = word;
+    }
+    None
 }
 
 /// The text behind a `#line` directive, so that clang calls it `name` wherever it reads it from.

@@ -2,11 +2,10 @@
 
 use crate::execute::DefaultFloatMode;
 use crate::ir::Space;
-use crate::spirv::{self, Counter};
+use crate::spirv;
 use crate::variables::Variables;
 use crate::{BuildError, Kernel, Module};
-use cacl_protocol::{BranchCoverage, FileCoverage, LineCoverage};
-use std::collections::BTreeMap;
+use cacl_protocol::Counter;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -51,27 +50,15 @@ impl Program {
         global.map(|variable| variable.1 as usize).sum()
     }
 
-    /// Every line and branch, with its count since the last call.
-    pub fn take_coverage(&self) -> Vec<FileCoverage> {
-        let mut files = BTreeMap::<&str, (BTreeMap<u32, u64>, Vec<BranchCoverage>)>::new();
-        for (counter, count) in self.counters.iter().zip(&self.shared.counts) {
-            let (lines, branches) = files.entry(&counter.file).or_default();
-            let (line, count) = (counter.line, count.swap(0, Relaxed));
-            match counter.branch {
-                Some((decision, outcome)) => {
-                    branches.push(BranchCoverage { line, decision, outcome, count })
-                }
-                None => {
-                    *lines.entry(line).or_default() =
-                        count.max(lines.get(&line).copied().unwrap_or(0))
-                }
-            }
-        }
-        let files = files.into_iter().map(|(file, (lines, branches))| FileCoverage {
-            file: file.to_owned(),
-            lines: lines.into_iter().map(|(line, count)| LineCoverage { line, count }).collect(),
-            branches,
-        });
-        files.collect()
+    /// What `Action::Count` counts. Empty unless it was built for coverage.
+    pub fn counters(&self) -> &[Counter] {
+        &self.counters
+    }
+
+    /// Each counter's count since it was last taken.
+    pub fn take_counts(&self) -> impl Iterator<Item = u64> {
+        // Most are zero, and a load costs far less than a swap.
+        let take = |it: &AtomicU64| if it.load(Relaxed) == 0 { 0 } else { it.swap(0, Relaxed) };
+        self.shared.counts.iter().map(take)
     }
 }

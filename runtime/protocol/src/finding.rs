@@ -21,7 +21,16 @@ pub struct Finding {
     /// Related accesses, such as the other side of a race.
     pub notes: Vec<Note>,
     pub count: u64,
+    /// The tests that it came from, or else the command lines of its processes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<String>,
+    /// See [`Listener::wants_output_offsets`](crate::Listener::wants_output_offsets).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_offset: Option<u64>,
 }
+
+/// How many of a finding's tests its text names.
+const SHOWN_TESTS: usize = 3;
 
 /// Where in a kernel something happened.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -67,10 +76,33 @@ impl Finding {
             size: None,
             notes: Vec::new(),
             count: 1,
+            tests: Vec::new(),
+            output_offset: None,
         }
     }
 
-    /// Equal for findings that are one bug: they are shown once, with their counts added.
+    /// Its own place, then those of its notes.
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        [&self.place].into_iter().chain(self.notes.iter().map(|note| &note.place)).flatten()
+    }
+
+    pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
+        let others = self.notes.iter_mut().map(|note| &mut note.place);
+        [&mut self.place].into_iter().chain(others).flatten()
+    }
+
+    /// Equal for findings that one edit would mend, which are shown as one entry. Unlike
+    /// [`Finding::site`] it ignores the calling kernel, the object and the order of a race.
+    pub fn cause(&self) -> String {
+        let mut places: Vec<_> = self.places().map(|place| place.cause(&self.kernel)).collect();
+        places.sort();
+        match places.is_empty() {
+            true => format!("{} {:?} {}", self.kind, self.kernel, without_numbers(&self.message)),
+            false => format!("{} {places:?}", self.kind),
+        }
+    }
+
+    /// Equal for repeats of one finding in one program.
     pub fn site(&self) -> String {
         let place = |place: &Option<Place>| place.as_ref().map(Place::to_string);
         let others: Vec<_> = self.notes.iter().map(|note| place(&note.place)).collect();
@@ -78,6 +110,33 @@ impl Finding {
         match place(&self.place) {
             Some(at) => format!("{kind} {kernel:?} {at} {object:?} {others:?}"),
             None => format!("{kind} {kernel:?} {}", self.message),
+        }
+    }
+}
+
+/// Drops sizes, offsets and addresses, but not the digits of a name.
+fn without_numbers(message: &str) -> String {
+    let words = message.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let kept = words.filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()));
+    kept.collect::<Vec<_>>().join(" ")
+}
+
+impl Place {
+    /// Whether the file has a name such as `blur-5c1e09aa.cl`, which programs from strings get.
+    pub fn is_in_generated_program(&self) -> bool {
+        let stem = self.file.as_deref().and_then(|file| file.strip_suffix(".cl"));
+        let hash = stem.and_then(|stem| stem.rsplit_once('-')).map_or("", |(_, hash)| hash);
+        hash.len() == 8 && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
+    }
+
+    /// A generator puts the same statement into many programs, each time on another line.
+    fn cause(&self, kernel: &Option<String>) -> String {
+        match &self.text {
+            Some(text) if self.is_in_generated_program() => {
+                format!("{} {} {}", self.function, self.column, text.trim())
+            }
+            _ if self.file.is_none() => format!("{kernel:?} {self}"),
+            _ => self.to_string(),
         }
     }
 }
@@ -126,6 +185,12 @@ impl fmt::Display for Finding {
         }
         if self.count > 1 {
             write!(f, "\n      = seen {} times", self.count)?;
+        }
+        for test in self.tests.iter().take(SHOWN_TESTS) {
+            write!(f, "\n      = from {test}")?;
+        }
+        if self.tests.len() > SHOWN_TESTS {
+            write!(f, "\n      = and from {} more", self.tests.len() - SHOWN_TESTS)?;
         }
         for note in &self.notes {
             writeln!(f)?;

@@ -36,6 +36,23 @@ const NAMES: [(Kind, &str); 11] = [
 ];
 
 impl Kind {
+    /// What findings of this kind are about, in a few words.
+    pub fn summary(self) -> &'static str {
+        match self {
+            Kind::OutOfBounds => "An access outside its buffer, variable or image",
+            Kind::Divergence => "A barrier or collective that only part of a group reaches",
+            Kind::Misaligned => "An access at an address that its type does not allow",
+            Kind::Access => "A write to read-only memory, or a read of write-only memory",
+            Kind::Mapped => "A kernel uses a buffer that the host has mapped",
+            Kind::Released => "A kernel uses a buffer that the host has released",
+            Kind::Race => "A data race between work-items",
+            Kind::SameValueRace => "A race between writes of the same value",
+            Kind::Uninitialised => "A use of a value that was never set",
+            Kind::ApiError => "An OpenCL call failed",
+            Kind::Leak => "An OpenCL object was never released",
+        }
+    }
+
     pub fn name(self) -> &'static str {
         NAMES[self as usize].1
     }
@@ -43,6 +60,11 @@ impl Kind {
     /// Advisory findings fail a check only when it asks for that.
     pub fn is_advisory(self) -> bool {
         matches!(self, Kind::ApiError | Kind::Leak)
+    }
+
+    /// Whether it fails a run that fails on these advisory kinds too.
+    pub fn fails(self, fail_on: Kinds) -> bool {
+        !self.is_advisory() || fail_on.contains(self)
     }
 }
 

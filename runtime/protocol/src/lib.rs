@@ -1,26 +1,37 @@
 //! What the `cacl` tool and the runtime say to each other: settings go down in environment
-//! variables, and reports come back as files. Internal to cacl: this is not a stable API.
+//! variables, and reports come back in files and shared memory. Internal to cacl: this is not a
+//! stable API.
 #![doc(hidden)]
 
+mod coverage;
 mod extensions;
 mod finding;
 mod kind;
 mod profile;
 mod record;
+mod settings;
+mod shared_memory;
 mod suppression;
 
+pub use coverage::{BranchCoverage, Counter, FileCoverage, LineCoverage};
 pub use extensions::{EXTENSIONS, PLATFORM_EXTENSIONS};
 pub use finding::{Finding, Note, Place, WorkItem};
 pub use kind::{Kind, Kinds};
 pub use profile::{DeviceProfile, DeviceType};
-pub use record::{BranchCoverage, FileCoverage, LineCoverage, Record};
+pub use record::{Detail, Record};
+pub use settings::{Listener, OnFinding};
+pub use shared_memory::{SharedMemory, SharedMemoryId};
 pub use suppression::Suppression;
 
 /// The environment variables that the runtime reads.
 pub mod env {
     /// Kinds to detect, as [`Kinds`](crate::Kinds) parses them.
     pub const DETECT: &str = "CACL_DETECT";
-    /// A JSON array of [`Suppression`](crate::Suppression).
+    /// The advisory kinds that count as errors.
+    pub const FAIL_ON: &str = "CACL_FAIL_ON";
+    /// An [`OnFinding`](crate::OnFinding).
+    pub const ON_FINDING: &str = "CACL_ON_FINDING";
+    /// A JSON array of [`Suppression`](crate::Suppression), or the path of a file that holds one.
     pub const SUPPRESS: &str = "CACL_SUPPRESS";
     /// A [`DeviceProfile`](crate::DeviceProfile) as JSON.
     pub const DEVICE: &str = "CACL_DEVICE";
@@ -28,8 +39,12 @@ pub mod env {
     pub const COVERAGE: &str = "CACL_COVERAGE";
     /// How many threads run a kernel.
     pub const THREADS: &str = "CACL_THREADS";
-    /// A directory where each process appends [`Record`](crate::Record)s to its own `*.jsonl`
-    /// file, and keeps the names of its running kernels in its own `*.running` file, one a line,
-    /// padded with NUL bytes.
+    /// The path of a JSON file that says where the project's sources are.
+    pub const SOURCES: &str = "CACL_SOURCES";
+    /// A directory where each process keeps three files of its own: `*.jsonl` with
+    /// [`Record`](crate::Record)s, `*.details` with [`Detail`](crate::Detail)s, and `*.running`
+    /// with the names of its running kernels, one a line, padded with NUL bytes.
     pub const REPORT_DIR: &str = "CACL_REPORT_DIR";
+    /// A [`Listener`](crate::Listener) as JSON.
+    pub const LISTENER: &str = "CACL_LISTENER";
 }

@@ -21,6 +21,41 @@ impl DeviceProfile {
     pub const MAX_WORK_GROUP_SIZE: u32 = 1024;
     pub const MAX_SUB_GROUP_SIZE: u32 = 128;
     pub const MAX_LOCAL_MEMORY_MIB: u64 = 16;
+
+    /// Refuses a profile that the runtime could not honour.
+    pub fn check(&self) -> Result<(), String> {
+        let (group, sub_group, local) =
+            (Self::MAX_WORK_GROUP_SIZE, Self::MAX_SUB_GROUP_SIZE, Self::MAX_LOCAL_MEMORY_MIB);
+        let known = crate::EXTENSIONS.map(|(name, _)| name);
+        let unknown = self.disable_extensions.iter().find(|name| !known.contains(&name.as_str()));
+        if self.max_work_group_size.is_some_and(|size| !(1..=group).contains(&size)) {
+            Err(format!("max-work-group-size must be from 1 to {group}"))
+        } else if self.sub_group_size.is_some_and(|it| !it.is_power_of_two() || it > sub_group) {
+            Err(format!("sub-group-size must be a power of two up to {sub_group}"))
+        } else if self.local_memory.is_some_and(|size| size > local << 20) {
+            Err(format!("local-memory must be at most {local} MiB"))
+        } else if self.global_memory == Some(0) {
+            Err("global-memory must not be 0".into())
+        } else if let Some(name) = unknown {
+            Err(format!("`{name}` is not one of the device's extensions: {}", known.join(", ")))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// This profile, with the values that `other` gives in place of its own.
+    #[must_use]
+    pub fn overlaid(self, other: DeviceProfile) -> DeviceProfile {
+        DeviceProfile {
+            device_type: other.device_type.or(self.device_type),
+            name: other.name.or(self.name),
+            max_work_group_size: other.max_work_group_size.or(self.max_work_group_size),
+            local_memory: other.local_memory.or(self.local_memory),
+            global_memory: other.global_memory.or(self.global_memory),
+            sub_group_size: other.sub_group_size.or(self.sub_group_size),
+            disable_extensions: [self.disable_extensions, other.disable_extensions].concat(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

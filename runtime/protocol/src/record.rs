@@ -1,9 +1,11 @@
-//! The lines of a process's report file.
+//! The lines of a process's report files.
 
-use crate::Finding;
+use crate::{Counter, FileCoverage, Finding, Suppression};
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
-/// One line of JSON. Records add up: a reader sums the counts of equal sites, lines and branches.
+/// One line of a `*.jsonl` file, which users' scripts may read too. Records add up: a reader sums
+/// the counts of equal sites, lines and branches.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Record {
@@ -11,25 +13,18 @@ pub enum Record {
     Coverage(FileCoverage),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FileCoverage {
-    pub file: String,
-    pub lines: Vec<LineCoverage>,
-    pub branches: Vec<BranchCoverage>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LineCoverage {
-    pub line: u32,
-    /// Runs by all work-items together.
-    pub count: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct BranchCoverage {
-    pub line: u32,
-    /// Tells apart the decisions on one line.
-    pub decision: u32,
-    pub outcome: u32,
-    pub count: u64,
+/// One line of a `*.details` file, which only the tool reads. A slot is a position among the
+/// counters of the [`SharedMemory`](crate::SharedMemory).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Detail {
+    /// The text of a program or a header that the host passed as a string.
+    Source { name: String, text: String },
+    /// A program's coverage counters, whose counts are in consecutive slots. It follows the
+    /// program's sources.
+    Counters { counters: Vec<Counter>, first_slot: usize, test: String, directory: PathBuf },
+    /// `count` kernel launches, and as many more as the slot holds.
+    Launches { output_offset: Option<u64>, count: u64, slot: Option<usize> },
+    /// This rule silenced a finding.
+    Suppressed(Suppression),
 }

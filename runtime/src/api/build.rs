@@ -3,7 +3,9 @@
 use super::prelude::*;
 use super::program::device_list;
 use crate::core::build::{self, Header};
+use crate::core::device::has_compiler;
 use crate::core::program::{Origin, Program};
+use crate::error::Error;
 
 type Callback = Option<extern "C" fn(Handle<Program>, UserData)>;
 
@@ -28,6 +30,17 @@ fn notify(
     outcome
 }
 
+/// Source on a device with no compiler has an error code of its own. The log still says what to
+/// install.
+fn blame_missing_compiler(program: &Program, error: Error) -> Error {
+    let needs_compiler = matches!(program.origin, Origin::Source(_))
+        && matches!(error.code, CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE);
+    match needs_compiler && !has_compiler() {
+        true => error!(CL_COMPILER_NOT_AVAILABLE, "{}", error.reason),
+        false => error,
+    }
+}
+
 #[apply(call)]
 fn clBuildProgram(
     handle: Handle<Program>,
@@ -41,7 +54,7 @@ fn clBuildProgram(
     let devices = device_list(&program.devices, count, devices)?;
     user_data.check_has(&callback)?;
     let outcome = build::build(&program, &devices, &options.text().unwrap_or_default());
-    notify(outcome, handle, callback, user_data)
+    notify(outcome, handle, callback, user_data).map_err(|it| blame_missing_compiler(&program, it))
 }
 
 #[apply(call)]
@@ -72,7 +85,7 @@ fn clCompileProgram(
     let headers = headers.optional_list(header_count, "input_headers")?;
     let headers = headers.into_iter().zip(names).map(read).collect::<Result<Vec<_>>>()?;
     let outcome = build::compile(&program, &devices, &options.text().unwrap_or_default(), &headers);
-    notify(outcome, handle, callback, user_data)
+    notify(outcome, handle, callback, user_data).map_err(|it| blame_missing_compiler(&program, it))
 }
 
 #[apply(create)]

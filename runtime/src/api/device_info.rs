@@ -1,7 +1,8 @@
 //! What the device says of itself.
 
-use super::platform::{NUMERIC_VERSION, VERSION, platform};
+use super::platform::{NUMERIC_VERSION, VERSION, platform, profile};
 use super::prelude::*;
+use crate::core::device::has_compiler;
 use crate::core::features::{EXTENSION_VERSION, FEATURE_VERSION};
 use crate::core::limits::*;
 use crate::core::machine;
@@ -34,6 +35,9 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
     let (uint, ulong, size) = (Info::of::<cl_uint>, Info::of::<cl_ulong>, Info::of::<usize>);
     let partition = device.partition.as_ref();
     let divisible = device.compute_units > 1;
+    // In the embedded profile, 64-bit integers are an extension.
+    let extensions =
+        || features.extensions.iter().copied().chain((!has_compiler()).then_some("cles_khr_int64"));
     Ok(match name {
         // Identity.
         CL_DEVICE_TYPE => ulong(limits.device_type),
@@ -41,7 +45,7 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
         CL_DEVICE_VENDOR => Info::text("cacl"),
         CL_DEVICE_VENDOR_ID => uint(0),
         CL_DEVICE_PLATFORM => Info::handle(platform()?),
-        CL_DEVICE_PROFILE => Info::text("FULL_PROFILE"),
+        CL_DEVICE_PROFILE => Info::text(profile()),
         CL_DEVICE_VERSION => Info::text(VERSION),
         CL_DEVICE_NUMERIC_VERSION => uint(NUMERIC_VERSION),
         CL_DRIVER_VERSION => Info::text(env!("CARGO_PKG_VERSION")),
@@ -50,9 +54,9 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
         CL_DEVICE_REFERENCE_COUNT => Info::references(&device),
 
         // Languages and extensions.
-        CL_DEVICE_EXTENSIONS => Info::text(features.extensions.join(" ")),
+        CL_DEVICE_EXTENSIONS => Info::text(Vec::from_iter(extensions()).join(" ")),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => {
-            Info::list(features.extensions.iter().map(|name| (*name, EXTENSION_VERSION)))
+            Info::list(extensions().map(|name| (name, EXTENSION_VERSION)))
         }
         CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 cacl"),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => uint(make_version(1, 2, 0)),
@@ -73,8 +77,8 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
         CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Info::Bytes(Vec::new()),
 
+        CL_DEVICE_COMPILER_AVAILABLE => Info::of(has_compiler()),
         CL_DEVICE_AVAILABLE
-        | CL_DEVICE_COMPILER_AVAILABLE
         | CL_DEVICE_LINKER_AVAILABLE
         | CL_DEVICE_IMAGE_SUPPORT
         | CL_DEVICE_HOST_UNIFIED_MEMORY
@@ -128,7 +132,8 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => ulong(machine::cache_size()),
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => ulong(limits.allocation.min(1 << 20)),
         CL_DEVICE_MAX_CONSTANT_ARGS => uint(64),
-        CL_DEVICE_LOCAL_MEM_TYPE => uint(CL_GLOBAL),
+        CL_DEVICE_LOCAL_MEM_TYPE if limits.device_type == CL_DEVICE_TYPE_CPU => uint(CL_GLOBAL),
+        CL_DEVICE_LOCAL_MEM_TYPE => uint(CL_LOCAL),
         CL_DEVICE_LOCAL_MEM_SIZE => ulong(limits.local_memory),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => uint(BASE_ALIGNMENT as cl_uint * 8),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => uint(BASE_ALIGNMENT as cl_uint),

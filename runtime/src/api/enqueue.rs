@@ -3,6 +3,8 @@
 use super::prelude::*;
 use crate::core::event::Event;
 use crate::core::scheduler::{self, Command};
+use crate::core::settings::settings;
+use cacl_protocol::OnFinding;
 
 /// A validated command.
 pub struct Request {
@@ -44,14 +46,26 @@ impl Request {
         wait_list: &[Arc<Event>],
         returned: Out<Handle<Event>>,
     ) -> Result<()> {
-        let event = scheduler::enqueue(queue, self.command, wait_list, self.blocking)?;
+        let waits = self.blocking || self.runs_under_debugger(queue, wait_list);
+        let event = scheduler::enqueue(queue, self.command, wait_list, waits)?;
         if self.blocking {
+            queue.context.owed_errors.collect()?;
             check_completed(&event)?;
         }
         if !returned.is_null() {
             returned.set(Handle::publish(&event));
         }
         Ok(())
+    }
+
+    /// With `CACL_ON_FINDING=abort` a kernel runs inside the call that enqueues it, so that the
+    /// backtrace shows that call. Not so if it may be waiting for the host, on an event or in SVM.
+    fn runs_under_debugger(&self, queue: &Queue, wait_list: &[Arc<Event>]) -> bool {
+        settings().on_finding == OnFinding::Abort
+            && matches!(self.command.kind, CL_COMMAND_NDRANGE_KERNEL | CL_COMMAND_TASK)
+            && wait_list.iter().all(|event| event.queue.is_some() || event.has_ended())
+            && !scheduler::awaits_user_event()
+            && queue.context.svm.reachable().memory.is_empty()
     }
 }
 

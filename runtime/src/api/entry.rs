@@ -4,10 +4,11 @@
 //! exported one, and `slot` for the dispatch table. The table must not hold exported symbols, as
 //! the dynamic linker would bind them back to the loader's functions of the same names.
 
+use super::info::Info;
 use super::pointer::{Handle, In, Out};
 use crate::core::{handle, report};
 use crate::error::{Result, catch_panic};
-use opencl_sys::{CL_SUCCESS, cl_int, cl_uint};
+use opencl_sys::*;
 
 /// The first argument of a call, which leads to the context whose callback hears of a failure.
 pub trait Subject {
@@ -40,9 +41,37 @@ fn failed(name: &str, subject: usize, error: &crate::error::Error) -> cl_int {
         let subject = handle::find(subject).ok();
         report::failed_call(name, error, subject.as_ref().and_then(|it| it.context()));
     };
-    // The code still reaches the caller if the report panics.
-    let _ = catch_panic(report);
+    if !is_answer(name, error.code) {
+        // The code still reaches the caller if the report panics.
+        let _ = catch_panic(report);
+    }
     error.code
+}
+
+/// Whether an error only answers a question about the device, which hosts ask on purpose.
+fn is_answer(call: &str, code: cl_int) -> bool {
+    matches!(
+        (call, code),
+        ("clGetDeviceIDs" | "clCreateContextFromType", CL_DEVICE_NOT_FOUND)
+            | ("clGetKernelArgInfo", CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
+    )
+}
+
+/// Runs a `clGet*Info`. Hosts try the queries of other vendors and versions to see which the
+/// device has, so an unknown one is not reported. Too little room for the answer is.
+pub fn query(
+    name: &str,
+    subject: usize,
+    ask: impl FnOnce() -> Result<Info>,
+    deliver: impl FnOnce(Info) -> Result<()>,
+) -> cl_int {
+    let probes_device =
+        || ["clGetPlatformInfo", "clGetDeviceInfo", "clGetKernelWorkGroupInfo"].contains(&name);
+    let answer = || match ask() {
+        Err(error) if error.code == CL_INVALID_VALUE && probes_device() => Ok(error.code),
+        info => deliver(info?).map(|()| CL_SUCCESS),
+    };
+    guard(name, subject, answer).unwrap_or_else(|code| code)
 }
 
 pub fn status(result: std::result::Result<(), cl_int>) -> cl_int {
@@ -105,14 +134,20 @@ macro_rules! export {
     };
 }
 
+/// The handle in a call's first argument.
+macro_rules! subject {
+    ($first:ident $(, $rest:ident)*) => {
+        $crate::api::entry::Subject::handle(&$first)
+    };
+    () => {
+        0
+    };
+}
+
 /// Calls [`guard`] with a call's name and first argument.
 macro_rules! guarded {
-    ($name:ident($first:ident $(, $rest:ident)*), $body:expr) => {{
-        let subject = $crate::api::entry::Subject::handle(&$first);
-        $crate::api::entry::guard(stringify!($name), subject, $body)
-    }};
-    ($name:ident(), $body:expr) => {
-        $crate::api::entry::guard(stringify!($name), 0, $body)
+    ($name:ident($($arg:ident),*), $body:expr) => {
+        $crate::api::entry::guard(stringify!($name), subject!($($arg),*), $body)
     };
 }
 
@@ -156,8 +191,8 @@ macro_rules! query {
         $(#[$doc])* $vis fn $name($($arg: $type),*) -> $result $body
 
         export!($name($($arg: $type,)* size: usize, value: Out<u8>, size_ret: Out<usize>) -> cl_int {
-            let answer = || $name($($arg),*)?.deliver(size, value, size_ret);
-            $crate::api::entry::status(guarded!($name($($arg),*), answer))
+            let deliver = |info: Info| info.deliver(size, value, size_ret);
+            $crate::api::entry::query(stringify!($name), subject!($($arg),*), || $name($($arg),*), deliver)
         });
     };
 }

@@ -11,6 +11,7 @@ fn clWaitForEvents(count: cl_uint, events: In<Handle<Event>>) -> Result<()> {
     let handles = events.list(count, "event_list")?;
     let events = events_of(&handles[0].get()?.context, handles)?;
     events.iter().for_each(scheduler::wait);
+    events[0].context.owed_errors.collect()?;
     events.iter().try_for_each(|event| check_completed(event))
 }
 

@@ -1,14 +1,20 @@
 //! The platform, and how loaders find it.
 
 use super::prelude::*;
-use crate::core::device::Platform;
+use crate::core::device::{Platform, has_compiler};
 use crate::core::features::EXTENSION_VERSION;
 use crate::core::{handle, process, report, settings};
 use cacl_protocol::PLATFORM_EXTENSIONS;
 use std::sync::OnceLock;
 
-pub const VERSION: &str = concat!("OpenCL 3.0 cacl ", env!("CARGO_PKG_VERSION"));
+/// Without cacl's own version: hosts search this text for "1.0", "1.1" and the like.
+pub const VERSION: &str = "OpenCL 3.0 cacl";
 pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
+
+/// The specification lets only the embedded profile be without a compiler.
+pub fn profile() -> &'static str {
+    if has_compiler() { "FULL_PROFILE" } else { "EMBEDDED_PROFILE" }
+}
 
 /// The platform, which lives until the process ends, as global destructors may still use it.
 pub fn platform() -> Result<&'static Arc<Platform>> {
@@ -58,7 +64,7 @@ fn clIcdGetPlatformIDsKHR(
 fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info) -> Result<Info> {
     platform_or_default(platform)?;
     Ok(match name {
-        CL_PLATFORM_PROFILE => Info::text("FULL_PROFILE"),
+        CL_PLATFORM_PROFILE => Info::text(profile()),
         CL_PLATFORM_VERSION => Info::text(VERSION),
         CL_PLATFORM_NUMERIC_VERSION => Info::of(NUMERIC_VERSION),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Info::text("cacl"),

@@ -107,7 +107,9 @@ fn clFlush(queue: Handle<Queue>) -> Result<()> {
 
 #[apply(call)]
 fn clFinish(queue: Handle<Queue>) -> Result<()> {
-    queue.get().map(|queue| scheduler::finish(&queue))
+    let queue = queue.get()?;
+    scheduler::finish(&queue);
+    queue.context.owed_errors.collect()
 }
 
 #[apply(enqueue)]

@@ -2,6 +2,7 @@
 //!
 //! The form is described in `docs/runtime.md`. Every later release must read version 1.
 
+use super::settings::settings;
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ const MAGIC: &[u8; 8] = b"CACLPROG";
 const VERSION: u32 = 1;
 const UNIFORM_WORK_GROUPS: u32 = 1;
 const NO_ARGUMENT_INFO: u32 = 2;
+const HAS_TEXTS: u32 = 4;
 
 pub type SpecConstants = BTreeMap<u32, Vec<u8>>;
 
@@ -28,7 +30,7 @@ pub struct Binary {
 pub struct Unit {
     pub spirv: Arc<[u8]>,
     pub constants: SpecConstants,
-    /// The sources that exist only in memory, by name, for findings to quote. They are not stored.
+    /// The sources that exist only in memory, by name, for findings to quote.
     pub texts: Vec<(String, Arc<[u8]>)>,
 }
 
@@ -41,7 +43,10 @@ impl Binary {
             put(body, bytes.len());
             body.extend(bytes);
         }
-        let flags = u32::from(self.uniform_work_groups) * UNIFORM_WORK_GROUPS
+        // Hosts cache binaries, and under the tool one from a cache must still lead to its source.
+        let has_texts = settings().sources.is_some();
+        let flags = u32::from(has_texts) * HAS_TEXTS
+            + u32::from(self.uniform_work_groups) * UNIFORM_WORK_GROUPS
             + u32::from(self.no_argument_info) * NO_ARGUMENT_INFO;
         let mut body = [self.kind, flags].map(u32::to_le_bytes).concat();
         put(&mut body, self.units.len());
@@ -51,6 +56,13 @@ impl Binary {
             for (id, value) in &unit.constants {
                 put(&mut body, *id as usize);
                 put_bytes(&mut body, value);
+            }
+            if has_texts {
+                put(&mut body, unit.texts.len());
+                for (name, text) in &unit.texts {
+                    put_bytes(&mut body, name.as_bytes());
+                    put_bytes(&mut body, text);
+                }
             }
         }
         let checksum = xxh3_64(&body).to_le_bytes();
@@ -77,7 +89,14 @@ impl Binary {
             for _ in 0..reader.number()? {
                 constants.insert(reader.number()?, reader.bytes()?.to_vec());
             }
-            units.push(Unit { spirv, constants, texts: Vec::new() });
+            let mut texts = Vec::new();
+            for _ in 0..if flags & HAS_TEXTS != 0 { reader.number()? } else { 0 } {
+                texts.push((
+                    String::from_utf8_lossy(reader.bytes()?).into(),
+                    reader.bytes()?.into(),
+                ));
+            }
+            units.push(Unit { spirv, constants, texts });
         }
         let known_kind = matches!(
             kind,
@@ -85,7 +104,7 @@ impl Binary {
                 | CL_PROGRAM_BINARY_TYPE_LIBRARY
                 | CL_PROGRAM_BINARY_TYPE_EXECUTABLE
         );
-        let known_flags = flags & !(UNIFORM_WORK_GROUPS | NO_ARGUMENT_INFO) == 0;
+        let known_flags = flags & !(UNIFORM_WORK_GROUPS | NO_ARGUMENT_INFO | HAS_TEXTS) == 0;
         if !known_kind || !known_flags || units.is_empty() || !reader.0.is_empty() {
             return Err("it is damaged: its fields make no program".into());
         }

@@ -4,6 +4,7 @@ use super::callbacks::Destructors;
 use super::device::Device;
 use super::handle::{Id, Object, object};
 use super::limits::Limits;
+use super::report::OwedErrors;
 use super::svm::SvmAllocations;
 use crate::error::Result;
 use opencl_sys::cl_context_properties;
@@ -19,6 +20,7 @@ pub struct Context {
     pub notify: Option<Notify>,
     pub svm: SvmAllocations,
     pub destructors: Destructors,
+    pub owed_errors: OwedErrors,
 }
 
 impl Context {
@@ -34,6 +36,7 @@ impl Context {
             notify,
             svm: SvmAllocations::default(),
             destructors: Destructors::default(),
+            owed_errors: OwedErrors::default(),
         }))
     }
 

@@ -5,7 +5,13 @@ use super::limits::Limits;
 use super::settings::Settings;
 use crate::error::Result;
 use opencl_sys::cl_device_partition_property;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+/// Whether this machine can compile OpenCL C. The answer is kept, as a device's must not change.
+pub fn has_compiler() -> bool {
+    static FOUND: LazyLock<bool> = LazyLock::new(|| cacl_clc::Compiler::find().is_ok());
+    *FOUND
+}
 
 pub struct Platform {
     id: Id,

@@ -1,23 +1,20 @@
 //! A binary made ready to run, with the source texts that its findings quote.
 
 use super::binary::Binary;
-use super::coverage::Counting;
 use super::limits::Limits;
+use super::report::Counting;
 use super::settings::settings;
 use cacl_engine::{BuildOptions, Kernel, Module, Program};
 use cacl_protocol::{Finding, Place};
-use std::io::Read;
 use std::sync::Arc;
-
-/// SPIR-V may name any path as its source, so no more than this is read from one.
-const MAX_SOURCE_BYTES: u64 = 64 << 20;
 
 pub struct Executable {
     program: Arc<Program>,
     pub uniform_work_groups: bool,
     pub no_argument_info: bool,
-    texts: Vec<(String, Arc<[u8]>)>,
-    _counting: Option<Counting>,
+    /// The sources that exist only in memory, by name.
+    pub texts: Vec<(String, Arc<[u8]>)>,
+    pub counting: Option<Counting>,
 }
 
 impl Executable {
@@ -37,12 +34,13 @@ impl Executable {
         let coverage = settings().coverage;
         let program = Program::build(&modules, &BuildOptions { coverage });
         let program = Arc::new(program.map_err(|why| why.0)?);
+        let texts: Vec<_> = binary.units.iter().flat_map(|unit| unit.texts.clone()).collect();
         Ok(Arc::new(Executable {
-            _counting: coverage.then(|| Counting::start(&program)),
+            counting: coverage.then(|| Counting::start(&program, &texts)),
             program,
             uniform_work_groups: binary.uniform_work_groups,
             no_argument_info: binary.no_argument_info,
-            texts: binary.units.iter().flat_map(|unit| unit.texts.clone()).collect(),
+            texts,
         }))
     }
 
@@ -58,31 +56,19 @@ impl Executable {
         self.program.variable_bytes()
     }
 
+    pub fn text(&self, name: &str) -> Option<String> {
+        let (_, bytes) = self.texts.iter().find(|(known, _)| known == name)?;
+        Some(String::from_utf8_lossy(bytes).into())
+    }
+
     /// Adds the text of each line that a finding points to.
     pub fn quote(&self, finding: &mut Finding) {
-        let notes = finding.notes.iter_mut().map(|note| &mut note.place);
-        for place in [&mut finding.place].into_iter().chain(notes).flatten() {
-            place.text = self.line(place);
-        }
+        finding.places_mut().for_each(|place| place.text = self.line(place));
     }
 
     fn line(&self, place: &Place) -> Option<String> {
         let file = place.file.as_ref()?;
-        let bytes = match self.texts.iter().find(|(name, _)| name == file) {
-            Some((_, text)) => text.clone(),
-            None => read_source(file.as_ref())?.into(),
-        };
-        let text = String::from_utf8_lossy(&bytes);
-        let line =
-            text.trim_start_matches('\u{feff}').lines().nth(place.line.checked_sub(1)? as usize)?;
-        Some(line.into())
+        let text = self.text(file).or_else(|| cacl_sources::read_text(file.as_ref()))?;
+        cacl_sources::lines(&text).nth(place.line.checked_sub(1)? as usize).map(Into::into)
     }
-}
-
-fn read_source(path: &std::path::Path) -> Option<Vec<u8>> {
-    // Opening a pipe could block for ever.
-    let file = path.is_file().then(|| std::fs::File::open(path))?.ok()?;
-    let mut bytes = Vec::new();
-    file.take(MAX_SOURCE_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(bytes)
 }

@@ -4,11 +4,11 @@ use super::context::Context;
 use super::device::Device;
 use super::kernel::{Argument, Function, Kernel};
 use super::memory::Memory;
+use super::process;
 use super::range::{GroupRules, Sizes};
-use super::running::RunningKernel;
+use super::report::Reporter;
 use super::settings::{detects, settings};
 use super::storage::Storage;
-use super::{process, report};
 use crate::error::Result;
 use cacl_engine::{Argument as Passed, ParamKind};
 use cacl_protocol::{Finding, Kind};
@@ -25,6 +25,7 @@ pub struct Launch {
     released: Vec<usize>,
     sub_group_size: u32,
     threads: u32,
+    reporter: Reporter,
 }
 
 /// The memory behind an argument, kept alive until the kernel has run.
@@ -65,6 +66,7 @@ impl Launch {
             released: Vec::new(),
             sub_group_size: kernel.sub_group_size(device),
             threads: device.compute_units,
+            reporter: Reporter::new(&kernel.program.context, &function.executable),
         };
         for (index, argument) in arguments.into_iter().enumerate() {
             let is_image = matches!(signature.params[index].kind, ParamKind::Image { .. });
@@ -151,11 +153,9 @@ impl Launch {
             threads: self.threads as usize,
             detect: settings().detect,
         };
-        let running = RunningKernel::announce(&signature.name);
         // SAFETY: `bound` and `reachable` keep all the memory alive, and each argument was checked
         // against its parameter when it was set.
-        let outcome = unsafe { kernel.run(&launch) };
-        drop(running);
+        let outcome = self.reporter.observe(&signature.name, || unsafe { kernel.run(&launch) });
         let outcome = outcome
             .map_err(|why| error!(CL_OUT_OF_RESOURCES, "kernel `{}`: {}", signature.name, why.0))?;
 
@@ -177,10 +177,8 @@ impl Launch {
         {
             self.released.iter().for_each(|index| self.report_released(*index));
         }
-        for finding in outcome.findings {
-            report::finding(finding, Some(&self.context), |it| self.function.executable.quote(it));
-        }
-        Ok(())
+        outcome.findings.into_iter().for_each(|finding| self.reporter.finding(finding));
+        self.reporter.conclude()
     }
 
     /// Reports arguments that are mapped for writing. Those mapped for reading are only wrong if
@@ -211,7 +209,7 @@ impl Launch {
             object: signature.params[index].name.clone(),
             ..Finding::new(kind, format!("{} {fault}", self.function.describe_param(index)))
         };
-        report::finding(finding, Some(&self.context), |_| ());
+        self.reporter.finding(finding);
     }
 }
 

@@ -6,8 +6,6 @@ use cacl_protocol::{DeviceProfile, DeviceType};
 use opencl_sys::*;
 
 const MAX_WORK_GROUP_SIZE: u32 = DeviceProfile::MAX_WORK_GROUP_SIZE;
-const MAX_SUB_GROUP_SIZE: u32 = DeviceProfile::MAX_SUB_GROUP_SIZE;
-const MAX_LOCAL_MEMORY_MIB: u64 = DeviceProfile::MAX_LOCAL_MEMORY_MIB;
 const LOCAL_MEMORY: u64 = 256 << 10;
 /// Of every buffer, sub-buffer and SVM allocation, in bytes: the size of a `long16`.
 pub const BASE_ALIGNMENT: usize = 128;
@@ -29,27 +27,6 @@ pub struct Limits {
     pub allocation: u64,
     pub sub_group_size: u32,
     pub features: Features,
-}
-
-/// Refuses a profile that the runtime could not honour.
-pub fn check_profile(profile: &DeviceProfile) -> Result<(), String> {
-    let (group, sub_group) = (profile.max_work_group_size, profile.sub_group_size);
-    let known = Features::without(&[]);
-    let mut disabled = profile.disable_extensions.iter();
-    if group.is_some_and(|size| !(1..=MAX_WORK_GROUP_SIZE).contains(&size)) {
-        Err(format!("max-work-group-size must be from 1 to {MAX_WORK_GROUP_SIZE}"))
-    } else if sub_group.is_some_and(|size| !size.is_power_of_two() || size > MAX_SUB_GROUP_SIZE) {
-        Err(format!("sub-group-size must be a power of two up to {MAX_SUB_GROUP_SIZE}"))
-    } else if profile.local_memory.is_some_and(|size| size > MAX_LOCAL_MEMORY_MIB << 20) {
-        Err(format!("local-memory must be at most {MAX_LOCAL_MEMORY_MIB} MiB"))
-    } else if profile.global_memory == Some(0) {
-        Err("global-memory must not be 0".into())
-    } else if let Some(name) = disabled.find(|name| !known.has(name)) {
-        let names = known.extensions.join(", ");
-        Err(format!("`{name}` is not one of the device's extensions: {names}"))
-    } else {
-        Ok(())
-    }
 }
 
 impl Limits {

@@ -208,6 +208,11 @@ pub fn enqueue(
     Ok(event)
 }
 
+/// Whether some command or thread is waiting for a user event.
+pub fn awaits_user_event() -> bool {
+    lock(&GRAPH).nodes.values().any(|node| node.event.queue.is_none())
+}
+
 pub fn flush() {
     lock(&GRAPH).wake_worker();
 }

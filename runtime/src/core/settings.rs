@@ -1,16 +1,27 @@
 //! What the environment asks of the runtime, read once.
 
-use cacl_protocol::{DeviceProfile, Kind, Kinds, Suppression, env};
+use cacl_protocol::{
+    DeviceProfile, Kind, Kinds, Listener, OnFinding, SharedMemory, Suppression, env,
+};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 pub struct Settings {
     pub detect: Kinds,
+    pub fail_on: Kinds,
+    pub on_finding: OnFinding,
     pub suppressions: Vec<Suppression>,
     pub profile: DeviceProfile,
     pub coverage: bool,
     pub threads: u32,
     pub report_dir: Option<PathBuf>,
+    pub listener: Listener,
+    /// The listener's, if this process can reach it.
+    pub memory: Option<SharedMemory>,
+    /// The file that says where the project's sources are.
+    pub sources: Option<PathBuf>,
+    /// Read at the start, as later the process may have no descriptor to spare.
+    pub command_line: String,
 }
 
 static SETTINGS: OnceLock<Result<Settings, String>> = OnceLock::new();
@@ -32,8 +43,9 @@ pub fn detects(kind: Kind) -> bool {
 fn read() -> Result<Settings, String> {
     let cores = std::thread::available_parallelism().map_or(1, |n| n.get() as u32);
     let profile = variable(env::DEVICE, |text| {
-        let profile = serde_json::from_str(text).map_err(|error| error.to_string())?;
-        super::limits::check_profile(&profile).map(|()| profile)
+        let profile: DeviceProfile =
+            serde_json::from_str(text).map_err(|error| error.to_string())?;
+        profile.check().map(|()| profile)
     })?;
     let coverage = variable(env::COVERAGE, |text| match text {
         "0" | "1" => Ok(text == "1"),
@@ -43,18 +55,40 @@ fn read() -> Result<Settings, String> {
         Ok(threads @ 1..=1024) => Ok(threads),
         _ => Err(format!("`{text}` is not a number from 1 to 1024")),
     })?;
-    let report_dir = std::env::var_os(env::REPORT_DIR).filter(|dir| !dir.is_empty());
-    // The application may change its directory before the first report is written.
-    let report_dir = report_dir.map(std::path::absolute).transpose();
+    let report_dir = path(env::REPORT_DIR)?;
+    let listener = variable(env::LISTENER, |text| serde_json::from_str::<Listener>(text))?;
+    let listener = listener.filter(|it| Some(&it.directory) == report_dir.as_ref());
+    let fail_on = variable(env::FAIL_ON, str::parse)?.unwrap_or_default();
     Ok(Settings {
-        detect: variable(env::DETECT, str::parse)?.unwrap_or_default(),
-        suppressions: variable(env::SUPPRESS, |text| serde_json::from_str(text))?
-            .unwrap_or_default(),
+        detect: variable(env::DETECT, str::parse::<Kinds>)?.unwrap_or_default().union(fail_on),
+        fail_on,
+        on_finding: variable(env::ON_FINDING, str::parse)?.unwrap_or_default(),
+        suppressions: variable(env::SUPPRESS, suppressions)?.unwrap_or_default(),
         profile: profile.unwrap_or_default(),
         coverage: coverage.unwrap_or(false),
         threads: threads.unwrap_or(cores),
-        report_dir: report_dir.map_err(|error| format!("{}: {error}", env::REPORT_DIR))?,
+        report_dir,
+        memory: listener.as_ref().and_then(|it| SharedMemory::attach(it.memory?)),
+        listener: listener.unwrap_or_default(),
+        sources: path(env::SOURCES)?,
+        command_line: super::process::command_line(),
     })
+}
+
+fn suppressions(value: &str) -> Result<Vec<Suppression>, String> {
+    let json = match value.starts_with(['[', '{']) {
+        true => value.into(),
+        false => {
+            std::fs::read_to_string(value).map_err(|why| format!("cannot read {value}: {why}"))?
+        }
+    };
+    serde_json::from_str(&json).map_err(|why| why.to_string())
+}
+
+/// Made absolute, as the application may change its directory before the path is used.
+fn path(name: &str) -> Result<Option<PathBuf>, String> {
+    let value = std::env::var_os(name).filter(|path| !path.is_empty());
+    value.map(std::path::absolute).transpose().map_err(|error| format!("{name}: {error}"))
 }
 
 /// Parses a variable; one that is empty counts as not set.

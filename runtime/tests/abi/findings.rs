@@ -71,6 +71,80 @@ fn a_failed_call_gives_its_reason() {
 }
 
 #[test]
+fn calls_that_only_probe_the_device_are_not_reported() {
+    let run = isolated(&[ALL_BUT_LEAKS], || {
+        const NVIDIA_WARP_SIZE: cl_device_info = 0x4003;
+        let (mut count, mut byte) = (0, 0u8);
+        let gpus = cl!(clGetDeviceIDs(platform(), CL_DEVICE_TYPE_GPU, 0, null_mut(), &mut count));
+        let context =
+            create!(clCreateContextFromType(null(), CL_DEVICE_TYPE_GPU, None, null_mut()));
+        assert_eq!((gpus, context), (CL_DEVICE_NOT_FOUND, Err(CL_DEVICE_NOT_FOUND)));
+        for name in [NVIDIA_WARP_SIZE, CL_DEVICE_NAME] {
+            let status =
+                cl!(clGetDeviceInfo(device(), name, 1, (&raw mut byte).cast(), null_mut()));
+            assert_eq!(status, CL_INVALID_VALUE);
+        }
+    });
+    assert!(
+        matches!(messages(&run)[..], [only] if only.ends_with("with room for 1")),
+        "{}",
+        run.stderr
+    );
+}
+
+/// The runtime's handler would make the exit status a failure, and `isolated` expects none.
+fn leave_before_exit_handlers() {
+    println!("CACL_TEST_ISOLATED ended");
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(0) }
+}
+
+#[test]
+fn with_fail_the_event_and_the_next_blocking_call_of_that_test_give_errors() {
+    let run = isolated(&[("CACL_ON_FINDING", "fail"), ALL_BUT_LEAKS], || {
+        let cl = Session::new();
+        let (kernel, out, mut event) = (cl.kernel(OVERRUN, ""), cl.buffer(&[0]), null_mut());
+        assert_eq!(out.set(kernel, 0), CL_SUCCESS);
+        for _ in 0..2 {
+            ok!(clEnqueueNDRangeKernel(
+                cl.queue,
+                kernel,
+                1,
+                null(),
+                &2,
+                null(),
+                0,
+                null(),
+                &mut event
+            ));
+            let (queue, other) = (cl.queue as usize, std::thread::Builder::new());
+            let finish = move || cl!(clFinish(queue as _));
+            let other_test =
+                other.name("findings::with_fail_but_another_test".into()).spawn(finish);
+            assert_eq!(other_test.unwrap().join().unwrap(), CL_SUCCESS);
+            assert!(info!(cl_int, clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS)) < 0);
+            assert_eq!(cl!(clFinish(cl.queue)), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+            cl.run(kernel, &[], &[1]);
+        }
+        leave_before_exit_handlers();
+    });
+    assert_eq!(kinds(&run), [Kind::OutOfBounds]);
+    assert_eq!(run.findings()[0].tests, [std::thread::current().name().unwrap()]);
+}
+
+#[test]
+fn a_flood_is_cut_short_on_standard_error_but_not_in_the_report() {
+    let run = isolated(&[], || {
+        let stores: String = (1..=60).map(|index| format!("out[{index}] = 1;\n")).collect();
+        let (cl, source) =
+            (Session::new(), format!("kernel void k(global int *out) {{\n{stores}}}"));
+        cl.run(cl.kernel(&source, ""), &[&cl.buffer(&[0])], &[1]);
+    });
+    assert_eq!((run.stderr.matches("error[").count(), run.findings().len()), (50, 60));
+    assert_eq!(run.stderr.matches("further ones are not printed").count(), 1);
+}
+
+#[test]
 fn leaks_are_counted_at_exit() {
     let run = isolated(&[("CACL_DETECT", "leak")], || {
         let cl = Session::new();

@@ -11,6 +11,7 @@ fn a_smaller_device_is_reported_and_enforced() {
         assert_eq!(of_type(CL_DEVICE_TYPE_CPU), Err(CL_DEVICE_NOT_FOUND));
         let cl = Session::in_context(of_type(CL_DEVICE_TYPE_GPU).unwrap());
         assert_eq!(text!(clGetDeviceInfo(cl.device, CL_DEVICE_NAME)), "Small");
+        assert_eq!(info!(cl_uint, clGetDeviceInfo(cl.device, CL_DEVICE_LOCAL_MEM_TYPE)), CL_LOCAL);
         let names = [
             CL_DEVICE_MAX_WORK_GROUP_SIZE,
             CL_DEVICE_LOCAL_MEM_SIZE,
@@ -48,6 +49,30 @@ fn a_smaller_device_is_reported_and_enforced() {
         let program = cl.il(&assemble(&doubles)).unwrap();
         assert_eq!(cl.build(program, ""), CL_BUILD_PROGRAM_FAILURE);
         assert!(cl.log(program).contains("cl_khr_fp64"));
+    });
+}
+
+#[test]
+fn version_strings_hold_no_other_version() {
+    assert_eq!(text!(clGetDeviceInfo(device(), CL_DEVICE_VERSION)), "OpenCL 3.0 cacl");
+    assert_eq!(text!(clGetPlatformInfo(platform(), CL_PLATFORM_VERSION)), "OpenCL 3.0 cacl");
+    assert!(info!(cl_bool, clGetDeviceInfo(device(), CL_DEVICE_COMPILER_AVAILABLE)) == CL_TRUE);
+}
+
+#[test]
+fn without_a_compiler_the_device_says_so_and_still_runs_spirv() {
+    isolated(&[("CACL_CLANG", "no-such-clang")], || {
+        let cl = Session::new();
+        let has = |name| info!(cl_bool, clGetDeviceInfo(cl.device, name));
+        assert_eq!([CL_DEVICE_COMPILER_AVAILABLE, CL_DEVICE_LINKER_AVAILABLE].map(has), [0, 1]);
+        assert_eq!(text!(clGetDeviceInfo(cl.device, CL_DEVICE_PROFILE)), "EMBEDDED_PROFILE");
+        assert_eq!(text!(clGetPlatformInfo(platform(), CL_PLATFORM_PROFILE)), "EMBEDDED_PROFILE");
+        assert!(text!(clGetDeviceInfo(cl.device, CL_DEVICE_EXTENSIONS)).contains("cles_khr_int64"));
+        let program = cl.source("kernel void k() {}");
+        assert_eq!(cl.build(program, ""), CL_COMPILER_NOT_AVAILABLE);
+        assert!(cl.log(program).contains("no-such-clang"));
+        let module = cl.il(&assemble(crate::programs::STORE_CONSTANT)).unwrap();
+        assert_eq!(cl.build(module, ""), CL_SUCCESS);
     });
 }
 

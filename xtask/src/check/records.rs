@@ -42,6 +42,7 @@ impl Records {
                         continue;
                     }
                 };
+                finding.tests.clear();
                 records.printed.extend([
                     finding.to_string(),
                     Finding { count: 1, ..finding.clone() }.to_string(),

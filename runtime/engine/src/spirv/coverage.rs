@@ -1,9 +1,10 @@
 //! Gives a counter to each line of each block, and to each outcome of each decision.
 
+use super::Module;
 use super::link::Symbol;
 use super::read::{Block, Index, Line};
-use super::{Counter, Module};
-use rustc_hash::{FxHashMap, FxHashSet};
+use cacl_protocol::Counter;
+use rustc_hash::FxHashMap;
 use std::{ops::Range, sync::Arc};
 
 #[derive(Default)]
@@ -45,11 +46,16 @@ impl Coverage {
 
     fn add_lines(&mut self, index: &Index, block: &Block) -> Range<u32> {
         let start = self.counters.len() as u32;
-        let mut seen = FxHashSet::default();
+        let mut positions = FxHashMap::default();
         let steps = block.steps.iter().filter(|step| !step.line_is_inherited);
-        for Line { file, line, .. } in steps.filter_map(|&step| index.line(step)) {
-            if seen.insert((file.clone(), line)) {
-                self.counters.push(Counter { file, line, branch: None });
+        for Line { file, line, column } in steps.filter_map(|&step| index.line(step)) {
+            let position = *positions.entry((file.clone(), line)).or_insert_with(|| {
+                self.counters.push(Counter { file, line, columns: Vec::new(), branch: None });
+                self.counters.len() - 1
+            });
+            let columns = &mut self.counters[position].columns;
+            if let Err(gap) = columns.binary_search(&column) {
+                columns.insert(gap, column);
             }
         }
         start..self.counters.len() as u32
@@ -58,11 +64,13 @@ impl Coverage {
     fn add_outcomes(&mut self, index: &Index, block: &Block) -> Range<u32> {
         let start = self.counters.len() as u32;
         let place = block.steps.last().and_then(|&step| index.line(step));
-        if let (Some(Line { file, line, .. }), outcomes @ 2..) = (place, block.successors.len()) {
+        if let (Some(Line { file, line, column }), outcomes @ 2..) = (place, block.successors.len())
+        {
             let decision = self.decisions.entry((file.clone(), line)).or_default();
             self.counters.extend((0..outcomes as u32).map(|outcome| Counter {
                 file: file.clone(),
                 line,
+                columns: vec![column],
                 branch: Some((*decision, outcome)),
             }));
             *decision += 1;

@@ -25,6 +25,7 @@ pub use read::Module;
 pub(crate) use read::opcode_name;
 
 use crate::{BuildError, Signature, ir};
+use cacl_protocol::Counter;
 use std::sync::Arc;
 
 type Result<T> = std::result::Result<T, BuildError>;
@@ -52,14 +53,6 @@ pub(crate) struct Pointer {
     pub at: u64,
     pub variable: u32,
     pub offset: u64,
-}
-
-/// What `Action::Count` counts. A line has a counter for each block that touches it.
-pub(crate) struct Counter {
-    pub file: Arc<str>,
-    pub line: u32,
-    /// Which decision on the line, and which of its outcomes.
-    pub branch: Option<(u32, u32)>,
 }
 
 pub(crate) fn translate(modules: &[Module], coverage: bool) -> Result<Linked> {

@@ -1,0 +1,117 @@
+//! Rewrites the places in findings and coverage to the files that a user can open.
+
+use crate::index::Index;
+use crate::{Hints, Search, SourceMap, Spot, lines, read_text};
+use cacl_protocol::{Finding, Note, Place};
+use std::path::{Path, PathBuf};
+use std::{fs, sync::OnceLock};
+
+/// How many twins a finding names.
+const MAX_TWINS: usize = 3;
+
+pub struct Locator {
+    pub search: Search,
+    /// Made at first use, since most runs have no finding.
+    index: OnceLock<Index>,
+}
+
+/// What a name in line information stands for.
+pub enum Traced<'a> {
+    /// One of the project's own files.
+    File(PathBuf),
+    /// Text that may hold pieces of the project's files. `copy` is the file that it was read from,
+    /// such as a header in a build tree.
+    Text {
+        text: String,
+        map: SourceMap<'a>,
+        copy: Option<PathBuf>,
+    },
+    Unknown,
+}
+
+impl Locator {
+    pub fn new(search: Search) -> Self {
+        Locator { search, index: OnceLock::new() }
+    }
+
+    /// `text` is what the host passed under that name, if it came from memory.
+    pub fn trace(&self, name: &str, text: Option<&str>, hints: &Hints<'_>) -> Traced<'_> {
+        let index = self.index.get_or_init(|| Index::new(&self.search));
+        let bases = self.search.roots.iter().take(1).map(PathBuf::as_path).chain([hints.directory]);
+        let mut paths = bases.map(|base| normalised(&base.join(name)));
+        let copy = paths.find(|path| text.is_none() && path.is_file());
+        match (text.map(String::from).or_else(|| read_text(copy.as_ref()?)), copy) {
+            (_, Some(path)) if index.has_file(&path) => Traced::File(path),
+            (Some(text), copy) => Traced::Text { map: index.trace(&text, hints), text, copy },
+            (None, _) => Traced::Unknown,
+        }
+    }
+
+    /// `text_of` gives the text behind a name, for those that came from memory.
+    pub fn locate(
+        &self,
+        finding: &mut Finding,
+        text_of: &dyn Fn(&str) -> Option<String>,
+        hints: &Hints<'_>,
+    ) {
+        let mut twins = Vec::new();
+        for place in finding.places_mut() {
+            let Some(name) = place.file.clone() else { continue };
+            let (line, column) = (place.line, place.column);
+            match self.trace(&name, text_of(&name).as_deref(), hints) {
+                Traced::File(path) => move_to(place, Spot { file: &path, line, column }),
+                Traced::Text { text, map, copy } => match &map.spots(line, column)[..] {
+                    [spot, others @ ..] => {
+                        move_to(place, *spot);
+                        if twins.is_empty() {
+                            twins.extend(others.iter().take(MAX_TWINS).map(|it| twin(place, *it)));
+                        }
+                    }
+                    [] => {
+                        if let Some(path) = copy.or_else(|| self.save(&name, &text)) {
+                            move_to(place, Spot { file: &path, line: map.real_line(line), column });
+                        }
+                    }
+                },
+                Traced::Unknown => {}
+            }
+        }
+        finding.notes.extend(twins);
+    }
+
+    /// Writes a program that is in no file to one, under a name such as `blur-5c1e09aa.cl`.
+    pub fn save(&self, name: &str, text: &str) -> Option<PathBuf> {
+        let text = text.trim_end_matches('\0');
+        let hash = format!("-{:08x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as u32);
+        let stem = Path::new(name).file_stem()?.to_str()?;
+        let path = self.search.saved.join(format!("{:.80}{hash}.cl", stem.trim_end_matches(&hash)));
+        if read_text(&path).as_deref() != Some(text) {
+            // Several processes may save the same program at once.
+            let draft = path.with_extension(std::process::id().to_string());
+            fs::create_dir_all(&self.search.saved).ok()?;
+            let saved = fs::write(&draft, text).and_then(|()| fs::rename(&draft, &path));
+            saved.inspect_err(|_| drop(fs::remove_file(&draft))).ok()?;
+        }
+        Some(path)
+    }
+}
+
+/// One file must have one name, however an `#include` reached it.
+fn normalised(path: &Path) -> PathBuf {
+    let goes_up = path.components().any(|part| part == std::path::Component::ParentDir);
+    let real = goes_up.then(|| path.canonicalize().ok()).flatten();
+    real.unwrap_or_else(|| path.components().collect())
+}
+
+fn move_to(place: &mut Place, Spot { file, line, column }: Spot<'_>) {
+    let quote = |text: String| Some(lines(&text).nth(line.checked_sub(1)? as usize)?.to_owned());
+    place.text = read_text(file).and_then(quote).or(place.text.take());
+    (place.file, place.line, place.column) = (Some(file.display().to_string()), line, column);
+}
+
+fn twin(place: &Place, spot: Spot<'_>) -> Note {
+    let mut place = place.clone();
+    move_to(&mut place, spot);
+    let message = "the same text is here too, and the program may have come from either".into();
+    Note { message, place: Some(Place { text: None, ..place }), work_item: None }
+}

@@ -1,0 +1,191 @@
+//! Decides what becomes of each finding: suppressed, counted, or recorded and shown.
+
+use super::channel::Channel;
+use super::origin::{self, Origin};
+use super::{REPORTS, notify, print};
+use crate::core::{context::Context, executable::Executable, lock, process, settings::settings};
+use cacl_protocol::{Detail, Finding, Kind, OnFinding, Record};
+use cacl_sources::{Hints, Locator};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Failed calls whose reasons differ only in their numbers could otherwise fill the memory.
+const MAX_API_ERROR_SITES: usize = 1000;
+/// How many errors a process prints, and how many warnings. The tool still gets them all.
+const MAX_SHOWN: usize = 50;
+
+/// A finding that has been seen before.
+struct Site {
+    /// In the user's files, with the count that the tool does not have yet.
+    finding: Finding,
+    /// Of the latest occurrence.
+    origin: Origin,
+    /// Since it was printed, if it was.
+    repeats: Option<u64>,
+}
+
+pub struct Findings {
+    /// `None` for one that is suppressed.
+    sites: BTreeMap<String, Option<Site>>,
+    api_error_sites: usize,
+    used_rules: BTreeSet<usize>,
+    /// The causes that were shown: errors, then warnings.
+    shown: [BTreeSet<String>; 2],
+    locator: Option<Locator>,
+    pub fail_process: bool,
+}
+
+/// Returns whether the finding must fail its command.
+pub fn report(
+    finding: Finding,
+    origin: &Origin,
+    context: Option<&Context>,
+    executable: Option<&Executable>,
+) -> bool {
+    let is_error = finding.kind.fails(settings().fail_on);
+    let mut guard = lock(&REPORTS);
+    let reports = &mut *guard;
+    let (findings, channel) = (&mut reports.findings, &mut reports.channel);
+    let Some(news) = findings.add(finding, origin, executable, channel) else { return false };
+    let must_fail = is_error && settings().on_finding == OnFinding::Fail;
+    findings.fail_process |= must_fail;
+    drop(guard);
+    news.iter().for_each(|text| notify(context, text));
+    if is_error && settings().on_finding == OnFinding::Abort {
+        process::abort();
+    }
+    must_fail
+}
+
+impl Findings {
+    pub const fn new() -> Self {
+        Findings {
+            sites: BTreeMap::new(),
+            api_error_sites: 0,
+            used_rules: BTreeSet::new(),
+            shown: [BTreeSet::new(), BTreeSet::new()],
+            locator: None,
+            fail_process: false,
+        }
+    }
+
+    /// `None` if it is suppressed. Otherwise has its text, if that is new.
+    fn add(
+        &mut self,
+        finding: Finding,
+        origin: &Origin,
+        executable: Option<&Executable>,
+        channel: &mut Channel,
+    ) -> Option<Option<String>> {
+        if self.is_suppressed(&finding, channel) {
+            return None;
+        }
+        let (key, count) = (finding.site(), finding.count);
+        let is_new = !self.sites.contains_key(&key);
+        if is_new {
+            self.api_error_sites += usize::from(finding.kind == Kind::ApiError);
+            if finding.kind == Kind::ApiError && self.api_error_sites > MAX_API_ERROR_SITES {
+                return Some(None);
+            }
+            let finding = Finding { count: 0, ..self.locate(finding, origin, executable, channel) };
+            // Only now can a rule that names the user's file match.
+            let is_kept = !self.is_suppressed(&finding, channel);
+            let site = is_kept.then(|| Site { finding, origin: origin.clone(), repeats: None });
+            self.sites.insert(key.clone(), site);
+        }
+        let site = self.sites.get_mut(&key)?.as_mut()?;
+        if !is_new && site.origin == *origin {
+            site.finding.count = site.finding.count.saturating_add(count);
+            site.repeats = site.repeats.map(|repeats| repeats.saturating_add(count));
+            return Some(None);
+        }
+        let is_new_test = is_new || site.origin.test != origin.test;
+        site.record(channel);
+        (site.origin, site.finding.count) = (origin.clone(), count);
+        let (text, cause, kind) =
+            (site.finding.to_string(), site.finding.cause(), site.finding.kind);
+        // Recorded at once, because a program with such a bug may never reach its exit.
+        let is_delivered = site.record(channel);
+
+        let settings = settings();
+        let is_error = kind.fails(settings.fail_on);
+        let shown = &mut self.shown[usize::from(!is_error)];
+        // A test runner shows only the failing test's own output, so each such test needs the text.
+        let explains_failure = is_error && settings.on_finding != OnFinding::Report && is_new_test;
+        let is_first = shown.len() <= MAX_SHOWN && shown.insert(cause);
+        let is_shown = is_first && shown.len() <= MAX_SHOWN;
+        if explains_failure || !is_delivered || is_shown && !settings.listener.shows_findings {
+            print(format_args!("{text}"));
+            site.repeats.get_or_insert(0);
+        } else if is_first && !settings.listener.shows_findings {
+            print(format_args!(
+                "cacl: note: after {MAX_SHOWN} findings, further ones are not printed"
+            ));
+        } else {
+            site.repeats = site.repeats.map(|repeats| repeats.saturating_add(count));
+        }
+        if is_error && !is_delivered && settings.memory.is_none() {
+            print(format_args!("cacl: error: ending the process, so that the finding is not lost"));
+            process::exit_as_failure();
+        }
+        Some(is_new.then_some(text))
+    }
+
+    /// Also tells the tool which rules are in use.
+    fn is_suppressed(&mut self, finding: &Finding, channel: &mut Channel) -> bool {
+        let rules = settings().suppressions.iter().enumerate();
+        let matching: Vec<_> = rules.filter(|(_, rule)| rule.matches(finding)).collect();
+        for (_, rule) in matching.iter().filter(|(index, _)| self.used_rules.insert(*index)) {
+            channel.detail(&Detail::Suppressed((*rule).clone()));
+        }
+        !matching.is_empty()
+    }
+
+    /// Quotes the lines that a finding points to, and moves it to the user's files.
+    fn locate(
+        &mut self,
+        mut finding: Finding,
+        origin: &Origin,
+        executable: Option<&Executable>,
+        channel: &mut Channel,
+    ) -> Finding {
+        let Some(executable) = executable else { return finding };
+        executable.quote(&mut finding);
+        self.locator = self.locator.take().or_else(|| {
+            let search = std::fs::read(settings().sources.as_ref()?).ok()?;
+            serde_json::from_slice(&search).ok().map(Locator::new)
+        });
+        if let Some(locator) = &self.locator {
+            let hints = Hints { test: &origin.name(), directory: &origin::directory() };
+            locator.locate(&mut finding, &|name| executable.text(name), &hints);
+        }
+        // If this process cannot read the project's files, the tool does the same from the text.
+        let is_named = |name: &str| finding.places().any(|it| it.file.as_deref() == Some(name));
+        for (name, text) in executable.texts.iter().filter(|(name, _)| is_named(name)) {
+            channel.source(name, text);
+        }
+        finding
+    }
+
+    /// Reports the repeats. Returns whether the process must fail.
+    pub fn finish(&mut self, channel: &mut Channel) -> bool {
+        for mut site in std::mem::take(&mut self.sites).into_values().flatten() {
+            site.record(channel);
+            if let Some(count @ 1..) = site.repeats {
+                let Finding { kind, message, place, .. } = &site.finding;
+                let at = place.as_ref().map_or("cacl".into(), ToString::to_string);
+                print(format_args!("{at}: note: {count} more of [{kind}]: {message}"));
+            }
+        }
+        self.fail_process
+    }
+}
+
+impl Site {
+    /// Hands the tool the count that it does not have yet. Returns whether that worked.
+    fn record(&mut self, channel: &mut Channel) -> bool {
+        let (tests, output_offset) = (vec![self.origin.name()], self.origin.output_offset);
+        let finding = Finding { tests, output_offset, ..self.finding.clone() };
+        std::mem::take(&mut self.finding.count) == 0
+            || channel.record(&Record::Finding(Box::new(finding)))
+    }
+}

@@ -1,0 +1,126 @@
+//! What the runtime tells the outside: findings, coverage and launches.
+//!
+//! A finding goes to standard error, to the context's callback and to the tool.
+
+mod channel;
+mod coverage;
+mod findings;
+mod launches;
+mod origin;
+mod running;
+mod rust_test;
+mod verdict;
+
+pub use coverage::Counting;
+pub use launches::Reporter;
+pub use verdict::OwedErrors;
+
+use super::context::Context;
+use super::settings::{self, detects};
+use super::{handle, lock};
+use crate::error::Error;
+use cacl_protocol::{Finding, Kind};
+use opencl_sys::cl_int;
+use origin::Origin;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+pub(super) struct Reports {
+    channel: channel::Channel,
+    findings: findings::Findings,
+    launches: BTreeMap<Option<u64>, launches::Tally>,
+    running: running::Running,
+    /// The programs whose coverage is still to be written.
+    counting: Vec<Arc<cacl_engine::Program>>,
+    /// While leaks are detected: how many SVM allocations of each size have not been freed.
+    pub unfreed_svm: BTreeMap<usize, u64>,
+    /// The child of a `fork` holds copies of objects that are its parent's to release.
+    forked: bool,
+}
+
+pub(super) static REPORTS: Mutex<Reports> = Mutex::new(Reports::new(false));
+
+impl Reports {
+    const fn new(forked: bool) -> Reports {
+        Reports {
+            channel: channel::Channel::new(),
+            findings: findings::Findings::new(),
+            launches: BTreeMap::new(),
+            running: running::Running::new(),
+            counting: Vec::new(),
+            unfreed_svm: BTreeMap::new(),
+            forked,
+        }
+    }
+
+    pub(super) fn leave_to_parent(&mut self) {
+        *self = Reports::new(true);
+    }
+}
+
+/// Writes a line to standard error in one piece, and never fails.
+pub fn print(message: std::fmt::Arguments<'_>) {
+    let line = format!("{message}\n");
+    // Rust's own handle has a lock, which a `fork` could leave held.
+    // SAFETY: `line` is readable for its length.
+    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+}
+
+fn notify(context: Option<&Context>, text: &str) {
+    if let Some(notify) = context.and_then(|context| context.notify.as_ref()) {
+        notify(text);
+    }
+}
+
+pub fn failed_call(call: &str, error: &Error, context: Option<&Context>) {
+    if detects(Kind::ApiError) && !verdict::stands_for_finding(error) {
+        let message = format!("{call} returned {}: {}", error.name, error.reason);
+        findings::report(Finding::new(Kind::ApiError, message), &Origin::current(), context, None);
+    }
+}
+
+/// Code that is refused before it becomes a program has no build log, so the callback hears why.
+pub fn refused_code(context: &Context, error: &Error) {
+    if !detects(Kind::ApiError) {
+        notify(Some(context), &error.reason);
+    }
+}
+
+/// A command that fails after it was enqueued has no call to return its reason, and many programs
+/// never look at its status, so this is always shown. Returns the status.
+pub fn failed_command(context: &Context, error: &Error) -> cl_int {
+    if !verdict::stands_for_finding(error) {
+        let message = format!("a command ended with {}: {}", error.name, error.reason);
+        let finding = Finding::new(Kind::ApiError, message);
+        findings::report(finding, &Origin::current(), Some(context), None);
+    }
+    error.code
+}
+
+fn leaks() {
+    let svm = std::mem::take(&mut lock(&REPORTS).unfreed_svm).into_iter();
+    let svm = svm.map(|(size, count)| (format!("an SVM allocation of {size} bytes"), count));
+    let mut leaked: BTreeMap<_, _> = svm.filter(|(_, count)| *count > 0).collect();
+    for description in handle::held().iter().filter_map(|object| object.describe()) {
+        *leaked.entry(description).or_default() += 1;
+    }
+    for (description, count) in leaked {
+        let leak = Finding::new(Kind::Leak, format!("{description} was never released"));
+        // The callback's data may be gone by now.
+        findings::report(Finding { count, ..leak }, &Origin::default(), None, None);
+    }
+}
+
+/// At exit: leaks, and the counts that are not yet written. Returns whether the process must fail.
+pub(super) fn finish() -> bool {
+    if handle::DISPATCH.get().is_none() || settings::load().is_err() {
+        return false;
+    }
+    if detects(Kind::Leak) && !lock(&REPORTS).forked {
+        leaks();
+    }
+    let reports = &mut *lock(&REPORTS);
+    coverage::write_all(reports);
+    launches::write_all(reports);
+    reports.findings.finish(&mut reports.channel)
+}
