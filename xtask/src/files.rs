@@ -38,6 +38,14 @@ pub fn absolute(path: &Utf8Path) -> Result<Utf8PathBuf> {
     Ok(join(&current_dir()?, path))
 }
 
+/// `path` as seen from the directory `base`. Both are absolute.
+pub fn relative(path: &Utf8Path, base: &Utf8Path) -> Utf8PathBuf {
+    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    let up = base.components().skip(shared).map(|_| Utf8Component::ParentDir);
+    let relative: Utf8PathBuf = up.chain(path.components().skip(shared)).collect();
+    if relative == "" { ".".into() } else { relative }
+}
+
 pub fn parent(path: &Utf8Path) -> &Utf8Path {
     path.parent().unwrap_or(path)
 }

@@ -13,6 +13,8 @@
 mod build;
 mod check;
 mod cli;
+#[allow(dead_code)]
+mod cmake;
 mod device;
 mod error;
 mod files;
@@ -22,6 +24,7 @@ mod host;
 mod manifest;
 mod plan;
 mod project;
+mod resolve;
 mod runtime;
 mod text;
 mod verbs;
@@ -30,6 +33,7 @@ use std::process::ExitCode;
 
 /// Runs the command line of this process, and returns its exit status.
 pub fn main() -> ExitCode {
+    host::jobserver::inherit();
     host::signals::end_quietly_on_closed_pipe();
     match verbs::dispatch(&cli::Cli::read()) {
         Ok(()) => ExitCode::SUCCESS,

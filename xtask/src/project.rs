@@ -1,12 +1,13 @@
 //! A manifest with its plan and its build directory: what most verbs work on.
 
 use crate::build::Work;
-use crate::cli::Shared;
+use crate::cli::{Purpose, Shared};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::host::{self, Toolchain, packages, pkg_config};
 use crate::manifest::{self, Defines, LinkMode, Manifest};
 use crate::plan::{self, PRIVATE_DIR, Plan};
+use crate::resolve::{Memo, Resolver};
 use crate::runtime::Store;
 use camino::{Utf8Path, Utf8PathBuf};
 use std::fs::File;
@@ -24,6 +25,7 @@ pub struct Project {
     pub build_dir: Utf8PathBuf,
     pub store: Store,
     pub plan: Plan,
+    memo: Memo,
 }
 
 /// How a verb wants its project.
@@ -38,6 +40,20 @@ pub struct Opening {
 /// Where a link mode is built when one command has several.
 pub fn mode_dir(top_dir: &Utf8Path, mode: LinkMode) -> Utf8PathBuf {
     top_dir.join(format!("link-{}", mode.name()))
+}
+
+/// Creates a build directory, and keeps other runs out of it.
+pub fn lock_build_dir(top_dir: &Utf8Path) -> Result<File> {
+    let private = top_dir.join(PRIVATE_DIR);
+    let is_new = !private.exists() && files::entries(top_dir).is_empty();
+    let advice = "choose a directory that you can write to with --build-dir";
+    let lock = files::lock(&private.join("lock"), top_dir)
+        .map_err(|error| error.help(advice.to_owned()))?;
+    if is_new {
+        files::write(&private.join(OWNED_MARK), "")?;
+        files::write(&top_dir.join(".gitignore"), "*\n")?;
+    }
+    Ok(lock)
 }
 
 impl Project {
@@ -96,6 +112,15 @@ impl Project {
             link.filter(|_| own_dir).map_or(top_dir.clone(), |mode| mode_dir(&top_dir, mode));
         let defines = Defines::parse(&shared.define)?;
         let toolchain = Toolchain::new(shared, &defines)?;
+        let memo = Memo::new(&top_dir);
+        let resolver = Resolver {
+            toolchain: &toolchain,
+            top_dir: &top_dir,
+            build_dir: &build_dir,
+            jobs: shared.jobs(),
+            read_only: shared.purpose == Purpose::Inspect || shared.dry_run,
+            memo: &memo,
+        };
         let manifest = manifest::load(&manifest::Request {
             path: path.as_deref(),
             build_dir: &build_dir,
@@ -103,6 +128,9 @@ impl Project {
             preferred_link: opening.prefer_loader.then_some(LinkMode::Loader),
             defines: &defines,
             toolchain: &toolchain,
+            resolver: &resolver,
+            installing: shared.purpose == Purpose::Install,
+            dependents: &[],
         })?;
         if shared.setup && packages::setup(&manifest, &toolchain, shared.dry_run)? {
             return Project::load(
@@ -113,7 +141,7 @@ impl Project {
             );
         }
         let (store, modules) =
-            (Store::locate(&toolchain.platform)?, pkg_config::query_all(&manifest));
+            (Store::locate(&toolchain.platform)?, pkg_config::query_all(manifest.modules()));
         let plan = plan::make(plan::Inputs {
             manifest: &manifest,
             toolchain: &toolchain,
@@ -121,6 +149,7 @@ impl Project {
             top_dir: &top_dir,
             store: &store,
             modules: &modules,
+            loadable_dir: (&build_dir, &host::loadable(&build_dir)),
         })?;
         Ok(Project {
             shared: shared.clone(),
@@ -131,6 +160,7 @@ impl Project {
             build_dir,
             store,
             plan,
+            memo,
         })
     }
 
@@ -138,21 +168,12 @@ impl Project {
         self.build_dir.join(PRIVATE_DIR)
     }
 
-    /// Creates the build directory, and keeps other runs out of it. A dry run does neither.
+    /// A dry run takes no lock, and creates no directory.
     pub fn lock(&self) -> Result<Option<File>> {
         if self.shared.dry_run {
             return Ok(None);
         }
-        let private = self.top_dir.join(PRIVATE_DIR);
-        let is_new = !private.exists() && files::entries(&self.top_dir).is_empty();
-        let advice = "choose a directory that you can write to with --build-dir";
-        let lock = files::lock(&private.join("lock"), &self.top_dir)
-            .map_err(|error| error.help(advice.to_owned()))?;
-        if is_new {
-            files::write(&private.join(OWNED_MARK), "")?;
-            files::write(&self.top_dir.join(".gitignore"), "*\n")?;
-        }
-        Ok(Some(lock))
+        lock_build_dir(&self.top_dir).map(Some)
     }
 
     /// Brings files up to date, and returns how many steps that took. The caller holds the lock.
@@ -175,6 +196,7 @@ impl Project {
             |input: &Utf8PathBuf| stored.iter().any(|path| path.as_str() == input.as_str());
         if !self.shared.dry_run {
             self.toolchain.remember_family(&self.build_dir)?;
+            self.memo.save()?;
         }
         if work.steps().any(|step| step.inputs.first().is_some_and(is_stored))
             && !self.store.is_ready()

@@ -1,9 +1,10 @@
 //! Performs one step, or describes it as a command.
 
 use super::mentions::Mentions;
-use super::{cargo, configure, headers, kernel};
+use super::{cargo, configure, headers, kernel, response_file};
 use crate::error::{Cannot, Error, Result};
 use crate::files;
+use crate::host::jobserver;
 use crate::plan::{Action, Invocation, Step};
 use crate::text::{command_line, quote};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -15,13 +16,15 @@ pub struct Done {
     /// Warnings, for the most part.
     pub output: String,
     pub discovered: Vec<Utf8PathBuf>,
+    /// It read files that could not be identified, so it cannot be trusted to be up to date.
+    pub is_untracked: bool,
 }
 
 pub fn describe(step: &Step) -> String {
     let (input, output) =
         (step.inputs.first().map_or("", |path| path.as_str()), step.outputs[0].as_str());
     match &step.action {
-        Action::Run(Invocation { argv, directory, env, stdout }) => {
+        Action::Run(Invocation { argv, directory, env, stdout, .. }) => {
             let directory = directory.iter().map(|path| format!("cd {} && ", quote(path.as_str())));
             let env = env.iter().map(|(name, value)| format!("{name}={} ", quote(value)));
             let stdout = stdout.iter().map(|path| format!(" > {}", quote(path.as_str())));
@@ -53,12 +56,13 @@ pub fn perform(step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
             let mentions =
                 Mentions::find(step, &how.argv, how.directory.as_deref().unwrap_or(build_dir));
             return Ok(Done {
-                output: run(step, &how.argv, how, build_dir)?,
+                output: run(step, &how.argv, how, build_dir, jobs)?,
                 discovered: mentions.only_read(),
+                ..Done::default()
             });
         }
         Action::Compile { argv, depfile, search } => {
-            let output = run(step, argv, &Invocation::default(), build_dir)?;
+            let output = run(step, argv, &Invocation::default(), build_dir, jobs)?;
             let mut done =
                 headers::discover(&step.inputs[0], depfile.as_deref(), search, output, build_dir);
             let response_files = argv.iter().filter_map(|word| word.strip_prefix('@'));
@@ -66,8 +70,8 @@ pub fn perform(step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
             return Ok(done);
         }
         Action::Cargo(build) => return cargo::build(build, step, jobs),
-        Action::Kernel { options, directory } => {
-            return kernel::compile(&step.inputs[0], options, directory, output);
+        Action::Kernel { language, options, directory } => {
+            return kernel::compile(&step.inputs[0], *language, options, directory, output);
         }
         Action::Embed { identifier } => {
             write_if_changed(output, kernel::header(identifier, &step.inputs)?.as_bytes())?
@@ -76,6 +80,12 @@ pub fn perform(step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
             write_if_changed(output, configure::fill(&step.inputs[0], output, values)?.as_bytes())?
         }
         Action::Write(text) => write_if_changed(output, text.as_bytes())?,
+        Action::Copy if step.inputs[0].is_dir() => {
+            for file in files::below(&step.inputs[0], &|_| true) {
+                files::copy(&file, &output.join(files::relative(&file, &step.inputs[0])))?;
+            }
+            files::create_dir(output)?;
+        }
         Action::Copy => files::copy(&step.inputs[0], output)?,
         Action::Symlink(target) => files::symlink(target, output)?,
         Action::Refuse(cause) => return Err(Error::failed(cause)),
@@ -89,8 +99,18 @@ pub fn write_if_changed(path: &Utf8Path, bytes: &[u8]) -> Result {
 }
 
 /// Returns what the command printed.
-fn run(step: &Step, argv: &[String], how: &Invocation, build_dir: &Utf8Path) -> Result<String> {
-    for output in &step.outputs {
+fn run(
+    step: &Step,
+    argv: &[String],
+    how: &Invocation,
+    build_dir: &Utf8Path,
+    jobs: usize,
+) -> Result<String> {
+    let output_files = || step.outputs.iter().filter(|output| !how.directories.contains(output));
+    let directory = how.directory.as_deref().unwrap_or(build_dir);
+    let is_ours = directory.starts_with(build_dir).then_some(directory);
+    how.directories.iter().map(AsRef::as_ref).chain(is_ours).try_for_each(files::create_dir)?;
+    for output in output_files() {
         // `ar` adds to an archive that exists, and an old file must not pass for a new one.
         files::create_dir(files::parent(output))?;
         files::remove(output)?;
@@ -98,10 +118,19 @@ fn run(step: &Step, argv: &[String], how: &Invocation, build_dir: &Utf8Path) -> 
     let program = &argv[0];
     let (mut reader, writer) = std::io::pipe().cannot("start", program)?;
     let mut command = Command::new(program);
-    command
-        .args(&argv[1..])
-        .envs(how.env.iter().cloned())
-        .current_dir(how.directory.as_deref().unwrap_or(build_dir));
+    match step.response_file {
+        Some(form) => command.args(&argv[1..form.kept]).arg(response_file::write(
+            step,
+            &argv[form.kept..],
+            form,
+            build_dir,
+        )?),
+        None => command.args(&argv[1..]),
+    };
+    if how.runs_jobs {
+        jobserver::share(&mut command, jobs);
+    }
+    command.envs(how.env.iter().cloned()).current_dir(directory);
     match &how.stdout {
         Some(path) => command.stdout(fs::File::create(path).cannot("create", path)?),
         None => command.stdout(writer.try_clone().cannot("start", program)?),
@@ -114,8 +143,14 @@ fn run(step: &Step, argv: &[String], how: &Invocation, build_dir: &Utf8Path) -> 
     let (status, printed) =
         (child.wait().cannot("wait for", program)?, String::from_utf8_lossy(&printed).into_owned());
     if !status.success() {
-        step.outputs.iter().try_for_each(|output| files::remove(output))?;
+        output_files().try_for_each(|output| files::remove(output))?;
         return Err(Error::failed(format_args!("{printed}{program} ended with {status}")));
+    }
+    // Rewriting a file does not change its directory, which is all that later steps watch.
+    for directory in &how.directories {
+        let touch =
+            fs::File::open(directory).and_then(|it| it.set_modified(std::time::SystemTime::now()));
+        touch.cannot("touch", directory)?;
     }
     match step.outputs.iter().find(|output| !output.exists()) {
         Some(output) => {

@@ -60,15 +60,13 @@ struct Artifact {
 }
 
 /// Returns what Cargo wrote to stdout and to stderr.
-fn cargo(directory: &Utf8Path, arguments: &[String]) -> Result<(String, String)> {
+fn cargo(directory: &Utf8Path, arguments: &[String], jobs: usize) -> Result<(String, String)> {
     let program = host::cargo()
         .ok_or_else(|| Error::failed("a Cargo package needs cargo, which is not on PATH"))?;
-    let output = Command::new(program)
-        .arg("--quiet")
-        .args(arguments)
-        .current_dir(directory)
-        .stdin(Stdio::null())
-        .output();
+    let mut command = Command::new(program);
+    host::jobserver::share(&mut command, jobs);
+    let output =
+        command.arg("--quiet").args(arguments).current_dir(directory).stdin(Stdio::null()).output();
     let output = output.cannot("start cargo in", directory)?;
     let [stdout, stderr] =
         [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
@@ -116,18 +114,17 @@ pub fn build(build: &CargoBuild, step: &Step, jobs: usize) -> Result<Done> {
     let directory =
         if named.join("Cargo.toml").exists() { &named } else { &build.package.directory };
     let (metadata, _) =
-        cargo(directory, &["metadata", "--no-deps", "--format-version=1"].map(String::from))?;
+        cargo(directory, &["metadata", "--no-deps", "--format-version=1"].map(String::from), jobs)?;
     let workspace: Workspace =
         serde_json::from_str(&metadata).cannot("read", "Cargo's metadata")?;
 
     let mut arguments =
         arguments(build, Some(&choose_binary(&workspace, &build.package, &step.outputs[0])?));
-    arguments
-        .splice(1..1, words!["--message-format=json-render-diagnostics", format!("--jobs={jobs}")]);
+    arguments.insert(1, "--message-format=json-render-diagnostics".into());
     // Cargo does not watch the libraries that it links, but it does watch its arguments.
     let libraries: Vec<_> = step.inputs.iter().map(|path| Stamp::of(path).value).collect();
     arguments.push(format!("--cfg=cacl_libraries_{:x}", text::hash(libraries)));
-    let (messages, output) = cargo(directory, &arguments)?;
+    let (messages, output) = cargo(directory, &arguments, jobs)?;
 
     let artifacts: Vec<Artifact> =
         messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
@@ -158,7 +155,7 @@ pub fn build(build: &CargoBuild, step: &Step, jobs: usize) -> Result<Done> {
             .map(|name| root.join(name)),
     );
     discovered.extend(compiler(directory));
-    Ok(Done { output, discovered })
+    Ok(Done { output, discovered, ..Done::default() })
 }
 
 /// The real rustc, behind rustup's proxy.

@@ -1,9 +1,10 @@
 //! Decides whether a step must run and says why, and records the steps that did.
 
 use super::Stamp;
+use super::action::Done;
 use super::journal::{FileId, Journal, Record};
 use crate::error::Result;
-use crate::plan::{Action, Plan, Step};
+use crate::plan::{Action, PRIVATE_DIR, Plan, STAGING_DIR, Step};
 use crate::{files, text};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::time::SystemTime;
@@ -43,8 +44,12 @@ impl Freshness {
     /// A program, library or header that has left the plan must not go on being found. Objects
     /// harm nothing, and stay for when an option is switched back.
     pub fn remove_leftovers(&self, plan: &Plan, build_dir: &Utf8Path) -> Result {
+        let staging = build_dir.join(PRIVATE_DIR).join(STAGING_DIR);
         let leftovers = self.journal.leftovers(|path| {
-            plan.producers.contains_key(path.as_str()) || path.extension() == Some("o")
+            plan.producers.contains_key(path.as_str())
+                || path.extension() == Some("o")
+                || path.starts_with(&staging)
+                || path.is_dir()
         });
         leftovers
             .iter()
@@ -100,14 +105,16 @@ impl Freshness {
         Started { time: SystemTime::now(), inputs }
     }
 
-    /// `discovered` are the files that the step turned out to read, or to look for.
-    pub fn finish(&mut self, step: &Step, started: Started, discovered: &[Utf8PathBuf]) -> Result {
+    pub fn finish(&mut self, step: &Step, started: Started, done: &Done) -> Result {
         let mut inputs = started.inputs;
-        for path in discovered {
+        for path in &done.discovered {
             let (id, stamp) = self.stamp_of(path);
             // Cargo writes its lock file itself.
             let edited_meanwhile = stamp.changed >= started.time && !path.ends_with("Cargo.lock");
             inputs.push((id, if edited_meanwhile { Stamp::UNKNOWN } else { stamp.value }));
+        }
+        if let Some((_, stamp)) = inputs.first_mut().filter(|_| done.is_untracked) {
+            *stamp = Stamp::UNKNOWN;
         }
         let mut outputs = Vec::new();
         for path in &step.outputs {

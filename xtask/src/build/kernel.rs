@@ -2,6 +2,7 @@
 
 use super::action::{Done, write_if_changed};
 use crate::error::{Error, Result};
+use crate::manifest::KernelLanguage;
 use crate::{files, text};
 use cacl_clc::{Compiler, Options, Request, Source, Stage, Toolchain};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -20,16 +21,19 @@ pub fn environment() -> u64 {
 
 pub fn compile(
     source: &Utf8Path,
+    language: KernelLanguage,
     options: &[String],
     directory: &Utf8Path,
     module: &Utf8Path,
 ) -> Result<Done> {
     let mut done = Done::default();
-    let words = match source.extension() {
-        Some("spv") => cacl_clc::read_module(&files::read(source)?)
+    let words = match language {
+        KernelLanguage::Binary => cacl_clc::read_module(&files::read(source)?)
             .map_err(|cause| Error::failed(format_args!("{source}: error: {cause}")))?,
-        Some("spvasm") => cacl_clc::assemble(source.as_std_path()).map_err(Error::failed)?,
-        _ => {
+        KernelLanguage::Assembly => {
+            cacl_clc::assemble(source.as_std_path()).map_err(Error::failed)?
+        }
+        KernelLanguage::OpenClC => {
             let request = Request {
                 source: Source::File(source.as_std_path()),
                 options: &Options::from_words(options, Stage::Compile).map_err(Error::failed)?,

@@ -10,6 +10,7 @@ mod journal;
 mod kernel;
 mod mentions;
 mod progress;
+mod response_file;
 mod schedule;
 mod stamp;
 
@@ -79,7 +80,8 @@ impl<'a> Work<'a> {
     /// Returns how many steps ran. With `--keep-going`, `failed` gets the files that were not made.
     pub fn run(&self, project: &Project, failed: &mut Vec<Utf8PathBuf>) -> Result<usize> {
         let mut freshness = Freshness::load(&project.build_dir, project.toolchain.environment);
-        if !project.shared.dry_run {
+        // A plan for installing leaves the build directory's own programs out, but they stay.
+        if !project.shared.dry_run && !project.manifest.is_linked_for_install {
             freshness.remove_leftovers(self.plan, &project.build_dir)?;
         }
         let stale = self.stale(&mut freshness);

@@ -4,7 +4,7 @@ use super::freshness::{Freshness, Started};
 use super::{Progress, Work, action};
 use crate::error::{Error, Result};
 use crate::github;
-use crate::host::{descendants, signals};
+use crate::host::{descendants, jobserver::Tokens, signals};
 use crate::plan::Step;
 use crate::project::Project;
 use std::collections::VecDeque;
@@ -62,6 +62,8 @@ impl<'a> Schedule<'a> {
         signals::watch();
         let (project, jobs) = (self.project, self.project.shared.jobs());
         let (sender, receiver) = mpsc::channel();
+        let waker = sender.clone();
+        let mut tokens = Tokens::new(jobs, move || drop(waker.send(None)));
         std::thread::scope(|scope| {
             let mut running = 0;
             loop {
@@ -69,18 +71,18 @@ impl<'a> Schedule<'a> {
                     && (self.failures.is_empty() || project.shared.keep_going);
                 while may_start
                     && running < jobs
-                    && let Some(index) = self.ready.pop_front()
+                    && let Some(index) = self.ready.pop_front_if(|_| tokens.admit(running))
                 {
                     let (step, sender) = (&self.steps[index], sender.clone());
                     if let Some(started) = self.start(index) {
                         running += 1;
                         scope.spawn(move || {
                             sender
-                                .send((
+                                .send(Some((
                                     index,
                                     started,
                                     action::perform(step, &project.build_dir, jobs),
-                                ))
+                                )))
                                 .ok()
                         });
                     }
@@ -88,11 +90,12 @@ impl<'a> Schedule<'a> {
                 if running == 0 {
                     return signals::stop_if_received();
                 }
-                let finished = receiver.recv_timeout(signals::POLL);
-                running -= usize::from(finished.is_ok());
+                tokens.release_spare(running);
+                let finished = receiver.recv_timeout(signals::POLL).ok().flatten();
+                running -= usize::from(finished.is_some());
                 if signals::received().is_some() {
                     descendants::kill(&[]);
-                } else if let Ok((index, started, outcome)) = finished {
+                } else if let Some((index, started, outcome)) = finished {
                     self.finish(index, started, outcome)?;
                 }
             }
@@ -124,7 +127,7 @@ impl<'a> Schedule<'a> {
         match outcome {
             Ok(done) => {
                 self.progress.note(&done.output);
-                self.freshness.finish(step, started, &done.discovered)?;
+                self.freshness.finish(step, started, &done)?;
                 self.release_followers(index);
             }
             Err(Error { message, .. }) => {

@@ -28,6 +28,13 @@ impl Cli {
         let mut cli = Cli::parse();
         let inherited = || crate::host::variable("CACL_BUILD_DIR").map(Into::into);
         cli.shared.build_dir = cli.shared.build_dir.or_else(inherited);
+        cli.shared.purpose = match cli.verb {
+            Verb::Install(_) => Purpose::Install,
+            Verb::List { .. } | Verb::Uninstall { .. } | Verb::Clean | Verb::Doctor => {
+                Purpose::Inspect
+            }
+            _ => Purpose::Build,
+        };
         cli
     }
 }
@@ -118,7 +125,7 @@ pub struct Shared {
     /// Optimise the project's targets (the runtime always is)
     #[arg(long, global = true)]
     pub release: bool,
-    /// How many steps or checks run at once; by default, one per core
+    /// How many steps or checks run at once; by default, one per core, or as make's jobserver allows
     #[arg(short, long, global = true, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
     /// Set an option
@@ -136,6 +143,9 @@ pub struct Shared {
     /// Goes in front of each compilation, such as ccache
     #[arg(long, global = true, value_name = "COMMAND")]
     pub launcher: Option<String>,
+    /// Add these to the build options of every kernel, at build time and at run time
+    #[arg(long, global = true, value_name = "OPTIONS", allow_hyphen_values = true)]
+    pub cl_options: Option<String>,
     /// Say why each step runs
     #[arg(long, global = true)]
     pub explain: bool,
@@ -148,6 +158,19 @@ pub struct Shared {
     /// Print commands, and the output of checks that pass
     #[arg(short, long, global = true)]
     pub verbose: bool,
+    #[arg(skip)]
+    pub purpose: Purpose,
+}
+
+/// What the verb does with its project.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Purpose {
+    #[default]
+    Build,
+    /// Builds in the mode of `install-link`.
+    Install,
+    /// Builds nothing, so no dependency is fetched or configured.
+    Inspect,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -170,7 +193,12 @@ impl Shared {
     }
 
     pub fn jobs(&self) -> usize {
-        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, Into::into)
+        let by_default = || match crate::host::jobserver::is_inherited() {
+            // The tokens set the limit.
+            true => 1024,
+            false => std::thread::available_parallelism().map_or(1, Into::into),
+        };
+        self.jobs.map_or_else(by_default, Into::into)
     }
 }
 

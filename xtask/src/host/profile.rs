@@ -32,6 +32,11 @@ impl Profile {
         }
     }
 
+    /// CMake has no type that optimises and keeps assertions.
+    pub fn cmake_name(self) -> &'static str {
+        ["Debug", "Release", "Release", "RelWithDebInfo", "MinSizeRel"][self as usize]
+    }
+
     pub fn is_optimised(self) -> bool {
         self != Profile::Debug
     }

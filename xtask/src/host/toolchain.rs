@@ -71,6 +71,8 @@ pub struct Toolchain {
     pub shared_flags: Vec<String>,
     pub emulator: Vec<String>,
     pub environment: u64,
+    /// What `--cl-options` adds to every kernel's build options.
+    pub kernel_options: Vec<String>,
     family: OnceLock<&'static str>,
 }
 
@@ -94,7 +96,41 @@ fn anchor(words: &mut [String]) -> Result {
     Ok(())
 }
 
+/// AddCA's name for `--cl-options`. The runtime reads it too.
+pub const EXTRA_KERNEL_OPTIONS: &str = "CA_EXTRA_COMPILE_OPTS";
+
+fn kernel_options(shared: &Shared, defines: &Defines) -> Result<Vec<String>> {
+    let defined = || defines.get(EXTRA_KERNEL_OPTIONS).map(Into::into);
+    let (name, text) = match &shared.cl_options {
+        Some(text) => ("--cl-options", Some(text.clone())),
+        None => (EXTRA_KERNEL_OPTIONS, defined().or_else(|| variable(EXTRA_KERNEL_OPTIONS))),
+    };
+    let mut words = split_words(name, &text.unwrap_or_default())?;
+    cacl_clc::Options::from_words(&words, cacl_clc::Stage::Compile)
+        .map_err(|cause| Error::usage(format_args!("{name}: {cause}")))?;
+    // Kernels are compiled in other directories than this one.
+    for index in 0..words.len() {
+        let follows_flag = index > 0 && words[index - 1] == "-I";
+        let (flag, path) =
+            words[index].split_at_checked(if follows_flag { 0 } else { 2 }).unwrap_or_default();
+        if follows_flag || flag == "-I" && !path.is_empty() {
+            words[index] = format!("{flag}{}", files::absolute(path.into())?);
+        }
+    }
+    Ok(words)
+}
+
 impl Toolchain {
+    /// The variables that add `--cl-options` to the programs that are built at run time, on
+    /// cacl's runtime and on PoCL.
+    #[allow(dead_code)]
+    pub fn kernel_variables(&self) -> Vec<(&'static str, String)> {
+        let escape = |word: &String| word.replace('"', "\\\"").replace(' ', "\\ ");
+        let text = self.kernel_options.iter().map(escape).collect::<Vec<_>>().join(" ");
+        let names = [EXTRA_KERNEL_OPTIONS, "POCL_EXTRA_BUILD_FLAGS"].into_iter();
+        names.filter(|_| !text.is_empty()).map(|name| (name, text.clone())).collect()
+    }
+
     pub fn new(shared: &Shared, defines: &Defines) -> Result<Self> {
         let platform = Platform::new(shared.target.as_deref().unwrap_or(Platform::HOST))?;
         let setting = |define: &str, names: &[&str]| -> Result<Vec<String>> {
@@ -143,6 +179,7 @@ impl Toolchain {
             shared_flags: setting("CMAKE_SHARED_LINKER_FLAGS", &["LDFLAGS"])?,
             emulator: prefix(&shared.emulator, "CMAKE_CROSSCOMPILING_EMULATOR")?,
             environment: text::hash(INFLUENCES.map(std::env::var_os)),
+            kernel_options: kernel_options(shared, defines)?,
             family: OnceLock::new(),
             platform,
         })
@@ -161,6 +198,7 @@ impl Toolchain {
             shared_flags: Vec::new(),
             emulator: Vec::new(),
             environment: 0,
+            kernel_options: Vec::new(),
             family: OnceLock::new(),
             platform,
         })

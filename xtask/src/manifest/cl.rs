@@ -50,6 +50,7 @@ impl LinkMode {
 }
 
 pub struct Cl {
+    /// 0 leaves `CL_TARGET_OPENCL_VERSION` to the sources.
     pub target_version: u32,
     pub defines: Vec<Template>,
     pub includes: Vec<Template>,
@@ -57,7 +58,8 @@ pub struct Cl {
     pub runtime_version: String,
 }
 
-const VERSIONS: [(&str, u32); 7] = [
+const VERSIONS: [(&str, u32); 8] = [
+    ("none", 0),
     ("100", 100),
     ("110", 110),
     ("120", 120),
@@ -91,8 +93,9 @@ impl Cl {
             runtime_version,
         };
         if let Some(table) = table {
-            // The link mode was needed, and read, before anything else.
+            // The link modes were read earlier, as conditions depend on them.
             table.get("link");
+            table.get("install-link");
             table.update("target-version", &mut cl.target_version, |value| {
                 value.choice(&VERSIONS)
             })?;

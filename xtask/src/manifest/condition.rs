@@ -1,12 +1,13 @@
 //! The expressions of `when`: names, `==`, `!=`, `!`, `&&`, `||` and parentheses.
 
-use super::{Location, Variables, is_true};
+use super::reader::Scope;
+use super::{Location, each, is_true};
 use crate::error::{Error, Result};
 
 const MAX_DEPTH: usize = 64;
 
-pub fn evaluate(expression: &str, at: &Location, variables: &Variables<'_>) -> Result<bool> {
-    let mut parser = Parser { rest: expression, at, variables };
+pub fn evaluate(expression: &str, at: &Location, scope: Scope<'_>) -> Result<bool> {
+    let mut parser = Parser { rest: expression, at, scope };
     let holds = parser.any(0)?;
     if parser.rest.trim().is_empty() {
         Ok(holds)
@@ -18,7 +19,7 @@ pub fn evaluate(expression: &str, at: &Location, variables: &Variables<'_>) -> R
 struct Parser<'a> {
     rest: &'a str,
     at: &'a Location,
-    variables: &'a Variables<'a>,
+    scope: Scope<'a>,
 }
 
 impl<'a> Parser<'a> {
@@ -63,14 +64,32 @@ impl<'a> Parser<'a> {
             let holds = self.any(depth + 1)?;
             return if self.take(")") { Ok(holds) } else { Err(self.expected("`)`")) };
         }
-        let name = self.word("a name")?;
+        let (variables, member) = (self.scope.variables, self.each()?);
+        let name = if member.is_some() { "" } else { self.word("a name")? };
         for (operator, wanted) in [("==", true), ("!=", false)] {
             if self.take(operator) {
-                let other = self.word("a value")?;
-                return Ok(self.variables.equals(name, other, self.at)? == wanted);
+                let other = match self.each()? {
+                    Some(other) => other,
+                    None => self.word("a value")?.into(),
+                };
+                return Ok(wanted
+                    == match member {
+                        Some(value) => value == other,
+                        None => variables.equals(name, &other, self.at)?,
+                    });
             }
         }
-        Ok(is_true(&self.variables.value(name, self.at)?))
+        Ok(is_true(&member.map_or_else(|| variables.value(name, self.at), Ok)?))
+    }
+
+    /// The value of an `{each}` placeholder, if one comes next.
+    fn each(&mut self) -> Result<Option<String>> {
+        let next = self.rest.trim_start().strip_prefix('{').and_then(each::split_placeholder);
+        let Some((each, (inside, rest))) = self.scope.each.zip(next) else {
+            return Ok(None);
+        };
+        self.rest = rest;
+        each.expand(inside, false, self.at).map(Some)
     }
 
     fn word(&mut self, what: &str) -> Result<&'a str> {

@@ -37,6 +37,17 @@ impl Defines {
         flags.iter().map(parse).collect::<Result<_>>().map(Defines)
     }
 
+    /// A source dependency's options, and the flags that apply to a whole build.
+    pub fn for_dependency(&self, options: &[String]) -> Result<Self> {
+        let mut defines = Defines::parse(options)?;
+        for name in ["CA_USE_SANITIZER", "CMAKE_INSTALL_PREFIX", "CMAKE_PREFIX_PATH"] {
+            if let Some(value) = self.get(name) {
+                defines.0.entry(name.into()).or_insert_with(|| value.into());
+            }
+        }
+        Ok(defines)
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }

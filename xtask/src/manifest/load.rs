@@ -1,20 +1,23 @@
 //! Reads the root manifest and all that it includes.
 
+use super::entries::{Defaults, Names, expand_families, read_entries};
 use super::file::{in_directory, open, parse};
 use super::options::Declaration;
 use super::reader::{Scope, Table, Value};
-use super::target::TargetSettings;
 use super::*;
 use crate::error::Result;
 use crate::files;
 use crate::host::Toolchain;
+use crate::resolve::Resolver;
 use camino::Utf8Path;
+
 use std::sync::Arc;
 use toml::de::DeTable;
 
 /// The newest value of `format` that this release reads.
 const FORMAT: u32 = 1;
 
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// Without one, the project is empty.
     pub path: Option<&'a Utf8Path>,
@@ -24,6 +27,11 @@ pub struct Request<'a> {
     pub preferred_link: Option<LinkMode>,
     pub defines: &'a Defines,
     pub toolchain: &'a Toolchain,
+    pub resolver: &'a Resolver<'a>,
+    /// Take `install-link` in place of `link`.
+    pub installing: bool,
+    /// The real paths of the manifests that have this one as a source dependency.
+    pub dependents: &'a [Utf8PathBuf],
 }
 
 pub fn load(request: &Request<'_>) -> Result<Manifest> {
@@ -43,36 +51,53 @@ pub fn load(request: &Request<'_>) -> Result<Manifest> {
         project_version: String::new(),
         project_dir: files::parent(&source.path).into(),
         build_dir: request.build_dir.into(),
+        defines: request.defines,
+        install_dirs: Vec::new(),
+        trees: Default::default(),
     };
     let mut loader = Loader {
         variables,
-        defines: request.defines,
+        request,
         entries: Entries::default(),
         open: Vec::new(),
         all_read: true,
     };
     let (name, version) = read_project(&loader.root(&source, &document))?;
+    let install_prefix = install_prefix(None, request.defines)?;
+    loader.variables.install_dirs = install_dirs(&install_prefix, &name);
     (loader.variables.project_name, loader.variables.project_version) = (name, version);
     loader.declare_options(&source, &document)?;
 
     let cl = loader.root(&source, &document).optional("cl", Value::table)?;
-    let written =
-        cl.map_or(Ok(None), |cl| cl.optional("link", |value| value.choice(&LinkMode::CHOICES)))?;
+    let mode = |key| {
+        let read = |cl: &Table<'_>| cl.optional(key, |value| value.choice(&LinkMode::CHOICES));
+        cl.as_ref().map_or(Ok(None), read)
+    };
+    let (written, install_link) = (mode("link")?, mode("install-link")?);
+    let for_install = install_link.filter(|_| request.installing && request.link.is_none());
     let options = &mut loader.variables.options;
     loader.variables.link = LinkMode::choose(
         request.link,
-        request.preferred_link.or(written),
+        request.preferred_link.or(for_install).or(written),
         options,
         request.defines,
     )?;
-    let cl = Cl::read(
-        loader.root(&source, &document).optional("cl", Value::table)?,
-        &loader.variables.options,
-    )?;
+    let is_linked_for_install = for_install == Some(loader.variables.link)
+        && for_install != written.or(Some(LinkMode::Direct));
+    // `[cl]` may name a dependency's directory, or test a probe.
+    loader.survey(&source, &document)?;
+    let cl = loader.root(&source, &document).optional("cl", Value::table)?;
+    let cl = Cl::read(cl, &loader.variables.options)?;
 
     let defaults = loader.read_file(&source, &document, &Defaults::default())?;
+    expand_families(&mut loader.entries);
+    loader.add_dependency_targets()?;
     let Loader { variables, mut entries, all_read, .. } = loader;
-    variables.options.refuse_unknown(request.defines, all_read)?;
+    variables.options.refuse_unknown(
+        request.defines,
+        all_read,
+        !entries.dependencies.is_empty(),
+    )?;
     if !variables.options.is_on("CA_ENABLE_TESTS") {
         entries.checks.clear();
         entries.groups.clear();
@@ -83,6 +108,9 @@ pub fn load(request: &Request<'_>) -> Result<Manifest> {
         directory: variables.project_dir,
         at: Location { source: source.clone(), span: 0..0 },
         link: variables.link,
+        install_link,
+        is_linked_for_install,
+        install_prefix,
         cl,
         options: variables.options,
         check_defaults: defaults.checks,
@@ -106,45 +134,26 @@ fn read_project(root: &Table<'_>) -> Result<(String, String)> {
     Ok((name, version))
 }
 
-/// What a manifest passes on to its entries and to the manifests that it includes.
-#[derive(Clone, Default)]
-struct Defaults {
-    targets: TargetSettings,
-    checks: CheckSettings,
-}
-
-struct Loader<'a> {
-    variables: Variables<'a>,
-    defines: &'a Defines,
-    entries: Entries,
+pub(super) struct Loader<'a> {
+    pub variables: Variables<'a>,
+    pub request: &'a Request<'a>,
+    pub entries: Entries,
     /// The real paths of the manifests being read, outermost first.
     open: Vec<Utf8PathBuf>,
     all_read: bool,
 }
 
-/// Reads each `[[key]]`, and keeps those that are switched on.
-fn read_all<'a, T>(
-    root: &Table<'a>,
-    key: &'static str,
-    off: &mut Vec<Name>,
-    read: impl Fn(&Table<'a>) -> Result<T>,
-) -> Result<Vec<T>> {
-    let entries = root.list(key, |value| {
-        let mut table = value.table()?;
-        let active = table.apply_when()?;
-        let entry = read(&table)?;
-        table.finish()?;
-        if !active {
-            off.extend(table.optional("name", Value::name)?);
-        }
-        Ok(active.then_some(entry))
-    })?;
-    Ok(entries.into_iter().flatten().collect())
-}
-
 impl Loader<'_> {
-    fn root<'a>(&'a self, source: &'a Arc<Source>, document: &'a DeTable<'a>) -> Table<'a> {
-        Table::new(document, 0..0, Scope { source, variables: &self.variables, active: true })
+    pub(super) fn root<'a>(
+        &'a self,
+        source: &'a Arc<Source>,
+        document: &'a DeTable<'a>,
+    ) -> Table<'a> {
+        Table::new(
+            document,
+            0..0,
+            Scope { source, variables: &self.variables, active: true, each: None },
+        )
     }
 
     fn declare_options(&mut self, source: &Arc<Source>, document: &DeTable<'_>) -> Result {
@@ -154,7 +163,7 @@ impl Loader<'_> {
             pairs.map(|(name, value)| Declaration::read(name, value)).collect::<Result<_>>()?;
         declared
             .into_iter()
-            .try_for_each(|option| self.variables.options.declare(option, self.defines))
+            .try_for_each(|option| self.variables.options.declare(option, self.request.defines))
     }
 
     fn read_file(
@@ -163,13 +172,18 @@ impl Loader<'_> {
         document: &DeTable<'_>,
         inherited: &Defaults,
     ) -> Result<Defaults> {
-        let root =
-            Table::new(document, 0..0, Scope { source, variables: &self.variables, active: true });
+        let root = Table::new(
+            document,
+            0..0,
+            Scope { source, variables: &self.variables, active: true, each: None },
+        );
         // An included project keeps its `[project]` and `[cl]` for when it is built alone.
         if let (None, Some(cl)) = (root.get("project"), root.get("cl")) {
             return Err(cl.at().error("[cl] belongs in the root manifest"));
         }
-        root.get("options");
+        for read_already in ["options", "dependency", "probe"] {
+            root.get(read_already);
+        }
         let mut defaults = inherited.clone();
         if let Some(table) = root.optional("target-defaults", Value::table)? {
             defaults.targets = inherited.targets.with(&table)?;
@@ -180,9 +194,9 @@ impl Loader<'_> {
             table.finish()?;
         }
         read_entries(&root, &defaults, &mut self.entries)?;
-        let includes =
-            read_all(&root, "include", &mut Vec::new(), |table| table.required("path")?.file())?;
-        self.all_read &= includes.len() == root.list("include", Ok)?.len();
+        let mut names = Names::default();
+        let includes = names.read_all(&root, "include", |table| table.required("path")?.file())?;
+        self.all_read &= !names.skipped_any;
         root.finish()?;
 
         self.open.push(source.path.canonicalize_utf8().unwrap_or_default());
@@ -207,35 +221,7 @@ impl Loader<'_> {
         let source = open(&path)?;
         let document = parse(&source)?;
         self.declare_options(&source, &document)?;
+        self.survey(&source, &document)?;
         self.read_file(&source, &document, defaults).map(drop)
     }
-}
-
-fn read_entries(root: &Table<'_>, defaults: &Defaults, entries: &mut Entries) -> Result {
-    let off = &mut entries.switched_off;
-    let installation = &defaults.targets.installation;
-    entries
-        .kernels
-        .extend(read_all(root, "kernel", off, |table| Kernel::read(table, installation))?);
-    entries
-        .targets
-        .extend(read_all(root, "library", off, |table| Target::library(table, &defaults.targets))?);
-    entries.targets.extend(read_all(root, "executable", off, |table| {
-        Target::executable(table, &defaults.targets)
-    })?);
-    entries.icds.extend(read_all(root, "icd", off, |table| Icd::read(table, installation))?);
-    entries.configured.extend(read_all(root, "configure", off, Configure::read)?);
-    entries.generators.extend(read_all(root, "generate", off, Generate::read)?);
-    entries.data.extend(read_all(root, "copy", off, |table| Data::read(table, installation))?);
-    let checks = root.list("check", |value| Check::read(value.table()?, &defaults.checks))?;
-    for (check, active) in checks.into_iter().flatten() {
-        match active {
-            true => entries.checks.push(check),
-            // A group that only such checks join is switched off with them.
-            false => off.extend([check.name].into_iter().chain(check.settings.groups)),
-        }
-    }
-    entries.groups.extend(read_all(root, "group", off, Group::read)?);
-    entries.prerequisites.extend(read_all(root, "prerequisite", off, Prerequisite::read)?);
-    Ok(())
 }

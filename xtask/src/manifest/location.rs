@@ -22,6 +22,12 @@ pub struct Name {
     pub at: Location,
 }
 
+impl Name {
+    pub fn key(&self) -> String {
+        self.text.clone()
+    }
+}
+
 /// For a mistake that may be the command line's, and so have no place.
 pub fn error_at(at: Option<&Location>, message: String) -> Error {
     at.map_or_else(|| Error::usage(&message), |at| at.error(&message))

@@ -4,16 +4,22 @@ mod check;
 mod cl;
 mod condition;
 mod defines;
+mod dependency;
+mod each;
+mod entries;
 mod file;
+mod install_dirs;
 mod load;
 mod location;
 mod options;
 mod paths;
 mod prerequisite;
+mod probe;
 mod products;
 mod profile;
 mod reader;
 mod requires;
+mod survey;
 mod target;
 mod template;
 mod variables;
@@ -21,14 +27,17 @@ mod variables;
 pub use check::{Check, CheckSettings, DeviceChoice, Group, parse_seconds};
 pub use cl::{Cl, LinkMode};
 pub use defines::{Defines, is_true};
+pub use dependency::{Dependency, Provision};
+pub use each::Family;
 pub use file::{FILE_NAME, find};
+pub use install_dirs::{install_dirs, install_prefix};
 pub use load::{Request, load};
 pub use location::{Location, Name, Source, error_at};
 pub use options::Options;
 pub use prerequisite::{Evidence, Prerequisite};
-pub use products::{Configure, Data, Generate, Icd, Installation, Kernel};
+pub use products::{Configure, Data, Generate, Icd, Installation, Kernel, KernelLanguage};
 pub use requires::{ByteOrder, DeviceKind, QueueMode, Requirements, Version};
-pub use target::{Package, Target, TargetKind, Usage, misplaced_flag};
+pub use target::{Package, SourceSettings, Target, TargetKind, Usage, misplaced_flag};
 pub use template::{Built, DeviceField, Part, Template};
 use variables::Variables;
 
@@ -42,6 +51,10 @@ pub struct Manifest {
     /// The start of the root manifest.
     pub at: Location,
     pub link: LinkMode,
+    pub install_link: Option<LinkMode>,
+    /// `install-link` chose the mode, and `build` would have chosen another.
+    pub is_linked_for_install: bool,
+    pub install_prefix: Utf8PathBuf,
     pub cl: Cl,
     pub options: Options,
     /// The root manifest's, which `run`, `env` and `devices` use.
@@ -61,6 +74,8 @@ pub struct Entries {
     pub checks: Vec<Check>,
     pub groups: Vec<Group>,
     pub prerequisites: Vec<Prerequisite>,
+    pub dependencies: Vec<Dependency>,
+    pub families: Vec<Family>,
     /// The names of the entries that `when` switched off.
     pub switched_off: Vec<Name>,
 }
@@ -73,6 +88,18 @@ impl Entries {
 }
 
 impl Manifest {
+    /// The `pkg-config` modules of its targets, and of its source dependencies' targets.
+    pub fn modules(&self) -> Vec<&str> {
+        let own = self.entries.targets.iter().flat_map(Target::modules);
+        let mut names: Vec<_> = own.map(|name| name.text.as_str()).collect();
+        for dependency in &self.entries.dependencies {
+            if let Provision::Project { manifest, .. } = &dependency.provision {
+                names.extend(manifest.modules());
+            }
+        }
+        names
+    }
+
     /// The error for a name that stands for nothing, in a manifest or on the command line.
     pub fn unknown<'a>(
         &self,

@@ -22,8 +22,9 @@ const BUILT_IN: [(&str, &str, &str); 10] = [
     ("CA_USE_SANITIZER", "", "Address, Thread, Undefined, Fuzzer, Memory or Leak, or several"),
 ];
 
-/// CMake's own variables that have a meaning here.
-const CMAKE: [&str; 14] = [
+/// Variables of CMake and AddCA that have a meaning here.
+const CMAKE: [&str; 16] = [
+    "CA_EXTRA_COMPILE_OPTS",
     "CMAKE_AR",
     "CMAKE_BUILD_TYPE",
     "CMAKE_CROSSCOMPILING_EMULATOR",
@@ -36,17 +37,21 @@ const CMAKE: [&str; 14] = [
     "CMAKE_EXE_LINKER_FLAGS",
     "CMAKE_EXPORT_COMPILE_COMMANDS",
     "CMAKE_INSTALL_PREFIX",
+    "CMAKE_PREFIX_PATH",
     "CMAKE_SHARED_LINKER_FLAGS",
     "CMAKE_SYSROOT",
 ];
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Setting {
     pub value: String,
     pub help: String,
     pub is_switch: bool,
     pub is_built_in: bool,
+    /// It holds the result of a probe or dependency that `when` switched off.
+    #[serde(skip)]
+    is_placeholder: bool,
 }
 
 pub struct Options(pub BTreeMap<String, Setting>);
@@ -56,8 +61,13 @@ impl Options {
         let mut options = Options(BTreeMap::new());
         for (name, default, help) in BUILT_IN {
             let is_switch = matches!(default, "ON" | "OFF");
-            let setting =
-                Setting { value: default.into(), help: help.into(), is_switch, is_built_in: true };
+            let setting = Setting {
+                value: default.into(),
+                help: help.into(),
+                is_switch,
+                is_built_in: true,
+                ..Setting::default()
+            };
             options.insert(name, setting, defines)?;
         }
         Ok(options)
@@ -97,6 +107,21 @@ impl Options {
             .help(text::suggest_or_list(value, &choices)))
     }
 
+    /// Keeps the result of a probe or a dependency. Several may share a name if only one is active.
+    pub fn record(&mut self, name: &Name, result: bool, active: bool, help: &str) -> Result {
+        if self.0.get(&name.text).is_some_and(|old| !old.is_placeholder) {
+            let message =
+                format!("`{}` already names an option, a probe or a dependency", name.text);
+            return if active { Err(name.at.error(message)) } else { Ok(()) };
+        }
+        // Both C and conditions understand these digits.
+        let (value, help) = (u8::from(result).to_string(), help.into());
+        let setting =
+            Setting { value, help, is_switch: true, is_built_in: false, is_placeholder: !active };
+        self.0.insert(name.key(), setting);
+        Ok(())
+    }
+
     pub fn get(&self, name: &str) -> &str {
         self.0.get(name).map_or("", |setting| &setting.value)
     }
@@ -110,9 +135,13 @@ impl Options {
     }
 
     /// `all_read` is false when a manifest that might declare more was switched off.
-    pub fn refuse_unknown(&self, defines: &Defines, all_read: bool) -> Result {
+    pub fn refuse_unknown(&self, defines: &Defines, all_read: bool, has_packages: bool) -> Result {
         let known = || self.0.keys().map(String::as_str).chain(CMAKE);
-        for name in defines.names().filter(|name| !known().any(|known| known == *name)) {
+        let is_hint =
+            |name: &str| has_packages && (name.ends_with("_DIR") || name.ends_with("_ROOT"));
+        for name in
+            defines.names().filter(|name| !is_hint(name) && !known().any(|known| known == *name))
+        {
             let advice = text::suggest(name, known());
             if advice.is_none()
                 && (name.starts_with("CMAKE_") || name.starts_with("CA_") || !all_read)
@@ -136,6 +165,14 @@ impl Options {
     }
 }
 
+pub fn check_name(name: &Name) -> Result {
+    let identifier = name.text.replace('-', "_");
+    if text::c_identifier(&identifier) != identifier || super::variables::is_fact(&name.text) {
+        return Err(name.at.error("an option's name takes letters, digits, `_` and `-`, and cannot be that of a built-in condition"));
+    }
+    Ok(())
+}
+
 /// One entry of `[options]`.
 pub struct Declaration {
     name: Name,
@@ -145,11 +182,9 @@ pub struct Declaration {
 
 impl Declaration {
     pub fn read(name: Name, value: Value<'_>) -> Result<Self> {
-        if text::c_identifier(&name.text.replace('-', "_")) != name.text.replace('-', "_")
-            || super::variables::is_fact(&name.text)
-        {
-            return Err(name.at.error("an option's name takes letters, digits, `_` and `-`, and cannot be that of a built-in condition"));
-        }
+        check_name(&name)?;
+        let value =
+            value.chosen()?.ok_or_else(|| value.at().error("this needs `then` and `else`"))?;
         let (mut default, mut help, mut choices) = (value, None, Vec::new());
         if let Ok(table) = value.table() {
             default = table.required("default")?;
@@ -162,7 +197,7 @@ impl Declaration {
             value: default.text()?,
             help: help.unwrap_or_default().into(),
             is_switch,
-            is_built_in: false,
+            ..Setting::default()
         };
         Ok(Declaration { name, setting, choices })
     }

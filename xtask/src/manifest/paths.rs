@@ -29,14 +29,19 @@ impl Value<'_> {
         let Some(path) = template.literal().map(Utf8Path::new) else {
             return Ok(vec![template]);
         };
-        if !self.scope.active || path.exists() || path.starts_with(&self.scope.variables.build_dir)
-        {
+        if !self.scope.active || path.exists() || self.scope.variables.is_pending(path) {
             return Ok(vec![template]);
         }
+        let plain = |path: Utf8PathBuf| Template::plain(path.into_string(), self.at());
+        Ok(self.matches(path, false)?.into_iter().map(plain).collect())
+    }
+
+    /// The files, or else the directories, that an absolute pattern matches. There must be some.
+    pub fn matches(self, path: &Utf8Path, directories: bool) -> Result<Vec<Utf8PathBuf>> {
         let at = self.at();
-        // The directories above the project are not part of the pattern, whatever they are called.
-        let base =
-            at.directory().ancestors().find(|base| path.starts_with(base)).unwrap_or("/".into());
+        // Directories that exist are not part of the pattern, whatever they are called.
+        let is_base = |base: &&Utf8Path| base.is_dir();
+        let base = path.ancestors().skip(1).find(is_base).unwrap_or("/".into());
         let pattern = path.strip_prefix(base).unwrap_or(path);
         if !pattern.as_str().contains(['*', '?', '[']) {
             let siblings = files::entries(files::parent(path));
@@ -58,15 +63,16 @@ impl Value<'_> {
             };
             let built = path
                 .ancestors()
-                .skip(1)
+                .skip(usize::from(!directories))
                 .take_while(|directory| *directory != base)
                 .any(is_build_dir);
-            if !hidden && !built && path.is_file() {
-                found.push(Template::plain(path.into_string(), at.clone()));
+            if !hidden && !built && (if directories { path.is_dir() } else { path.is_file() }) {
+                found.push(path);
             }
         }
         if found.is_empty() {
-            return Err(at.error(format_args!("no file matches `{pattern}` in {base}")));
+            let (directory, shown) = (at.directory(), files::relative(path, at.directory()));
+            return Err(at.error(format_args!("no file matches `{shown}` in {directory}")));
         }
         Ok(found)
     }
@@ -79,22 +85,24 @@ impl Value<'_> {
             .ok_or_else(|| self.at().error("this matches several files, but one is needed"))
     }
 
-    /// An item that starts with `!` takes away the files before it that it matches.
     pub fn file_list(self) -> Result<Vec<Template>> {
-        let mut list: Vec<Template> = Vec::new();
-        for item in self.items()? {
-            let mut template = item.template()?;
-            match template.parts.first_mut() {
-                Some(Part::Text(text)) if text.starts_with('!') => {
-                    text.remove(0);
-                    let unwanted = item.expand(template.into_path())?;
-                    let unwanted: HashSet<_> =
-                        unwanted.iter().filter_map(Template::literal).collect();
-                    list.retain(|file| file.literal().is_none_or(|path| !unwanted.contains(path)));
-                }
-                _ => list.extend(item.expand(template.into_path())?),
-            }
-        }
+        let mut list = Vec::new();
+        self.items()?.into_iter().try_for_each(|item| item.add_files(&mut list))?;
         Ok(list)
+    }
+
+    /// Applies one item of a list of files. One that starts with `!` takes files away.
+    pub fn add_files(self, list: &mut Vec<Template>) -> Result {
+        let mut template = self.template()?;
+        match template.parts.first_mut() {
+            Some(Part::Text(text)) if text.starts_with('!') => {
+                text.remove(0);
+                let unwanted = self.expand(template.into_path())?;
+                let unwanted: HashSet<_> = unwanted.iter().filter_map(Template::literal).collect();
+                list.retain(|file| file.literal().is_none_or(|path| !unwanted.contains(path)));
+            }
+            _ => list.extend(self.expand(template.into_path())?),
+        }
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use super::reader::{Table, Value};
 use super::{Name, Template};
 use crate::error::Result;
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 #[derive(Clone)]
 pub struct Installation {
@@ -26,8 +26,24 @@ impl Installation {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub enum KernelLanguage {
+    OpenClC,
+    Assembly,
+    Binary,
+}
+
+impl KernelLanguage {
+    /// Each goes by its usual extension.
+    pub const CHOICES: [(&str, Self); 3] =
+        [("cl", Self::OpenClC), ("spvasm", Self::Assembly), ("spv", Self::Binary)];
+}
+
 pub struct Kernel {
     pub name: Name,
+    /// The module's file in `share/kernels`.
+    pub file_name: String,
+    pub language: Option<KernelLanguage>,
     pub source: Template,
     pub options: Vec<Template>,
     pub depends: Vec<Name>,
@@ -36,8 +52,12 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn read(table: &Table<'_>, installation: &Installation) -> Result<Self> {
+        let name = table.required("name")?.file_name()?;
+        let file_name = table.optional("output-name", Value::file_name)?;
         Ok(Kernel {
-            name: table.required("name")?.file_name()?,
+            file_name: file_name.map_or_else(|| format!("{}.spv", name.text), |name| name.text),
+            name,
+            language: table.optional("language", |value| value.choice(&KernelLanguage::CHOICES))?,
             source: table.required("source")?.file()?,
             options: table.list("options", Value::template)?,
             depends: table.list("depends", Value::name)?,
@@ -54,30 +74,56 @@ pub struct Icd {
 
 impl Icd {
     pub fn read(table: &Table<'_>, installation: &Installation) -> Result<Self> {
-        let library = match table.get("target") {
+        let library = match table.optional("target", Ok)? {
             Some(target) => target,
             None => table.required("library")?,
         };
-        let name = table.get("name").unwrap_or(library).file_name()?;
+        let name = table.optional("name", Ok)?.unwrap_or(library).file_name()?;
         Ok(Icd { library: library.name()?, name, installation: installation.with(table)? })
     }
 }
 
+/// A path below the build directory, outside cacl's own part of it.
+pub fn build_path(value: Value<'_>) -> Result<Utf8PathBuf> {
+    let text = value.text()?;
+    let path = match Utf8Path::new(&text).strip_prefix(&value.scope.variables.build_dir) {
+        Ok(inner) if crate::files::stays_inside(inner) => inner.into(),
+        _ => value.inner_path()?,
+    };
+    if path.starts_with(crate::plan::PRIVATE_DIR) {
+        return Err(value.at().error("this directory is cacl's own"));
+    }
+    Ok(path)
+}
+
+/// Relative to `generated/`, or else absolute if it starts with `{build-dir}`.
 fn output(value: Value<'_>) -> Result<Utf8PathBuf> {
-    let path = value.inner_path()?;
-    if path.as_str().is_empty() { Err(value.at().error("this names no file")) } else { Ok(path) }
+    let build_dir = &value.scope.variables.build_dir;
+    let is_absolute = Utf8Path::new(&value.text()?).starts_with(build_dir);
+    let path = if is_absolute { build_path(value)? } else { value.inner_path()? };
+    if path == "" {
+        return Err(value.at().error("this names no file"));
+    }
+    Ok(if is_absolute { build_dir.join(path) } else { path })
 }
 
 pub struct Configure {
+    /// The template's path or, if `is_inline`, the output's whole text.
     pub input: Template,
+    pub is_inline: bool,
     pub output: Utf8PathBuf,
     pub values: Vec<(String, Template)>,
 }
 
 impl Configure {
     pub fn read(table: &Table<'_>) -> Result<Self> {
+        let text = table.optional("text", Value::template)?;
+        if let Some(extra) = text.as_ref().and(table.get("input").or(table.get("values"))) {
+            return Err(extra.at().error("this has no meaning with `text`"));
+        }
         Ok(Configure {
-            input: table.required("input")?.file()?,
+            is_inline: text.is_some(),
+            input: text.map_or_else(|| table.required("input")?.file(), Ok)?,
             output: output(table.required("output")?)?,
             values: table.optional("values", Value::variables)?.unwrap_or_default(),
         })
@@ -90,7 +136,10 @@ pub struct Generate {
     pub env: Vec<(String, Template)>,
     pub inputs: Vec<Template>,
     pub outputs: Vec<Utf8PathBuf>,
+    /// Those of the outputs that are directories.
+    pub directories: Vec<Utf8PathBuf>,
     pub stdout: Option<Utf8PathBuf>,
+    pub working_dir: Option<Template>,
     pub depends: Vec<Name>,
 }
 
@@ -107,13 +156,17 @@ pub fn command(value: Value<'_>) -> Result<Vec<Template>> {
 
 impl Generate {
     pub fn read(table: &Table<'_>) -> Result<Self> {
+        let directory =
+            |value: Value<'_>| value.text()?.ends_with('/').then(|| output(value)).transpose();
         let mut generate = Generate {
             name: table.required("name")?.name()?,
             command: command(table.required("command")?)?,
             env: table.optional("env", Value::variables)?.unwrap_or_default(),
             inputs: table.optional("inputs", Value::file_list)?.unwrap_or_default(),
             outputs: table.list("outputs", output)?,
+            directories: table.list("outputs", directory)?.into_iter().flatten().collect(),
             stdout: table.optional("stdout", output)?,
+            working_dir: table.optional("working-dir", Value::path)?,
             depends: table.list("depends", Value::name)?,
         };
         table.finish()?;
@@ -130,6 +183,8 @@ pub struct Data {
     pub name: Name,
     /// Each file, and where it goes in the build directory and the prefix.
     pub files: Vec<(Template, Utf8PathBuf)>,
+    /// The copy's name, if not the file's own.
+    pub output_name: Option<Name>,
     pub installation: Installation,
 }
 
@@ -137,15 +192,13 @@ impl Data {
     pub fn read(table: &Table<'_>, installation: &Installation) -> Result<Self> {
         let name = table.required("name")?.name()?;
         let sources = table.required("files")?.file_list()?;
-        let to = table.required("to")?;
-        let directory = to.inner_path()?;
-        if directory.starts_with(crate::plan::PRIVATE_DIR) {
-            return Err(to.at().error("this directory is cacl's own"));
-        }
+        let directory = build_path(table.required("to")?)?;
+        let output_name = table.optional("output-name", Value::file_name)?;
         let mut files = Vec::new();
         for source in sources {
             let path = Utf8PathBuf::from(source.literal().unwrap_or_default());
-            if !path.is_dir() {
+            // What a generated directory holds is not known yet.
+            if !path.is_dir() || path.starts_with(&table.scope.variables.build_dir) {
                 files.push((source, directory.clone()));
                 continue;
             }
@@ -157,6 +210,6 @@ impl Data {
                 files.push((Template::plain(file.into_string(), source.at.clone()), directory));
             }
         }
-        Ok(Data { name, files, installation: installation.with(table)? })
+        Ok(Data { name, files, output_name, installation: installation.with(table)? })
     }
 }

@@ -1,5 +1,6 @@
 //! Typed reading of TOML tables. A key exists by being asked for: any other is an error.
 
+use super::each::Each;
 use super::{Location, Name, Source, Template, Variables, condition};
 use crate::error::{Error, Result};
 use crate::text;
@@ -14,6 +15,7 @@ pub struct Scope<'a> {
     pub variables: &'a Variables<'a>,
     /// False inside an entry that `when` switched off, whose files need not exist.
     pub active: bool,
+    pub each: Option<&'a Each>,
 }
 
 impl Scope<'_> {
@@ -56,7 +58,7 @@ impl<'a> Table<'a> {
         key: &'static str,
         read: impl FnOnce(Value<'a>) -> Result<T>,
     ) -> Result<Option<T>> {
-        self.get(key).map(read).transpose()
+        self.get(key).map_or(Ok(None), Value::chosen)?.map(read).transpose()
     }
 
     /// Overwrites `slot` if the key is there.
@@ -73,12 +75,14 @@ impl<'a> Table<'a> {
     }
 
     pub fn required(&self, key: &'static str) -> Result<Value<'a>> {
-        self.get(key).ok_or_else(|| {
-            let mut names = self.entries.keys();
-            match names.find(|name| text::closest(name.get_ref(), [key]).is_some()) {
-                Some(slip) => self.unknown_key(slip),
-                None => self.at().error(format_args!("the key `{key}` is missing")),
-            }
+        if let Some(value) = self.get(key) {
+            let error = || value.at().error(format_args!("`{key}` needs both `then` and `else`"));
+            return value.chosen()?.ok_or_else(error);
+        }
+        let mut names = self.entries.keys();
+        Err(match names.find(|name| text::closest(name.get_ref(), [key]).is_some()) {
+            Some(slip) => self.unknown_key(slip),
+            None => self.at().error(format_args!("the key `{key}` is missing")),
         })
     }
 
@@ -115,7 +119,10 @@ impl<'a> Table<'a> {
     fn unknown_key(&self, key: &Spanned<toml::de::DeString<'_>>) -> Error {
         let error =
             self.scope.locate(key.span()).error(format_args!("unknown key `{}`", key.get_ref()));
-        error.help(text::suggest_or_list(key.get_ref(), &self.asked.borrow()))
+        let mut seen = std::collections::HashSet::new();
+        let mut known = self.asked.borrow().clone();
+        known.retain(|key| seen.insert(*key));
+        error.help(text::suggest_or_list(key.get_ref(), &known))
     }
 }
 
@@ -197,51 +204,63 @@ impl<'a> Value<'a> {
     fn condition(self) -> Result<bool> {
         match self.raw.get_ref().as_bool() {
             Some(constant) => Ok(constant),
-            None => condition::evaluate(self.string()?, &self.at(), self.scope.variables),
+            None => condition::evaluate(self.string()?, &self.at(), self.scope),
         }
+    }
+
+    /// This value or, if it is a `{ when, then, else }`, its chosen branch, which may be absent.
+    pub fn chosen(self) -> Result<Option<Value<'a>>> {
+        let is_conditional =
+            |entries: &DeTable<'_>| entries.contains_key("then") || entries.contains_key("else");
+        if !self.raw.get_ref().as_table().is_some_and(is_conditional) {
+            return Ok(Some(self));
+        }
+        let table = self.table()?;
+        let holds = table.required("when")?.condition()?;
+        let (then, otherwise) = (table.get("then"), table.get("else"));
+        table.finish()?;
+        (if holds { then } else { otherwise }).map_or(Ok(None), Value::chosen)
     }
 
     /// The items of a list, with each `{ when, then, else }` replaced by its chosen branch.
     /// A lone value is a list of one.
     pub fn items(self) -> Result<Vec<Value<'a>>> {
-        match self.raw.get_ref() {
-            DeValue::Array(array) => {
-                let mut items = Vec::with_capacity(array.len());
-                for raw in array.iter() {
-                    items.extend(Value { raw, ..self }.items()?);
-                }
-                Ok(items)
-            }
-            DeValue::Table(entries)
-                if entries.contains_key("then") || entries.contains_key("else") =>
-            {
-                let table = self.table()?;
-                let holds = table.required("when")?.condition()?;
-                let (then, otherwise) = (table.get("then"), table.get("else"));
-                table.finish()?;
-                (if holds { then } else { otherwise }).map_or(Ok(Vec::new()), Value::items)
-            }
-            _ => Ok(vec![self]),
+        let Some(value) = self.chosen()? else {
+            return Ok(Vec::new());
+        };
+        let DeValue::Array(array) = value.raw.get_ref() else {
+            return Ok(vec![value]);
+        };
+        let mut items = Vec::with_capacity(array.len());
+        for raw in array.iter() {
+            items.extend(Value { raw, ..self }.items()?);
         }
+        Ok(items)
     }
 
     pub fn template(self) -> Result<Template> {
+        self.parse(true)
+    }
+
+    /// `absolute` says how to write the files that `for-each` matched.
+    fn parse(self, absolute: bool) -> Result<Template> {
         if self.raw.get_ref().is_table() {
             let advice = r#"a conditional item reads { when = "OPTION", then = ["…"] }"#;
             return Err(self.expected("a string").help(advice.to_owned()));
         }
-        Template::parse(self.scalar()?, self.at(), self.scope.variables)
+        Template::parse(self.scalar()?, self.at(), self.scope, absolute)
     }
 
     /// Text whose placeholders are all known while the manifest is read.
     pub fn text(self) -> Result<String> {
-        let template = self.template()?;
+        let template = self.parse(false)?;
         let literal = template.literal().map(str::to_owned);
         literal.ok_or_else(|| self.at().error("this key cannot refer to a built file or a device"))
     }
 
     pub fn name(self) -> Result<Name> {
-        let text = self.text()?;
+        let suffix = self.scope.each.map_or("", |each| each.suffix_for(self.raw.span()));
+        let text = self.text()? + suffix;
         if text.is_empty() || text.contains(char::is_control) {
             return Err(self.at().error("a name cannot be empty or hold control characters"));
         }
@@ -265,7 +284,8 @@ impl<'a> Value<'a> {
                         .at
                         .error("a variable's name takes only letters, digits and `_`"));
                 }
-                variables.push((name.text, value.template()?));
+                let value = value.chosen()?.map(Value::template).transpose()?;
+                variables.extend(value.map(|value| (name.text, value)));
             }
         }
         Ok(variables)

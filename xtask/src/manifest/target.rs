@@ -10,6 +10,8 @@ pub enum TargetKind {
     Executable,
     Static,
     Shared,
+    /// Its objects go straight into the targets that name it.
+    Object,
     /// Headers and settings only.
     Interface,
 }
@@ -28,6 +30,16 @@ pub struct Usage {
     pub libraries: Vec<Name>,
     pub system_libraries: Vec<Name>,
     pub pkg_config: Vec<Name>,
+    /// The `[[dependency]]` whose flags these are.
+    pub dependency: Option<String>,
+}
+
+/// What some of a target's sources are compiled with, beyond the target's own settings.
+pub struct SourceSettings {
+    pub files: Vec<Template>,
+    pub usage: Usage,
+    /// In place of what their extension says.
+    pub is_cxx: Option<bool>,
 }
 
 /// The keys that `[target-defaults]` can give too.
@@ -45,9 +57,12 @@ pub struct Target {
     pub name: Name,
     pub kind: TargetKind,
     pub output_name: String,
+    /// In the build directory, in place of `bin`.
+    pub output_dir: Option<Utf8PathBuf>,
     pub settings: TargetSettings,
     pub public: Usage,
     pub sources: Vec<Template>,
+    pub source_settings: Vec<SourceSettings>,
     pub embed: Vec<Name>,
     pub depends: Vec<Name>,
     pub default: bool,
@@ -91,7 +106,7 @@ macro_rules! keys {
 }
 
 impl Usage {
-    fn extend(&mut self, table: &Table<'_>, public: bool) -> Result {
+    fn extend_compiling(&mut self, table: &Table<'_>, public: bool) -> Result {
         self.includes.extend(table.list(keys!(public, "includes"), Value::path)?);
         self.system_includes.extend(table.list(keys!(public, "system-includes"), Value::path)?);
         self.defines.extend(table.list(keys!(public, "defines"), define)?);
@@ -99,6 +114,11 @@ impl Usage {
             table.optional(keys!(public, "string-defines"), Value::variables)?.unwrap_or_default(),
         );
         self.flags.extend(table.list(keys!(public, "flags"), host_flag)?);
+        Ok(())
+    }
+
+    fn extend(&mut self, table: &Table<'_>, public: bool) -> Result {
+        self.extend_compiling(table, public)?;
         self.c_flags.extend(table.list(keys!(public, "c-flags"), host_flag)?);
         self.cxx_flags.extend(table.list(keys!(public, "cxx-flags"), host_flag)?);
         self.link_flags.extend(table.list(keys!(public, "link-flags"), host_flag)?);
@@ -146,7 +166,63 @@ impl TargetSettings {
     }
 }
 
+/// An item of `sources` that is a table adds its `files`, with settings of their own.
+fn sources(table: &Table<'_>) -> Result<(Vec<Template>, Vec<SourceSettings>)> {
+    let (mut sources, mut settings) = (Vec::new(), Vec::new());
+    for item in table.list("sources", Ok)? {
+        match item.table() {
+            Ok(table) if table.get("when").is_none() => {
+                let files = table.required("files")?.file_list()?;
+                let mut usage = Usage::default();
+                usage.extend_compiling(&table, false)?;
+                let is_cxx = table.optional("language", super::probe::is_cxx)?;
+                table.finish()?;
+                sources.extend_from_slice(&files);
+                settings.push(SourceSettings { files, usage, is_cxx });
+            }
+            _ => item.add_files(&mut sources)?,
+        }
+    }
+    Ok((sources, settings))
+}
+
 impl Target {
+    pub fn libraries(&self) -> impl DoubleEndedIterator<Item = &Name> {
+        self.settings.private.libraries.iter().chain(&self.public.libraries)
+    }
+
+    /// A target with nothing in it, which is neither built nor installed.
+    pub fn empty(name: &Name, kind: TargetKind) -> Self {
+        let mut settings = TargetSettings::default();
+        settings.installation.install = false;
+        Target {
+            name: name.clone(),
+            kind,
+            output_name: name.key(),
+            output_dir: None,
+            settings,
+            public: Usage::default(),
+            sources: Vec::new(),
+            source_settings: Vec::new(),
+            embed: Vec::new(),
+            depends: Vec::new(),
+            default: false,
+            package: None,
+            imported: None,
+            headers: Vec::new(),
+            headers_dir: Utf8PathBuf::new(),
+            version: None,
+            soversion: None,
+        }
+    }
+
+    /// The interface library through which targets use a `[[dependency]]`.
+    pub fn for_dependency(name: &Name) -> Self {
+        let mut target = Target::empty(name, TargetKind::Interface);
+        target.public.dependency = Some(name.key());
+        target
+    }
+
     /// The pkg-config modules that it names, private or public.
     pub fn modules(&self) -> impl Iterator<Item = &Name> {
         self.settings.private.pkg_config.iter().chain(&self.public.pkg_config)
@@ -154,6 +230,7 @@ impl Target {
 
     pub fn executable(table: &Table<'_>, defaults: &TargetSettings) -> Result<Self> {
         let mut target = Target::read(table, defaults, TargetKind::Executable)?;
+        table.update("output-dir", &mut target.output_dir, super::products::build_path)?;
         let (package, bin) =
             (table.optional("package", Value::text)?, table.optional("bin", Value::text)?);
         let features = table.list("features", Value::text)?;
@@ -177,6 +254,7 @@ impl Target {
         let kinds = [
             ("static", TargetKind::Static),
             ("shared", TargetKind::Shared),
+            ("object", TargetKind::Object),
             ("interface", TargetKind::Interface),
         ];
         let mut target = Target::read(table, defaults, TargetKind::Static)?;
@@ -214,28 +292,26 @@ impl Target {
     fn read(table: &Table<'_>, defaults: &TargetSettings, kind: TargetKind) -> Result<Self> {
         let name = table.required("name")?.file_name()?;
         let output_name = table.optional("output-name", Value::file_name)?;
+        let (sources, source_settings) = sources(table)?;
         Ok(Target {
-            output_name: output_name.map_or_else(|| name.text.clone(), |name| name.text),
-            name,
-            kind,
-            sources: table.optional("sources", Value::file_list)?.unwrap_or_default(),
+            output_name: output_name.as_ref().unwrap_or(&name).key(),
+            sources,
+            source_settings,
             settings: defaults.with(table)?,
-            public: Usage::default(),
             embed: table.list("embed", Value::name)?,
             depends: table.list("depends", Value::name)?,
             default: table.optional("default", Value::boolean)?.unwrap_or(true),
-            package: None,
             imported: table.optional("imported", Value::file)?,
-            headers: Vec::new(),
-            headers_dir: Utf8PathBuf::new(),
-            version: None,
-            soversion: None,
+            ..Target::empty(&name, kind)
         })
     }
 
     fn expect_one_origin(self, choices: &str, table: &Table<'_>) -> Result<Self> {
         let origins = [!self.sources.is_empty(), self.package.is_some(), self.imported.is_some()];
-        if table.scope.active && origins.into_iter().filter(|given| *given).count() != 1 {
+        let given = origins.into_iter().filter(|given| *given).count();
+        // All its objects may come from object libraries, which the planner sees to.
+        let may_borrow = given == 0 && self.libraries().next().is_some();
+        if table.scope.active && given != 1 && !may_borrow {
             return Err(self
                 .name
                 .at

@@ -1,6 +1,7 @@
 //! Strings with placeholders such as `{kernel:blur}`. Any other text in braces stays text.
 
-use super::{Location, Variables};
+use super::reader::Scope;
+use super::{Location, each};
 use crate::error::Result;
 use crate::{files, text};
 
@@ -42,21 +43,27 @@ impl Template {
         Template { parts: vec![Part::Text(text)], at }
     }
 
-    pub fn parse(source: &str, at: Location, variables: &Variables<'_>) -> Result<Self> {
+    /// A file that `for-each` matched is written in full if `absolute`, unless it follows a `/`.
+    pub fn parse(source: &str, at: Location, scope: Scope<'_>, absolute: bool) -> Result<Self> {
         let mut template = Template { parts: Vec::with_capacity(1), at };
         let mut rest = source;
         while let Some((before, after)) = rest.split_once('{') {
             template.push(Part::Text(before.into()));
-            rest = after;
-            let braced = after.find(['{', '}']).map(|end| after.split_at(end));
-            let part =
-                match braced.filter(|(_, tail)| tail.starts_with('}') && !before.ends_with('$')) {
-                    Some((inside, tail)) => {
-                        placeholder(inside, &template.at, variables)?.inspect(|_| rest = &tail[1..])
-                    }
+            let at = &template.at;
+            let found = match scope.each.zip(each::split_placeholder(after)) {
+                _ if before.ends_with('$') => None,
+                Some((each, (inside, tail))) => {
+                    let absolute = absolute && !before.ends_with(['/', '\\']);
+                    Some((Part::Text(each.expand(inside, absolute, at)?), tail))
+                }
+                None => match braced(after, at, scope)? {
+                    Some((inside, tail)) => placeholder(&inside, at, scope)?.map(|it| (it, tail)),
                     None => None,
-                };
-            template.push(part.unwrap_or_else(|| Part::Text("{".into())));
+                },
+            };
+            let (part, tail) = found.unwrap_or_else(|| (Part::Text("{".into()), after));
+            template.push(part);
+            rest = tail;
         }
         template.push(Part::Text(rest.into()));
         Ok(template)
@@ -93,7 +100,26 @@ impl Template {
     }
 }
 
-fn placeholder(inside: &str, at: &Location, variables: &Variables<'_>) -> Result<Option<Part>> {
+/// Splits the text after an opening brace at the closing one, and fills in any `{each}` between.
+fn braced<'t>(text: &'t str, at: &Location, scope: Scope<'_>) -> Result<Option<(String, &'t str)>> {
+    let (mut inside, mut rest) = (String::new(), text);
+    while let Some(end) = rest.find(['{', '}']) {
+        inside += &rest[..end];
+        let after = &rest[end + 1..];
+        if rest[end..].starts_with('}') {
+            return Ok(Some((inside, after)));
+        }
+        let Some((each, (nested, tail))) = scope.each.zip(each::split_placeholder(after)) else {
+            break;
+        };
+        inside += &each.expand(nested, false, at)?;
+        rest = tail;
+    }
+    Ok(None)
+}
+
+fn placeholder(inside: &str, at: &Location, scope: Scope<'_>) -> Result<Option<Part>> {
+    let variables = scope.variables;
     let unknown = |name: &str, known: &[&str]| {
         at.error(format_args!("unknown placeholder `{{{inside}}}`"))
             .help(text::suggest_or_list(name, known))
@@ -115,6 +141,19 @@ fn placeholder(inside: &str, at: &Location, variables: &Variables<'_>) -> Result
         Some(("kernel", name)) => Part::File(Built::Kernel(name.into())),
         Some(("generated", path)) => Part::File(Built::Generated(path.into())),
         Some(("option", name)) => Part::Text(variables.value(name, at)?),
+        Some(("dependency", name)) if !variables.trees.is_empty() => {
+            Part::Text(match variables.trees.get(name) {
+                Some(Ok(directory)) => directory.to_string(),
+                Some(Err(cause)) if scope.active => {
+                    return Err(at.error(format_args!("`{name}` has no directory: {cause}")));
+                }
+                None if scope.active => {
+                    let known: Vec<_> = variables.trees.keys().map(String::as_str).collect();
+                    return Err(unknown(name, &known));
+                }
+                _ => name.into(),
+            })
+        }
         Some(("project", "name")) => Part::Text(variables.project_name.clone()),
         Some(("project", "version")) => Part::Text(variables.project_version.clone()),
         Some(("project", field)) => return Err(unknown(field, &["name", "version"])),

@@ -1,11 +1,12 @@
 //! What conditions and placeholders can see: options, and facts about this build.
 
 use super::defines::{on_or_off, spelled_boolean};
-use super::{LinkMode, Location, Options};
+use super::{Defines, LinkMode, Location, Options};
 use crate::error::Result;
 use crate::host::Toolchain;
 use crate::text;
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
+use std::collections::BTreeMap;
 
 /// Each value is also a condition of its own: `linux` means `os == linux`.
 const FACTS: [(&str, &[&str]); 6] = [
@@ -33,6 +34,10 @@ pub struct Variables<'a> {
     pub project_version: String,
     pub project_dir: Utf8PathBuf,
     pub build_dir: Utf8PathBuf,
+    pub defines: &'a Defines,
+    pub install_dirs: Vec<(String, String)>,
+    /// Each dependency's source directory, or why it has none.
+    pub trees: BTreeMap<String, Result<Utf8PathBuf, String>>,
 }
 
 impl Variables<'_> {
@@ -60,12 +65,29 @@ impl Variables<'_> {
 
     pub fn value(&self, name: &str, at: &Location) -> Result<String> {
         let option = self.options.0.get(name).map(|setting| setting.value.as_str());
-        option.or_else(|| self.fact(name)).map(Into::into).ok_or_else(|| {
+        let directory = || self.install_dirs.iter().find(|(known, _)| known == name);
+        let directory = || directory().map(|(_, value)| value.as_str());
+        option.or_else(|| self.fact(name)).or_else(directory).map(Into::into).ok_or_else(|| {
             let advice =
                 text::suggest(name, self.options.0.keys().map(String::as_str).chain(fact_names()));
             at.error(format_args!("unknown option `{name}`"))
                 .help(advice.unwrap_or_else(|| "declare it under [options]".into()))
         })
+    }
+
+    /// A variable that tells CMake where to look for a package, if `[options]` or `-D` sets it.
+    pub fn search_hint(&self, name: String) -> Option<(String, String)> {
+        let declared = Some(self.options.get(&name)).filter(|value| !value.is_empty());
+        let paths = declared.or(self.defines.get(&name))?.split(';');
+        let paths = paths.filter_map(|path| crate::files::absolute(path.into()).ok());
+        Some((name, paths.map(String::from).collect::<Vec<_>>().join(";")))
+    }
+
+    /// Whether the file may be absent because the build makes it, or fetches its source tree.
+    pub fn is_pending(&self, path: &Utf8Path) -> bool {
+        let mut trees = self.trees.values().flatten();
+        path.starts_with(&self.build_dir)
+            || trees.any(|tree| path.starts_with(tree) && !tree.exists())
     }
 
     pub fn equals(&self, name: &str, other: &str, at: &Location) -> Result<bool> {

@@ -36,6 +36,13 @@ impl Artifact {
 }
 
 impl Planner<'_> {
+    fn program_dir(&self, target: &Target) -> Utf8PathBuf {
+        // Moving a tool that no link mode touches would only make its outputs be generated again.
+        let is_plain = self.link_mode(target).is_none() && target.libraries().next().is_none();
+        let base = if is_plain || self.is_dependency { self.build_dir } else { &self.linked_dir };
+        crate::files::join(base, target.output_dir.as_deref().unwrap_or("bin".into()))
+    }
+
     pub(super) fn artifact(&self, target: &Target) -> Result<Option<Artifact>> {
         let (platform, name) = (&self.toolchain.platform, &target.output_name);
         if let Some(imported) = &target.imported {
@@ -45,9 +52,9 @@ impl Planner<'_> {
             return Ok(Some(Artifact::plain(path.into())));
         }
         Ok(match target.kind {
-            TargetKind::Interface => None,
+            TargetKind::Interface | TargetKind::Object => None,
             TargetKind::Executable => {
-                Some(Artifact::plain(self.build_dir.join("bin").join(platform.executable(name))))
+                Some(Artifact::plain(self.program_dir(target).join(platform.executable(name))))
             }
             TargetKind::Static => Some(Artifact::plain(
                 self.build_dir.join("lib").join(platform.static_library(name)),
@@ -66,13 +73,13 @@ impl Planner<'_> {
         version: Option<&str>,
         soversion: Option<&str>,
     ) -> Artifact {
-        let (platform, lib) = (&self.toolchain.platform, self.build_dir.join("lib"));
+        let (platform, lib) = (&self.toolchain.platform, self.linked_dir.join("lib"));
         let soversion = soversion.or(version.and_then(|version| version.split('.').next()));
         let soname = platform.shared_library(name, soversion);
         if platform.os == Os::Windows {
             let import_library = Some(lib.join(platform.import_library(name)));
             return Artifact {
-                file: self.build_dir.join("bin").join(&soname),
+                file: self.linked_dir.join("bin").join(&soname),
                 links: Vec::new(),
                 soname,
                 import_library,

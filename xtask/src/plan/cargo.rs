@@ -1,6 +1,7 @@
 //! The step that has Cargo build a Rust target, linked as any other would be.
 
 use super::artifact::Artifact;
+use super::libraries::Used;
 use super::{Action, CargoBuild, Planner, Step};
 use crate::error::Result;
 use crate::host::Os;
@@ -12,10 +13,13 @@ impl Planner<'_> {
         &mut self,
         target: &Target,
         package: &Package,
-        linked: &[&Target],
+        objects: Vec<Utf8PathBuf>,
+        used: &Used<'_>,
         artifact: &Artifact,
     ) -> Result<Step> {
-        let mut linkage = self.linkage(target, linked)?;
+        let mut linkage = self.link_line(target, used, artifact)?;
+        linkage.args.splice(0..0, objects.iter().map(ToString::to_string));
+        linkage.inputs.extend(objects);
         let platform = &self.toolchain.platform;
         let mut rustc_args = Vec::new();
         // Crates such as opencl-sys ask for `-lOpenCL` themselves. They find the runtime under that name first.

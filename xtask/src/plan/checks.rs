@@ -28,20 +28,13 @@ impl Planner<'_> {
         let checks = &manifest.entries.checks;
         let positions = index("check", checks.iter().map(|check| &check.name))?;
         self.plan.groups = self.groups(&positions)?;
+        let data = self.data_for_checks()?;
         let groups: HashMap<_, _> =
             self.plan.groups.iter().map(|group| (group.name.as_str(), &group.checks[..])).collect();
-
-        // Programs find data by paths that cacl cannot see, so every check waits for all of it.
-        let plain_data = manifest
-            .entries
-            .data
-            .iter()
-            .filter(|data| data.files.iter().all(|(file, _)| file.literal().is_some()));
-        let data = plain_data.map(|data| self.copies(data)).collect::<Result<Vec<_>>>()?.concat();
         let mut planned = Vec::new();
         for (position, check) in checks.iter().enumerate() {
             let mut next = self.plan_check(check)?;
-            next.needs.extend(data.iter().map(|(_, copy)| copy.clone()));
+            next.needs.extend_from_slice(&data);
             for name in &check.settings.depends {
                 let text = name.text.as_str();
                 let earlier =
@@ -84,6 +77,17 @@ impl Planner<'_> {
             settings: manifest.check_defaults.clone(),
         })?);
         Ok(())
+    }
+
+    /// Programs find data by paths that cacl cannot see, so every check waits for all of it.
+    fn data_for_checks(&mut self) -> Result<Vec<Utf8PathBuf>> {
+        let mut files = self.configured.clone();
+        for data in &self.manifest.entries.data {
+            if data.files.iter().all(|(file, _)| file.literal().is_some()) {
+                files.extend(self.copies(data)?.into_iter().map(|(_, copy)| copy));
+            }
+        }
+        self.barrier("the data of checks", files)
     }
 
     fn plan_check(&self, written: &Check) -> Result<PlannedCheck> {

@@ -1,93 +1,102 @@
-//! The steps that compile a target's C and C++ sources.
+//! The command lines that compile a target's C and C++ sources.
 
 use super::{Action, Language, Planner, Step};
 use crate::error::Result;
-use crate::host::{Os, Profile, Tool};
+use crate::host::{Module, Os, Profile, Tool};
 use crate::manifest::{Built, LinkMode, Part, Target, Usage};
 use crate::text::{self, words};
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
+use std::collections::HashSet;
 
-/// What all the sources of one target share.
+/// What sources of one target share.
 #[derive(Default)]
-struct Common {
+pub struct Common {
     preprocessor: Vec<String>,
     flags: Vec<String>,
     c_flags: Vec<String>,
     cxx_flags: Vec<String>,
+    source_flags: Vec<String>,
     search: Vec<Utf8PathBuf>,
-    after: Vec<Utf8PathBuf>,
+    cxx_standard: Option<u32>,
+    pub after: Vec<Utf8PathBuf>,
+}
+
+/// `standard`, raised to the year that a dependency asks for.
+fn at_least(standard: &str, least: Option<u32>) -> String {
+    let dialect = standard.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_older = |least: &u32| {
+        standard[dialect.len()..].parse().is_ok_and(|year: u32| year < *least || year == 98)
+    };
+    least.filter(is_older).map_or(standard.into(), |year| format!("{dialect}{year}"))
 }
 
 impl Planner<'_> {
-    pub(super) fn uses_cxx(&self, target: &Target) -> bool {
-        let is_cxx = |path: Utf8PathBuf| Language::of(&path) == Some(Language::Cxx);
-        target.sources.iter().any(|source| self.path_of(source).is_ok_and(is_cxx))
+    /// What a target outside this project compiles with in order to use these libraries.
+    pub(super) fn compile_module(&self, user: &Target, visible: &[&Target]) -> Result<Module> {
+        let mut common = self.common(user, visible, &[])?;
+        // The user's own project chooses the OpenCL version.
+        common.preprocessor.retain(|flag| !flag.starts_with("-DCL_TARGET_OPENCL_VERSION="));
+        Ok(Module {
+            compile: [common.preprocessor, common.flags].concat(),
+            c_flags: common.c_flags,
+            cxx_flags: common.cxx_flags,
+            cxx_standard: common.cxx_standard,
+            before_compiling: common.after,
+            ..Module::default()
+        })
     }
 
-    /// Plans each source's compilation, and returns the objects.
-    pub(super) fn plan_objects(
-        &mut self,
+    pub(super) fn defines_of(
+        &self,
+        usage: &Usage,
+        needs: &mut Vec<Utf8PathBuf>,
+    ) -> Result<Vec<String>> {
+        let mut defines = self.expand_all(&usage.defines, needs)?;
+        for (name, value) in &usage.string_defines {
+            defines.push(format!(
+                "{name}=\"{}\"",
+                text::c_escape(self.expand(value, needs)?.as_bytes())
+            ));
+        }
+        Ok(defines)
+    }
+
+    /// `extra` are the settings of single sources.
+    pub(super) fn common(
+        &self,
         target: &Target,
         visible: &[&Target],
-        after: &[Utf8PathBuf],
-    ) -> Result<Vec<Utf8PathBuf>> {
-        let mut common = self.common(target, visible)?;
-        common.after.extend_from_slice(after);
-        let mut objects = Vec::new();
-        for written in &target.sources {
-            let source = self.path_of(written)?;
-            let language = Language::of(&source).ok_or_else(|| {
-                let advice = (source.extension() == Some("cl")).then(|| {
-                    "a kernel goes in a [[kernel]], which `embed` can put in a target".to_owned()
-                });
-                written.at.error(format_args!("{source} is not a C or C++ source")).help(advice)
-            })?;
-            match language {
-                Language::Header => {}
-                Language::Object => objects.push(source),
-                _ => {
-                    let step = self.compile_step(target, source, language, &common);
-                    // Two patterns may match one file.
-                    if !self.plan.producers.contains_key(step.outputs[0].as_str()) {
-                        objects.push(step.outputs[0].clone());
-                        self.add(step)?;
-                    }
-                }
-            }
-        }
-        if objects.is_empty() {
-            return Err(target
-                .name
-                .at
-                .error(format_args!("`{}` has only headers among its sources", target.name.text)));
-        }
-        Ok(objects)
-    }
-
-    fn common(&self, target: &Target, visible: &[&Target]) -> Result<Common> {
-        let mut common = Common { flags: self.profile_flags(), ..Common::default() };
-        common.flags.extend(self.sanitizer_flags()?);
-        let usages: Vec<&Usage> = [&target.settings.private, &target.public]
-            .into_iter()
+        extra: &[&Usage],
+    ) -> Result<Common> {
+        let mut common = Common::default();
+        let usages: Vec<&Usage> = (extra.iter().rev().copied())
+            .chain([&target.settings.private, &target.public])
             .chain(visible.iter().map(|library| &library.public))
             .collect();
         let (mut defines, mut includes, mut system) = (Vec::new(), Vec::new(), Vec::new());
         let after = &mut common.after;
+        // A source's own definitions come last, where they win.
+        for usage in usages[extra.len()..].iter().chain(extra) {
+            defines.extend(self.defines_of(usage, after)?);
+        }
         for usage in &usages {
-            defines.extend(self.expand_all(&usage.defines, after)?);
-            for (name, value) in &usage.string_defines {
-                defines.push(format!(
-                    "{name}=\"{}\"",
-                    text::c_escape(self.expand(value, after)?.as_bytes())
-                ));
-            }
             includes.extend(self.expand_all(&usage.includes, after)?);
             system.extend(self.expand_all(&usage.system_includes, after)?);
         }
         // A target's own flags come last, where they win.
         for usage in usages.iter().rev() {
-            common.flags.extend(self.modules_of(usage).flat_map(|module| module.compile.clone()));
-            common.flags.extend(self.expand_all(&usage.flags, after)?);
+            for module in self.modules_of(usage) {
+                common.flags.extend_from_slice(&module.compile);
+                common.c_flags.extend_from_slice(&module.c_flags);
+                common.cxx_flags.extend_from_slice(&module.cxx_flags);
+                common.cxx_standard = common.cxx_standard.max(module.cxx_standard);
+                after.extend_from_slice(&module.before_compiling);
+            }
+            let flags = self.expand_all(&usage.flags, after)?;
+            match extra.iter().any(|own| std::ptr::eq(*own, *usage)) {
+                true => common.source_flags.extend(flags),
+                false => common.flags.extend(flags),
+            }
             common.c_flags.extend(self.expand_all(&usage.c_flags, after)?);
             common.cxx_flags.extend(self.expand_all(&usage.cxx_flags, after)?);
         }
@@ -95,7 +104,8 @@ impl Planner<'_> {
         if let Some(mode) = [target].iter().chain(visible).find_map(|user| self.link_mode(user)) {
             let cl = &self.manifest.cl;
             defines.splice(0..0, self.expand_all(&cl.defines, after)?);
-            if !defines.iter().any(|define| define.starts_with("CL_TARGET_OPENCL_VERSION=")) {
+            let is_version = |define: &String| define.starts_with("CL_TARGET_OPENCL_VERSION=");
+            if cl.target_version != 0 && !defines.iter().any(is_version) {
                 defines.insert(0, format!("CL_TARGET_OPENCL_VERSION={}", cl.target_version));
             }
             system.extend(self.expand_all(&cl.includes, after)?);
@@ -107,16 +117,17 @@ impl Planner<'_> {
         }
         self.add_generated(target, visible, &mut includes, after)?;
         // A target may hold its own path, but cannot wait for itself.
-        after.retain(|path| {
-            !self.named[target.name.text.as_str()].contains(path) || path.extension() == Some("spv")
-        });
+        if let Some(own) = self.artifact(target)?.filter(|_| !target.sources.is_empty()) {
+            after.retain(|path| path != own.by_name());
+        }
 
         let system_flag =
             if self.toolchain.platform.is_msvc() { "/external:I" } else { "-isystem" };
         common.preprocessor.extend(defines.iter().map(|define| format!("-D{define}")));
+        let mut seen = HashSet::new();
         for (flag, directories) in [("-I", includes), (system_flag, system)] {
             for directory in directories {
-                if !common.search.iter().any(|known| known.as_str() == directory) {
+                if seen.insert(directory.clone()) {
                     common.preprocessor.push(format!("{flag}{directory}"));
                     common.search.push(directory.into());
                 }
@@ -133,11 +144,13 @@ impl Planner<'_> {
         includes: &mut Vec<String>,
         after: &mut Vec<Utf8PathBuf>,
     ) -> Result {
-        after.extend(self.plain_configured_files());
+        after.extend_from_slice(&self.configured);
         let mut embeds = false;
         for user in [target].iter().chain(visible) {
             for file in user.sources.iter().chain(&user.headers) {
-                if file.parts.iter().any(|part| matches!(part, Part::File(Built::Generated(_)))) {
+                let is_generated = |part: &Part| matches!(part, Part::File(Built::Generated(_)));
+                let is_output = |path: &str| self.generated.contains(Utf8Path::new(path));
+                if file.parts.iter().any(is_generated) || file.literal().is_some_and(is_output) {
                     after.push(self.path_of(file)?);
                 }
             }
@@ -157,7 +170,8 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn profile_flags(&self) -> Vec<String> {
+    /// With those of the sanitizers.
+    pub(super) fn profile_flags(&self) -> Result<Vec<String>> {
         let platform = &self.toolchain.platform;
         let (gnu, msvc) = match self.toolchain.profile {
             Profile::Debug => ("-g", "/MD /Od /Z7"),
@@ -167,11 +181,9 @@ impl Planner<'_> {
             Profile::MinSizeRel => ("-Os -DNDEBUG", "/MD /O1 -DNDEBUG"),
         };
         let position_independent = (platform.os != Os::Windows).then_some("-fPIC");
-        (if platform.is_msvc() { msvc } else { gnu })
-            .split(' ')
-            .chain(position_independent)
-            .map(Into::into)
-            .collect()
+        let flags =
+            (if platform.is_msvc() { msvc } else { gnu }).split(' ').chain(position_independent);
+        Ok(flags.map(Into::into).chain(self.sanitizer_flags()?).collect())
     }
 
     /// A bare number allows the compiler's extensions, as CMake does; `c11` is passed as it is.
@@ -185,18 +197,22 @@ impl Planner<'_> {
         }
     }
 
-    fn compile_step(
+    pub(super) fn compile_step(
         &self,
         target: &Target,
         source: Utf8PathBuf,
         language: Language,
+        profile: &[String],
         common: &Common,
     ) -> Step {
         let is_msvc = self.toolchain.platform.is_msvc();
         let (tool, standard, own_flags): (&Tool, _, _) = match language {
             Language::Cxx => (
                 &self.toolchain.cxx,
-                self.standard_flag(&target.settings.cxx_standard, "++"),
+                self.standard_flag(
+                    &at_least(&target.settings.cxx_standard, common.cxx_standard),
+                    "++",
+                ),
                 &common.cxx_flags,
             ),
             _ => (
@@ -205,15 +221,16 @@ impl Planner<'_> {
                 &common.c_flags,
             ),
         };
-        let (shown, extension) = (self.shorten(&source), if is_msvc { "obj" } else { "o" });
-        let name = format!(
-            "{}-{:08x}.{extension}",
-            source.file_stem().unwrap_or_default(),
-            text::hash(shown) as u32
-        );
-        let object =
-            Utf8PathBuf::from(format!("{}/objects/{}/{name}", self.private_dir, target.name.text));
+        let object = self.object_path(target, &source);
         let depfile = (!is_msvc).then(|| object.with_extension("d"));
+        // The extension may say otherwise.
+        let forced = match (Language::of(&source) == Some(language), language, is_msvc) {
+            (true, ..) => Vec::new(),
+            (_, Language::Cxx, true) => words!["/TP"],
+            (_, _, true) => words!["/TC"],
+            (_, Language::Cxx, _) => words!["-x", "c++"],
+            _ => words!["-x", "c"],
+        };
         let files = match &depfile {
             Some(depfile) => {
                 words!["-MD", "-MT", "object", "-MF", depfile, "-o", object, "-c", source]
@@ -227,14 +244,18 @@ impl Planner<'_> {
             &tool.words,
             &common.preprocessor,
             &[standard],
+            profile,
             &common.flags,
             own_flags,
+            &common.source_flags,
             &tool.flags,
+            &forced,
             &files,
         ]
         .concat();
         Step {
-            label: format!("compile {shown}"),
+            label: format!("compile {}", self.shorten(&source)),
+            response_file: self.response_file(&argv, tool.launcher.len() + tool.words.len()),
             action: Action::Compile { argv, depfile, search: common.search.clone() },
             inputs: [&[source][..], &tool.programs].concat(),
             after: common.after.clone(),

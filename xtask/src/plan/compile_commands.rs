@@ -1,6 +1,6 @@
 //! `compile_commands.json`, for editors and linters.
 
-use super::{Action, Language, Planner, Step};
+use super::{Action, Planner, Step};
 use crate::error::{Error, Result};
 use camino::Utf8Path;
 use serde::Serialize;
@@ -17,16 +17,13 @@ impl Planner<'_> {
         let mut lines = Vec::new();
         for Step { action, inputs, outputs, .. } in &self.plan.steps {
             if let Action::Compile { argv, .. } = action {
-                let tool = if Language::of(&inputs[0]) == Some(Language::Cxx) {
-                    &self.toolchain.cxx
-                } else {
-                    &self.toolchain.c
-                };
+                let launchers = [&self.toolchain.c.launcher, &self.toolchain.cxx.launcher];
+                let used = launchers.into_iter().filter(|launcher| argv.starts_with(launcher));
                 let entry = Entry {
                     directory: self.build_dir,
                     file: &inputs[0],
                     output: &outputs[0],
-                    arguments: &argv[tool.launcher.len()..],
+                    arguments: &argv[used.map(Vec::len).max().unwrap_or(0)..],
                 };
                 lines.push(serde_json::to_string(&entry).map_err(Error::failed)?);
             }

@@ -3,7 +3,7 @@
 use super::{Planner, index};
 use crate::error::Result;
 use crate::graph;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub struct Group {
     pub name: String,
@@ -15,7 +15,7 @@ impl<'a> Planner<'a> {
     /// Each group with all the checks in it, however deeply nested.
     pub(super) fn groups(&self, checks: &HashMap<&'a str, usize>) -> Result<Vec<Group>> {
         let entries = &self.manifest.entries;
-        index("group", entries.groups.iter().map(|group| &group.name))?;
+        let declared = index("group", entries.groups.iter().map(|group| &group.name))?;
         // Checks and groups are nodes of one graph, the checks first.
         let mut names: Vec<&str> =
             entries.checks.iter().map(|check| check.name.text.as_str()).collect();
@@ -45,11 +45,12 @@ impl<'a> Planner<'a> {
                 members[nodes[group]].push(position);
             }
         }
+        let switched_off: HashSet<_> = entries.switched_off.iter().map(|off| &off.text).collect();
         for group in &entries.groups {
             for member in &group.members {
                 match nodes.get(member.text.as_str()) {
                     Some(node) => members[nodes[group.name.text.as_str()]].push(*node),
-                    None if entries.switched_off.iter().any(|off| off.text == member.text) => {}
+                    None if switched_off.contains(&member.text) => {}
                     None => {
                         return Err(self.manifest.unknown(
                             "check or group",
@@ -61,8 +62,7 @@ impl<'a> Planner<'a> {
                 }
             }
         }
-        let declared =
-            |node: usize| entries.groups.iter().find(|group| group.name.text == names[node]);
+        let declared = |node: usize| declared.get(names[node]).map(|index| &entries.groups[*index]);
         let flatten = |node: usize| {
             let mut reached =
                 graph::order(names.len(), [node], |node| &members[node]).map_err(|cycle| {

@@ -1,6 +1,7 @@
 //! The steps that archive or link a target, and how each link mode reaches OpenCL.
 
 use super::artifact::Artifact;
+use super::libraries::Used;
 use super::{Action, Planner, Step};
 use crate::error::Result;
 use crate::host::Os;
@@ -18,6 +19,8 @@ pub struct Linkage {
     pub inputs: Vec<Utf8PathBuf>,
     pub mode: Option<LinkMode>,
     pub has_cxx: bool,
+    /// A shared library behind it links to the loader.
+    loader_is_indirect: bool,
 }
 
 impl Linkage {
@@ -37,18 +40,17 @@ impl Linkage {
 }
 
 impl Planner<'_> {
-    pub(super) fn linkage(&self, target: &Target, linked: &[&Target]) -> Result<Linkage> {
+    /// What a target's settings and libraries put on its link line.
+    pub(super) fn linkage(&self, target: &Target, used: &Used<'_>) -> Result<Linkage> {
         let platform = &self.toolchain.platform;
         let mut linkage = Linkage {
             mode: self.link_mode(target),
             has_cxx: self.uses_cxx(target),
             ..Linkage::default()
         };
-        let mut usages = vec![&target.settings.private, &target.public];
-        // The same run path serves the build directory and the install prefix.
-        let mut run_paths =
-            words![if platform.os == Os::Mac { "@loader_path/../lib" } else { "$ORIGIN/../lib" }];
-        for library in linked {
+        let (mut usages, mut run_paths) =
+            (vec![&target.settings.private, &target.public], Vec::new());
+        for library in &used.linked {
             if let Some(artifact) = self.artifact(library)? {
                 linkage.add_file(artifact.for_linker().into());
                 if library.kind == TargetKind::Shared && library.imported.is_some() {
@@ -63,18 +65,60 @@ impl Planner<'_> {
             }
             usages.push(&library.public);
         }
-        linkage.add_flags(match target.kind {
-            TargetKind::Shared => self.toolchain.shared_flags.clone(),
-            _ => self.toolchain.executable_flags.clone(),
-        });
         for usage in usages {
             let flags = self.expand_all(&usage.link_flags, &mut linkage.inputs)?;
             linkage.add_flags(flags);
-            linkage.args.extend(self.modules_of(usage).flat_map(|module| module.link.clone()));
+            for module in self.modules_of(usage) {
+                linkage.args.extend_from_slice(&module.link);
+                linkage.inputs.extend_from_slice(&module.link_inputs);
+                linkage.has_cxx |= module.has_cxx;
+                linkage.mode = linkage.mode.or(module.uses_opencl.then_some(self.manifest.link));
+            }
             linkage.args.extend(
                 usage.system_libraries.iter().map(|name| platform.system_library(&name.text)),
             );
         }
+        linkage.args.extend(self.run_path_flags(&run_paths));
+        // The linker looks for what shared libraries need on LD_LIBRARY_PATH, where it may find a
+        // vendor's loader without symbol versions. Naming the loader stops that search.
+        let needs_loader = |library: &&Target| self.link_mode(library) == Some(LinkMode::Loader);
+        linkage.loader_is_indirect = used.indirect.iter().any(needs_loader);
+        Ok(linkage)
+    }
+
+    fn run_path_flags(&self, paths: &[String]) -> Vec<String> {
+        let paths = paths.iter().filter(|_| self.toolchain.platform.os != Os::Windows);
+        // -Xlinker keeps a path whole where -Wl would split it at commas.
+        paths.flat_map(|path| words!["-Xlinker", "-rpath", "-Xlinker", path]).collect()
+    }
+
+    /// The whole link line but for the objects: with the user's flags, OpenCL and the run paths.
+    pub(super) fn link_line(
+        &self,
+        target: &Target,
+        used: &Used<'_>,
+        artifact: &Artifact,
+    ) -> Result<Linkage> {
+        let (platform, own) = (&self.toolchain.platform, self.linkage(target, used)?);
+        let mut linkage = Linkage { flags: Vec::new(), args: Vec::new(), ..own };
+        linkage.add_flags(match target.kind {
+            TargetKind::Shared => self.toolchain.shared_flags.clone(),
+            _ => self.toolchain.executable_flags.clone(),
+        });
+        // The same run path serves the build directory and the install prefix.
+        let (origin, lib) = (
+            if platform.os == Os::Mac { "@loader_path" } else { "$ORIGIN" },
+            self.linked_dir.join("lib"),
+        );
+        let mut run_paths = words![format!("{origin}/../lib")];
+        if target.output_dir.is_some()
+            || self.is_dependency && target.kind == TargetKind::Executable
+        {
+            run_paths
+                .push(format!("{origin}/{}", files::relative(&lib, files::parent(&artifact.file))));
+        }
+        linkage.flags.extend(own.flags.into_iter().chain(self.run_path_flags(&run_paths)));
+        linkage.args.extend(own.args);
         match linkage.mode {
             None => {}
             Some(LinkMode::Direct) => linkage.add_file(self.runtime_artifact().for_linker().into()),
@@ -87,19 +131,20 @@ impl Planner<'_> {
                 linkage.args.extend(runtime::system_libraries(platform));
             }
         }
-        if platform.os != Os::Windows {
-            // -Xlinker keeps a path whole where -Wl would split it at commas.
-            linkage.args.extend(
-                run_paths.iter().flat_map(|path| words!["-Xlinker", "-rpath", "-Xlinker", path]),
-            );
-        }
         if platform.os == Os::Linux {
             // RUNPATH, unlike RPATH, yields to LD_LIBRARY_PATH, which the intercept layer relies on.
             linkage.args.extend(words![
                 "-Wl,--enable-new-dtags",
                 "-Xlinker",
-                format!("-rpath-link={}/lib", self.build_dir)
+                format!("-rpath-link={}", self.loadable(&lib))
             ]);
+            if linkage.loader_is_indirect && linkage.mode != Some(LinkMode::Loader) {
+                linkage.args.extend(words![
+                    "-Wl,--push-state,--as-needed",
+                    "-lOpenCL",
+                    "-Wl,--pop-state"
+                ]);
+            }
         }
         Ok(linkage)
     }
@@ -118,13 +163,15 @@ impl Planner<'_> {
         let argv =
             [archiver.words.clone(), output, objects.iter().map(ToString::to_string).collect()]
                 .concat();
-        self.step(
-            "archive",
-            Action::run(argv),
-            [objects, archiver.programs.clone()].concat(),
-            file,
-            Some(&target.name.at),
-        )
+        // Apple's `ar` reads no response files.
+        let response_file = self
+            .response_file(&argv, archiver.words.len())
+            .filter(|_| self.toolchain.platform.os != Os::Mac);
+        let inputs = [objects, archiver.programs.clone()].concat();
+        Step {
+            response_file,
+            ..self.step("archive", Action::run(argv), inputs, file, Some(&target.name.at))
+        }
     }
 
     /// The flags that make a shared library and name it.
@@ -160,11 +207,15 @@ impl Planner<'_> {
         &self,
         target: &Target,
         objects: Vec<Utf8PathBuf>,
-        linked: &[&Target],
+        used: &Used<'_>,
         artifact: &Artifact,
     ) -> Result<Step> {
-        let linkage = self.linkage(target, linked)?;
+        let linkage = self.link_line(target, used, artifact)?;
         let (mut argv, programs) = self.linker(linkage.has_cxx, artifact);
+        let kept = argv
+            .iter()
+            .take_while(|word| !word.starts_with('-') && !word.starts_with("/nologo"))
+            .count();
         if !self.toolchain.platform.is_msvc() {
             argv.extend(self.sanitizer_flags()?);
         }
@@ -176,6 +227,7 @@ impl Planner<'_> {
         let inputs = [objects, linkage.inputs, programs].concat();
         Ok(Step {
             outputs: artifact.outputs(),
+            response_file: self.response_file(&argv, kept),
             ..self.step("link", Action::run(argv), inputs, &artifact.file, Some(&target.name.at))
         })
     }

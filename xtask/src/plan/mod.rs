@@ -6,10 +6,13 @@ mod cargo;
 mod checks;
 mod compile;
 mod compile_commands;
-mod consumers;
+mod dependencies;
 mod groups;
 mod language;
+mod libraries;
 mod link;
+mod objects;
+mod package;
 mod placeholders;
 mod products;
 mod runtime;
@@ -22,17 +25,21 @@ pub use groups::Group;
 pub use language::Language;
 pub use runtime::registration;
 pub use sanitizers::sanitizers;
-pub use step::{Action, CargoBuild, Content, Goal, Installed, Invocation, Step};
+pub use step::{Action, CargoBuild, Content, Goal, Installed, Invocation, ResponseFile, Step};
 
 use crate::error::Result;
-use crate::host::{Toolchain, pkg_config::Modules};
-use crate::manifest::{Installation, Location, Manifest, Name, error_at};
+use crate::host::{Module, Os, Toolchain, pkg_config::Modules};
+use crate::manifest::{Cl, Installation, Location, Manifest, Name, error_at};
 use crate::runtime::Store;
 use camino::{Utf8Path, Utf8PathBuf};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// Holds all that is not of an install prefix's shape: objects, logs and the journal.
 pub const PRIVATE_DIR: &str = ".cacl";
+/// Below `PRIVATE_DIR`, holds what `install` links in another mode than `build` does.
+pub const STAGING_DIR: &str = "for-install";
+/// A step that waits for more files than this waits for one step that waits for them.
+const MANY_FILES: usize = 16;
 
 #[derive(Default)]
 pub struct Plan {
@@ -50,6 +57,8 @@ pub struct Plan {
     /// All its files, unless nothing in a cross build uses it.
     pub runtime_files: Vec<Utf8PathBuf>,
     pub compile_commands: Utf8PathBuf,
+    /// It installs a program that is linked to the runtime, and so sees no other driver.
+    pub installs_tied_program: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -61,14 +70,28 @@ pub struct Inputs<'a> {
     pub top_dir: &'a Utf8Path,
     pub store: &'a Store,
     pub modules: &'a Modules,
+    /// The root build directory, and a path to it that `dlopen` takes as it is.
+    pub loadable_dir: (&'a Utf8Path, &'a Utf8Path),
 }
 
 struct Planner<'a> {
+    inputs: Inputs<'a>,
     manifest: &'a Manifest,
     toolchain: &'a Toolchain,
     build_dir: &'a Utf8Path,
     private_dir: Utf8PathBuf,
     cargo_dir: Utf8PathBuf,
+    /// Holds `bin/` and the shared libraries of `lib/`. Most often it is the build directory.
+    linked_dir: Utf8PathBuf,
+    /// The root manifest's, which name the runtime.
+    runtime: &'a Cl,
+    is_dependency: bool,
+    /// The flags of each dependency, or why it is missing.
+    provided: HashMap<&'a str, (&'a Name, Result<Module, String>)>,
+    /// The outputs of generators and configured files, as they are written.
+    generated: HashSet<&'a Utf8Path>,
+    /// What every compilation waits for.
+    configured: Vec<Utf8PathBuf>,
     modules: &'a Modules,
     targets: HashMap<&'a str, usize>,
     kernels: HashMap<&'a str, usize>,
@@ -78,25 +101,14 @@ struct Planner<'a> {
 }
 
 pub fn make(inputs: Inputs<'_>) -> Result<Plan> {
-    let Inputs { manifest, toolchain, build_dir, top_dir, store, modules } = inputs;
-    let entries = &manifest.entries;
-    let mut planner = Planner {
-        manifest,
-        toolchain,
-        build_dir,
-        private_dir: build_dir.join(PRIVATE_DIR),
-        cargo_dir: top_dir.join(PRIVATE_DIR).join("cargo"),
-        modules,
-        targets: index("target", entries.targets.iter().map(|target| &target.name))?,
-        kernels: index("kernel", entries.kernels.iter().map(|kernel| &kernel.name))?,
-        named: HashMap::new(),
-        plan: Plan::default(),
-    };
-    planner.name_goals()?;
-    planner.plan_runtime(store)?;
-    planner.plan_products()?;
-    planner.plan_targets()?;
+    let mut planner = Planner::new(inputs)?;
+    planner.plan_runtime(inputs.store)?;
+    planner.plan_project_files()?;
+    planner.plan_packages()?;
+    planner.plan_compile_commands()?;
     planner.plan_checks()?;
+    // Listings show the runtime last.
+    planner.plan.goals.rotate_left(1);
     Ok(planner.plan)
 }
 
@@ -123,6 +135,43 @@ fn index<'a>(
 }
 
 impl<'a> Planner<'a> {
+    fn new(inputs: Inputs<'a>) -> Result<Self> {
+        let Inputs { manifest, toolchain, build_dir, top_dir, modules, .. } = inputs;
+        let (entries, private_dir) = (&manifest.entries, build_dir.join(PRIVATE_DIR));
+        let generated = entries.generators.iter().flat_map(|generator| &generator.outputs);
+        let generated = generated.chain(entries.configured.iter().map(|file| &file.output));
+        Ok(Planner {
+            inputs,
+            manifest,
+            toolchain,
+            build_dir,
+            cargo_dir: top_dir.join(PRIVATE_DIR).join("cargo"),
+            linked_dir: match manifest.is_linked_for_install {
+                true => private_dir.join(STAGING_DIR),
+                false => build_dir.into(),
+            },
+            private_dir,
+            runtime: &manifest.cl,
+            is_dependency: false,
+            provided: HashMap::new(),
+            generated: generated.map(Utf8PathBuf::as_path).collect(),
+            configured: Vec::new(),
+            modules,
+            targets: index("target", entries.targets.iter().map(|target| &target.name))?,
+            kernels: index("kernel", entries.kernels.iter().map(|kernel| &kernel.name))?,
+            named: HashMap::new(),
+            plan: Plan::default(),
+        })
+    }
+
+    /// All that a manifest builds, whether it is the root or a dependency.
+    fn plan_project_files(&mut self) -> Result {
+        self.name_goals()?;
+        self.plan_dependencies()?;
+        self.plan_products()?;
+        self.plan_targets()
+    }
+
     fn add(&mut self, step: Step) -> Result {
         for output in &step.outputs {
             if let Some(other) =
@@ -155,7 +204,28 @@ impl<'a> Planner<'a> {
             after: Vec::new(),
             outputs: vec![output.into()],
             origin: origin.cloned(),
+            response_file: None,
         }
+    }
+
+    /// `kept` words of `argv` must stay on the command line.
+    fn response_file(&self, argv: &[String], kept: usize) -> Option<ResponseFile> {
+        let platform = &self.toolchain.platform;
+        // Windows allows 32,767 characters. Linux allows more, but shares it with the environment.
+        let limit = if platform.os == Os::Windows { 30_000 } else { 100_000 };
+        let is_long = argv.iter().map(|word| word.len() + 3).sum::<usize>() > limit;
+        is_long.then_some(ResponseFile { kept, is_msvc: platform.is_msvc() })
+    }
+
+    /// What to wait for in place of `files`, so that many steps waiting for many files stay cheap.
+    fn barrier(&mut self, name: &str, files: Vec<Utf8PathBuf>) -> Result<Vec<Utf8PathBuf>> {
+        if files.len() <= MANY_FILES {
+            return Ok(files);
+        }
+        let path = self.private_dir.join("ready").join(crate::text::file_name_for(name));
+        let step = self.step("", Action::Write(String::new()), Vec::new(), &path, None);
+        self.add(Step { label: format!("gather {name}"), after: files, ..step })?;
+        Ok(vec![path])
     }
 
     fn write(&mut self, path: &Utf8Path, text: String, origin: Option<&Location>) -> Result {
@@ -164,7 +234,10 @@ impl<'a> Planner<'a> {
 
     fn shorten<'p>(&self, path: &'p Utf8Path) -> &'p str {
         let below = |base: &Utf8Path| path.as_str().strip_prefix(base.as_str())?.strip_prefix('/');
-        below(self.build_dir).or_else(|| below(&self.manifest.directory)).unwrap_or(path.as_str())
+        let bases = [&self.linked_dir, self.build_dir, &self.manifest.directory];
+        // A dependency's own directory lies in `linked_dir`.
+        let mut bases = self.is_dependency.then_some(self.build_dir).into_iter().chain(bases);
+        bases.find_map(below).unwrap_or(path.as_str())
     }
 
     fn goal(&mut self, name: &'a Name, kind: &'static str, files: Vec<Utf8PathBuf>, default: bool) {
@@ -194,15 +267,10 @@ impl<'a> Planner<'a> {
     }
 
     fn kernel_path(&self, name: &str, at: &Location) -> Result<Utf8PathBuf> {
-        if !self.kernels.contains_key(name) {
-            return Err(self.manifest.unknown(
-                "kernel",
-                name,
-                Some(at),
-                self.kernels.keys().copied(),
-            ));
-        }
-        Ok(self.build_dir.join(format!("share/kernels/{name}.spv")))
+        let unknown =
+            || self.manifest.unknown("kernel", name, Some(at), self.kernels.keys().copied());
+        let kernel = &self.manifest.entries.kernels[*self.kernels.get(name).ok_or_else(unknown)?];
+        Ok(self.build_dir.join("share/kernels").join(&kernel.file_name))
     }
 
     fn generated_dir(&self) -> Utf8PathBuf {

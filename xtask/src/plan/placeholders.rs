@@ -3,7 +3,7 @@
 use super::Planner;
 use crate::error::Result;
 use crate::manifest::{Built, Location, Part, TargetKind, Template};
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 impl Planner<'_> {
     fn built_path(&self, built: &Built, at: &Location) -> Result<Utf8PathBuf> {
@@ -15,21 +15,16 @@ impl Planner<'_> {
                 let artifact =
                     self.artifact(&entries.targets[self.target_index("target", name, at)?])?;
                 let artifact = artifact.ok_or_else(|| {
-                    at.error(format_args!("`{name}` is an interface library, which has no file"))
+                    at.error(format_args!(
+                        "`{name}` is an interface or object library, which has no file"
+                    ))
                 })?;
                 Ok(artifact.by_name().into())
             }
             Built::Generated(path) => {
-                let generated = entries.generators.iter().flat_map(|generator| &generator.outputs);
-                let known =
-                    generated.chain(entries.configured.iter().map(|configured| &configured.output));
-                if !known.clone().any(|output| output == path) {
-                    return Err(self.manifest.unknown(
-                        "generated file",
-                        path,
-                        Some(at),
-                        known.map(|output| output.as_str()),
-                    ));
+                if !self.generated.contains(Utf8Path::new(path)) {
+                    let known = self.generated.iter().map(|output| output.as_str());
+                    return Err(self.manifest.unknown("generated file", path, Some(at), known));
                 }
                 Ok(self.generated_dir().join(path))
             }

@@ -2,9 +2,10 @@
 
 use super::{Action, Goal, Invocation, Planner, Step};
 use crate::error::Result;
-use crate::manifest::{Configure, Data, Generate, Kernel, Name, TargetKind};
+use crate::manifest::{Configure, Data, Generate, Kernel, KernelLanguage, Name, TargetKind};
 use crate::text;
 use camino::Utf8PathBuf;
+use std::collections::HashMap;
 
 impl Planner<'_> {
     /// Comes before any step, so that entries can name each other in any order.
@@ -12,8 +13,12 @@ impl Planner<'_> {
         let entries = &self.manifest.entries;
         for target in &entries.targets {
             let kind = if target.kind == TargetKind::Executable { "executable" } else { "library" };
-            let files = self.artifact(target)?.map(|artifact| artifact.by_name().into());
-            self.goal(&target.name, kind, files.into_iter().collect(), target.default);
+            let kind = if target.public.dependency.is_some() { "dependency" } else { kind };
+            let files = match target.kind {
+                TargetKind::Object => self.objects_of(target)?,
+                _ => Vec::from_iter(self.artifact(target)?.map(|it| it.by_name().into())),
+            };
+            self.goal(&target.name, kind, files, target.default);
         }
         for Kernel { name, .. } in &entries.kernels {
             self.goal(name, "kernel", vec![self.kernel_path(&name.text, &name.at)?], true);
@@ -27,7 +32,7 @@ impl Planner<'_> {
         for configured in &entries.configured {
             let files = vec![self.generated_dir().join(&configured.output)];
             self.plan.goals.push(Goal {
-                name: configured.output.to_string(),
+                name: self.shorten(&configured.output).into(),
                 kind: "configure",
                 files,
                 default: true,
@@ -41,17 +46,38 @@ impl Planner<'_> {
                 true,
             );
         }
+        let goals =
+            self.plan.goals.iter().map(|goal| ((goal.kind, goal.name.as_str()), &goal.files));
+        let goals: HashMap<_, _> = goals.collect();
+        let mut families = Vec::new();
+        for family in &entries.families {
+            let members =
+                family.members.iter().filter_map(|name| goals.get(&(family.kind, name.as_str())));
+            families.push((&family.name, members.copied().flatten().cloned().collect()));
+        }
+        families.into_iter().for_each(|(name, files)| self.goal(name, "for-each", files, false));
         Ok(())
     }
 
     pub(super) fn plan_products(&mut self) -> Result {
         let entries = &self.manifest.entries;
+        self.configured =
+            self.barrier("the configured files", self.plain_configured_files().collect())?;
         entries.kernels.iter().try_for_each(|kernel| self.plan_kernel(kernel))?;
         entries.configured.iter().try_for_each(|configured| self.plan_configured(configured))?;
         entries.generators.iter().try_for_each(|generator| self.plan_generator(generator))?;
         for data in &entries.data {
             for (from, to) in self.copies(data)? {
-                self.add(self.step("copy", Action::Copy, vec![from], &to, Some(&data.name.at)))?;
+                // A file that is generated in place only needs installing.
+                if from != to {
+                    self.add(self.step(
+                        "copy",
+                        Action::Copy,
+                        vec![from],
+                        &to,
+                        Some(&data.name.at),
+                    ))?;
+                }
                 self.install_built(&data.installation, &to);
             }
         }
@@ -89,28 +115,33 @@ impl Planner<'_> {
             (self.path_of(&kernel.source)?, self.kernel_path(&name.text, &name.at)?);
         let mut after = self.files_named(&kernel.depends)?;
         let mut options = self.expand_all(&kernel.options, &mut after)?;
-        let is_source = match source.extension() {
-            Some("cl") => true,
-            Some("spv" | "spvasm") if options.is_empty() => false,
-            Some("spv" | "spvasm") => {
-                return Err(kernel.options[0].at.error("only a .cl source takes options"));
-            }
-            _ => {
-                return Err(kernel
-                    .source
-                    .at
-                    .error("a kernel's source is a .cl, .spvasm or .spv file"));
-            }
-        };
+        let by_extension =
+            KernelLanguage::CHOICES.iter().find(|(name, _)| source.extension() == Some(name));
+        let language =
+            kernel.language.or(by_extension.map(|(_, language)| *language)).ok_or_else(|| {
+                let error =
+                    kernel.source.at.error("a kernel's source is a .cl, .spvasm or .spv file");
+                error.help(
+                    "for another extension, set `language` to \"cl\", \"spvasm\" or \"spv\""
+                        .to_owned(),
+                )
+            })?;
+        let is_source = language == KernelLanguage::OpenClC;
+        if !is_source && !options.is_empty() {
+            return Err(kernel.options[0].at.error("only a .cl source takes options"));
+        }
         if let Err(invalid) = cacl_clc::Options::from_words(&options, cacl_clc::Stage::Compile) {
             let culprit = options.iter().position(|option| invalid.0.contains(option.as_str()));
             return Err(culprit.map_or(&name.at, |index| &kernel.options[index].at).error(invalid));
         }
+        if is_source {
+            options.extend_from_slice(&self.toolchain.kernel_options);
+        }
         if is_source && self.manifest.entries.generates_files() {
             options.push(format!("-I{}", self.generated_dir()));
-            after.extend(self.plain_configured_files());
+            after.extend_from_slice(&self.configured);
         }
-        let action = Action::Kernel { options, directory: name.at.directory().into() };
+        let action = Action::Kernel { language, options, directory: name.at.directory().into() };
         let label = format!("kernel {}", self.shorten(&source));
         self.add(Step {
             label,
@@ -134,12 +165,24 @@ impl Planner<'_> {
     pub(super) fn plain_configured_files(&self) -> impl Iterator<Item = Utf8PathBuf> {
         let configured = self.manifest.entries.configured.iter();
         configured
-            .filter(|configured| configured.input.literal().is_some())
+            .filter(|configured| {
+                configured.is_inline
+                    || configured.input.literal().is_some_and(|path| {
+                        !camino::Utf8Path::new(path).starts_with(self.build_dir)
+                    })
+            })
             .map(|configured| self.generated_dir().join(&configured.output))
     }
 
     fn plan_configured(&mut self, configured: &Configure) -> Result {
         let manifest = self.manifest;
+        if configured.is_inline {
+            let (text, output) = (
+                self.expand(&configured.input, &mut Vec::new())?,
+                self.generated_dir().join(&configured.output),
+            );
+            return self.write(&output, text, Some(&configured.input.at));
+        }
         let mut values = vec![
             ("PROJECT_NAME".to_owned(), manifest.name.clone()),
             ("PROJECT_VERSION".to_owned(), manifest.version.clone()),
@@ -151,6 +194,7 @@ impl Planner<'_> {
                 .zip(numbers)
                 .map(|(part, number)| (format!("PROJECT_VERSION_{part}"), number.into())),
         );
+        values.extend(crate::manifest::install_dirs(&manifest.install_prefix, &manifest.name));
         values.extend(
             manifest.options.0.iter().map(|(name, setting)| (name.clone(), setting.value.clone())),
         );
@@ -191,13 +235,19 @@ impl Planner<'_> {
             .iter()
             .map(|(name, value)| Ok((name.clone(), self.expand(value, &mut inputs)?)))
             .collect::<Result<_>>()?;
-        inputs.retain(|input| !outputs.contains(input));
+        let own: std::collections::HashSet<_> = outputs.iter().collect();
+        inputs.retain(|input| !own.contains(input));
         let stdout = generator.stdout.as_ref().map(|path| self.generated_dir().join(path));
+        let directory =
+            generator.working_dir.as_ref().map(|path| self.path_of(path)).transpose()?;
+        let directories = generator.directories.iter().map(|path| self.generated_dir().join(path));
         self.add(Step {
             label: format!("generate {}", generator.name.text),
             action: Action::Run(Invocation {
                 argv,
-                directory: Some(generator.name.at.directory().into()),
+                directory: directory.or_else(|| Some(generator.name.at.directory().into())),
+                directories: directories.collect(),
+                runs_jobs: true,
                 env,
                 stdout,
             }),
@@ -205,13 +255,16 @@ impl Planner<'_> {
             after: Vec::new(),
             outputs,
             origin: Some(generator.name.at.clone()),
+            response_file: None,
         })
     }
 
     pub(super) fn copies(&self, data: &Data) -> Result<Vec<(Utf8PathBuf, Utf8PathBuf)>> {
         let pair = |(source, directory): &(_, Utf8PathBuf)| {
             let from = self.path_of(source)?;
-            let to = self.build_dir.join(directory).join(from.file_name().unwrap_or_default());
+            let name =
+                data.output_name.as_ref().map(|name| name.text.as_str()).or(from.file_name());
+            let to = self.build_dir.join(directory).join(name.unwrap_or_default());
             Ok((from, to))
         };
         data.files.iter().map(pair).collect()

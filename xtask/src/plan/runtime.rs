@@ -1,7 +1,7 @@
 //! The steps that put the runtime into a build directory, and register drivers with loaders.
 
 use super::artifact::Artifact;
-use super::{Action, Content, Goal, Planner, Step, consumers};
+use super::{Action, Content, Goal, Planner, Step};
 use crate::error::Result;
 use crate::host::Os;
 use crate::manifest::{Installation, Location};
@@ -22,24 +22,26 @@ pub fn registration(os: Os, library: &Utf8Path) -> String {
 
 impl Planner<'_> {
     pub(super) fn runtime_artifact(&self) -> Artifact {
-        self.shared_artifact(
-            &self.manifest.cl.runtime_name,
-            Some(&self.manifest.cl.runtime_version),
-            None,
-        )
+        self.shared_artifact(&self.runtime.runtime_name, Some(&self.runtime.runtime_version), None)
     }
 
     pub(super) fn runtime_archive(&self) -> Utf8PathBuf {
         let platform = &self.toolchain.platform;
         // With MSVC the import library has the plain name.
         let name =
-            self.manifest.cl.runtime_name.clone() + if platform.is_msvc() { "_static" } else { "" };
-        self.build_dir.join("lib").join(platform.static_library(&name))
+            self.runtime.runtime_name.clone() + if platform.is_msvc() { "_static" } else { "" };
+        self.linked_dir.join("lib").join(platform.static_library(&name))
+    }
+
+    /// A path in the build directory, spelled so that the dynamic linker takes it as it is.
+    pub(super) fn loadable(&self, path: &Utf8Path) -> Utf8PathBuf {
+        let (real, alias) = self.inputs.loadable_dir;
+        path.strip_prefix(real).map_or(path.into(), |below| alias.join(below))
     }
 
     pub(super) fn registration_path(&self, name: &str) -> Utf8PathBuf {
         let extension = if self.toolchain.platform.os == Os::Windows { "reg" } else { "icd" };
-        self.build_dir.join(format!("share/OpenCL/vendors/{name}.{extension}"))
+        self.linked_dir.join(format!("share/OpenCL/vendors/{name}.{extension}"))
     }
 
     /// Plans both of a driver's `.icd` files: the build directory's, and the installed one.
@@ -51,12 +53,13 @@ impl Planner<'_> {
         origin: Option<&Location>,
     ) -> Result {
         let path = self.registration_path(name);
-        let action = Action::Write(registration(self.toolchain.platform.os, library));
+        let action =
+            Action::Write(registration(self.toolchain.platform.os, &self.loadable(library)));
         self.add(Step {
             after: vec![library.into()],
             ..self.step("write", action, Vec::new(), &path, origin)
         })?;
-        let installed = library.strip_prefix(self.build_dir).unwrap_or(library);
+        let installed = library.strip_prefix(&self.linked_dir).unwrap_or(library);
         self.install(installation, &path, Content::Registration(installed.into()));
         Ok(())
     }
@@ -75,11 +78,7 @@ impl Planner<'_> {
         };
         self.add(step)?;
         self.publish(&artifact, &installation, None)?;
-        for (path, text) in consumers::files(cl, &self.toolchain.platform, &artifact, &archive) {
-            let path = self.build_dir.join(path);
-            self.write(&path, text, None)?;
-            self.install_built(&installation, &path);
-        }
+        self.plan_runtime_package(&artifact, &archive, &installation)?;
         self.register(&cl.runtime_name, artifact.by_name(), &installation, None)?;
         // The names that these components have in oneAPI Construction Kit.
         for installed in &mut self.plan.installed {
@@ -94,7 +93,7 @@ impl Planner<'_> {
             .plan
             .installed
             .iter()
-            .map(|installed| self.build_dir.join(&installed.path))
+            .map(|installed| self.linked_dir.join(&installed.path))
             .collect();
         let is_used =
             self.manifest.entries.targets.iter().any(|target| self.link_mode(target).is_some());

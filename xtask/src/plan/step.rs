@@ -1,6 +1,6 @@
 //! The plan's plain data: steps, and what is installed.
 
-use crate::manifest::{Location, Package};
+use crate::manifest::{KernelLanguage, Location, Package};
 use camino::Utf8PathBuf;
 
 pub struct Step {
@@ -14,6 +14,15 @@ pub struct Step {
     /// Never empty.
     pub outputs: Vec<Utf8PathBuf>,
     pub origin: Option<Location>,
+    pub response_file: Option<ResponseFile>,
+}
+
+/// Takes the arguments of a command line that is too long for the system.
+#[derive(Clone, Copy)]
+pub struct ResponseFile {
+    /// How many words stay on the command line: the program, and any launcher.
+    pub kept: usize,
+    pub is_msvc: bool,
 }
 
 /// Actions that take one file to another use the step's first input and first output.
@@ -29,6 +38,7 @@ pub enum Action {
     },
     Cargo(CargoBuild),
     Kernel {
+        language: KernelLanguage,
         options: Vec<String>,
         /// Where relative `-I` paths start.
         directory: Utf8PathBuf,
@@ -54,6 +64,10 @@ pub struct Invocation {
     pub directory: Option<Utf8PathBuf>,
     pub env: Vec<(String, String)>,
     pub stdout: Option<Utf8PathBuf>,
+    /// Those of the step's outputs that are directories.
+    pub directories: Vec<Utf8PathBuf>,
+    /// It may start jobs of its own, and so gets the jobserver.
+    pub runs_jobs: bool,
 }
 
 #[derive(Hash)]
@@ -68,7 +82,8 @@ pub struct CargoBuild {
 
 impl Action {
     pub fn run(argv: Vec<String>) -> Self {
-        Action::Run(Invocation { argv, ..Invocation::default() })
+        let runs_jobs = argv.iter().any(|word| word.starts_with("-flto"));
+        Action::Run(Invocation { argv, runs_jobs, ..Invocation::default() })
     }
 }
 
@@ -80,6 +95,7 @@ pub struct Goal {
     pub default: bool,
 }
 
+#[derive(Clone)]
 pub struct Installed {
     /// Relative to the prefix.
     pub path: Utf8PathBuf,
@@ -87,6 +103,7 @@ pub struct Installed {
     pub components: Vec<String>,
 }
 
+#[derive(Clone)]
 pub enum Content {
     File(Utf8PathBuf),
     Symlink(String),

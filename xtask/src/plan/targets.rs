@@ -1,40 +1,10 @@
-//! How targets use one another, and the steps of each.
+//! The steps of each target.
 
 use super::{Action, Content, Planner};
 use crate::error::Result;
-use crate::graph;
-use crate::host::pkg_config::Module;
+use crate::host::Module;
 use crate::manifest::{LinkMode, Name, Target, TargetKind, Usage};
 use camino::Utf8PathBuf;
-
-/// The libraries of each target, by position. Lists are reversed, so that a reversed dependency
-/// order keeps the manifest's order among equals.
-struct Libraries<'a> {
-    targets: &'a [Target],
-    all: Vec<Vec<usize>>,
-    public: Vec<Vec<usize>>,
-}
-
-impl<'a> Libraries<'a> {
-    fn reach<'e>(&self, target: usize, edges: impl Fn(usize) -> &'e [usize]) -> Vec<&'a Target> {
-        let order = graph::order(self.targets.len(), self.all[target].iter().copied(), edges)
-            .unwrap_or_default();
-        order.into_iter().rev().map(|index| &self.targets[index]).collect()
-    }
-
-    /// The libraries whose public settings a target compiles with.
-    fn visible(&self, target: usize) -> Vec<&'a Target> {
-        self.reach(target, |index| &self.public[index])
-    }
-
-    /// The libraries on its link line, each before those that it needs.
-    fn linked(&self, target: usize) -> Vec<&'a Target> {
-        self.reach(target, |index| match self.targets[index].kind {
-            TargetKind::Shared if self.targets[index].imported.is_none() => &self.public[index],
-            _ => &self.all[index],
-        })
-    }
-}
 
 impl<'a> Planner<'a> {
     /// `None` for a target that does not use OpenCL.
@@ -43,93 +13,118 @@ impl<'a> Planner<'a> {
         target.settings.link.unwrap_or(Some(self.manifest.link)).filter(|_| is_built)
     }
 
-    /// Those of its pkg-config modules that were found.
-    pub(super) fn modules_of(&self, usage: &Usage) -> impl Iterator<Item = &Module> {
-        usage.pkg_config.iter().filter_map(|name| self.modules.get(&name.text)?.as_ref().ok())
+    /// Those of its pkg-config modules and its dependency that were found.
+    pub(super) fn modules_of<'s>(&'s self, usage: &'s Usage) -> impl Iterator<Item = &'s Module> {
+        self.requirements(usage).filter_map(|(_, module)| module.as_ref().ok())
     }
 
-    fn libraries(&self) -> Result<Libraries<'a>> {
-        let targets = &self.manifest.entries.targets;
-        let position = |name: &Name| {
-            let index = self.target_index("library", &name.text, &name.at).map_err(|error| {
-                let has_advice = error.message.contains("\nhelp: ");
-                error.help((!has_advice).then(|| {
-                    "libraries of the system go in `system-libraries` or `pkg-config`".to_owned()
-                }))
-            })?;
-            match targets[index].kind {
-                TargetKind::Executable => Err(name
-                    .at
-                    .error(format_args!("`{}` is an executable, not a library", name.text))),
-                _ => Ok(index),
-            }
-        };
-        let mut libraries = Libraries { targets, all: Vec::new(), public: Vec::new() };
-        for target in targets {
-            let (private, public) = (&target.settings.private.libraries, &target.public.libraries);
-            libraries
-                .all
-                .push(private.iter().chain(public).rev().map(position).collect::<Result<_>>()?);
-            libraries.public.push(public.iter().rev().map(position).collect::<Result<_>>()?);
-        }
-        graph::order(targets.len(), 0..targets.len(), |index| &libraries.all[index]).map_err(
-            |cycle| {
-                let chain = graph::chain(&cycle, |index| &targets[index].name.text);
-                targets[cycle[0]]
-                    .name
-                    .at
-                    .error(format_args!("libraries use each other in a cycle: {chain}"))
-            },
-        )?;
-        Ok(libraries)
+    fn requirements<'s>(
+        &'s self,
+        usage: &'s Usage,
+    ) -> impl Iterator<Item = (&'s Name, &'s Result<Module, String>)> {
+        let modules =
+            usage.pkg_config.iter().filter_map(|name| Some((name, self.modules.get(&name.text)?)));
+        let dependency = usage.dependency.as_deref().and_then(|name| self.provided.get(name));
+        modules.chain(dependency.map(|(name, module)| (*name, module)))
     }
 
     pub(super) fn plan_targets(&mut self) -> Result {
         let libraries = self.libraries()?;
         for (index, target) in self.manifest.entries.targets.iter().enumerate() {
             self.install_headers(target)?;
-            let Some(artifact) = self.artifact(target)?.filter(|_| target.imported.is_none())
-            else {
+            if target.imported.is_some() || target.kind == TargetKind::Interface {
+                continue;
+            }
+            let used = libraries.used_by(&libraries.all[index]);
+            let mut after = self.refuse_missing_modules(target, &used.linked)?;
+            after.extend(self.files_named(&target.depends)?);
+            let mut objects = self.plan_objects(target, &used.visible, &after)?;
+            let Some(artifact) = self.artifact(target)? else {
                 continue;
             };
-            let (visible, linked) = (libraries.visible(index), libraries.linked(index));
-            let mut after = self.refuse_missing_modules(target, &linked)?;
-            after.extend(self.files_named(&target.depends)?);
-            let mut step = match &target.package {
-                Some(package) => self.cargo_step(target, package, &linked, &artifact)?,
-                None => {
-                    let objects = self.plan_objects(target, &visible, &after)?;
-                    match target.kind {
-                        TargetKind::Static => self.archive_step(target, objects, &artifact),
-                        _ => self.link_step(target, objects, &linked, &artifact)?,
-                    }
+            for library in &used.objects {
+                objects.extend(self.objects_of(library)?);
+            }
+            let mut step = match (&target.package, target.kind) {
+                (Some(package), _) => {
+                    self.cargo_step(target, package, objects, &used, &artifact)?
                 }
+                (None, _) if objects.is_empty() => {
+                    let lack = if target.sources.is_empty() {
+                        "no `sources`"
+                    } else {
+                        "only headers among its sources"
+                    };
+                    return Err(target
+                        .name
+                        .at
+                        .error(format_args!("`{}` has {lack}", target.name.text)));
+                }
+                (None, TargetKind::Static) => self.archive_step(target, objects, &artifact),
+                (None, _) => self.link_step(target, objects, &used, &artifact)?,
             };
             step.after.extend(after);
             self.add(step)?;
-            self.publish(&artifact, &target.settings.installation, Some(&target.name.at))?;
+            let installation = &target.settings.installation;
+            match target.output_dir {
+                Some(_) => {
+                    let path = self
+                        .build_dir
+                        .join("bin")
+                        .join(artifact.file.file_name().unwrap_or_default());
+                    self.install(installation, &path, Content::File(artifact.file));
+                }
+                None => self.publish(&artifact, installation, Some(&target.name.at))?,
+            }
+            self.plan.installs_tied_program |= installation.install
+                && target.kind == TargetKind::Executable
+                && self.linkage(target, &used)?.mode.is_some_and(|mode| mode != LinkMode::Loader);
         }
-        self.plan_compile_commands()
+        Ok(())
     }
 
-    /// A file that can never be built, if the target needs a pkg-config module that is not there.
+    /// What a target outside this project needs in order to use the `libraries` of `user`.
+    pub(super) fn module_for(&mut self, user: &Target) -> Result<Module> {
+        let libraries = self.libraries()?;
+        let direct = user.libraries().rev().map(|name| self.library_index(name));
+        let used = libraries.used_by(&direct.collect::<Result<Vec<_>>>()?);
+        let (mut module, linkage) =
+            (self.compile_module(user, &used.visible)?, self.linkage(user, &used)?);
+        module.before_compiling.extend(self.refuse_missing_modules(user, &used.linked)?);
+        for library in &used.objects {
+            module.link_inputs.extend(self.objects_of(library)?);
+        }
+        let objects = module.link_inputs.iter().map(ToString::to_string);
+        module.link = objects.chain(linkage.flags).chain(linkage.args).collect();
+        module.link_inputs.extend(linkage.inputs);
+        // Shared libraries that are used only privately must be installed too.
+        for library in used.indirect.iter().filter(|library| library.imported.is_none()) {
+            module.link_inputs.extend(self.artifact(library)?.map(|it| it.by_name().into()));
+        }
+        Ok(Module { has_cxx: linkage.has_cxx, uses_opencl: linkage.mode.is_some(), ..module })
+    }
+
+    /// A file that can never be built, if the target needs a package that is not there.
     fn refuse_missing_modules(
         &mut self,
         target: &Target,
         linked: &[&Target],
     ) -> Result<Vec<Utf8PathBuf>> {
         let users = [target].into_iter().chain(linked.iter().copied());
-        let mut names = users.flat_map(Target::modules);
-        let Some((name, cause)) =
-            names.find_map(|name| Some((name, self.modules.get(&name.text)?.as_ref().err()?)))
+        let usages = users.flat_map(|user| [&user.settings.private, &user.public]);
+        let mut required = usages.flat_map(|usage| self.requirements(usage));
+        let Some((name, cause)) = required.find_map(|(name, it)| Some((name, it.as_ref().err()?)))
         else {
             return Ok(Vec::new());
         };
-        let path = self.private_dir.join("objects").join(&target.name.text).join("modules");
+        // A dependency's user may share its name with one of the dependency's own targets.
+        let file = if target.sources.is_empty() { "exported-modules" } else { "modules" };
+        let path = self.private_dir.join("objects").join(&target.name.text).join(file);
         let action =
             Action::Refuse(format!("{}:{}: error: {cause}", name.at.file(), name.at.line()));
         let mut step = self.step("find", action, Vec::new(), &path, Some(&name.at));
         step.label = format!("find {} for {}", name.text, target.name.text);
+        drop(required);
         self.add(step)?;
         Ok(vec![path])
     }

@@ -70,8 +70,13 @@ fn run_cargo(
     shell.change_dir(checkout.map_or(scratch, |checkout| checkout.root));
     let mut target_dir =
         checkout.map_or(scratch.join("target"), |checkout| checkout.target_dir.into());
-    let jobs = jobs.to_string();
-    let mut command = cmd!(shell, "{cargo} build --release --package cacl-runtime --lib --jobs {jobs} --target-dir {target_dir}").quiet();
+    // Cargo finds an inherited jobserver by itself.
+    let jobs = (!host::jobserver::is_inherited()).then(|| format!("--jobs={jobs}"));
+    let mut command = cmd!(
+        shell,
+        "{cargo} build --release --package cacl-runtime --lib {jobs...} --target-dir {target_dir}"
+    )
+    .quiet();
     if checkout.is_none() {
         bundle::unpack(scratch)?;
         // Every project shares the result, so one project's flags must not shape it.

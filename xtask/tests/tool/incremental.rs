@@ -207,3 +207,23 @@ fn what_leaves_the_plan_is_removed_and_response_files_are_tracked() {
     project.cacl(&["build", "--build-dir", "second"]).ok();
     project.cacl_with(&[("CC", "nope")], &["build"]).exits(1).says("name another with CC");
 }
+
+#[test]
+fn headers_are_tracked_whatever_their_names_and_their_sources_are() {
+    let names = ["back\\ slash.h", "two\\\\ more.h", "mid\\dle.h", "$a #b: c.h"];
+    let includes: String = names.iter().map(|name| format!("#include \"{name}\"\n")).collect();
+    let manifest = "[[executable]]\nname = 'a'\nsources = \"new\\nline/a\\n.c\"\nlink = 'none'";
+    let project = Sandbox::new(manifest, &[("new\nline/a\n.c", &(includes + EMPTY_MAIN))]);
+    let touch = |name: &str, text: &str| project.write(&format!("new\nline/{name}"), text);
+    names.iter().for_each(|name| touch(name, ""));
+    let versions = (11..40).map(|version| format!("clang-{version}")).chain(["clang".into()]);
+    let clang = versions.filter_map(|name| which::which(name).ok()).next_back().unwrap();
+    for variables in [[("CC", "cc")], [("CC", clang.to_str().unwrap())]] {
+        project.cacl_with(&variables, &["build"]).ok();
+        for name in names {
+            project.cacl_with(&variables, &["build"]).ok().says("nothing to do");
+            touch(name, "\n");
+            project.cacl_with(&variables, &["build"]).ok().says("link bin/a");
+        }
+    }
+}

@@ -185,3 +185,33 @@ fn a_program_and_its_shared_library_see_one_runtime_in_every_mode() {
         .cacl(&["check", "--link", "all"])
         .ok();
 }
+
+#[test]
+fn a_vendors_unversioned_loader_on_the_library_path_does_not_break_the_link() {
+    let manifest = "cl.link = 'loader'\n[[library]]\nname = 'l'\nkind = 'shared'\nsources = 'l.c'\n"
+        .to_owned() + &executable("a", "link = 'none'\nlibraries = 'l'");
+    let files = [
+        (
+            "l.c",
+            "#include <CL/cl.h>\nint l(void) { cl_uint n; return clGetPlatformIDs(0, 0, &n); }",
+        ),
+        ("a.c", "int l(void); int main(void) { return l(); }"),
+        ("vendor/v.c", "int clGetPlatformIDs(void) { return 0; }"),
+    ];
+    let project = Sandbox::new(&manifest, &files);
+    project
+        .tool(
+            "cc",
+            &[
+                "-shared",
+                "-fPIC",
+                "-Wl,-soname=libOpenCL.so.1",
+                "vendor/v.c",
+                "-o",
+                "vendor/libOpenCL.so.1",
+            ],
+        )
+        .ok();
+    project.cacl_with(&[("LD_LIBRARY_PATH", &project.text_path("vendor"))], &["build"]).ok();
+    project.dynamic_section("build/bin/a").never_says("libOpenCL");
+}

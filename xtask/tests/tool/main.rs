@@ -2,6 +2,7 @@
 
 mod adoption;
 mod checks;
+mod dependencies;
 mod devices;
 mod documents;
 mod findings;
@@ -11,7 +12,11 @@ mod intercept;
 mod linking;
 mod manifests;
 mod platforms;
+mod probes;
 mod processes;
+mod rules;
 mod sandbox;
+mod scale;
 mod setup;
+mod shipping;
 mod targets;

@@ -7,7 +7,7 @@ pub use uninstall::uninstall;
 
 use crate::cli::{InstallArgs, Shared};
 use crate::error::{Cannot, Error, Result};
-use crate::manifest::Defines;
+use crate::manifest::{Defines, install_prefix};
 use crate::plan::{self, Content, Installed};
 use crate::project::{Opening, Project};
 use crate::{files, host, text};
@@ -18,15 +18,7 @@ use std::os::unix::fs::PermissionsExt;
 
 /// The prefix as installed files know it, and the directory that they are written to.
 fn locate(args: &InstallArgs, defines: &Defines) -> Result<(Utf8PathBuf, Utf8PathBuf)> {
-    let prefix = args
-        .prefix
-        .as_deref()
-        .or(defines.get("CMAKE_INSTALL_PREFIX").map(Into::into))
-        .unwrap_or("/usr/local".into());
-    if prefix == "" {
-        return Err(Error::usage("CMAKE_INSTALL_PREFIX is empty"));
-    }
-    let prefix = files::absolute(prefix)?;
+    let prefix = install_prefix(args.prefix.as_deref(), defines)?;
     let Some(staging) = host::variable("DESTDIR") else {
         return Ok((prefix.clone(), prefix));
     };
@@ -73,7 +65,10 @@ fn refuse_overwriting_sources(project: &Project, chosen: &[&Installed], root: &U
 }
 
 pub fn install(shared: &Shared, args: &InstallArgs) -> Result {
-    let project = Project::open(shared, Opening::default())?;
+    // Templates may hold the prefix.
+    let mut shared = shared.clone();
+    shared.define.extend(args.prefix.iter().map(|prefix| format!("CMAKE_INSTALL_PREFIX={prefix}")));
+    let project = Project::open(&shared, Opening::default())?;
     refuse_unknown(
         args,
         project.plan.installed.iter().flat_map(|installed| &installed.components),
@@ -95,6 +90,7 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result {
         Content::Symlink(_) | Content::Registration(_) => None,
     };
     project.build(&chosen.iter().filter_map(source).collect::<Vec<_>>())?;
+    let chosen: Vec<_> = chosen.into_iter().flat_map(with_directory_listed).collect();
 
     // The record comes first, so that an install that stops half-way can be undone too.
     let record_path = Record::path(&root, &project.manifest.name);
@@ -118,14 +114,42 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result {
             error.help("choose a directory that you can write to with --prefix".to_owned())
         })?;
     }
-    for installed in chosen {
+    for installed in &chosen {
         let destination = root.join(&installed.path);
         println!("install {destination}");
         if !shared.dry_run {
             place(&project, installed, &prefix, &destination)?;
         }
     }
+    let has_programs = chosen.iter().any(|installed| installed.path.starts_with("bin"));
+    if has_programs && project.plan.installs_tied_program && project.manifest.install_link.is_none()
+    {
+        eprintln!(
+            "note: the installed programs are linked to cacl's runtime and will see no other OpenCL \
+             device; to ship them, set install-link = \"loader\" under [cl]"
+        );
+    }
+    if host::has_loader_token(prefix.as_str()) {
+        eprintln!(
+            "warning: no ICD loader can load a driver from {prefix}, as the dynamic linker replaces its `$` name"
+        );
+    }
     Ok(())
+}
+
+/// What a generated directory holds is known only once it is built.
+fn with_directory_listed(installed: &Installed) -> Vec<Installed> {
+    match &installed.content {
+        Content::File(directory) if directory.is_dir() => {
+            let entry = |file: Utf8PathBuf| Installed {
+                path: installed.path.join(files::relative(&file, directory)),
+                content: Content::File(file),
+                components: installed.components.clone(),
+            };
+            files::below(directory, &|_| true).into_iter().map(entry).collect()
+        }
+        _ => vec![installed.clone()],
+    }
 }
 
 pub fn place(
