@@ -9,6 +9,9 @@ use cacl_clc::{Compiler, Options, Request, Source, Stage};
 use opencl_sys::*;
 use std::sync::Arc;
 
+/// The variable whose options are added to those of every program. `--cl-options` sets it.
+const EXTRA_OPTIONS: &str = "CA_EXTRA_COMPILE_OPTS";
+
 /// An embedded header's name and text.
 pub type Header = (String, Arc<[u8]>);
 
@@ -97,7 +100,12 @@ fn indices(program: &Program, devices: &[Arc<Device>]) -> Result<Vec<usize>> {
 
 /// Bad options end the build, with their reason in its log.
 fn parse(program: &Program, indices: &[usize], text: &str) -> std::result::Result<Options, String> {
-    let options = Options::parse(text, Stage::Compile).map_err(|why| why.0);
+    let extra = std::env::var(EXTRA_OPTIONS).unwrap_or_default();
+    // The program's own options are judged alone, so that the log blames the right ones.
+    let options = Options::parse(text, Stage::Compile).map_err(|why| why.0).and_then(|_| {
+        Options::parse(&format!("{text} {extra}"), Stage::Compile)
+            .map_err(|why| format!("{EXTRA_OPTIONS}: {why}"))
+    });
     if let Err(why) = &options {
         let _ = conclude(program, indices, text, |_| Err(format!("error: {why}\n")));
     }
