@@ -1,22 +1,23 @@
 //! Runs a job's command once, and gathers its log and what the runtime reported.
 
-use super::judge::judge;
-use super::{Attempt, Job, Records, Status, intercept};
+use super::judge::{Evidence, judge};
+use super::output::Output;
+use super::records::Records;
+use super::{Attempt, Inbox, Job, Status, cases, intercept};
 use crate::error::{Cannot, Result};
-use crate::host::{Environment, process};
-use crate::{files, text};
-use camino::Utf8Path;
-use std::io::{Read, Seek, SeekFrom};
+use crate::files;
+use crate::host::Environment;
+use crate::host::process::{self, Ending};
+use cacl_protocol::Listener;
+use camino::Utf8PathBuf;
+use std::fs::File;
 use std::process::{Command, Stdio};
-use std::{fs::File, time::Instant};
-
-/// How much of a log's end goes into reports.
-const EXCERPT_BYTES: usize = 64 << 10;
+use std::time::{Duration, Instant};
 
 /// `number` counts from 1.
 pub fn attempt(job: &Job<'_>, number: u32) -> Attempt {
     let suffix = if number > 1 { format!(".try{number}") } else { String::new() };
-    let stem = text::file_name_for(&job.name) + &suffix;
+    let stem = job.stem() + &suffix;
     let attempt = match intercept::is_on(job.project) {
         true => intercept::run_stages(job, &stem),
         false => run(job, &job.environment, &stem),
@@ -26,70 +27,56 @@ pub fn attempt(job: &Job<'_>, number: u32) -> Attempt {
 
 /// `stem` names the log.
 pub fn run(job: &Job<'_>, environment: &Environment, stem: &str) -> Result<Attempt> {
+    let Execution { ending, time, log, records, kernels } =
+        execute(job, &job.argv, environment, stem)?;
+    let evidence =
+        Evidence { ending: &ending, records, output: Output::whole(&log), is_skipped: false };
+    let attempt = match &job.case {
+        Some(case) => cases::judge_alone(job, case, evidence)?,
+        None => judge(job, &evidence)?,
+    };
+    Ok(Attempt { time, reason: attempt.reason + &kernels, ..attempt })
+}
+
+pub struct Execution {
+    pub ending: Ending,
+    pub time: Duration,
+    pub log: Utf8PathBuf,
+    pub records: Records,
+    /// Words on the kernels that were running at a time-out.
+    pub kernels: String,
+}
+
+/// Runs any command in a job's directory, with its time limit.
+pub fn execute(
+    job: &Job<'_>,
+    argv: &[String],
+    environment: &Environment,
+    stem: &str,
+) -> Result<Execution> {
     let (settings, private) = (&job.planned.check.settings, job.project.private_dir());
-    let (log, reports) =
-        (private.join(format!("logs/{stem}.log")), private.join("reports").join(stem));
-    files::empty_dir(&reports)?;
+    let log = private.join(format!("logs/{stem}.log"));
+    let inbox = Inbox::create(&job.reports_dir().join(stem))?;
     files::create_dir(files::parent(&log))?;
     files::remove(&log)?;
-    if job.planned.directory.starts_with(&job.project.build_dir) {
-        files::create_dir(&job.planned.directory)?;
+    if job.directory.starts_with(&job.project.build_dir) {
+        files::create_dir(&job.directory)?;
     }
-    job.planned.directory.metadata().cannot("run in", &job.planned.directory)?;
-    let mut command = Command::new(&job.argv[0]);
-    command.args(&job.argv[1..]).current_dir(&job.planned.directory);
+    job.directory.metadata().cannot("run in", &job.directory)?;
+    let mut command = Command::new(&argv[0]);
+    command.args(&argv[1..]).current_dir(&job.directory);
     environment.apply(&mut command);
-    command.env(cacl_protocol::env::REPORT_DIR, &reports);
+    let wants_output_offsets = job.case.as_ref().is_some_and(|case| case.per_process > 1);
+    inbox.listen_to(&mut command, Listener { wants_output_offsets, ..Listener::default() })?;
     if !settings.terminal {
         // A file, unlike a pipe, cannot fill up or be held open by a stray grandchild.
         let open = || File::options().create(true).append(true).open(&log).cannot("create", &log);
         command.stdin(Stdio::null()).stdout(open()?).stderr(open()?);
     }
 
-    let (started, mut kernels) = (Instant::now(), Vec::new());
+    let (started, mut kernels) = (Instant::now(), String::new());
     let ending = process::run(command, job.timeout, settings.terminal, || {
-        kernels.extend(Records::running_kernels(&reports))
+        kernels = inbox.running_kernels();
     });
-    let time = started.elapsed();
-    let records = Records::read(&reports, job.sources, &settings.suppress);
-    files::remove_dir(&reports).ok();
-
-    let has_patterns =
-        settings.pass_patterns.len() + settings.fail_patterns.len() + settings.skip_patterns.len()
-            > 0;
-    let whole = if has_patterns { read_end(&log, usize::MAX) } else { String::new() };
-    let (status, mut reason) = judge(job, &ending, &records, &whole);
-    if !kernels.is_empty() {
-        reason += &format!(" while running kernel {}", kernels.join(", "));
-    }
-    let excerpt = read_end(&log, EXCERPT_BYTES);
-    let output = records
-        .printed
-        .iter()
-        .rev()
-        .fold(excerpt, |output, finding| output.replace(&format!("{finding}\n"), ""));
-    let Records { findings, coverage, .. } = records;
-    Ok(Attempt {
-        status,
-        reason,
-        time,
-        log: (!settings.terminal).then_some(log),
-        output,
-        findings,
-        coverage,
-    })
-}
-
-fn read_end(log: &Utf8Path, limit: usize) -> String {
-    let mut bytes = Vec::new();
-    let read = File::open(log).and_then(|mut file| {
-        let skipped = file.metadata()?.len().saturating_sub(limit as u64);
-        file.seek(SeekFrom::Start(skipped))?;
-        file.take(limit as u64).read_to_end(&mut bytes).map(|_| skipped)
-    });
-    let notice = read
-        .ok()
-        .filter(|skipped| *skipped > 0)
-        .map(|skipped| format!("[the log has {skipped} bytes before this]\n"));
-    notice.unwrap_or_default() + &String::from_utf8_lossy(&bytes)
+    Ok(Execution { ending, time: started.elapsed(), log, records: inbox.collect(job), kernels })
 }

@@ -1,14 +1,14 @@
-//! Line and branch coverage of kernels, merged over checks and written in lcov's format.
+//! Line and branch coverage of kernels, merged over programs and written in lcov's format.
 
-use super::{Records, SourceFiles};
-use crate::device::Driver;
+use super::{SourceFiles, unbuilt};
 use crate::error::Result;
-use crate::files;
-use crate::host::Environment;
 use crate::project::Project;
-use cacl_protocol::{FileCoverage, env};
+use crate::{files, text};
+use cacl_protocol::Counter;
+use cacl_sources::{Hints, Locator, Traced};
 use camino::{Utf8Path, Utf8PathBuf};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Default)]
 struct Counts {
@@ -18,7 +18,13 @@ struct Counts {
 }
 
 #[derive(Clone, Default)]
-pub struct Coverage(BTreeMap<String, Counts>);
+pub struct Coverage {
+    files: BTreeMap<PathBuf, Counts>,
+    /// Programs with code that is in no file of the project, as they were saved.
+    generated: BTreeSet<PathBuf>,
+    /// A file that was credited, and another one with the same text.
+    twins: BTreeSet<(PathBuf, PathBuf)>,
+}
 
 fn add_up<K: Ord>(totals: &mut BTreeMap<K, u64>, counts: impl IntoIterator<Item = (K, u64)>) {
     for (key, count) in counts {
@@ -43,75 +49,132 @@ fn ratio((hit, all): (usize, usize)) -> String {
 impl Coverage {
     /// The modules that must be built for `write`.
     pub fn modules(project: &Project) -> Vec<Utf8PathBuf> {
-        project
-            .plan
-            .goals
-            .iter()
-            .filter(|goal| goal.kind == "kernel")
-            .flat_map(|goal| goal.files.clone())
-            .collect()
+        let kernels = project.plan.goals.iter().filter(|goal| goal.kind == "kernel");
+        kernels.flat_map(|goal| goal.files.clone()).collect()
     }
 
-    pub fn add(&mut self, file: FileCoverage) {
-        let counts = self.0.entry(file.file).or_default();
-        add_up(
-            &mut counts.lines,
-            file.lines.iter().filter(|line| line.line > 0).map(|line| (line.line, line.count)),
-        );
-        let branches = file.branches.iter().filter(|branch| branch.line > 0);
-        add_up(
-            &mut counts.branches,
-            branches.map(|branch| ((branch.line, branch.decision, branch.outcome), branch.count)),
-        );
+    /// One program's counts, moved to the project's files. `texts` has the sources that came from
+    /// memory, by name.
+    pub fn of_program(
+        counts: &[(Counter, u64)],
+        texts: &HashMap<String, String>,
+        locator: &Locator,
+        hints: &Hints<'_>,
+    ) -> Self {
+        let (mut coverage, mut traces) = (Coverage::default(), HashMap::new());
+        let (mut decisions, mut generated) = (HashMap::<_, Vec<_>>::new(), BTreeSet::new());
+        for (counter, count) in counts.iter().filter(|(counter, _)| counter.line > 0) {
+            let name = &*counter.file;
+            let text = texts.get(name).map(String::as_str);
+            let traced = &*traces.entry(name).or_insert_with(|| locator.trace(name, text, hints));
+            for column in &counter.columns {
+                let Some((file, line)) = coverage.origin(traced, counter.line, *column) else {
+                    generated.insert(name);
+                    continue;
+                };
+                let counts = coverage.files.entry(file.clone()).or_default();
+                let total = match counter.branch {
+                    None => counts.lines.entry(line).or_default(),
+                    // Decisions are numbered anew, as the program's lines may not be the file's.
+                    Some((decision, outcome)) => {
+                        let known = decisions.entry((file, line)).or_default();
+                        let identity = (name, counter.line, decision);
+                        known.extend((known.last() != Some(&identity)).then_some(identity));
+                        counts.branches.entry((line, known.len() as u32 - 1, outcome)).or_default()
+                    }
+                };
+                // A line's count is that of its busiest block.
+                *total = (*total).max(*count);
+            }
+        }
+        let save = |name: &str| texts.get(name).and_then(|text| locator.save(name, text));
+        coverage
+            .generated
+            .extend(generated.into_iter().map(|name| save(name).unwrap_or(name.into())));
+        coverage
     }
 
-    pub fn merge(&mut self, other: Coverage) {
-        for (file, more) in other.0 {
-            let counts = self.0.entry(file).or_default();
-            add_up(&mut counts.lines, more.lines);
-            add_up(&mut counts.branches, more.branches);
+    /// The file and line that a place in a program came from.
+    fn origin(&mut self, traced: &Traced<'_>, line: u32, column: u32) -> Option<(PathBuf, u32)> {
+        match traced {
+            Traced::File(path) => Some((path.clone(), line)),
+            Traced::Text { map, copy, .. } => match &map.spots(line, column)[..] {
+                [spot, twins @ ..] => {
+                    self.twins
+                        .extend(twins.iter().map(|twin| (spot.file.into(), twin.file.into())));
+                    Some((spot.file.into(), spot.line))
+                }
+                [] => Some((copy.clone()?, map.real_line(line))),
+            },
+            Traced::Unknown => None,
         }
     }
 
-    /// Has the runtime build every `[[kernel]]`, so that one that never ran counts as zero.
-    fn add_zeros(&mut self, sources: &SourceFiles<'_>) -> Result {
-        let project = sources.project;
-        let reports = project.private_dir().join("coverage");
-        files::empty_dir(&reports)?;
-        let mut environment = Environment::default();
-        environment.set(env::COVERAGE, 1);
-        environment.set(env::REPORT_DIR, &reports);
-        let modules: Vec<_> =
-            Coverage::modules(project).into_iter().filter(|module| module.exists()).collect();
-        Driver::at(&project.native_runtime()?).probe(&environment, &modules)?;
-        self.merge(Records::read(&reports, sources, &[]).coverage);
-        Ok(())
+    pub fn merge(&mut self, other: Coverage) {
+        for (file, more) in other.files {
+            let counts = self.files.entry(file).or_default();
+            add_up(&mut counts.lines, more.lines);
+            add_up(&mut counts.branches, more.branches);
+        }
+        self.generated.extend(other.generated);
+        self.twins.extend(other.twins);
+    }
+
+    pub fn has(&self, file: &Path) -> bool {
+        self.files.contains_key(file)
+    }
+
+    pub fn only(mut self, files: &[PathBuf]) -> Self {
+        let files = files.iter().filter_map(|file| self.files.remove_entry(file)).collect();
+        Coverage { files, ..Coverage::default() }
+    }
+
+    pub fn add_zeros(&mut self, file: &Path, lines: Vec<u32>) {
+        for line in lines {
+            self.files.entry(file.into()).or_default().lines.entry(line).or_default();
+        }
     }
 
     /// Writes the tracefile, and returns a summary for each source.
     pub fn write(mut self, path: &Utf8Path, sources: &SourceFiles<'_>) -> Result<String> {
-        self.add_zeros(sources)?;
-        // genhtml stops at a source that it cannot read.
-        let (known, unknown): (Vec<_>, Vec<_>) =
-            self.0.iter().partition(|(file, _)| Utf8Path::new(file).is_file());
+        unbuilt::count_as_zero(&mut self, sources)?;
+        self.files.values_mut().for_each(Counts::reconcile);
+        // The format has no way to write a line break in a name.
+        let writable =
+            self.files.iter().filter(|(file, _)| !file.to_string_lossy().contains(['\n', '\r']));
         files::write_report(
             path,
-            known.iter().map(|(file, counts)| counts.lcov(file)).collect::<String>(),
+            String::from_iter(writable.map(|(file, counts)| counts.lcov(file))),
         )?;
+
+        let show =
+            |file: &Path| sources.relative(Utf8Path::new(&*file.to_string_lossy())).to_string();
         let mut summary =
             format!("kernel coverage, in {path}:\n{:>18} {:>18}\n", "lines", "branches");
-        for (file, counts) in known {
+        for (file, counts) in &self.files {
             let (lines, branches) =
                 (ratio(reached(&counts.lines)), ratio(reached(&counts.branches)));
-            summary += &format!(
-                "{lines:>18} {branches:>18}  {}\n",
-                sources.project.relative(file.as_ref())
-            );
+            summary += &format!("{lines:>18} {branches:>18}  {}\n", show(file));
         }
-        if !unknown.is_empty() {
+        for (credited, twin) in &self.twins {
+            summary += &match (show(credited), show(twin)) {
+                (file, other) if file == other => {
+                    format!(
+                        "warning: {file} has the same text twice, so the wrong copy may have been counted\n"
+                    )
+                }
+                (file, other) => {
+                    format!(
+                        "warning: {file} and {other} have the same text; it was counted toward the first\n"
+                    )
+                }
+            };
+        }
+        if !self.generated.is_empty() {
             summary += &format!(
-                "left out: {} whose text is in no file of the project\n",
-                crate::text::count(unknown.len(), "program")
+                "left out: {} with code that is in no file of the project, saved in {}\n",
+                text::count(self.generated.len(), "program"),
+                sources.locator.search.saved.display()
             );
         }
         Ok(summary)
@@ -119,8 +182,21 @@ impl Coverage {
 }
 
 impl Counts {
-    fn lcov(&self, file: &str) -> String {
-        let mut record = format!("TN:\nSF:{file}\n");
+    /// lcov wants a line with branches to be hit exactly when one of them is. Left alone, the line
+    /// `} else if (c) {` is hit by the jump at its first brace even if `c` is never tested.
+    fn reconcile(&mut self) {
+        let mut decided = BTreeMap::new();
+        add_up(&mut decided, self.branches.iter().map(|((line, ..), count)| (*line, *count)));
+        for (line, times) in decided {
+            let count = self.lines.entry(line).or_default();
+            if *count == 0 || times == 0 {
+                *count = times;
+            }
+        }
+    }
+
+    fn lcov(&self, file: &Path) -> String {
+        let mut record = format!("TN:\nSF:{}\n", file.display());
         for (&(line, decision, outcome), count) in &self.branches {
             let mut outcomes =
                 self.branches.range((line, decision, 0)..=(line, decision, u32::MAX));

@@ -1,13 +1,14 @@
 //! Intel's intercept layer: a check runs once to dump its programs' binaries, and again with
 //! those injected in place of their sources.
 
+use super::output::Output;
 use super::{Attempt, Job, Status, attempt};
 use crate::error::{Error, Result};
-use crate::host::{Environment, loader};
+use crate::host::{self, Environment, loader};
 use crate::project::Project;
 use crate::{files, text};
 use camino::{Utf8Path, Utf8PathBuf};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::OnceLock;
 
 /// The layer ignores a longer value.
@@ -71,30 +72,33 @@ pub fn add_layer(project: &Project, check: &str, environment: &mut Environment) 
         if !project.shared.dry_run {
             files::symlink(layer.as_str(), &directory.join(loader::SONAME))?;
         }
-        environment.prepend("LD_LIBRARY_PATH", directory);
+        environment.prepend("LD_LIBRARY_PATH", host::loadable(&directory));
     }
     if !environment.0.contains_key("CLI_OpenCLFileName") {
-        environment.set("CLI_OpenCLFileName", short_enough(real)?);
+        environment.set("CLI_OpenCLFileName", short_enough(&host::loadable(real))?);
     }
     environment.set("CLI_DumpDir", short_enough(&dump_dir(project, check))?);
     Ok(())
 }
 
 pub fn run_stages(job: &Job<'_>, stem: &str) -> Result<Attempt> {
-    let directory = dump_dir(job.project, &job.name);
+    let directory = dump_dir(job.project, &job.name());
     files::empty_dir(&directory)?;
     let stage = |switch: &str| -> Result<Environment> {
         let mut environment = job.environment.clone();
         environment.set("CLI_DumpDir", short_enough(&directory)?);
-        // Program numbers tell apart one source built with different options, and the layer counts
-        // programs only while it dumps their sources. A check's processes share one log.
+        // Only a program with a dumped source can be injected. A check's processes share one log.
         for name in [switch, "CLI_DumpProgramSource", "CLI_LogToFile", "CLI_AppendFiles"] {
             environment.set(name, 1);
         }
+        // Program numbers tell apart one source that is built with different options.
         environment.remove("CLI_OmitProgramNumber");
         Ok(environment)
     };
-    let mut dump = attempt::run(job, &stage("CLI_DumpProgramBinaries")?, &format!("{stem}.dump"))?;
+    let mut dumping = stage("CLI_DumpProgramBinaries")?;
+    dumping.set("CLI_CallLogging", 1);
+    dumping.remove(cacl_protocol::env::COVERAGE);
+    let mut dump = attempt::run(job, &dumping, &format!("{stem}.dump"))?;
     if dump.status.is_failure() {
         dump.reason = format!("in the dump stage: {}", dump.reason);
     }
@@ -108,11 +112,14 @@ pub fn run_stages(job: &Job<'_>, stem: &str) -> Result<Attempt> {
     let mut inject = attempt::run(job, &stage("CLI_InjectProgramBinaries")?, stem)?;
     inject.time += dump.time;
     // The layer falls back to the source in silence, so only its log tells what was run.
-    let log = files::read_output(directory.join(LOG));
-    let injected = log.matches("Injection successful").count();
+    let (mut injected, mut has_fallen_back) = (0, false);
+    for (line, _) in Output::whole(&directory.join(LOG)).lines() {
+        injected += usize::from(line.contains("Injection successful"));
+        has_fallen_back |= line.contains("Injecting binaries failed");
+    }
     if inject.status.is_failure() {
         inject.reason = format!("in the inject stage: {}", inject.reason);
-    } else if injected < prepared || log.contains("Injecting binaries failed") {
+    } else if injected < prepared || has_fallen_back {
         inject.status = Status::Failed;
         inject.reason = format!(
             "the layer injected {injected} of {}, and fell back to source; see {}",
@@ -124,7 +131,7 @@ pub fn run_stages(job: &Job<'_>, stem: &str) -> Result<Attempt> {
             (false, _) => "the intercept layer was never loaded".into(),
             (true, 0) => format!("{} injected", text::count(injected, "program")),
             (true, _) => format!(
-                "{} injected; {passed_over} cannot be, being made from IL or built in several ways",
+                "{} injected; {passed_over} cannot be, not being built from source once and with success",
                 text::count(injected, "program")
             ),
         };
@@ -147,11 +154,14 @@ fn prepare(directory: &Utf8Path) -> Result<(usize, usize)> {
             ));
         }
     }
-    let total = programs.len();
-    // The layer has one name for a program, however often it is built.
+    let (total, compiled) = (programs.len(), separately_compiled(&directory.join(LOG)));
+    // The layer has one name for a program, however often it is built. A build that fails leaves
+    // an empty binary.
     programs.retain(|program, builds| {
         directory.join(format!("{program}_source.cl")).exists()
+            && !compiled.contains(program)
             && builds.iter().all(|build| build.0 == builds[0].0)
+            && builds.iter().all(|build| build.2.metadata().is_ok_and(|file| file.len() > 0))
     });
     for (program, builds) in &programs {
         builds.iter().try_for_each(|(_, device, path)| {
@@ -159,4 +169,26 @@ fn prepare(directory: &Utf8Path) -> Result<(usize, usize)> {
         })?;
     }
     Ok((programs.len(), total - programs.len()))
+}
+
+/// The programs that went through `clCompileProgram`, which refuses one made from a binary. The
+/// layer names their dumps like any other, so only its log of calls tells them apart.
+fn separately_compiled(log: &Utf8Path) -> HashSet<String> {
+    let (mut handles, mut programs, mut compiled) =
+        (HashMap::new(), HashMap::new(), HashSet::new());
+    for (line, _) in Output::whole(log).lines() {
+        let value =
+            |label: &str| Some(line.split_once(label)?.1.split([',', ' ']).next()?.to_owned());
+        if line.contains("<<<< clCreateProgramWithSource") {
+            handles.extend(value("program number = ").zip(value("returned ")));
+        } else if let Some((_, name)) =
+            line.strip_suffix("_source.cl").and_then(|it| it.rsplit_once('/'))
+        {
+            let handle = name.split('_').nth(1).and_then(|number| handles.remove(number));
+            programs.extend(handle.map(|handle| (handle, name.to_owned())));
+        } else if line.contains(">>>> clCompileProgram") {
+            compiled.extend(value("program = ").and_then(|handle| programs.get(&handle).cloned()));
+        }
+    }
+    compiled
 }

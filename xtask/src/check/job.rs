@@ -1,7 +1,7 @@
-//! Expands checks into jobs: one for each link mode, driver and chosen device.
+//! Expands checks into jobs: one for each link mode, driver, chosen device and case.
 
-use super::reproduce::reproduce;
-use super::{Attempt, Placer, Setting, SourceFiles, Status};
+use super::cases::{self, Case};
+use super::{Attempt, Placer, Setting, SourceFiles, Status, Tally, Unit, reproduce};
 use crate::cli::CheckArgs;
 use crate::device::Driver;
 use crate::error::Result;
@@ -10,120 +10,278 @@ use crate::manifest::{DeviceChoice, TargetKind};
 use crate::plan::PlannedCheck;
 use crate::project::Project;
 use crate::text;
-use cacl_protocol::Kinds;
+use cacl_protocol::{Finding, Kinds, Suppression};
 use camino::Utf8PathBuf;
-use std::{collections::HashMap, ops::Range, time::Duration};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::{ops::Range, sync::Arc, time::Duration};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(1500);
 
+#[derive(Clone)]
 pub struct Job<'a> {
-    /// The check's name, and what tells its jobs apart.
-    pub name: String,
     pub project: &'a Project,
     pub planned: &'a PlannedCheck,
     pub sources: &'a SourceFiles<'a>,
+    pub tally: &'a Tally,
+    /// False for the command of `run`.
+    pub is_check: bool,
+    pub case: Option<Case>,
+    /// What tells a check's jobs apart, such as ` (loader)`.
+    pub qualifier: String,
     pub argv: Vec<String>,
+    pub directory: Utf8PathBuf,
     pub environment: Environment,
+    /// It runs on this build's runtime, not on another driver.
+    pub is_on_runtime: bool,
     pub fail_on: Kinds,
+    pub suppressions: Arc<[Suppression]>,
+    pub min_launches: u64,
     pub timeout: Option<Duration>,
     pub retries: u32,
     /// Positions of the jobs that must pass first.
-    pub after: Vec<usize>,
+    pub after: Arc<[usize]>,
+    /// Positions of the jobs that it cleans up after, whatever became of them.
+    pub follows: Arc<[usize]>,
     /// Set for a job that cannot run.
-    pub foregone: Option<(Status, String)>,
-    pub reproduce: String,
+    pub foregone: Option<Attempt>,
+    /// The command that runs it again: the words before its name, and the arguments after.
+    pub rerun: Arc<(Vec<String>, Vec<String>)>,
 }
 
-impl Job<'_> {
-    pub fn foregone_attempt(&self) -> Option<Attempt> {
-        self.foregone.clone().map(|(status, reason)| Attempt::not_run(status, reason))
+impl<'a> Job<'a> {
+    /// A job with no command yet, which depends on nothing.
+    pub fn new(
+        setting: &Setting<'_>,
+        planned: &'a PlannedCheck,
+        sources: &'a SourceFiles<'a>,
+        tally: &'a Tally,
+    ) -> Result<Self> {
+        let mut environment = setting.environment()?;
+        sources.announce(&mut environment)?;
+        Ok(Job {
+            project: sources.project,
+            planned,
+            sources,
+            tally,
+            is_check: true,
+            case: None,
+            qualifier: String::new(),
+            argv: Vec::new(),
+            directory: planned.directory.clone(),
+            environment,
+            is_on_runtime: setting.driver.is(&setting.project.plan.runtime),
+            fail_on: setting.fail_on()?,
+            suppressions: setting.suppressions()?.into(),
+            min_launches: planned.check.settings.min_launches.unwrap_or(0),
+            timeout: None,
+            retries: 0,
+            after: Arc::default(),
+            follows: Arc::default(),
+            foregone: None,
+            rerun: Arc::default(),
+        })
+    }
+
+    /// `CHECK` or `CHECK/CASE`.
+    pub fn unit_name(&self) -> String {
+        let check = &self.planned.check.name.text;
+        self.case.as_ref().map_or(check.clone(), |case| format!("{check}/{}", case.name))
+    }
+
+    pub fn name(&self) -> String {
+        if self.is_check {
+            self.unit_name() + &self.qualifier
+        } else {
+            text::command_line(&self.argv)
+        }
+    }
+
+    /// Names its logs and its report directory. It has no dot.
+    pub fn stem(&self) -> String {
+        text::file_name_for(&self.name())
+    }
+
+    /// Whether a finding's test is only this job's first process.
+    pub fn is_own_command_line(&self, test: &str) -> bool {
+        test.replace('\'', "") == self.argv.join(" ")
+    }
+
+    pub fn reports_dir(&self) -> Utf8PathBuf {
+        self.project.private_dir().join("reports")
+    }
+
+    pub fn reproduce(&self) -> String {
+        reproduce::line(&self.rerun.0, self.is_check.then(|| self.unit_name()), &self.rerun.1)
+    }
+
+    pub fn fails_on(&self, finding: &Finding) -> bool {
+        finding.kind.fails(self.fail_on) && !self.expects(finding)
+    }
+
+    fn expects(&self, finding: &Finding) -> bool {
+        self.is_check && self.planned.check.settings.expect_findings.contains(&finding.kind)
+    }
+
+    /// The findings that the manifest does not expect.
+    pub fn news(&self, attempt: &Attempt) -> Vec<Finding> {
+        let expects_all = attempt.status == Status::ExpectedFailure;
+        attempt.findings.iter().filter(|it| !expects_all && !self.expects(it)).cloned().collect()
+    }
+
+    /// The reason to fail, if it has one under `min-launches`.
+    pub fn too_few_launches(&self, attempt: &Attempt) -> Option<String> {
+        let launches = attempt.launches.filter(|launches| *launches < self.min_launches)?;
+        let kernels = if launches == 0 {
+            "no kernel".into()
+        } else {
+            text::count(launches as usize, "kernel")
+        };
+        Some(format!("it launched {kernels}, and min-launches is {}", self.min_launches))
     }
 
     pub fn runs_alone(&self) -> bool {
         let settings = &self.planned.check.settings;
         self.foregone.is_none() && (settings.terminal || settings.exclusive)
     }
-}
 
-#[derive(Default)]
-pub struct Jobs<'a> {
-    pub list: Vec<Job<'a>>,
-    placer: Placer,
-}
-
-impl<'a> Jobs<'a> {
-    /// Adds jobs for checks that are in dependency order. `unbuilt` are files whose build failed.
-    pub fn add(
-        &mut self,
-        sources: &'a SourceFiles<'a>,
-        checks: &[usize],
-        args: &CheckArgs,
-        drivers: &[Driver],
-        unbuilt: &[Utf8PathBuf],
-    ) -> Result {
-        let (project, conditions) = (sources.project, &args.conditions);
-        let mut jobs_of: HashMap<usize, Range<usize>> = HashMap::new();
-        for &index in checks {
-            let (planned, first) = (&project.plan.checks[index], self.list.len());
-            let settings = &planned.check.settings;
-            let placements = self.placer.place(project, planned, conditions, drivers)?;
-            let missing = planned.needs.iter().find(|file| unbuilt.contains(file));
-            for (driver, device) in &placements {
-                let setting = Setting {
-                    project,
-                    planned,
-                    conditions,
-                    driver,
-                    device: device.as_ref().ok().and_then(Option::as_ref),
-                };
-                let mut environment = setting.environment()?;
-                if args.coverage.is_some() {
-                    environment.set(cacl_protocol::env::COVERAGE, 1);
-                }
-                let failed = missing.map(|file| {
-                    (Status::Failed, format!("{} did not build", project.relative(file)))
-                });
-                let is_blind =
-                    !settings.expect_findings.is_empty() && !driver.is(&project.plan.runtime);
-                let blind = is_blind.then(|| {
-                    "it expects findings, which only this build's runtime makes".to_owned()
-                });
-                let skipped = device.as_ref().err().cloned().or(blind);
-                let foregone = failed.or(skipped.map(|reason| (Status::Skipped, reason)));
-                let mut argv: Vec<_> =
-                    planned.check.command.iter().map(|word| setting.expand(word)).collect();
-                if foregone.is_none() {
-                    locate_program(&mut argv[0], &setting, &environment)?;
-                }
-                self.list.push(Job {
-                    name: job_name(&setting, drivers),
-                    argv: [planned.prefix.clone(), argv].concat(),
-                    fail_on: setting.fail_on(),
-                    timeout: settings
-                        .timeout
-                        .or(args.timeout)
-                        .or((!settings.terminal).then_some(DEFAULT_TIMEOUT)),
-                    retries: settings.retries.or(args.retries).unwrap_or(0),
-                    after: planned
-                        .after
-                        .iter()
-                        .flat_map(|earlier| jobs_of[earlier].clone())
-                        .collect(),
-                    reproduce: reproduce(&setting, args)?,
-                    project,
-                    planned,
-                    sources,
-                    environment,
-                    foregone,
-                });
-            }
-            jobs_of.insert(index, first..self.list.len());
-        }
-        Ok(())
+    pub fn is_cleanup(&self) -> bool {
+        !self.follows.is_empty()
     }
 }
 
-fn job_name(setting: &Setting<'_>, drivers: &[Driver]) -> String {
+/// Makes the jobs of one project.
+pub struct Jobs<'a> {
+    pub sources: &'a SourceFiles<'a>,
+    pub tally: &'a Tally,
+    pub args: &'a CheckArgs,
+    pub drivers: &'a [Driver],
+    /// The checks that get the arguments after `--`.
+    pub named: BTreeSet<usize>,
+    /// Files whose build failed.
+    pub unbuilt: Vec<Utf8PathBuf>,
+    placer: Placer,
+    /// By check, so that each program lists its cases once.
+    made: HashMap<usize, Vec<Job<'a>>>,
+}
+
+impl<'a> Jobs<'a> {
+    pub fn new(
+        sources: &'a SourceFiles<'a>,
+        tally: &'a Tally,
+        args: &'a CheckArgs,
+        drivers: &'a [Driver],
+    ) -> Self {
+        let (named, unbuilt, placer, made) = Default::default();
+        Jobs { sources, tally, args, drivers, named, unbuilt, placer, made }
+    }
+
+    /// The check itself, or else its cases, for which its program must have been built.
+    pub fn units_of(&mut self, check: usize) -> Result<Vec<Unit>> {
+        let project = self.sources.project;
+        let written = &project.plan.checks[check].check;
+        if written.settings.discover.is_none() || project.shared.dry_run {
+            return Ok(vec![Unit { check, name: written.name.text.clone() }]);
+        }
+        let (jobs, mut seen) = (self.take(check)?, HashSet::new());
+        let names = jobs.iter().map(Job::unit_name).filter(|name| seen.insert(name.clone()));
+        let units = names.map(|name| Unit { check, name }).collect();
+        self.made.insert(check, jobs);
+        Ok(units)
+    }
+
+    /// Adds to `list` the jobs that `is_wanted` keeps, for checks that are in dependency order.
+    pub fn add_to(
+        mut self,
+        list: &mut Vec<Job<'a>>,
+        checks: &[usize],
+        is_wanted: impl Fn(&Unit) -> bool,
+    ) -> Result {
+        let mut jobs_of: HashMap<usize, Range<usize>> = HashMap::new();
+        for &check in checks {
+            let (planned, first) = (&self.sources.project.plan.checks[check], list.len());
+            let [after, follows] = [&planned.after, &planned.follows].map(|earlier| {
+                Arc::from_iter(earlier.iter().filter_map(|it| jobs_of.get(it).cloned()).flatten())
+            });
+            let jobs = self.take(check)?.into_iter();
+            let wanted = jobs.filter(|job| is_wanted(&Unit { check, name: job.unit_name() }));
+            list.extend(wanted.map(|job| Job {
+                after: after.clone(),
+                follows: follows.clone(),
+                ..job
+            }));
+            jobs_of.insert(check, first..list.len());
+        }
+        Ok(())
+    }
+
+    pub fn arguments_of(&self, check: usize) -> &'a [String] {
+        if self.named.contains(&check) { self.args.arguments() } else { &[] }
+    }
+
+    fn take(&mut self, check: usize) -> Result<Vec<Job<'a>>> {
+        if let Some(jobs) = self.made.remove(&check) {
+            return Ok(jobs);
+        }
+        let (project, conditions) = (self.sources.project, &self.args.conditions);
+        let (planned, mut jobs) = (&project.plan.checks[check], Vec::new());
+        for (driver, device) in &self.placer.place(project, planned, conditions, self.drivers)? {
+            let chosen = device.as_ref().ok().and_then(Option::as_ref);
+            let setting = Setting { project, planned, conditions, driver, device: chosen };
+            let job = self.job(check, &setting, device.as_ref().err())?;
+            match planned.check.settings.discover.filter(|_| job.foregone.is_none()) {
+                Some(framework) => jobs.extend(cases::expand(job, framework)),
+                None => jobs.push(job),
+            }
+        }
+        Ok(jobs)
+    }
+
+    /// `no_device` says why it has nowhere to run.
+    fn job(
+        &self,
+        check: usize,
+        setting: &Setting<'_>,
+        no_device: Option<&String>,
+    ) -> Result<Job<'a>> {
+        let (project, args) = (self.sources.project, self.args);
+        let planned = &project.plan.checks[check];
+        let settings = &planned.check.settings;
+        let mut job = Job::new(setting, planned, self.sources, self.tally)?;
+        if args.reports.coverage.is_some() {
+            job.environment.set(cacl_protocol::env::COVERAGE, 1);
+        }
+        let missing = planned.needs.iter().find(|file| self.unbuilt.contains(file));
+        let failed = missing.map(|file| format!("{} did not build", project.relative(file)));
+        let is_blind = !settings.expect_findings.is_empty() && !job.is_on_runtime;
+        let blind =
+            is_blind.then_some("it expects findings, which only this build's runtime makes");
+        let skipped = no_device.map(String::as_str).or(blind);
+        let foregone = failed
+            .map(|reason| Attempt::not_run(Status::Failed, reason))
+            .or(skipped.map(|reason| Attempt::not_run(Status::Skipped, reason)));
+        let mut argv: Vec<_> =
+            planned.check.command.iter().map(|word| setting.expand(word)).collect();
+        if foregone.is_none() {
+            locate_program(&mut argv[0], setting, &job.environment)?;
+        }
+        let extra = self.arguments_of(check);
+        Ok(Job {
+            qualifier: qualifier(setting, self.drivers),
+            argv: [&planned.prefix[..], &argv, extra].concat(),
+            min_launches: settings.min_launches.or(args.min_launches).unwrap_or(0),
+            timeout: settings
+                .timeout
+                .or(args.timeout)
+                .or((!settings.terminal).then_some(DEFAULT_TIMEOUT)),
+            retries: settings.retries.or(args.retries).unwrap_or(0),
+            rerun: Arc::new((reproduce::check_command(setting, args)?, extra.into())),
+            foregone,
+            ..job
+        })
+    }
+}
+
+fn qualifier(setting: &Setting<'_>, drivers: &[Driver]) -> String {
     let origin = &setting.driver.origin;
     let namesakes =
         drivers.iter().filter(|other| other.origin.file_name() == origin.file_name()).count();
@@ -138,8 +296,8 @@ fn job_name(setting: &Setting<'_>, drivers: &[Driver]) -> String {
         }),
     ];
     match details.into_iter().flatten().collect::<Vec<_>>().join(", ") {
-        details if details.is_empty() => check.name.text.clone(),
-        details => format!("{} ({details})", check.name.text),
+        details if details.is_empty() => details,
+        details => format!(" ({details})"),
     }
 }
 

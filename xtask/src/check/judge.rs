@@ -1,69 +1,110 @@
 //! Decides from a command's ending, findings and output whether its check passed.
 
-use super::{Job, Records, Status};
+use super::output::Output;
+use super::records::Records;
+use super::{Attempt, Job, Status, findings};
+use crate::error::Result;
 use crate::host::process::Ending;
 use crate::text;
 
-/// Returns the status and its reason.
-pub fn judge(job: &Job<'_>, ending: &Ending, records: &Records, output: &str) -> (Status, String) {
-    let settings = &job.planned.check.settings;
-    let unexpected: Vec<_> = records
-        .failing(job.fail_on)
-        .filter(|finding| !settings.expect_findings.contains(&finding.kind))
-        .collect();
-    let skip = settings.skip_patterns.iter().find_map(|pattern| pattern.find(output));
-    let bad_ending = match ending {
-        Ending::TimedOut(_) => return (Status::TimedOut, ending.to_string()),
-        Ending::Interrupted | Ending::NotStarted(..) => {
-            return (Status::Failed, ending.to_string());
-        }
-        Ending::Exited(code)
-            if unexpected.is_empty() && settings.skip_code.map(i32::from) == Some(*code) =>
-        {
-            return (Status::Skipped, format!("it {ending}"));
-        }
-        Ending::Exited(code) if *code == i32::from(settings.exit_code) => None,
-        Ending::Exited(_) if settings.exit_code != 0 => {
-            Some(format!("{ending}, not {}", settings.exit_code))
-        }
-        Ending::Exited(_) | Ending::Signalled(_) => Some(ending.to_string()),
-    };
-    if let Some(found) =
-        skip.filter(|_| unexpected.is_empty() && matches!(ending, Ending::Exited(_)))
-    {
-        return (Status::Skipped, format!("its output has `{}`", found.as_str()));
+/// What a job's command did.
+pub struct Evidence<'a> {
+    pub ending: &'a Ending,
+    pub records: Records,
+    pub output: Output<'a>,
+    /// The test framework says that it skipped the case.
+    pub is_skipped: bool,
+}
+
+/// The attempt has no time yet.
+pub fn judge(job: &Job<'_>, evidence: &Evidence<'_>) -> Result<Attempt> {
+    let Evidence { records, output, .. } = evidence;
+    let mut attempt = observe(job, records);
+    (attempt.status, attempt.reason) = decide(job, evidence, &attempt)?;
+    let without = |text: String, finding: &String| text.replace(&format!("{finding}\n"), "");
+    attempt.output = records.printed.iter().rev().fold(output.excerpt(), without);
+    attempt.log = (!job.planned.check.settings.terminal).then(|| output.log.into());
+    Ok(attempt)
+}
+
+/// The verdict of the runtime's reports alone.
+pub fn observe(job: &Job<'_>, records: &Records) -> Attempt {
+    let mut findings = records.findings();
+    // A check's name says more than its command line.
+    for finding in findings.iter_mut().filter(|_| job.is_check) {
+        finding.tests.retain(|test| !job.is_own_command_line(test) && job.case.is_none());
     }
-    let mut kinds: Vec<_> = unexpected.iter().map(|finding| finding.kind.name()).collect();
-    kinds.sort_unstable();
-    kinds.dedup();
-    let found = (!kinds.is_empty())
-        .then(|| format!("{} ({})", text::count(unexpected.len(), "finding"), kinds.join(", ")));
+    let found = findings::summary(findings.iter().filter(|finding| job.fails_on(finding)));
+    let lost = (records.lost > 0).then(|| {
+        format!("{} whose report was lost", text::count(records.lost as usize, "finding"))
+    });
+    let reason = Vec::from_iter(found.into_iter().chain(lost)).join("; ");
+    let (has_failing_finding, launches) = (!reason.is_empty(), records.launches());
+    Attempt {
+        findings,
+        has_failing_finding,
+        launches: (job.is_on_runtime || launches > 0).then_some(launches),
+        ..Attempt::not_run(
+            if has_failing_finding { Status::Failed } else { Status::Passed },
+            reason,
+        )
+    }
+}
+
+fn decide(job: &Job<'_>, evidence: &Evidence<'_>, observed: &Attempt) -> Result<(Status, String)> {
+    let (settings, ending) = (&job.planned.check.settings, evidence.ending);
+    let bad_ending = match ending {
+        Ending::TimedOut(_) => return Ok((Status::TimedOut, ending.to_string())),
+        Ending::Interrupted | Ending::NotStarted(..) => {
+            return Ok((Status::Failed, ending.to_string()));
+        }
+        Ending::Exited(code) => match settings.exit_code.0.filter(|it| i32::from(*it) != *code) {
+            None => None,
+            Some(0) => Some(ending.to_string()),
+            Some(expected) => Some(format!("{ending}, not {expected}")),
+        },
+        Ending::Signalled(_) => Some(ending.to_string()),
+    };
+    if !observed.has_failing_finding
+        && let Some(reason) = reason_to_skip(job, evidence)?
+    {
+        return Ok((Status::Skipped, reason));
+    }
+    let found = observed.has_failing_finding.then(|| observed.reason.clone());
     let failures: Vec<_> = bad_ending.into_iter().chain(found).collect();
 
     // These hold for an expected failure too, which can so be pinned to its cause.
-    let absent = settings
-        .expect_findings
-        .iter()
-        .filter(|kind| records.findings.iter().all(|finding| finding.kind != **kind));
+    let is_absent = |kind: &&_| observed.findings.iter().all(|finding| finding.kind != **kind);
+    let absent = settings.expect_findings.iter().filter(is_absent);
     let mut unmet: Vec<_> = absent.map(|kind| format!("no {kind} finding was made")).collect();
-    unmet.extend(
-        settings
-            .pass_patterns
-            .iter()
-            .filter(|pattern| !pattern.is_match(output))
-            .map(|pattern| format!("its output does not match `{pattern}`")),
-    );
-    unmet.extend(
-        settings
-            .fail_patterns
-            .iter()
-            .filter(|pattern| pattern.is_match(output))
-            .map(|pattern| format!("its output matches `{pattern}`")),
-    );
-    match (settings.expect_fail, failures.is_empty(), unmet.is_empty()) {
+    for (patterns, must_match) in
+        [(&settings.pass_patterns, true), (&settings.fail_patterns, false)]
+    {
+        let verb = if must_match { "does not match" } else { "matches" };
+        let results = patterns.iter().zip(evidence.output.find(patterns)?);
+        let broken = results.filter(|(_, found)| found.is_some() != must_match);
+        unmet.extend(broken.map(|(pattern, _)| format!("its output {verb} `{pattern}`")));
+    }
+    unmet.extend(job.too_few_launches(observed));
+    Ok(match (settings.expect_fail, failures.is_empty(), unmet.is_empty()) {
         (false, true, true) => (Status::Passed, String::new()),
         (true, false, true) => (Status::ExpectedFailure, failures.join("; ")),
         (true, true, _) => (Status::Failed, "it succeeded, but was expected to fail".into()),
         _ => (Status::Failed, [failures, unmet].concat().join("; ")),
-    }
+    })
+}
+
+fn reason_to_skip(job: &Job<'_>, evidence: &Evidence<'_>) -> Result<Option<String>> {
+    let (settings, ending) = (&job.planned.check.settings, evidence.ending);
+    Ok(match ending {
+        Ending::Exited(_) if evidence.is_skipped => Some("its framework skipped it".into()),
+        Ending::Exited(code) if settings.skip_code.map(i32::from) == Some(*code) => {
+            Some(format!("it {ending}"))
+        }
+        Ending::Exited(_) => {
+            let line = evidence.output.find(&settings.skip_patterns)?.into_iter().flatten().next();
+            line.map(|line| format!("its output has `{line}`"))
+        }
+        _ => None,
+    })
 }

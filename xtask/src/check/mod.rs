@@ -1,10 +1,15 @@
 //! Running checks: select, expand into jobs, run each, judge it, and report.
 
 mod attempt;
+mod cases;
 mod coverage;
+mod failures;
+mod findings;
+mod inbox;
 mod intercept;
 mod job;
 mod judge;
+mod output;
 mod placement;
 mod records;
 pub mod report;
@@ -14,13 +19,17 @@ mod select;
 mod setting;
 mod shard;
 mod source_files;
+mod unbuilt;
 
 pub use coverage::Coverage;
+pub use failures::Failures;
+pub use inbox::Inbox;
 pub use job::{Job, Jobs};
+pub use judge::observe;
 pub use placement::Placer;
-pub use records::Records;
+pub use records::Tally;
 pub use schedule::run_all;
-pub use select::{matches, select};
+pub use select::{Selection, Unit, matches, select};
 pub use setting::Setting;
 pub use shard::Shard;
 pub use source_files::SourceFiles;
@@ -47,6 +56,7 @@ impl Status {
 }
 
 /// One try at a job.
+#[derive(Clone)]
 pub struct Attempt {
     pub status: Status,
     /// Why it failed or was skipped, or a remark on a pass.
@@ -55,21 +65,25 @@ pub struct Attempt {
     pub log: Option<Utf8PathBuf>,
     /// The end of the log, without the findings.
     pub output: String,
+    /// One for each cause.
     pub findings: Vec<Finding>,
-    pub coverage: Coverage,
+    /// It made a finding that fails it, which no later try can undo.
+    pub has_failing_finding: bool,
+    /// How many kernels it launched. Unknown on another vendor's driver.
+    pub launches: Option<u64>,
 }
 
 impl Attempt {
     pub fn not_run(status: Status, reason: impl Into<String>) -> Self {
-        let (findings, coverage) = Default::default();
         Attempt {
             status,
             reason: reason.into(),
             time: Duration::ZERO,
             log: None,
             output: String::new(),
-            findings,
-            coverage,
+            findings: Vec::new(),
+            has_failing_finding: false,
+            launches: None,
         }
     }
 }
@@ -78,15 +92,12 @@ pub struct Outcome {
     pub last: Attempt,
     /// The failures that were tried again.
     pub retried: Vec<Attempt>,
+    /// It was skipped only because of another's failure, or an interruption.
+    pub was_held_back: bool,
 }
 
 impl Outcome {
     pub fn time(&self) -> Duration {
         self.retried.iter().chain([&self.last]).map(|attempt| attempt.time).sum()
     }
-}
-
-/// The findings as a compiler would print them.
-pub fn render(findings: &[Finding]) -> String {
-    findings.iter().map(|finding| format!("{finding}\n")).collect()
 }

@@ -1,91 +1,136 @@
-//! Reads what the runtime reported from all the processes of one check.
+//! Makes sense of what the runtime reported from all the processes of one command.
 
-use super::{Coverage, SourceFiles};
-use crate::files;
-use cacl_protocol::{Finding, Kinds, Place, Record, Suppression};
-use camino::Utf8Path;
-use std::collections::{BTreeSet, HashMap};
+use super::{Coverage, Job, findings};
+use cacl_protocol::{Counter, Detail, Finding, Record, SharedMemory, Suppression};
+use cacl_sources::Hints;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// What adds up over a whole run.
+#[derive(Default)]
+pub struct Tally {
+    coverage: Mutex<Coverage>,
+    used_rules: Mutex<HashSet<Suppression>>,
+}
+
+impl Tally {
+    pub fn coverage(&self) -> MutexGuard<'_, Coverage> {
+        self.coverage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn used_rules(&self) -> MutexGuard<'_, HashSet<Suppression>> {
+        self.used_rules.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 #[derive(Default)]
 pub struct Records {
-    /// One for each site, in the order found.
-    pub findings: Vec<Finding>,
+    /// As they came, so one cause may have many.
+    occurrences: Vec<Finding>,
+    /// By the length of the output at the time, if that was asked for.
+    launches: BTreeMap<Option<u64>, u64>,
     /// The findings as the runtime printed them.
     pub printed: BTreeSet<String>,
-    pub coverage: Coverage,
-}
-
-fn texts(directory: &Utf8Path, extension: &str) -> impl Iterator<Item = String> {
-    let paths = files::entries(directory)
-        .into_iter()
-        .filter(move |path| path.extension() == Some(extension));
-    paths.map(files::read_output)
-}
-
-fn source_line(place: &Place) -> Option<String> {
-    let text = files::read_text(place.file.as_ref()?.as_ref()).ok()?;
-    text.lines().nth((place.line as usize).checked_sub(1)?).map(Into::into)
+    /// How many findings were made, but never arrived.
+    pub lost: u64,
 }
 
 impl Records {
-    pub fn read(directory: &Utf8Path, sources: &SourceFiles<'_>, suppress: &[Suppression]) -> Self {
-        let mut records = Records::default();
-        let mut sites: HashMap<String, usize> = HashMap::new();
-        for text in texts(directory, "jsonl") {
-            // A process that was killed may have left half a line.
-            for record in text.lines().filter_map(|line| serde_json::from_str(line).ok()) {
-                let mut finding = match record {
-                    Record::Finding(finding) => *finding,
-                    Record::Coverage(mut file) => {
-                        sources.resolve(&mut file.file);
-                        records.coverage.add(file);
-                        continue;
-                    }
-                };
-                finding.tests.clear();
-                records.printed.extend([
-                    finding.to_string(),
-                    Finding { count: 1, ..finding.clone() }.to_string(),
-                ]);
-                let places = finding
-                    .notes
-                    .iter_mut()
-                    .map(|note| &mut note.place)
-                    .chain([&mut finding.place])
-                    .flatten();
-                for place in places {
-                    place.file.iter_mut().for_each(|name| sources.resolve(name));
-                    place.text = place.text.take().or_else(|| source_line(place));
-                }
-                // The runtime could not match a file's name if it had only the text.
-                if suppress.iter().any(|rule| rule.matches(&finding)) {
-                    continue;
-                }
-                match *sites.entry(finding.site()).or_insert(records.findings.len()) {
-                    known if known < records.findings.len() => {
-                        records.findings[known].count += finding.count
-                    }
-                    _ => records.findings.push(finding),
-                }
-            }
+    /// One for each cause.
+    pub fn findings(&self) -> Vec<Finding> {
+        findings::merge(self.occurrences.iter().cloned())
+    }
+
+    pub fn launches(&self) -> u64 {
+        self.launches.values().sum()
+    }
+
+    /// Takes out what happened while the output had one of these lengths.
+    pub fn split_off(&mut self, has_length: impl Fn(u64) -> bool) -> Records {
+        let belongs = |offset: Option<u64>| offset.is_some_and(&has_length);
+        Records {
+            occurrences: self.occurrences.extract_if(.., |it| belongs(it.output_offset)).collect(),
+            launches: self.launches.extract_if(.., |offset, _| belongs(*offset)).collect(),
+            printed: self.printed.clone(),
+            lost: 0,
         }
-        records
+    }
+}
+
+pub struct Reader<'a> {
+    job: &'a Job<'a>,
+    memory: Option<&'a SharedMemory>,
+    /// The programs that hosts passed as strings, by name.
+    texts: HashMap<String, String>,
+    arrived: u64,
+    records: Records,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(job: &'a Job<'a>, memory: Option<&'a SharedMemory>) -> Self {
+        Reader { job, memory, texts: HashMap::new(), arrived: 0, records: Records::default() }
     }
 
-    /// The findings that fail a check.
-    pub fn failing(&self, fail_on: Kinds) -> impl Iterator<Item = &Finding> {
-        self.findings
-            .iter()
-            .filter(move |finding| !finding.kind.is_advisory() || fail_on.contains(finding.kind))
+    fn counts_from(&self, slot: usize) -> impl Iterator<Item = u64> + use<'a> {
+        let slots = self.memory.into_iter().flat_map(move |memory| memory.slots(slot));
+        slots.map(|count| count.load(Relaxed))
     }
 
-    pub fn running_kernels(directory: &Utf8Path) -> BTreeSet<String> {
-        let names = |text: String| {
-            text.split(['\n', '\0'])
-                .filter(|name| !name.is_empty())
-                .map(|name| format!("`{name}`"))
-                .collect::<Vec<_>>()
-        };
-        texts(directory, "running").flat_map(names).collect()
+    pub fn detail(&mut self, detail: Detail) {
+        match detail {
+            Detail::Source { name, text } => drop(self.texts.insert(name, text)),
+            Detail::Counters { counters, first_slot, test, directory } => {
+                let counts: Vec<_> =
+                    counters.into_iter().zip(self.counts_from(first_slot)).collect();
+                self.cover(&counts, &Hints { test: &test, directory: &directory });
+            }
+            Detail::Launches { output_offset, count, slot } => {
+                let later = slot.and_then(|slot| self.counts_from(slot).next()).unwrap_or(0);
+                *self.records.launches.entry(output_offset).or_default() += count + later;
+            }
+            Detail::Suppressed(rule) => drop(self.job.tally.used_rules().insert(rule)),
+        }
+    }
+
+    pub fn record(&mut self, record: Record) {
+        let directory = self.job.directory.as_std_path();
+        match record {
+            Record::Coverage(file) => {
+                self.cover(&file.counters(), &Hints { test: &self.job.argv.join(" "), directory })
+            }
+            Record::Finding(finding) => self.finding(*finding),
+        }
+    }
+
+    fn cover(&self, counts: &[(Counter, u64)], hints: &Hints<'_>) {
+        let program = Coverage::of_program(counts, &self.texts, &self.job.sources.locator, hints);
+        self.job.tally.coverage().merge(program);
+    }
+
+    fn finding(&mut self, mut finding: Finding) {
+        self.arrived += 1;
+        let printed = Finding { tests: Vec::new(), ..finding.clone() };
+        self.records.printed.insert(printed.to_string());
+        // The runtime has traced the places, unless it could not read the project's files.
+        let is_traced = |file: &String| std::path::Path::new(file).is_absolute();
+        let is_unquoted = finding.places().any(|place| place.file.is_some())
+            && finding.places().all(|place| place.text.is_none());
+        if is_unquoted || !finding.places().flat_map(|place| &place.file).all(is_traced) {
+            let test = finding.tests.concat();
+            let hints = Hints { test: &test, directory: self.job.directory.as_std_path() };
+            let text_of = |name: &str| self.texts.get(name).cloned();
+            self.job.sources.locator.locate(&mut finding, &text_of, &hints);
+        }
+        let rules = self.job.suppressions.iter().filter(|rule| rule.matches(&finding));
+        match Vec::from_iter(rules.cloned()) {
+            rules if rules.is_empty() => self.records.occurrences.push(finding),
+            rules => self.job.tally.used_rules().extend(rules),
+        }
+    }
+
+    /// `made` is how many findings the processes say that they reported.
+    pub fn finish(self, made: u64) -> Records {
+        Records { lost: made.saturating_sub(self.arrived), ..self.records }
     }
 }

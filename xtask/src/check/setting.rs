@@ -9,7 +9,17 @@ use crate::manifest::{DeviceField, LinkMode, Part, Template};
 use crate::plan::{self, PlannedCheck};
 use crate::project::Project;
 use crate::{files, text};
-use cacl_protocol::{DeviceProfile, Kinds, env};
+use cacl_protocol::{DeviceProfile, Kinds, OnFinding, Suppression, env};
+use std::fmt::Display;
+
+/// Linux allows 128 KiB in one variable, and other systems less.
+const MAX_VARIABLE_BYTES: usize = 16 << 10;
+
+/// The value of one of the runtime's variables in cacl's own environment.
+fn inherited<T, E: Display>(name: &str, parse: impl Fn(&str) -> Result<T, E>) -> Result<Option<T>> {
+    let parsed = host::variable(name).map(|text| parse(&text)).transpose();
+    parsed.map_err(|cause| Error::usage(format_args!("{name}: {cause}")))
+}
 
 /// One check on one driver and, if it chose one, one device.
 #[derive(Clone, Copy)]
@@ -37,12 +47,17 @@ impl Setting<'_> {
     }
 
     /// The advisory kinds that fail this check.
-    pub fn fail_on(&self) -> Kinds {
-        self.conditions
-            .fail_on
-            .iter()
-            .copied()
-            .fold(self.planned.check.settings.fail_on, Kinds::union)
+    pub fn fail_on(&self) -> Result<Kinds> {
+        let asked =
+            self.conditions.fail_on.iter().copied().chain(inherited(env::FAIL_ON, str::parse)?);
+        Ok(asked.fold(self.planned.check.settings.fail_on, Kinds::union))
+    }
+
+    /// Those of the manifest, the flags and the environment.
+    pub fn suppressions(&self) -> Result<Vec<Suppression>> {
+        let from_variable = inherited(env::SUPPRESS, crate::cli::suppressions)?;
+        let given = self.conditions.suppress.iter().chain(&from_variable).flat_map(|it| &it.value);
+        Ok(self.planned.check.settings.suppress.iter().chain(given).cloned().collect())
     }
 
     pub fn environment(&self) -> Result<Environment> {
@@ -52,6 +67,9 @@ impl Setting<'_> {
         self.show_one_driver(&mut environment)?;
         self.configure_runtime(&mut environment)?;
         self.configure_sanitizers(&mut environment)?;
+        for (name, value) in self.project.toolchain.kernel_variables() {
+            environment.set(name, value);
+        }
         if let Some(device) = self.device {
             environment.set("CACL_DEVICE_NAME", &device.name);
             environment.set("CACL_DEVICE_INDEX", device.index);
@@ -71,7 +89,7 @@ impl Setting<'_> {
     /// finds there, so both name the same path. They are set in every link mode, because scripts
     /// and tools that a check starts use a loader whatever the project links to.
     fn show_one_driver(&self, environment: &mut Environment) -> Result {
-        let (project, library) = (self.project, &self.driver.library);
+        let (project, library) = (self.project, &host::loadable(&self.driver.library));
         let vendors = project.private_dir().join(format!("vendors/{:x}", text::hash(library)));
         let (icd, layers) = (vendors.join("driver.icd"), project.private_dir().join("no-layers"));
         if !project.shared.dry_run && !icd.exists() {
@@ -86,7 +104,9 @@ impl Setting<'_> {
             environment.remove(inherited);
         }
         // The `opencl3` crate opens this at run time, whatever was linked.
-        match project.manifest.link != LinkMode::Loader && *library == project.plan.runtime {
+        match project.manifest.link != LinkMode::Loader
+            && self.driver.library == project.plan.runtime
+        {
             true => environment.set("OPENCL_DYLIB_PATH", library),
             false => environment.remove("OPENCL_DYLIB_PATH"),
         }
@@ -120,31 +140,44 @@ impl Setting<'_> {
     }
 
     fn configure_runtime(&self, environment: &mut Environment) -> Result {
-        let settings = &self.planned.check.settings;
-        let inherited = host::variable(env::DETECT).unwrap_or_default().parse();
-        let inherited =
-            inherited.map_err(|cause| Error::usage(format_args!("{}: {cause}", env::DETECT)))?;
-        let asked = self
-            .conditions
-            .detect
-            .iter()
-            .copied()
-            .chain([settings.detect, self.fail_on()])
-            .fold(inherited, Kinds::union);
-        let kinds = settings.expect_findings.iter().copied().fold(asked, Kinds::with);
-        if kinds != Kinds::default() {
-            environment.set(env::DETECT, kinds);
+        let (settings, conditions) = (&self.planned.check.settings, self.conditions);
+        let fail_on = self.fail_on()?;
+        let asked = conditions.detect.iter().copied().chain(inherited(env::DETECT, str::parse)?);
+        let asked = asked.fold(settings.detect.union(fail_on), Kinds::union);
+        let detect = settings.expect_findings.iter().copied().fold(asked, Kinds::with);
+        for (name, kinds) in [(env::DETECT, detect), (env::FAIL_ON, fail_on)] {
+            if kinds != Kinds::default() {
+                environment.set(name, kinds);
+            }
         }
-        if !settings.suppress.is_empty() {
-            environment.set(
-                env::SUPPRESS,
-                serde_json::to_string(&settings.suppress).map_err(Error::failed)?,
-            );
+        let on_finding = conditions.on_finding.or(inherited(env::ON_FINDING, str::parse)?);
+        // A program must run on undisturbed past the findings that its check expects.
+        let is_expected = !settings.expect_findings.is_empty();
+        if let Some(choice) = on_finding.or(settings.on_finding) {
+            environment.set(env::ON_FINDING, if is_expected { OnFinding::Report } else { choice });
         }
-        if settings.device != DeviceProfile::default() {
-            environment
-                .set(env::DEVICE, serde_json::to_string(&settings.device).map_err(Error::failed)?);
+        let rules = self.suppressions()?;
+        if !rules.is_empty() {
+            environment.set(env::SUPPRESS, self.json_or_its_file(&rules)?);
+        }
+        let flag = conditions.device.as_ref().map(|device| device.value.clone());
+        let profile = settings.device.clone().overlaid(flag.unwrap_or_default());
+        if profile != DeviceProfile::default() {
+            environment.set(env::DEVICE, serde_json::to_string(&profile).map_err(Error::failed)?);
         }
         Ok(())
+    }
+
+    fn json_or_its_file(&self, rules: &[Suppression]) -> Result<String> {
+        let json = serde_json::to_string(rules).map_err(Error::failed)?;
+        if json.len() <= MAX_VARIABLE_BYTES {
+            return Ok(json);
+        }
+        let path =
+            self.project.private_dir().join(format!("suppressions/{:x}.json", text::hash(&json)));
+        if !self.project.shared.dry_run && !path.exists() {
+            files::write(&path, json)?;
+        }
+        Ok(path.into())
     }
 }

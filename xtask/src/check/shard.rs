@@ -1,11 +1,11 @@
 //! Splits checks among the machines of a CI matrix, each of which works out the same split.
 
+use super::Unit;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::plan::PlannedCheck;
 use camino::Utf8PathBuf;
 use serde::Deserialize;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Copy)]
 pub struct Shard {
@@ -59,34 +59,24 @@ fn read_durations(paths: &[Utf8PathBuf]) -> Result<BTreeMap<String, f64>> {
 }
 
 impl Shard {
-    /// Deals out the checks, longest first, each to the shard with the least so far. A check that
-    /// others depend on is not dealt: it runs wherever they do.
-    pub fn take(
-        self,
-        checks: &[PlannedCheck],
-        chosen: Vec<usize>,
-        durations: &[Utf8PathBuf],
-    ) -> Result<Vec<usize>> {
+    /// Deals out the checks and cases, longest first, each to the shard with the least so far.
+    pub fn take(self, units: Vec<Unit>, durations: &[Utf8PathBuf]) -> Result<Vec<Unit>> {
         let seconds = read_durations(durations)?;
         let usual = if seconds.is_empty() {
             1.0
         } else {
             seconds.values().sum::<f64>() / seconds.len() as f64
         };
-        let needed: HashSet<_> = chosen.iter().flat_map(|index| &checks[*index].after).collect();
-        let weigh = |index: &usize| {
-            (seconds.get(&checks[*index].check.name.text).unwrap_or(&usual).max(1e-3), *index)
-        };
-        let mut weighted: Vec<_> =
-            chosen.iter().filter(|index| !needed.contains(index)).map(weigh).collect();
+        let weigh = |unit: Unit| (seconds.get(&unit.name).unwrap_or(&usual).max(1e-3), unit);
+        let mut weighted: Vec<_> = units.into_iter().map(weigh).collect();
         weighted.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut loads = vec![0.0_f64; self.count.min(weighted.len())];
         let mut ours = Vec::new();
-        for (weight, check) in weighted {
+        for (weight, unit) in weighted {
             let lightest =
                 (0..loads.len()).min_by(|a, b| loads[*a].total_cmp(&loads[*b])).unwrap_or(0);
             loads[lightest] += weight;
-            ours.extend((lightest + 1 == self.index).then_some(check));
+            ours.extend((lightest + 1 == self.index).then_some(unit));
         }
         Ok(ours)
     }

@@ -1,56 +1,97 @@
-//! Finds the file behind a name in the runtime's reports.
+//! Says where a project's sources are, so that findings and coverage can name them.
 
-use crate::files;
+use crate::error::{Error, Result};
+use crate::host::Environment;
 use crate::project::Project;
+use crate::{files, text};
+use cacl_protocol::env;
+use cacl_sources::{Locator, Search};
 use camino::{Utf8Path, Utf8PathBuf};
-use std::{collections::HashMap, fs, sync::OnceLock};
+use std::collections::BTreeSet;
 
 pub struct SourceFiles<'a> {
     pub project: &'a Project,
-    /// A program made from a string goes by a name that its text decides.
-    by_text: OnceLock<HashMap<String, Utf8PathBuf>>,
+    pub root: Utf8PathBuf,
+    pub locator: Locator,
+    /// The files of `--sources`, if it was given.
+    pub chosen: Option<BTreeSet<Utf8PathBuf>>,
 }
 
 impl<'a> SourceFiles<'a> {
-    pub fn new(project: &'a Project) -> Self {
-        SourceFiles { project, by_text: OnceLock::new() }
+    /// `globs` are those of `--sources`.
+    pub fn new(project: &'a Project, globs: &[String]) -> Result<Self> {
+        let manifest = &project.manifest;
+        let root = match manifest.at.file().is_file() {
+            true => manifest.directory.clone(),
+            false => root_without_manifest(&files::current_dir()?),
+        };
+        let chosen = globs.iter().map(|glob| expand(glob)).collect::<Result<Vec<_>>>()?.concat();
+        let declared = manifest.entries.kernels.iter().filter_map(|kernel| kernel.source.literal());
+        let is_text = |path: &&str| !path.ends_with(".spv") && !path.contains(".spvasm");
+        let named = declared.filter(is_text).map(Into::into);
+        let search = Search {
+            roots: vec![root.clone().into(), project.build_dir.join("generated").into()],
+            named: named.chain(chosen.iter().map(Into::into)).collect(),
+            saved: project.private_dir().join("programs").into(),
+        };
+        let chosen = (!globs.is_empty()).then(|| chosen.into_iter().collect());
+        Ok(SourceFiles { project, root, locator: Locator::new(search), chosen })
     }
 
-    fn scan(&self) -> HashMap<String, Utf8PathBuf> {
-        let Project { manifest, top_dir, build_dir, .. } = self.project;
-        let holds_sources = |path: &Utf8Path| {
-            let is_built = path == top_dir
-                || path.join(crate::plan::PRIVATE_DIR).exists()
-                || path.join("CACHEDIR.TAG").exists();
-            !is_built && path.file_name().is_some_and(|name| !name.starts_with('.'))
-        };
-        let found = [build_dir.join("generated"), manifest.directory.clone()]
-            .map(|root| files::below(&root, &holds_sources))
-            .concat();
-        let found = found
-            .into_iter()
-            .filter(|path| matches!(path.extension(), Some("cl" | "ocl" | "opencl")));
-        let declared = manifest
-            .entries
-            .kernels
-            .iter()
-            .filter_map(|kernel| kernel.source.literal().map(Utf8PathBuf::from));
-        // Of files with the same text, the last wins.
-        found
-            .chain(declared)
-            .filter_map(|path| Some((cacl_clc::name_for(&fs::read(&path).ok()?), path)))
-            .collect()
+    /// Tells the runtime, through a file, as the list may be too long for a variable.
+    pub fn announce(&self, environment: &mut Environment) -> Result {
+        let search = &self.locator.search;
+        let path =
+            self.project.private_dir().join(format!("sources/{:x}.json", text::hash(search)));
+        if !self.project.shared.dry_run && !path.exists() {
+            files::write(&path, serde_json::to_string(search).map_err(Error::failed)?)?;
+        }
+        environment.set(env::SOURCES, path);
+        Ok(())
     }
 
-    pub fn resolve(&self, name: &mut String) {
-        let path = files::join(&self.project.manifest.directory, &name);
-        let found = if path.is_file() {
-            Some(&path)
-        } else {
-            self.by_text.get_or_init(|| self.scan()).get(name)
-        };
-        if let Some(path) = found {
-            *name = path.to_string();
+    pub fn relative<'p>(&self, path: &'p Utf8Path) -> &'p Utf8Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+}
+
+/// A directory stands for the kernel files below it.
+fn expand(pattern: &str) -> Result<Vec<Utf8PathBuf>> {
+    let mistake = |why: &str| Error::usage(format_args!("--sources {pattern}: {why}"));
+    let whole = if pattern.ends_with("**") { format!("{pattern}/*") } else { pattern.into() };
+    let mut found = Vec::new();
+    for path in glob::glob(&whole).map_err(|error| mistake(error.msg))?.flatten() {
+        let path = files::absolute(&files::utf8(path)?)?;
+        match path.is_dir() {
+            true => found.extend(files::below(&path, &|_| true)),
+            false => found.push(path),
         }
     }
+    // Only a pattern with an extension of its own can mean other files than the usual ones.
+    if Utf8Path::new(pattern).extension().is_none_or(|extension| extension == "*") {
+        found.retain(|path| cacl_sources::is_kernel_file(path.as_std_path()));
+    }
+    if found.is_empty() { Err(mistake("it matches no kernel file")) } else { Ok(found) }
+}
+
+/// The top of the project around a directory, which may be a CMake build tree or a folder of tests.
+fn root_without_manifest(here: &Utf8Path) -> Utf8PathBuf {
+    const MARKS: [&str; 6] =
+        [".git", "CMakeLists.txt", "Cargo.toml", "pyproject.toml", "setup.py", "meson.build"];
+    let is_marked = |directory: &&Utf8Path| MARKS.iter().any(|mark| directory.join(mark).exists());
+    let cmake_source = |directory: &Utf8Path| {
+        let cache = files::read_output(directory.join("CMakeCache.txt"));
+        let path =
+            cache.lines().find_map(|line| line.strip_prefix("CMAKE_HOME_DIRECTORY:INTERNAL="));
+        path.map(Utf8PathBuf::from).filter(|path| path.is_dir())
+    };
+    let start = here.ancestors().find_map(cmake_source).unwrap_or(here.into());
+    let mut root = start.as_path();
+    for directory in start.ancestors().skip_while(|it| !is_marked(it)).take_while(is_marked) {
+        root = directory;
+        if directory.join(".git").exists() {
+            break;
+        }
+    }
+    root.into()
 }

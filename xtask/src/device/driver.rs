@@ -1,6 +1,7 @@
 //! A driver's library, and asking a child process about it.
 
 use super::Device;
+use super::installed::{self, Entry};
 use crate::error::{Cannot, Error, Result};
 use crate::files;
 use crate::host::{Environment, process};
@@ -55,13 +56,31 @@ impl Driver {
         self.library == path || real.is_some() && real == path.canonicalize().ok()
     }
 
-    /// The `.icd` files that the machine's loader would read.
-    pub fn installed() -> Vec<Utf8PathBuf> {
-        let variable =
-            ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"].into_iter().find_map(crate::host::variable);
-        let vendors = Utf8PathBuf::from(variable.as_deref().unwrap_or("/etc/OpenCL/vendors"));
-        let files = if vendors.is_file() { vec![vendors] } else { files::entries(&vendors) };
-        files.into_iter().filter(|path| path.extension() == Some("icd")).collect()
+    pub fn of(entry: &Entry) -> Result<Self> {
+        match entry {
+            Entry::IcdFile(path) => Driver::read(path),
+            Entry::Library(path) if path.as_str().contains('/') => {
+                Ok(Driver::at(&files::absolute(path)?))
+            }
+            Entry::Library(name) => Ok(Driver::at(name)),
+        }
+    }
+
+    /// Visits the driver that `--icd` names, or each one of a vendors directory. There, as for a
+    /// loader, one that does not work is passed over while another does.
+    pub fn each_in(path: &Utf8Path, mut visit: impl FnMut(Driver) -> Result) -> Result {
+        if !path.is_dir() {
+            return visit(Driver::read(path)?);
+        }
+        let files = installed::icd_files_in(path);
+        let errors = files.iter().filter_map(|file| Driver::read(file).and_then(&mut visit).err());
+        let broken = errors.map(|error| eprintln!("warning: {}", error.message)).count();
+        match broken < files.len() {
+            true => Ok(()),
+            false => {
+                Err(Error::usage(format_args!("--icd {path}: it has no .icd file that works")))
+            }
+        }
     }
 
     /// Loads it in a child process, which builds `modules` or else lists the devices.
@@ -71,7 +90,7 @@ impl Driver {
         let reopen =
             |file: &tempfile::NamedTempFile| file.reopen().cannot("open", "a temporary file");
         let mut command = Command::new(files::current_exe()?);
-        command.args(["probe", "--", self.library.as_str()]).args(modules);
+        command.args(["probe", "--", crate::host::loadable(&self.library).as_str()]).args(modules);
         environment.apply(&mut command);
         command.stdin(Stdio::null()).stdout(reopen(&answer)?).stderr(reopen(&noise)?);
         let ending = process::run(command, Some(PROBE_TIMEOUT), false, || {});

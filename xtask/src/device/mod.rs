@@ -2,6 +2,7 @@
 
 mod driver;
 mod filter;
+pub mod installed;
 pub mod probe;
 
 pub use driver::Driver;
@@ -30,6 +31,8 @@ pub struct Device {
     pub compute_units: u32,
     pub estimated_gflops: f64,
     pub extensions: Vec<String>,
+    /// Its driver works only with a loader that has version 2.0 of `cl_khr_icd`.
+    pub needs_icd2_loader: bool,
 }
 
 /// The word for a value in manifests and flags.

@@ -6,22 +6,29 @@ use crate::files;
 use crate::manifest::{ByteOrder, DeviceKind, QueueMode};
 use camino::Utf8PathBuf;
 use libloading::Library;
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
 
 /// Every object of a driver starts with a pointer to its dispatch table.
 type Handle = *const *const Dispatch;
 type GetInfo = unsafe extern "system" fn(Handle, u32, usize, *mut c_void, *mut usize) -> i32;
 type GetPlatforms = unsafe extern "system" fn(u32, *mut Handle, *mut u32) -> i32;
+type GetDevices = unsafe extern "system" fn(Handle, u64, u32, *mut Handle, *mut u32) -> i32;
 
 /// The first slots of `cl_icd_dispatch`.
 #[repr(C)]
+#[derive(Clone, Copy)]
 struct Dispatch {
-    _get_platform_ids: *const c_void,
-    get_platform_info: GetInfo,
-    get_device_ids: unsafe extern "system" fn(Handle, u64, u32, *mut Handle, *mut u32) -> i32,
-    get_device_info: GetInfo,
+    /// In place of `clGetPlatformIDs`, which no loader calls through the table.
+    tag: usize,
+    get_platform_info: Option<GetInfo>,
+    get_device_ids: Option<GetDevices>,
+    get_device_info: Option<GetInfo>,
 }
+
+/// `CL_ICD2_TAG_KHR`: the driver has the loader-managed dispatch of `cl_khr_icd` 2.0. A 32-bit
+/// system has its low half.
+const ICD2_TAG: usize = 0x4F50_454E_434C_3331_u64 as usize;
 
 const PLATFORM_NAME: u32 = 0x0902;
 const PLATFORM_EXTENSIONS: u32 = 0x0904;
@@ -123,17 +130,46 @@ fn describe(platform: Object, platform_index: usize, device: Object, index: usiz
             * device.number(DEVICE_MAX_CLOCK_FREQUENCY) as f64
             / 1000.0,
         extensions: device.text(DEVICE_EXTENSIONS).split_whitespace().map(Into::into).collect(),
+        needs_icd2_loader: false,
+    }
+}
+
+/// # Safety
+/// `F` is the pointer type of the function with that name.
+unsafe fn extension_function<F: Copy>(library: &Library, name: &CStr) -> Option<F> {
+    type Lookup = unsafe extern "system" fn(*const c_char) -> *const c_void;
+    // SAFETY: cl_khr_icd gives the lookup this type, and the caller vouches for `F`.
+    unsafe {
+        let address = library.get::<Lookup>("clGetExtensionFunctionAddress").ok()?(name.as_ptr());
+        (!address.is_null()).then(|| std::mem::transmute_copy(&address))
     }
 }
 
 fn platforms(library: &Library) -> Result<Vec<Handle>> {
-    type Lookup = unsafe extern "system" fn(*const c_char) -> Option<GetPlatforms>;
-    // SAFETY: cl_khr_icd gives both functions these types, and `list` passes room for what it asks.
+    // SAFETY: cl_khr_icd gives the function this type, and `list` passes room for what it asks.
     unsafe {
-        let lookup = library.get::<Lookup>("clGetExtensionFunctionAddress").ok();
-        let get_platforms = lookup.and_then(|lookup| lookup(c"clIcdGetPlatformIDsKHR".as_ptr()));
+        let get_platforms = extension_function::<GetPlatforms>(library, c"clIcdGetPlatformIDsKHR");
         let get_platforms = get_platforms.ok_or_else(|| Error::failed("it is not an ICD: clGetExtensionFunctionAddress does not give clIcdGetPlatformIDsKHR"))?;
         Ok(list(|room, handles, count| get_platforms(room, handles, count)))
+    }
+}
+
+/// A driver with `cl_khr_icd` 2.0 hands out its functions by name, and may leave its table empty.
+fn managed_dispatch(library: &Library, platform: Handle) -> Option<Dispatch> {
+    type GetAddress = unsafe extern "system" fn(Handle, *const c_char) -> *const c_void;
+    type SetData = unsafe extern "system" fn(Handle, *const Dispatch) -> i32;
+    // SAFETY: these are the types in the specification, and a null address is `None`.
+    unsafe {
+        let get: GetAddress =
+            extension_function(library, c"clIcdGetFunctionAddressForPlatformKHR")?;
+        let set_data: SetData = extension_function(library, c"clIcdSetPlatformDispatchDataKHR")?;
+        let names =
+            [c"clGetPlatformIDs", c"clGetPlatformInfo", c"clGetDeviceIDs", c"clGetDeviceInfo"];
+        let addresses = names.map(|name| get(platform, name.as_ptr()));
+        let dispatch = std::mem::transmute::<[*const c_void; 4], Dispatch>(addresses);
+        // The driver copies this pointer into each object that it makes.
+        set_data(platform, Box::leak(Box::new(dispatch)));
+        Some(dispatch)
     }
 }
 
@@ -155,8 +191,15 @@ pub fn run(path: &str, modules: &[Utf8PathBuf]) -> Result {
     let mut devices = Vec::new();
     for (platform_index, handle) in platforms.into_iter().enumerate() {
         // SAFETY: cl_khr_icd puts the table's address first in every object.
-        let dispatch = unsafe { &**handle };
-        let platform = Object(handle, dispatch.get_platform_info);
+        let own = unsafe { handle.as_ref().and_then(|table| table.as_ref()) };
+        let own = *own.ok_or_else(|| Error::failed("its platform has no dispatch table"))?;
+        let dispatch =
+            if own.tag == ICD2_TAG { managed_dispatch(library, handle) } else { Some(own) };
+        let functions = dispatch
+            .and_then(|it| Some((it.get_platform_info?, it.get_device_ids?, it.get_device_info?)));
+        let (get_platform_info, get_device_ids, get_device_info) = functions
+            .ok_or_else(|| Error::failed("it does not give the functions that a loader needs"))?;
+        let platform = Object(handle, get_platform_info);
         if !platform.text(PLATFORM_EXTENSIONS).contains("cl_khr_icd") {
             return Err(Error::failed(
                 "its platform does not advertise cl_khr_icd, so loaders pass it over",
@@ -164,15 +207,12 @@ pub fn run(path: &str, modules: &[Utf8PathBuf]) -> Result {
         }
         // SAFETY: the handle is the driver's own, and `list` passes room for what it asks.
         let handles = list(|room, handles, count| unsafe {
-            (dispatch.get_device_ids)(handle, DEVICE_TYPE_ALL, room, handles, count)
+            get_device_ids(handle, DEVICE_TYPE_ALL, room, handles, count)
         });
         for (index, device) in handles.into_iter().enumerate() {
-            devices.push(describe(
-                platform,
-                platform_index,
-                Object(device, dispatch.get_device_info),
-                index,
-            ));
+            let described =
+                describe(platform, platform_index, Object(device, get_device_info), index);
+            devices.push(Device { needs_icd2_loader: own.get_device_ids.is_none(), ..described });
             modules.iter().try_for_each(|module| build(library, device, &files::read(module)?))?;
         }
     }

@@ -36,6 +36,11 @@ impl Flavour {
     }
 }
 
+/// Whether a library has a variable's or a function's name in it, and so knows that feature.
+pub fn mentions(library: &Utf8Path, name: &str) -> bool {
+    files::read_output(library).contains(name)
+}
+
 /// In the order in which the dynamic linker would try them.
 pub fn candidates() -> impl Iterator<Item = Utf8PathBuf> {
     let path = variable("LD_LIBRARY_PATH").unwrap_or_default();

@@ -89,7 +89,7 @@ pub fn run(
     }
     signals::send(-group, libc::SIGKILL);
     if foreground.is_some() && matches!(ending, Ending::Signalled(libc::SIGINT)) {
-        signals::interrupt();
+        signals::pretend(libc::SIGINT);
         return Ending::Interrupted;
     }
     ending

@@ -40,9 +40,9 @@ pub fn take() -> Option<i32> {
     Some(RECEIVED.swap(0, Ordering::Relaxed) as i32).filter(|signal| *signal != 0)
 }
 
-/// For a Ctrl-C that only a check with the terminal saw.
-pub fn interrupt() {
-    RECEIVED.store(libc::SIGINT as usize, Ordering::Relaxed);
+/// For a signal that was taken, or a Ctrl-C that only a check with the terminal saw.
+pub fn pretend(signal: i32) {
+    RECEIVED.store(signal as usize, Ordering::Relaxed);
 }
 
 pub fn stop_if_received() -> Result {

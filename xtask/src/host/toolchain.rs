@@ -123,7 +123,6 @@ fn kernel_options(shared: &Shared, defines: &Defines) -> Result<Vec<String>> {
 impl Toolchain {
     /// The variables that add `--cl-options` to the programs that are built at run time, on
     /// cacl's runtime and on PoCL.
-    #[allow(dead_code)]
     pub fn kernel_variables(&self) -> Vec<(&'static str, String)> {
         let escape = |word: &String| word.replace('"', "\\\"").replace(' ', "\\ ");
         let text = self.kernel_options.iter().map(escape).collect::<Vec<_>>().join(" ");

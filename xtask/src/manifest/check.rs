@@ -1,12 +1,14 @@
 //! `[[check]]`, its variants, `[check-defaults]` and `[[group]]`.
 
 use super::reader::{Table, Value};
-use super::{Name, Requirements, Template, products, profile};
+use super::{Name, Pattern, Requirements, Template, products, profile};
 use crate::error::Result;
-use cacl_protocol::{DeviceProfile, Kind, Kinds, Suppression};
+use cacl_protocol::{DeviceProfile, Kind, Kinds, OnFinding, Suppression};
 use camino::{Utf8Path, Utf8PathBuf};
-use regex_lite::{Regex, RegexBuilder};
 use std::time::Duration;
+
+/// Their names must fit in one argument of a command.
+const MAX_CASES_PER_PROCESS: usize = 500;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum DeviceChoice {
@@ -15,23 +17,59 @@ pub enum DeviceChoice {
     Fastest,
 }
 
+/// The exit status that means success. `None` is any.
+#[derive(Clone, Copy, PartialEq)]
+pub struct ExitCode(pub Option<u8>);
+
+impl Default for ExitCode {
+    fn default() -> Self {
+        ExitCode(Some(0))
+    }
+}
+
+/// A test framework whose programs can list their cases.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Framework {
+    Gtest,
+    Catch2,
+    Doctest,
+    Libtest,
+}
+
+impl Framework {
+    const CHOICES: [(&str, Framework); 4] = [
+        ("gtest", Framework::Gtest),
+        ("catch2", Framework::Catch2),
+        ("doctest", Framework::Doctest),
+        ("libtest", Framework::Libtest),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::CHOICES[self as usize].0
+    }
+}
+
 /// The keys that `[check-defaults]`, a check and a variant can all give.
 #[derive(Clone, Default)]
 pub struct CheckSettings {
     pub env: Vec<(String, Template)>,
     pub working_dir: Option<Template>,
     pub depends: Vec<Name>,
+    pub cleanup: Vec<Name>,
+    pub discover: Option<Framework>,
+    pub cases_per_process: Option<usize>,
+    pub min_launches: Option<u64>,
     pub groups: Vec<Name>,
     pub not_default: bool,
     pub not_in_cl: bool,
     pub timeout: Option<Duration>,
     pub retries: Option<u32>,
     pub expect_fail: bool,
-    pub exit_code: u8,
+    pub exit_code: ExitCode,
     pub skip_code: Option<u8>,
-    pub pass_patterns: Vec<Regex>,
-    pub fail_patterns: Vec<Regex>,
-    pub skip_patterns: Vec<Regex>,
+    pub pass_patterns: Vec<Pattern>,
+    pub fail_patterns: Vec<Pattern>,
+    pub skip_patterns: Vec<Pattern>,
     pub terminal: bool,
     pub exclusive: bool,
     pub gtest: bool,
@@ -43,6 +81,7 @@ pub struct CheckSettings {
     pub device: DeviceProfile,
     pub detect: Kinds,
     pub fail_on: Kinds,
+    pub on_finding: Option<OnFinding>,
     pub expect_findings: Vec<Kind>,
     pub suppress: Vec<Suppression>,
 }
@@ -69,11 +108,18 @@ pub fn parse_seconds(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| format!("`{text}` is not a positive number of seconds"))
 }
 
-fn pattern(value: Value<'_>) -> Result<Regex> {
-    let regex = RegexBuilder::new(value.string()?).multi_line(true).crlf(true).build();
-    regex.map_err(|cause| {
+fn pattern(value: Value<'_>) -> Result<Pattern> {
+    let parsed = value.string()?.parse();
+    parsed.map_err(|cause| {
         value.at().error(format_args!("this is not a regular expression: {cause}"))
     })
+}
+
+fn exit_code(value: Value<'_>) -> Result<ExitCode> {
+    match value.raw.get_ref().is_str() {
+        true => value.choice(&[("any", ExitCode(None))]),
+        false => value.integer().map(Some).map(ExitCode),
+    }
 }
 
 fn kinds(value: Value<'_>) -> Result<Kinds> {
@@ -88,16 +134,20 @@ fn suppression(value: Value<'_>) -> Result<Suppression> {
     let suppression = Suppression {
         kind: table.optional("kind", |value| value.parsed(str::parse))?,
         kernel: table.optional("kernel", Value::text)?,
-        file: table
-            .optional("file", Value::text)?
-            .map(|path| path.replace('\\', "/").trim_start_matches("./").into()),
+        file: table.optional("file", Value::text)?,
         line: table.optional("line", Value::integer)?,
     };
     table.finish()?;
-    if suppression == Suppression::default() {
-        return Err(value.at().error("a suppression needs `kind`, `kernel`, `file` or `line`"));
+    tidy_suppression(suppression).map_err(|cause| value.at().error(cause))
+}
+
+/// Refuses a rule that would drop every finding.
+pub fn tidy_suppression(rule: Suppression) -> Result<Suppression, String> {
+    if rule == Suppression::default() {
+        return Err("a suppression needs `kind`, `kernel`, `file` or `line`".into());
     }
-    Ok(suppression)
+    let file = rule.file.map(|path| path.replace('\\', "/").trim_start_matches("./").into());
+    Ok(Suppression { file, ..rule })
 }
 
 fn file_to_clean(value: Value<'_>, roots: [&Utf8Path; 2]) -> Result<Utf8PathBuf> {
@@ -124,13 +174,24 @@ impl CheckSettings {
         new.env.extend(table.optional("env", Value::variables)?.unwrap_or_default());
         table.update("working-dir", &mut new.working_dir, Value::path)?;
         new.depends.extend(table.list("depends", Value::name)?);
+        new.cleanup.extend(table.list("cleanup", Value::name)?);
+        table.update("discover", &mut new.discover, |value| value.choice(&Framework::CHOICES))?;
+        table.update("cases-per-process", &mut new.cases_per_process, |value| {
+            match value.integer::<usize>()? {
+                count @ 1..=MAX_CASES_PER_PROCESS => Ok(count),
+                _ => Err(value
+                    .at()
+                    .error(format_args!("this must be from 1 to {MAX_CASES_PER_PROCESS}"))),
+            }
+        })?;
+        table.update("min-launches", &mut new.min_launches, Value::integer::<u64>)?;
         new.groups.extend(table.list("groups", Value::name)?);
         table.update("default", &mut new.not_default, negated)?;
         table.update("cl", &mut new.not_in_cl, negated)?;
         table.update("timeout", &mut new.timeout, |value| value.parsed(parse_seconds))?;
         table.update("retries", &mut new.retries, Value::integer::<u32>)?;
         table.update("expect-fail", &mut new.expect_fail, Value::boolean)?;
-        table.update("exit-code", &mut new.exit_code, Value::integer::<u8>)?;
+        table.update("exit-code", &mut new.exit_code, exit_code)?;
         table.update("skip-code", &mut new.skip_code, Value::integer::<u8>)?;
         new.pass_patterns.extend(table.list("pass-pattern", pattern)?);
         new.fail_patterns.extend(table.list("fail-pattern", pattern)?);
@@ -153,6 +214,9 @@ impl CheckSettings {
         table.optional("device", |value| profile::extend(&mut new.device, value))?;
         table.update("detect", &mut new.detect, kinds)?;
         table.update("fail-on", &mut new.fail_on, kinds)?;
+        table.update("on-finding", &mut new.on_finding, |value| {
+            value.parsed(str::parse::<OnFinding>)
+        })?;
         new.expect_findings
             .extend(table.list("expect-findings", |value| value.parsed(str::parse::<Kind>))?);
         new.suppress.extend(table.list("suppress", suppression)?);
@@ -164,6 +228,9 @@ impl CheckSettings {
             return Err(table.at().error(
                 "the output of a `terminal` check is not captured, so no pattern can match it",
             ));
+        }
+        if new.terminal && new.discover.is_some() {
+            return Err(table.at().error("the output of a `terminal` check is not captured, so its cases cannot be discovered"));
         }
         Ok(new)
     }

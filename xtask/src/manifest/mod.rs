@@ -13,6 +13,7 @@ mod load;
 mod location;
 mod options;
 mod paths;
+mod pattern;
 mod prerequisite;
 mod probe;
 mod products;
@@ -24,7 +25,9 @@ mod target;
 mod template;
 mod variables;
 
-pub use check::{Check, CheckSettings, DeviceChoice, Group, parse_seconds};
+pub use check::{
+    Check, CheckSettings, DeviceChoice, Framework, Group, parse_seconds, tidy_suppression,
+};
 pub use cl::{Cl, LinkMode};
 pub use defines::{Defines, is_true};
 pub use dependency::{Dependency, Provision};
@@ -34,8 +37,10 @@ pub use install_dirs::{install_dirs, install_prefix};
 pub use load::{Request, load};
 pub use location::{Location, Name, Source, error_at};
 pub use options::Options;
+pub use pattern::Pattern;
 pub use prerequisite::{Evidence, Prerequisite};
 pub use products::{Configure, Data, Generate, Icd, Installation, Kernel, KernelLanguage};
+pub use profile::parse_size;
 pub use requires::{ByteOrder, DeviceKind, QueueMode, Requirements, Version};
 pub use target::{Package, SourceSettings, Target, TargetKind, Usage, misplaced_flag};
 pub use template::{Built, DeviceField, Part, Template};

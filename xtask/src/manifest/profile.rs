@@ -8,7 +8,7 @@ const MAX_WORK_GROUP_SIZE: u32 = DeviceProfile::MAX_WORK_GROUP_SIZE;
 const MAX_SUB_GROUP_SIZE: u32 = DeviceProfile::MAX_SUB_GROUP_SIZE;
 const MAX_LOCAL_MEMORY_MIB: u64 = DeviceProfile::MAX_LOCAL_MEMORY_MIB;
 
-fn bytes(text: &str) -> Result<u64, String> {
+pub fn parse_size(text: &str) -> Result<u64, String> {
     let text = text.replace('_', "");
     let (digits, unit) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
@@ -20,7 +20,7 @@ fn bytes(text: &str) -> Result<u64, String> {
 }
 
 fn local_memory(text: &str) -> Result<u64, String> {
-    match bytes(text)? {
+    match parse_size(text)? {
         size if size <= MAX_LOCAL_MEMORY_MIB << 20 => Ok(size),
         _ => Err(format!("this must be at most {MAX_LOCAL_MEMORY_MIB} MiB")),
     }
@@ -64,7 +64,7 @@ pub fn extend(profile: &mut DeviceProfile, value: Value<'_>) -> Result {
     table.update("name", &mut profile.name, Value::text)?;
     table.update("max-work-group-size", &mut profile.max_work_group_size, work_group_size)?;
     table.update("local-memory", &mut profile.local_memory, |value| value.parsed(local_memory))?;
-    table.update("global-memory", &mut profile.global_memory, |value| value.parsed(bytes))?;
+    table.update("global-memory", &mut profile.global_memory, |value| value.parsed(parse_size))?;
     table.update("sub-group-size", &mut profile.sub_group_size, sub_group_size)?;
     profile.disable_extensions.extend(table.list("disable-extensions", extension)?);
     table.finish()

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::manifest::{Check, LinkMode, Name, Template};
 use crate::{graph, host};
 use camino::Utf8PathBuf;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// In its command and environment only devices are still placeholders.
 pub struct PlannedCheck {
@@ -16,10 +16,36 @@ pub struct PlannedCheck {
     pub needs: Vec<Utf8PathBuf>,
     /// The checks that must pass first.
     pub after: Vec<usize>,
+    /// The checks that run after this one, whatever became of it.
+    pub cleanups: Vec<usize>,
+    /// For a cleanup: the checks that it waits for, if they run.
+    pub follows: Vec<usize>,
     /// A driver of the project's own, to run on in place of the runtime.
     pub driver: Option<Utf8PathBuf>,
     /// Its program has the runtime linked in, so no other driver can take its place.
     pub bypasses_loader: bool,
+}
+
+/// A cleanup follows the checks that name it, and all that depend on those: what one check sets
+/// up must stay until its users are done.
+fn order_cleanups(checks: &mut [PlannedCheck]) {
+    let (mut dependents, mut owners) =
+        (vec![Vec::new(); checks.len()], BTreeMap::<_, Vec<_>>::new());
+    for (position, check) in checks.iter().enumerate() {
+        check.after.iter().for_each(|earlier| dependents[*earlier].push(position));
+        check
+            .cleanups
+            .iter()
+            .for_each(|cleanup| owners.entry(*cleanup).or_default().push(position));
+    }
+    for (&cleanup, named_by) in &owners {
+        let (mut follows, mut pending) = (BTreeSet::from_iter(named_by.clone()), named_by.clone());
+        while let Some(position) = pending.pop() {
+            let users = dependents[position].iter().filter(|user| !owners.contains_key(user));
+            pending.extend(users.filter(|user| follows.insert(**user)));
+        }
+        checks[cleanup].follows = follows.into_iter().collect();
+    }
 }
 
 impl Planner<'_> {
@@ -58,17 +84,38 @@ impl Planner<'_> {
                     .extend(earlier.filter(|earlier| !means_target(earlier)).into_iter().flatten());
                 next.needs.extend(files.into_iter().flatten().cloned());
             }
+            for name in &check.settings.cleanup {
+                let text = name.text.as_str();
+                match positions.get(text).map(std::slice::from_ref).or(groups.get(text).copied()) {
+                    Some(cleanups) => next.cleanups.extend(cleanups),
+                    None if manifest.entries.switched_off.iter().any(|off| off.text == text) => {}
+                    None => {
+                        let known = positions.keys().chain(groups.keys()).copied();
+                        return Err(manifest.unknown(
+                            "check or group",
+                            text,
+                            Some(&name.at),
+                            known,
+                        ));
+                    }
+                }
+            }
+            // A cleanup has inherited its own name from `[check-defaults]`.
+            if next.cleanups.contains(&position) {
+                next.cleanups.clear();
+            }
             planned.push(next);
         }
-        graph::order(checks.len(), 0..checks.len(), |index| &planned[index].after).map_err(
-            |cycle| {
-                let chain = graph::chain(&cycle, |index| &checks[index].name.text);
-                checks[cycle[0]]
-                    .name
-                    .at
-                    .error(format_args!("checks depend on each other in a cycle: {chain}"))
-            },
-        )?;
+        order_cleanups(&mut planned);
+        let edges: Vec<_> =
+            planned.iter().map(|it| [&it.after[..], &it.follows].concat()).collect();
+        graph::order(checks.len(), 0..checks.len(), |index| &edges[index]).map_err(|cycle| {
+            let chain = graph::chain(&cycle, |index| &checks[index].name.text);
+            checks[cycle[0]]
+                .name
+                .at
+                .error(format_args!("checks depend on each other in a cycle: {chain}"))
+        })?;
         self.plan.checks = planned;
         let name = Name { text: "run".into(), at: manifest.at.clone() };
         self.plan.default_check = Some(self.plan_check(&Check {
@@ -127,6 +174,8 @@ impl Planner<'_> {
                 .and_then(|target| self.link_mode(target))
                 .is_some_and(|mode| mode != LinkMode::Loader),
             after: Vec::new(),
+            cleanups: Vec::new(),
+            follows: Vec::new(),
             check,
             prefix,
             needs,

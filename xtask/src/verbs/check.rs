@@ -1,16 +1,19 @@
 //! `check`: builds what the chosen checks need, runs them and writes the reports.
 
 use crate::check::report::{self, Terminal, Totals};
-use crate::check::{self, Coverage, Job, Jobs, Outcome, SourceFiles};
+use crate::check::{
+    self, Coverage, Failures, Job, Jobs, Outcome, Selection, SourceFiles, Tally, Unit,
+};
 use crate::cli::{CheckArgs, Conditions, Shared};
 use crate::device::Driver;
 use crate::error::{Error, Result};
 use crate::host::{Environment, packages::Missing, signals};
 use crate::manifest::LinkMode;
 use crate::project::{Opening, Project};
-use crate::{files, graph, text};
+use crate::text;
 use camino::Utf8PathBuf;
-use std::time::{Duration, Instant};
+use std::collections::{BTreeSet, HashSet};
+use std::time::Instant;
 
 /// The drivers of `--icd`, each seen to load.
 pub fn other_drivers(projects: &[Project], conditions: &Conditions) -> Result<Vec<Driver>> {
@@ -24,47 +27,38 @@ pub fn other_drivers(projects: &[Project], conditions: &Conditions) -> Result<Ve
         ));
         return Err(error.help("use --link loader".to_owned()));
     }
-    let read = |path: &Utf8PathBuf| {
-        let driver = Driver::read(path)?;
-        if !projects[0].toolchain.platform.is_cross() {
-            driver
-                .probe(&Environment::default(), &[])
-                .map_err(|error| Error::usage(format_args!("--icd {path}: {}", error.message)))?;
-        }
-        Ok(driver)
-    };
     if !conditions.icd.is_empty() && !conditions.detect.is_empty() {
         eprintln!(
             "warning: only cacl's own runtime detects anything, so --detect has no effect on another driver"
         );
     }
-    conditions.icd.iter().map(read).collect()
-}
-
-/// The chosen checks and those that they depend on, in dependency order.
-fn choose(project: &Project, args: &CheckArgs) -> Result<Vec<usize>> {
-    let checks = &project.plan.checks;
-    if !project.manifest.options.is_on("CA_ENABLE_TESTS") {
-        return Ok(Vec::new());
+    let mut drivers = Vec::new();
+    for path in &conditions.icd {
+        Driver::each_in(path, |driver| {
+            if !projects[0].toolchain.platform.is_cross() {
+                let probed = driver.probe(&Environment::default(), &[]);
+                probed.map_err(|error| {
+                    Error::usage(format_args!("--icd {path}: {}", error.message))
+                })?;
+            }
+            drivers.push(driver);
+            Ok(())
+        })?;
     }
-    let in_order = |chosen: Vec<usize>| {
-        graph::order(checks.len(), chosen, |index| &checks[index].after).unwrap_or_default()
-    };
-    let chosen = in_order(check::select(project, &args.names, &args.exclude)?);
-    match args.shard {
-        Some(shard) => shard.take(checks, chosen, &args.durations).map(in_order),
-        None => Ok(chosen),
-    }
+    Ok(drivers)
 }
 
 /// Returns the files that did not build, which only `--keep-going` lets pass.
 fn build(project: &Project, checks: &[usize], args: &CheckArgs) -> Result<Vec<Utf8PathBuf>> {
+    if checks.is_empty() {
+        return Ok(Vec::new());
+    }
     let mut wanted: Vec<_> =
         checks.iter().flat_map(|index| project.plan.checks[*index].needs.clone()).collect();
-    if args.conditions.icd.is_empty() || args.coverage.is_some() {
+    if args.conditions.icd.is_empty() || args.reports.coverage.is_some() {
         wanted.extend_from_slice(&project.plan.runtime_files);
     }
-    if args.coverage.is_some() {
+    if args.reports.coverage.is_some() {
         wanted.extend(Coverage::modules(project));
     }
     let mut unbuilt = Vec::new();
@@ -75,90 +69,137 @@ fn build(project: &Project, checks: &[usize], args: &CheckArgs) -> Result<Vec<Ut
     Ok(unbuilt)
 }
 
+fn checks_of(units: &[Unit]) -> Vec<usize> {
+    BTreeSet::from_iter(units.iter().map(|unit| unit.check)).into_iter().collect()
+}
+
+/// Builds what one project's chosen checks need, and adds their jobs to `list`. Returns whether
+/// everything was built.
+fn prepare<'a>(
+    mut jobs: Jobs<'a>,
+    selection: &Selection<'_>,
+    list: &mut Vec<Job<'a>>,
+) -> Result<bool> {
+    let (project, args, chosen) = (jobs.sources.project, jobs.args, selection.checks());
+    jobs.named.extend(&chosen);
+    // A program must be built to list its cases. The rest can wait until the choice is final.
+    let discovers = |index: &usize| project.plan.checks[*index].check.settings.discover.is_some();
+    let is_final = args.shard.is_none() && !args.list && !selection.has_partial_checks();
+    let first = match is_final {
+        true => selection.in_order(&chosen),
+        false => {
+            chosen.iter().copied().filter(discovers).filter(|_| !project.shared.dry_run).collect()
+        }
+    };
+    jobs.unbuilt = build(project, &first, args)?;
+    let units = chosen.iter().map(|check| jobs.units_of(*check)).collect::<Result<Vec<_>>>()?;
+    let mut units = selection.narrow(units.concat())?;
+    if let Some(shard) = args.shard {
+        // A check that others depend on, or that cleans up after them, runs wherever they do.
+        let companions = selection.companions(&checks_of(&units));
+        units.retain(|unit| !companions.contains(&unit.check));
+        units = shard.take(units, &args.durations)?;
+    }
+    let (whole, checks) =
+        (selection.companions(&checks_of(&units)), selection.in_order(&checks_of(&units)));
+    if args.list {
+        let others = whole.iter().filter(|check| !chosen.contains(check) || args.shard.is_some());
+        let others = others.map(|check| &project.plan.checks[*check].check.name.text);
+        others.chain(units.iter().map(|unit| &unit.name)).for_each(|name| println!("{name}"));
+        return Ok(true);
+    }
+    if !is_final {
+        jobs.unbuilt.extend(build(project, &checks, args)?);
+    }
+    let (all_built, units) = (jobs.unbuilt.is_empty(), HashSet::<_>::from_iter(units));
+    match project.shared.dry_run {
+        true => {
+            checks.iter().for_each(|check| describe(project, *check, jobs.arguments_of(*check)))
+        }
+        false => {
+            jobs.add_to(list, &checks, |unit| whole.contains(&unit.check) || units.contains(unit))?
+        }
+    }
+    Ok(all_built)
+}
+
 pub fn check(shared: &Shared, args: &CheckArgs) -> Result {
     let projects = Project::open_each_mode(
         shared,
         Opening { prefer_loader: !args.conditions.icd.is_empty(), ..Opening::default() },
     )?;
-    let chosen: Vec<_> =
-        projects.iter().map(|project| choose(project, args)).collect::<Result<_>>()?;
-    let drivers = other_drivers(&projects, &args.conditions)?;
-    let sources: Vec<_> = projects.iter().map(SourceFiles::new).collect();
-    let _lock = projects[0].lock()?;
-    // An old report must not pass for this run's if the build fails.
-    let reports = [&args.junit, &args.json, &args.coverage].into_iter().flatten();
-    reports
-        .filter(|path| !shared.dry_run && path.is_file() && !path.is_symlink())
-        .try_for_each(|path| files::remove(path))?;
-
-    let (mut jobs, mut all_built) = (Jobs::default(), true);
-    for (sources, checks) in sources.iter().zip(&chosen).filter(|(_, checks)| !checks.is_empty()) {
-        let unbuilt = build(sources.project, checks, args)?;
-        all_built &= unbuilt.is_empty();
-        match shared.dry_run {
-            true => describe(sources.project, checks),
-            false => jobs.add(sources, checks, args, &drivers, &unbuilt)?,
-        }
+    let (failures, mut selections) = (Failures::load(&projects[0]), Vec::new());
+    for project in
+        projects.iter().filter(|project| project.manifest.options.is_on("CA_ENABLE_TESTS"))
+    {
+        let only = args.rerun_failed.then_some(&failures);
+        let sources = SourceFiles::new(project, &args.reports.sources)?;
+        selections.push((sources, Selection::new(project, args.names(), &args.exclude, only)?));
     }
-    if shared.dry_run {
+    let drivers = other_drivers(&projects, &args.conditions)?;
+    let _lock = projects[0].lock()?;
+    let runs = !shared.dry_run && !args.list;
+    if runs {
+        report::remove_old(&args.reports)?;
+    }
+    let (tally, mut jobs, mut all_built) = (Tally::default(), Vec::new(), true);
+    for (sources, selection) in &selections {
+        all_built &= prepare(Jobs::new(sources, &tally, args, &drivers), selection, &mut jobs)?;
+    }
+    if !runs {
         return Ok(());
     }
-    let (started, terminal) = (Instant::now(), Terminal::new(jobs.list.len(), shared.verbose));
-    let mut outcomes = check::run_all(&jobs.list, shared.jobs(), args.fail_fast, &terminal);
+    let (started, terminal) = (Instant::now(), Terminal::new(jobs.len(), shared.verbose));
+    let outcomes = check::run_all(&jobs, shared.jobs(), args.fail_fast, &terminal);
     let time = started.elapsed();
-    terminal.summarise(&jobs.list, &outcomes, time);
-    write_reports(&projects[0].manifest.name, args, &jobs.list, &outcomes, time)?;
+    terminal.summarise(&jobs, &outcomes, time);
+    report::warn_of_unused_rules(&jobs, &outcomes, &tally);
+    report::write(&args.reports, &projects[0].manifest.name, &jobs, &outcomes, time)?;
+    Failures::load(&projects[0]).update(&jobs, &outcomes)?;
     signals::stop_if_received()?;
-    if let Some(path) = args.coverage.as_ref().filter(|_| !outcomes.is_empty()) {
-        let mut coverage = Coverage::default();
-        outcomes
-            .iter_mut()
-            .for_each(|outcome| coverage.merge(std::mem::take(&mut outcome.last.coverage)));
-        print!("\n{}", coverage.write(path, &sources[0])?);
+    if let (Some(path), Some(job)) = (&args.reports.coverage, jobs.first()) {
+        print!("\n{}", std::mem::take(&mut *tally.coverage()).write(path, job.sources)?);
     }
-    verdict(&projects[0], args, &Totals::of(&outcomes), all_built)
+    verdict(&projects[0], args, &jobs, &outcomes, all_built)
 }
 
-fn describe(project: &Project, checks: &[usize]) {
-    for planned in checks.iter().map(|index| &project.plan.checks[*index]) {
-        let words = planned.check.command.iter().map(|word| word.literal().unwrap_or("{device}"));
-        let argv: Vec<_> = planned.prefix.iter().map(String::as_str).chain(words).collect();
-        println!("# check {}\n{}", planned.check.name.text, text::command_line(&argv));
-    }
+fn describe(project: &Project, check: usize, arguments: &[String]) {
+    let planned = &project.plan.checks[check];
+    let words = planned.check.command.iter().map(|word| word.literal().unwrap_or("{device}"));
+    let prefix = planned.prefix.iter().map(String::as_str);
+    let argv: Vec<_> = prefix.chain(words).chain(arguments.iter().map(String::as_str)).collect();
+    println!("# check {}\n{}", planned.check.name.text, text::command_line(&argv));
 }
 
-fn write_reports(
-    project: &str,
+fn verdict(
+    project: &Project,
     args: &CheckArgs,
     jobs: &[Job<'_>],
     outcomes: &[Outcome],
-    time: Duration,
+    all_built: bool,
 ) -> Result {
-    if let Some(path) = &args.junit {
-        files::write_report(path, report::junit(project, jobs, outcomes, time)?)?;
-    }
-    args.json
-        .iter()
-        .try_for_each(|path| files::write_report(path, report::json(project, jobs, outcomes)))
-}
-
-fn verdict(project: &Project, args: &CheckArgs, totals: &Totals, all_built: bool) -> Result {
-    if totals.failed > 0 {
+    let failed = Totals::of(outcomes).failed;
+    if failed > 0 {
         // A program that builds its kernels from source fails in its own words without clang.
         let advice = cacl_clc::Toolchain::find()
             .err()
             .and_then(|_| Missing::find(&project.manifest, &project.toolchain).advice());
-        return Err(Error::failed(format_args!("{} failed", text::count(totals.failed, "check")))
-            .help(advice));
+        return Err(
+            Error::failed(format_args!("{} failed", text::count(failed, "check"))).help(advice)
+        );
     }
     if !all_built {
         return Err(Error::failed("the build failed"));
     }
+    // A cleanup that passes has checked nothing.
+    let real = jobs.iter().zip(outcomes).filter(|(job, _)| !job.is_cleanup());
+    let totals = Totals::of(real.map(|(_, outcome)| outcome));
     Err(Error::nothing_ran(match () {
         () if totals.passed > 0 => return Ok(()),
         () if totals.skipped > 0 => "every check was skipped",
         () if !project.manifest.options.is_on("CA_ENABLE_TESTS") => "CA_ENABLE_TESTS is off",
         () if project.plan.checks.is_empty() => "the manifest has no [[check]]",
+        () if args.rerun_failed => "none has failed since it last passed",
         () if args.shard.is_some() => "this shard is empty",
         () => "none was selected",
     }))

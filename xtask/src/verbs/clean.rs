@@ -7,7 +7,7 @@ use crate::files;
 use crate::manifest::LinkMode;
 use crate::plan::PRIVATE_DIR;
 use crate::project::{OWNED_MARK, Opening, Project, mode_dir};
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 pub fn clean(shared: &Shared) -> Result {
     let project = Project::open(shared, Opening::default())?;
@@ -23,12 +23,10 @@ pub fn clean(shared: &Shared) -> Result {
         false => files::lies_in(path, sources) && !path.is_dir(),
     };
     let mut doomed: Vec<_> = listed.filter(may_go).collect();
-    let is_owned = top.join(PRIVATE_DIR).join(OWNED_MARK).exists() && !holds_sources;
-    if is_owned {
-        doomed.extend(files::entries(top));
-    } else if is_build_dir {
-        doomed.extend(written(&project));
-    }
+    let modes = LinkMode::CHOICES.map(|(_, mode)| mode_dir(top, mode));
+    doomed.extend(modes.iter().chain([top]).flat_map(|directory| written_in(directory)));
+    // Even a directory that was empty when cacl came may have a user's files by now.
+    let was_empty = top.join(PRIVATE_DIR).join(OWNED_MARK).exists() && !holds_sources;
     for path in doomed.iter().filter(|path| path.symlink_metadata().is_ok()) {
         if shared.dry_run {
             println!("remove {path}");
@@ -39,28 +37,48 @@ pub fn clean(shared: &Shared) -> Result {
         } else {
             files::remove(path)?
         }
-        for directory in path
-            .ancestors()
-            .skip(1)
-            .take_while(|directory| directory.starts_with(top) && (is_owned || directory != top))
+        for directory in path.ancestors().skip(1).take_while(|it| it.starts_with(top) && it != top)
         {
             // Only an empty one goes.
             std::fs::remove_dir(directory).ok();
         }
     }
+    if was_empty && !shared.dry_run {
+        remove_if_hollow(&project)?;
+    }
     Ok(())
 }
 
-/// What cacl wrote in a build directory that had other files before it came.
-fn written(project: &Project) -> Vec<Utf8PathBuf> {
-    let top = &project.top_dir;
-    let modes = LinkMode::CHOICES.map(|(_, mode)| mode_dir(top, mode));
-    let mut paths: Vec<Utf8PathBuf> = Journal::load(top)
-        .outputs()
-        .filter(|path| files::lies_in(path, top))
-        .map(Into::into)
-        .collect();
-    paths.extend(modes.into_iter().filter(|directory| directory.join(PRIVATE_DIR).is_dir()));
-    paths.push(top.join(PRIVATE_DIR));
-    paths
+/// The outputs that a build directory's journal knows, and its private directory.
+fn written_in(directory: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let (journal, private) = (Journal::load(directory), directory.join(PRIVATE_DIR));
+    // A generator's directory goes only if nothing has been put in it since.
+    let files = journal.outputs().filter(|path| !path.is_dir()).map(Into::into);
+    let outputs = files.chain(journal.leftovers(|path| !path.is_dir()));
+    outputs.filter(|path| files::lies_in(path, directory)).chain([private]).collect()
+}
+
+/// Removes a build directory that has no file left but cacl's own `.gitignore`. Otherwise it stays
+/// marked and ignored, so that a later `clean` can finish.
+fn remove_if_hollow(project: &Project) -> Result {
+    let (top, ignore) = (&project.top_dir, project.top_dir.join(".gitignore"));
+    let mut left = files::below(top, &|_| true);
+    left.retain(|path| *path != ignore || files::read_output(path) != "*\n");
+    let Some(first) = left.first() else {
+        files::remove(&ignore)?;
+        remove_empty_dirs(top);
+        return Ok(());
+    };
+    let count = crate::text::count(left.len(), "file");
+    eprintln!("note: left {count} that no build step wrote, such as {}", project.relative(first));
+    files::write(&top.join(PRIVATE_DIR).join(OWNED_MARK), "")
+}
+
+fn remove_empty_dirs(directory: &Utf8Path) {
+    let entries = files::entries(directory);
+    entries
+        .iter()
+        .filter(|it| it.is_dir() && !it.is_symlink())
+        .for_each(|it| remove_empty_dirs(it));
+    std::fs::remove_dir(directory).ok();
 }

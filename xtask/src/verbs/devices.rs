@@ -2,7 +2,7 @@
 
 use crate::check::{Placer, Setting};
 use crate::cli::{Conditions, DevicesArgs, Shared};
-use crate::device::{self, Device, Driver, word};
+use crate::device::{self, Device, Driver, installed, word};
 use crate::error::{Error, Result};
 use crate::manifest::Requirements;
 use crate::project::{Opening, Project};
@@ -38,17 +38,22 @@ fn probe(project: &Project, driver: &Driver) -> Result<Vec<Device>> {
 pub fn devices(shared: &Shared, args: &DevicesArgs) -> Result {
     let project = Project::open(shared, Opening { manifest_optional: true, ..Opening::default() })?;
     let _lock = project.lock()?;
-    let mut drivers: Vec<_> =
-        args.icd.iter().map(|path| Driver::read(path)).collect::<Result<_>>()?;
-    drivers.extend(drivers.is_empty().then(|| Driver::at(&project.plan.runtime)));
-    let mut found = Vec::new();
+    let (mut found, mut seen) = (Vec::new(), Vec::<Driver>::new());
     let mut add = |driver: Driver| {
-        probe(&project, &driver)
-            .map(|devices| found.extend(devices.into_iter().map(|device| (driver.clone(), device))))
+        // As for a loader, a library that is named twice is one driver.
+        if !seen.iter().any(|other| other.is(&driver.library)) {
+            seen.push(driver.clone());
+            let devices = probe(&project, &driver)?;
+            found.extend(devices.into_iter().map(|device| (driver.clone(), device)));
+        }
+        Ok(())
     };
-    drivers.into_iter().try_for_each(&mut add)?;
-    for path in Driver::installed().iter().filter(|_| args.system) {
-        Driver::read(path)
+    if args.icd.is_empty() {
+        add(Driver::at(&project.plan.runtime))?;
+    }
+    args.icd.iter().try_for_each(|path| Driver::each_in(path, &mut add))?;
+    for entry in installed::all().iter().filter(|_| args.system) {
+        Driver::of(entry)
             .and_then(&mut add)
             .unwrap_or_else(|error| eprintln!("warning: {}", error.message));
     }

@@ -2,13 +2,14 @@
 
 use super::devices;
 use crate::cli::Shared;
+use crate::device::installed::{self, Entry};
 use crate::device::{Device, Driver};
 use crate::error::{Error, Result};
 use crate::host::loader::{self, Flavour};
 use crate::host::{self, Environment, Tool, packages};
 use crate::project::{Opening, Project};
 use crate::{files, text};
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
 /// What was found, or what is wrong.
 type Diagnosis = Result<String, String>;
@@ -36,6 +37,33 @@ fn loader_in_use() -> Diagnosis {
     Ok(format!("{path} ({})", Flavour::of(&path).describe()))
 }
 
+/// What the loader in use will make of the variables that choose drivers.
+fn variable_problems(path: &Utf8Path) -> Vec<(&'static str, String)> {
+    let (mut problems, has_list) = (Vec::new(), !installed::listed_libraries().is_empty());
+    let reads_list = loader::mentions(path, "OCL_ICD_FILENAMES");
+    if has_list && !reads_list {
+        problems.push((
+            "OCL_ICD_FILENAMES",
+            "this loader does not read it; name a directory of .icd files in OCL_ICD_VENDORS"
+                .into(),
+        ));
+    }
+    if Flavour::of(path) == Flavour::Khronos && installed::lone_vendor().is_some() {
+        let result = if has_list { "only the drivers of OCL_ICD_FILENAMES" } else { "no platform" };
+        let problem =
+            format!("it is not a directory, which Khronos's loader needs, so that finds {result}");
+        problems.push(("OCL_ICD_VENDORS", problem));
+    } else if Flavour::of(path) == Flavour::Khronos
+        && host::variable("OPENCL_VENDOR_PATH").is_some()
+    {
+        problems.push((
+            "OPENCL_VENDOR_PATH",
+            "Khronos's loader does not read it; use OCL_ICD_VENDORS".into(),
+        ));
+    }
+    problems
+}
+
 fn kernel_compiler() -> Diagnosis {
     let tools = cacl_clc::Toolchain::find()
         .map_err(|error| format!("{error}\nPrograms made from SPIR-V work without it."))?;
@@ -52,6 +80,15 @@ fn devices_of(probed: Result<Vec<Device>>, library: &Utf8Path) -> Diagnosis {
     let devices = probed.map_err(|error| error.message)?;
     if devices.is_empty() {
         return Err(format!("{library} loads, but has no device"));
+    }
+    let is_too_old =
+        |path: Utf8PathBuf| !loader::mentions(&path, "clIcdSetPlatformDispatchDataKHR");
+    if devices.iter().any(|it| it.needs_icd2_loader)
+        && loader::real_loaders().next().is_some_and(is_too_old)
+    {
+        return Err(format!(
+            "{library} needs a loader with cl_khr_icd 2.0, and the one in use is older"
+        ));
     }
     Ok(devices.iter().fold(library.to_string(), |text, device| {
         format!("{text}\n{}, {}", device.platform, devices::describe(device))
@@ -103,6 +140,34 @@ fn runtime(project: &Project) -> Diagnosis {
     devices_of(Driver::at(&library).probe(&Environment::default(), &[]), &library)
 }
 
+fn show_drivers(project: &Project) {
+    let problems =
+        loader::real_loaders().next().map(|path| variable_problems(&path)).unwrap_or_default();
+    let is_read = |variable: &str| problems.iter().all(|(name, _)| *name != variable);
+    let mut entries = installed::all();
+    entries.retain(|entry| match installed::listed_libraries().contains(entry) {
+        true => is_read("OCL_ICD_FILENAMES"),
+        false => is_read("OCL_ICD_VENDORS") && is_read("OPENCL_VENDOR_PATH"),
+    });
+    if entries.is_empty() && problems.is_empty() {
+        println!(
+            "note     the loader finds no .icd file; checks need none, as they bring cacl's own"
+        );
+    }
+    problems.into_iter().for_each(|(variable, problem)| show(variable, Err(problem)));
+    let built = installed::icd_files_in(&project.build_dir.join("share/OpenCL/vendors"));
+    for entry in entries.into_iter().chain(built.into_iter().map(Entry::IcdFile)) {
+        match &entry {
+            Entry::IcdFile(path) => show(path.as_str(), icd(path)),
+            Entry::Library(path) => {
+                let probed =
+                    Driver::of(&entry).and_then(|it| it.probe(&Environment::default(), &[]));
+                show(path.as_str(), devices_of(probed, path))
+            }
+        }
+    }
+}
+
 /// Fails only for what would stop cacl itself, since checks never see the machine's drivers.
 pub fn doctor(shared: &Shared) -> Result {
     let project = Project::open(shared, Opening { manifest_optional: true, ..Opening::default() })?;
@@ -141,14 +206,7 @@ pub fn doctor(shared: &Shared) -> Result {
             println!("note     {name} is {}; checks do not inherit it", text::quote(&value));
         }
     }
-    let installed = Driver::installed();
-    if installed.is_empty() {
-        println!(
-            "note     the loader finds no .icd file; checks need none, as they bring cacl's own"
-        );
-    }
-    let built = files::entries(&project.build_dir.join("share/OpenCL/vendors"));
-    installed.iter().chain(&built).for_each(|path| show(path.as_str(), icd(path)));
+    show_drivers(&project);
     packages::Missing::find(&project.manifest, toolchain)
         .advice()
         .map_or(Ok(()), |advice| Err(Error::failed(advice)))

@@ -1,24 +1,23 @@
 //! `run` and `env`: a check's environment, for any command.
 
 use super::check::other_drivers;
-use crate::check::{self, Coverage, Placer, Records, Setting, SourceFiles};
+use crate::check::{
+    self, Attempt, Coverage, Inbox, Job, Outcome, Placer, Setting, SourceFiles, Status, Tally,
+    report,
+};
 use crate::cli::{EnvironmentArgs, RunArgs, Shared};
 use crate::error::{Cannot, Error, Result};
-use crate::host::{
-    Environment,
-    process::{Ending, run_in_foreground},
-};
+use crate::host::process::{self, Ending};
+use crate::host::{descendants, signals};
 use crate::plan::PlannedCheck;
 use crate::project::{Opening, Project};
 use crate::{files, text};
-use cacl_protocol::{Kinds, env};
+use cacl_protocol::{Listener, env};
 use camino::Utf8PathBuf;
 use std::process::Command;
+use std::time::Instant;
 
 fn open(shared: &Shared, args: &EnvironmentArgs) -> Result<Project> {
-    if args.conditions.icd.len() > 1 {
-        return Err(Error::usage("only `check` takes several drivers"));
-    }
     Project::open(
         shared,
         Opening { manifest_optional: true, prefer_loader: !args.conditions.icd.is_empty() },
@@ -37,14 +36,21 @@ fn chosen<'a>(project: &'a Project, args: &EnvironmentArgs) -> Result<&'a Planne
     })
 }
 
-/// Builds what the environment and `wanted` need. Also returns the advisory kinds that fail.
-fn prepare(
-    project: &Project,
+/// Builds what the environment and `wanted` need, and makes a job with no command yet.
+fn prepare<'a>(
+    sources: &'a SourceFiles<'a>,
+    tally: &'a Tally,
     args: &EnvironmentArgs,
     mut wanted: Vec<Utf8PathBuf>,
-) -> Result<(Environment, Kinds)> {
+) -> Result<Job<'a>> {
+    let project = sources.project;
     let (planned, conditions) = (chosen(project, args)?, &args.conditions);
     let drivers = other_drivers(std::slice::from_ref(project), conditions)?;
+    if drivers.len() > 1 {
+        let names = Vec::from_iter(drivers.iter().map(|driver| driver.origin.as_str()));
+        let error = Error::usage("only `check` takes several drivers");
+        return Err(error.help(format!("choose one of {}", names.join(", "))));
+    }
     let _lock = project.lock()?;
     wanted.extend_from_slice(&planned.needs);
     if drivers.is_empty() {
@@ -56,11 +62,13 @@ fn prepare(
     let device = device.map_err(Error::failed)?;
     let setting =
         Setting { project, planned, conditions, driver: &driver, device: device.as_ref() };
-    Ok((setting.environment()?, setting.fail_on()))
+    Job::new(&setting, planned, sources, tally)
 }
 
 pub fn env(shared: &Shared, args: &EnvironmentArgs, json: bool) -> Result {
-    let (environment, _) = prepare(&open(shared, args)?, args, Vec::new())?;
+    let (project, tally) = (open(shared, args)?, Tally::default());
+    let environment =
+        prepare(&SourceFiles::new(&project, &[])?, &tally, args, Vec::new())?.environment;
     if json {
         println!("{:#}", serde_json::json!(environment));
         return Ok(());
@@ -78,9 +86,12 @@ pub fn env(shared: &Shared, args: &EnvironmentArgs, json: bool) -> Result {
 }
 
 pub fn run(shared: &Shared, args: &RunArgs) -> Result {
-    let (coverage, command) = (args.coverage.as_deref(), &args.command[..]);
-    let args = &args.environment;
-    let project = open(shared, args)?;
+    let (coverage, command) = (args.reports.coverage.as_deref(), &args.command[..]);
+    let (project, tally) = (open(shared, &args.environment)?, Tally::default());
+    let sources = SourceFiles::new(&project, &args.reports.sources)?;
+    if !shared.dry_run {
+        report::remove_old(&args.reports)?;
+    }
     // What the command names, as a target or by its path, is built first.
     let programs = || project.plan.goals.iter().filter(|goal| goal.kind == "executable");
     let here = files::current_dir()?;
@@ -91,7 +102,7 @@ pub fn run(shared: &Shared, args: &RunArgs) -> Result {
     if coverage.is_some() {
         wanted.extend([Coverage::modules(&project), project.plan.runtime_files.clone()].concat());
     }
-    let (environment, fail_on) = prepare(&project, args, wanted)?;
+    let job = prepare(&sources, &tally, &args.environment, wanted)?;
     let argv = match programs().find(|goal| goal.name == command[0]) {
         Some(goal) => {
             [&project.toolchain.emulator[..], &[goal.files[0].to_string()], &command[1..]].concat()
@@ -102,40 +113,76 @@ pub fn run(shared: &Shared, args: &RunArgs) -> Result {
         println!("{}", text::command_line(&argv));
         return Ok(());
     }
+    let mut job = Job {
+        is_check: false,
+        argv,
+        directory: here,
+        timeout: args.timeout,
+        min_launches: args.min_launches.unwrap_or(job.min_launches),
+        rerun: (std::env::args().collect(), Vec::new()).into(),
+        ..job
+    };
+    coverage.iter().for_each(|_| job.environment.set(env::COVERAGE, 1));
 
-    let reports = tempfile::tempdir_in(project.private_dir())
-        .cannot("create a directory in", project.private_dir())?;
-    let mut process = Command::new(&argv[0]);
-    environment.apply(&mut process);
-    process
-        .args(&argv[1..])
-        .env(env::REPORT_DIR, reports.path())
-        .envs(coverage.map(|_| (env::COVERAGE, "1")));
-    let ending = run_in_foreground(process);
-
-    let sources = SourceFiles::new(&project);
-    let records = Records::read(
-        &files::utf8(reports.path().into())?,
-        &sources,
-        &chosen(&project, args)?.check.settings.suppress,
+    let (ending, last) = execute(&job)?;
+    report::show_findings(
+        &job,
+        &last,
+        job.environment.get(env::DETECT).is_some() || coverage.is_some(),
     );
-    check::report::annotate_findings(&records.findings, fail_on);
-    let failing = records.failing(fail_on).count();
+    let (time, reason) = (last.time, last.reason.clone());
+    let (jobs, outcomes) = ([job], [Outcome { last, retried: Vec::new(), was_held_back: false }]);
+    report::warn_of_unused_rules(&jobs, &outcomes, &tally);
+    report::write(&args.reports, &project.manifest.name, &jobs, &outcomes, time)?;
     if let Some(path) = coverage {
-        eprint!("{}", records.coverage.write(path, &sources)?);
+        // The command has had the signal, and it must not stop the helpers that this starts.
+        let signal = signals::take();
+        eprint!("{}", std::mem::take(&mut *tally.coverage()).write(path, &sources)?);
+        signal.into_iter().for_each(signals::pretend);
     }
+    let failure = Error::failed(format_args!("{} {reason}", command[0]));
     match ending {
-        Ending::Exited(0) if failing == 0 => Ok(()),
-        // The runtime has printed them.
-        Ending::Exited(0) => Err(Error::failed(format_args!(
-            "the runtime reported {}",
-            text::count(failing, "finding")
-        ))),
+        Ending::Exited(0) if reason.is_empty() => Ok(()),
+        Ending::Exited(0) | Ending::NotStarted(..) => Err(Error::failed(reason)),
         Ending::Exited(code) => Err(Error::silent(code as u8)),
-        Ending::Signalled(signal) => Err(Error {
-            status: 128 + signal as u8,
-            ..Error::failed(format_args!("{} {ending}", argv[0]))
-        }),
-        _ => Err(Error::failed(ending)),
+        Ending::Signalled(signal) => Err(Error { status: 128 + signal as u8, ..failure }),
+        Ending::Interrupted => signals::stop_if_received().and(Err(failure)),
+        Ending::TimedOut(_) => Err(failure),
     }
+}
+
+fn execute(job: &Job<'_>) -> Result<(Ending, Attempt)> {
+    let private = job.project.private_dir();
+    let directory = tempfile::tempdir_in(&private).cannot("create a directory in", &private)?;
+    let inbox = Inbox::create(&files::utf8(directory.path().into())?)?;
+    let mut command = Command::new(&job.argv[0]);
+    job.environment.apply(command.args(&job.argv[1..]));
+    inbox.listen_to(&mut command, Listener { shows_findings: true, ..Listener::default() })?;
+
+    let (started, mut kernels) = (Instant::now(), String::new());
+    let ending = match job.timeout {
+        None => process::run_in_foreground(command),
+        Some(_) => {
+            signals::watch();
+            let spared = descendants::living(&[]);
+            descendants::adopt_orphans();
+            let ending =
+                process::run(command, job.timeout, true, || kernels = inbox.running_kernels());
+            descendants::kill(&spared);
+            ending
+        }
+    };
+    let time = started.elapsed();
+    let observed = check::observe(job, &inbox.collect(job));
+    let bad_ending = (!matches!(ending, Ending::Exited(0))).then(|| format!("{ending}{kernels}"));
+    let found =
+        observed.has_failing_finding.then(|| format!("the runtime reported {}", observed.reason));
+    let reasons = [bad_ending, found, job.too_few_launches(&observed)];
+    let reason = Vec::from_iter(reasons.into_iter().flatten()).join("; ");
+    let status = match ending {
+        Ending::TimedOut(_) => Status::TimedOut,
+        _ if reason.is_empty() => Status::Passed,
+        _ => Status::Failed,
+    };
+    Ok((ending, Attempt { status, reason, time, ..observed }))
 }

@@ -108,7 +108,7 @@ fn installed_from_git_from_packages_or_as_a_dependency_it_builds_the_runtime_onc
         cargo package --workspace --target-dir target --manifest-path ../source/Cargo.toml
         mkdir ../crates; for crate in target/package/*.crate; do tar -xf $crate -C ../crates; done
         rm -rf ../source
-        for name in cacl-clc cacl-protocol; do
+        for name in cacl-clc cacl-protocol cacl-sources; do
             set -- "$@" --config "patch.crates-io.$name.path='$(realpath ../crates/$name-*)'"
         done
         cargo install --debug --target-dir target --root from-packages --path ../crates/cacl-[0-9]* "$@"

@@ -175,3 +175,120 @@ fn the_launcher_then_the_emulator_go_in_front_and_the_checks_own_variables_win()
         .ok()
         .says("3 passed");
 }
+
+#[test]
+fn a_report_of_the_first_release_still_balances_shards_and_keeps_all_its_fields() {
+    let old = include_str!("files/report-format-1.json");
+    let manifest = executable("launch", "")
+        + &["a", "b", "c"].map(|name| check(name, "true", "")).concat()
+        + &check("overrun", "launch k.cl k", "depends = 'launch'\ndefault = false");
+    let kernel = "kernel void k(global int *x) { x[16] = 1; }";
+    let project =
+        Sandbox::new(&manifest, &[("old.json", old), ("launch.c", LAUNCH), ("k.cl", kernel)]);
+    assert_eq!(
+        project.cacl(&["check", "--shard", "1/2", "--durations", "old.json"]).results(),
+        ["PASS b"]
+    );
+
+    fn assert_has_fields(new: &serde_json::Value, old: &serde_json::Value) {
+        assert_eq!(std::mem::discriminant(new), std::mem::discriminant(old), "{new} was {old}");
+        old.as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(key, value)| assert_has_fields(&new[key], value));
+        old.as_array()
+            .and_then(|items| items.last())
+            .into_iter()
+            .for_each(|item| assert_has_fields(&new[0], item));
+    }
+    project.cacl(&["check", "overrun", "--json", "new.json"]).exits(1);
+    assert_has_fields(&project.json("new.json"), &project.json("old.json"));
+}
+
+#[test]
+fn arguments_go_to_the_named_checks_alone_and_failures_can_be_run_again() {
+    let manifest = check("setup", "test $0 = sh && test -e mended", "default = false")
+        + &check("main", "echo got $0 $1", "depends = 'setup'")
+        + &check("-other", "true", "");
+    let project = Sandbox::new(&manifest, &[]);
+    project.cacl(&["check", "--rerun-failed"]).exits(3).says("none has failed");
+    assert_eq!(
+        project.cacl(&["check"]).exits(1).results(),
+        ["FAIL setup", "PASS -other", "SKIP main"]
+    );
+    assert_eq!(project.cacl(&["check", "--", "-other"]).ok().results(), ["PASS -other"]);
+    project.write("mended", "");
+    assert_eq!(
+        project.cacl(&["check", "--rerun-failed"]).ok().results(),
+        ["PASS main", "PASS setup"]
+    );
+    project.cacl(&["check", "--rerun-failed"]).exits(3);
+    project.cacl(&["check", "-v", "main", "--", "--size", "{a}"]).ok().says("got --size {a}");
+}
+
+#[test]
+fn a_cleanup_runs_after_all_the_users_of_its_check_whatever_happened() {
+    let manifest = check("stop", "echo stop >> order", "depends = 'start'")
+        + &check("start", "echo start > order; test -z \"$BROKEN\"", "cleanup = 'stop'")
+        + &check("fails", "sleep 0.2; echo fails >> order; false", "depends = 'start'")
+        + &check("hangs", "touch started; sleep 600", "depends = 'start'\ndefault = false")
+        + &check("skips", "exit 77", "skip-code = 77\ncleanup = 'tidy'\ndefault = false")
+        + &check("tidy", "true", "default = false");
+    let project = Sandbox::new(&manifest, &[]);
+    for args in [&["check", "-j4", "--fail-fast"][..], &["check", "fails", "--shard", "1/2"]] {
+        assert_eq!(
+            project.cacl(args).exits(1).results(),
+            ["FAIL fails", "PASS start", "PASS stop"]
+        );
+        assert_eq!(project.read("order"), "start\nfails\nstop\n");
+    }
+    assert_eq!(
+        project.cacl_with(&[("BROKEN", "1")], &["check"]).results(),
+        ["FAIL start", "PASS stop", "SKIP fails"]
+    );
+    project.cacl(&["check", "skips"]).exits(3).says("PASS");
+
+    let mut child = project.spawn(&["check", "hangs"]);
+    wait_until("it starts", || project.has("started"));
+    project.tool("sh", &["-c", &format!("kill -INT {}", child.id())]).ok();
+    assert_eq!(
+        (child.wait().unwrap().code(), &*project.read("order")),
+        (Some(130), "start\nstop\n")
+    );
+    project.manifest(&check("a", "true", "cleanup = 'b'"));
+    project.cacl(&["list"]).exits(2).says("`b`");
+}
+
+#[test]
+fn patterns_search_a_log_that_is_larger_than_the_memory() {
+    // The hole costs no disk.
+    let script = "echo first; truncate -s 2G \"$(readlink /proc/$$/fd/1)\"; echo; echo all done";
+    let patterns = "pass-pattern = ['^first$', '^all done$']\nfail-pattern = 'ERROR: .*'";
+    let project = Sandbox::new(&check("flood", script, patterns), &[]);
+    project.cacl(&["build"]).ok();
+    project.tool("sh", &["-c", "ulimit -v 1000000; \"$0\" check", CACL]).ok().says("1 passed");
+}
+
+#[test]
+fn clean_leaves_what_a_user_put_in_a_build_directory_that_was_empty() {
+    let project = Sandbox::new(&executable("a", ""), &[("a.c", EMPTY_MAIN)]);
+    project.cacl(&["build", "--build-dir", "out", "--link", "direct,loader"]).ok();
+    let own = ["out/link-direct/bin/mine", "out/notes.txt"];
+    own.iter().for_each(|path| project.write(path, "mine"));
+    project.cacl(&["clean", "--build-dir", "out"]).ok().says("left 2 files");
+    let left =
+        project.tool("sh", &["-c", "find out ! -type d ! -path '*/.*' | LC_ALL=C sort | xargs"]);
+    assert_eq!(left.stdout.trim(), own.join(" "));
+    own.iter().for_each(|path| std::fs::remove_file(project.path(path)).unwrap());
+    project.cacl(&["clean", "--build-dir", "out"]).ok();
+    assert!(!project.has("out"));
+}
+
+#[test]
+fn any_exit_code_leaves_the_verdict_to_patterns_and_signals() {
+    let keys = "exit-code = 'any'\npass-pattern = 'fine'";
+    let scripts = [("a", "echo fine; exit 9"), ("b", "exit 0"), ("c", "echo fine; kill -9 $$")];
+    let project =
+        Sandbox::new(&scripts.map(|(name, script)| check(name, script, keys)).concat(), &[]);
+    assert_eq!(project.cacl(&["check"]).results(), ["FAIL b", "FAIL c", "PASS a"]);
+}

@@ -196,3 +196,51 @@ fn doctor_says_why_each_icd_does_not_load() {
         .says("not an ICD")
         .says("relative path");
 }
+
+#[test]
+fn drivers_are_found_in_a_vendors_directory_and_through_every_variable_of_the_loaders() {
+    let project = with_driver(&check("gpu", "true", "requires.type = 'gpu'"));
+    let (icd, library) =
+        (project.text_path(PRETEND[1]), project.text_path("build/lib/libdriver.so"));
+    project.write("vendors/pretend.icd", &library);
+    project.write("vendors/gone.icd", "/absent/lib.so");
+    project.cacl(&["check", "--icd", "vendors"]).ok().says("1 passed").says("warning: ");
+    project.cacl(&["devices", "--icd", "vendors/"]).ok().says("fast: gpu");
+    project.cacl(&["run", "--icd", "vendors", "true"]).ok();
+    project.cacl(&["check", "--icd", "build"]).exits(2).says("no .icd file");
+    let (list, installed) = (format!("/absent/lib.so:{library}"), project.text_path("vendors"));
+    for variables in [
+        &[("OCL_ICD_FILENAMES", &*list)][..],
+        &[("OCL_ICD_VENDORS", &library)],
+        &[("OCL_ICD_VENDORS", &icd), ("OCL_ICD_FILENAMES", &library)],
+        &[("OCL_ICD_VENDORS", "pretend.icd"), ("OPENCL_VENDOR_PATH", &installed)],
+    ] {
+        let run = project.cacl_with(variables, &["devices", "--system"]).ok();
+        assert_eq!(run.stdout.matches("fast: gpu").count(), 1, "{variables:?}");
+    }
+    project
+        .cacl_with(&[("DRIVER_IS_ICD2", "1")], &["devices", PRETEND[0], PRETEND[1]])
+        .ok()
+        .says("fast: gpu");
+}
+
+#[test]
+fn doctor_judges_the_variables_by_the_loader_in_use() {
+    let project = with_driver("");
+    // A loader is told by the names in it, so these stand for two.
+    project.write("khronos/libOpenCL.so.1", "OCL_ICD_FILENAMES clIcdSetPlatformDispatchDataKHR");
+    project.write("ocl-icd/libOpenCL.so.1", "OCL_ICD_PLATFORM_SORT");
+    project.write("one.icd", project.read(PRETEND[1]));
+    let doctor = |loader, more: &[(&str, &str)]| {
+        project.cacl_with(&[&[("LD_LIBRARY_PATH", loader)], more].concat(), &["doctor"]).ok()
+    };
+    let (file, icd2) = (("OCL_ICD_VENDORS", "./one.icd"), ("DRIVER_IS_ICD2", "1"));
+    doctor("ocl-icd", &[file]).says("ok       ./one.icd");
+    doctor("khronos", &[file])
+        .says("problem  OCL_ICD_VENDORS")
+        .says("finds no platform")
+        .never_says("ok       ./one.icd");
+    doctor("ocl-icd", &[("OCL_ICD_FILENAMES", "x.so")]).says("problem  OCL_ICD_FILENAMES");
+    doctor("ocl-icd", &[file, icd2]).says("needs a loader with cl_khr_icd 2.0");
+    doctor("khronos", &[("OCL_ICD_VENDORS", "."), icd2]).says("ok       ./one.icd");
+}

@@ -119,3 +119,65 @@ fn coverage_adds_up_over_checks_counts_unused_kernels_and_renders() {
     project.tool("genhtml", &["--branch-coverage", "-o", "html", "out.info"]).ok();
     assert!(project.has("html/index.html"));
 }
+
+#[test]
+fn kernel_files_that_nothing_built_count_as_zero_unless_sources_narrows_them() {
+    let project = project(&[("source", "launch cl/k.cl branch", "")], "");
+    project.write(
+        "cl/alone.cl",
+        "kernel void alone(global int *out) {\n  if (out[0])\n    out[0] = 1;\n}\n",
+    );
+    let needs_host = "struct S { int a; };\nkernel void k(global T *out) {\n  /* a;\n b; */\n  out[0] = 1; // c;\n}\n";
+    project.write("old/needs-host.cl", needs_host);
+    project.write("cl/macros.cl", "#define TWICE(x) { \\\n x; x; }\n");
+    project.cacl(&["check", "--coverage", "all.info"]).ok().never_says("macros.cl");
+    let all = project.read("all.info");
+    assert!(all.contains("alone.cl\nBRDA:2,0,0,-\nBRDA:2,0,1,-\nDA:2,0\nDA:3,0\n"), "{all}");
+    assert!(all.contains("needs-host.cl\nDA:5,0\nBRF"), "{all}");
+    for glob in ["old/*.cl", "old", "old/**"] {
+        let run = project.cacl(&["check", "--coverage", "some.info", "--sources", glob]).ok();
+        run.says("needs-host.cl").says("cl/k.cl").never_says("alone.cl");
+    }
+    project.cacl(&["check", "--sources", "new/*.cl"]).exits(2).says("matches no kernel file");
+}
+
+#[test]
+fn a_line_is_hit_exactly_when_one_of_its_branches_is_even_if_the_host_joined_the_lines() {
+    let chain = "kernel void k(global int *out) {\n  if (get_global_id(0) < 100) {\n    out[get_global_id(0)] = 1;\n  \
+                 } else if (out[1]) {\n    out[0] = 2;\n  }\n}\n";
+    let checks = [
+        ("plain", "launch cl/chain.cl k", ""),
+        ("joined", "tr -d '\\n' < cl/chain.cl | launch /dev/stdin k", ""),
+    ];
+    let project = project(&checks, "");
+    project.write("cl/chain.cl", chain);
+    for check in ["plain", "joined"] {
+        project.cacl(&["check", check, "--coverage", "c.info"]).ok();
+        let tracefile = project.read("c.info");
+        let branches = "chain.cl\nBRDA:2,0,0,16\nBRDA:2,0,1,0\nBRDA:4,0,0,-\nBRDA:4,0,1,-\n";
+        assert!(
+            tracefile.contains(branches) && tracefile.contains("DA:3,16\nDA:4,0\nDA:5,0\n"),
+            "{tracefile}"
+        );
+    }
+}
+
+#[test]
+fn on_finding_is_a_key_too_and_spares_expected_findings() {
+    let script = "launch cl/k.cl overrun; echo status $?";
+    let checks = [
+        ("failing", script, ""),
+        ("expected", script, "expect-findings = 'out-of-bounds'\npass-pattern = 'status 0'"),
+    ];
+    let project = project(&checks, "[check-defaults]\non-finding = 'fail'");
+    let run = project.cacl(&["check", "--sarif", "r.sarif"]).exits(1).says("| status 1");
+    assert_eq!(run.results(), ["FAIL failing", "PASS expected"]);
+    assert_eq!(
+        project.json("r.sarif")["runs"][0]["results"][0]["properties"]["tests"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+    project.cacl(&["check", "failing", "--on-finding", "report"]).exits(1).says("| status 0");
+}

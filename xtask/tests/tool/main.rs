@@ -2,8 +2,10 @@
 
 mod adoption;
 mod checks;
+mod delivery;
 mod dependencies;
 mod devices;
+mod discovery;
 mod documents;
 mod findings;
 mod incremental;
@@ -15,6 +17,7 @@ mod platforms;
 mod probes;
 mod processes;
 mod rules;
+mod runners;
 mod sandbox;
 mod scale;
 mod setup;

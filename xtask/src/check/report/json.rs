@@ -10,14 +10,15 @@ pub fn json(project: &str, jobs: &[Job<'_>], outcomes: &[Outcome]) -> String {
             json!({ "status": status, "reason": reason, "log": log, "findings": findings })
         });
         json!({
-            "name": job.name,
-            "check": job.planned.check.name.text,
+            "name": job.name(),
+            "check": job.unit_name(),
             "link": job.project.manifest.link.name(),
             "status": outcome.last.status,
             "reason": outcome.last.reason,
             "seconds": outcome.time().as_secs_f64(),
             "command": job.argv,
-            "reproduce": job.reproduce,
+            "reproduce": job.reproduce(),
+            "launches": outcome.last.launches,
             "log": outcome.last.log,
             "findings": outcome.last.findings,
             "retried": retried.collect::<Vec<_>>(),

@@ -1,15 +1,18 @@
-//! The same outcomes for a terminal, for JUnit readers and as JSON.
+//! The same outcomes for a terminal, for JUnit readers, for code scanning and as JSON.
 
 mod json;
 mod junit;
+mod sarif;
 mod terminal;
 
-pub use json::json;
-pub use junit::junit;
-pub use terminal::{Terminal, annotate_findings};
+pub use terminal::{Terminal, show_findings, warn_of_unused_rules};
 
-use super::{Outcome, Status};
+use super::{Job, Outcome, Status};
+use crate::cli::ReportArgs;
+use crate::error::Result;
+use crate::files;
 use serde::Serialize;
+use std::time::Duration;
 
 #[derive(Default, Serialize)]
 pub struct Totals {
@@ -21,9 +24,9 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub fn of(outcomes: &[Outcome]) -> Self {
+    pub fn of<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>) -> Self {
         let mut totals = Totals::default();
-        for Outcome { last, retried } in outcomes {
+        for Outcome { last, retried, .. } in outcomes {
             match last.status {
                 Status::Failed | Status::TimedOut => totals.failed += 1,
                 Status::Skipped => totals.skipped += 1,
@@ -35,4 +38,29 @@ impl Totals {
         }
         totals
     }
+}
+
+/// An old report must not pass for this run's, should this one end early.
+pub fn remove_old(args: &ReportArgs) -> Result {
+    let paths = [&args.junit, &args.json, &args.sarif, &args.coverage].into_iter().flatten();
+    paths
+        .filter(|path| path.is_file() && !path.is_symlink())
+        .try_for_each(|path| files::remove(path))
+}
+
+/// All but the coverage.
+pub fn write(
+    args: &ReportArgs,
+    project: &str,
+    jobs: &[Job<'_>],
+    outcomes: &[Outcome],
+    time: Duration,
+) -> Result {
+    if let Some(path) = &args.junit {
+        files::write_report(path, junit::junit(project, jobs, outcomes, time)?)?;
+    }
+    if let Some(path) = &args.json {
+        files::write_report(path, json::json(project, jobs, outcomes))?;
+    }
+    args.sarif.iter().try_for_each(|path| files::write_report(path, sarif::sarif(jobs, outcomes)))
 }

@@ -2,10 +2,13 @@
 
 use super::Totals;
 use crate::build::Progress;
-use crate::check::{Attempt, Job, Outcome, Status, render};
-use crate::github;
+use crate::check::findings::{self, MAX_SHOWN};
+use crate::check::{Attempt, Job, Outcome, Status, Tally};
+use crate::{github, text};
 use cacl_protocol::{Finding, Kinds};
 use clap::builder::styling::AnsiColor;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::{Mutex, PoisonError};
 use std::{io::IsTerminal, time::Duration};
 
 /// How much of a failure's output is shown. The log has it all.
@@ -15,42 +18,78 @@ pub struct Terminal {
     pub progress: Progress,
     verbose: bool,
     colour: bool,
+    /// The causes that an earlier check has shown in full.
+    shown: Mutex<HashSet<String>>,
 }
 
-pub fn annotate_findings(findings: &[Finding], fail_on: Kinds) {
-    for finding in findings {
-        let level = if finding.kind.is_advisory() && !fail_on.contains(finding.kind) {
-            "warning"
-        } else {
-            "error"
-        };
-        let place = finding
-            .place
-            .as_ref()
-            .and_then(|place| Some((place.file.as_ref()?.as_ref(), place.line as usize)));
-        github::annotate(level, place, finding.kind.name(), &finding.to_string());
+fn annotate(finding: &Finding, fail_on: Kinds) {
+    let level = if finding.kind.fails(fail_on) { "error" } else { "warning" };
+    let place = finding.place.as_ref();
+    let place = place.and_then(|place| Some((place.file.as_ref()?.as_ref(), place.line as usize)));
+    github::annotate(level, place, finding.kind.name(), findings::display(finding).trim_end());
+}
+
+fn limit(verbose: bool) -> usize {
+    if verbose { usize::MAX } else { MAX_SHOWN }
+}
+
+fn launches(count: u64) -> String {
+    format!("{} launched", text::count(count as usize, "kernel"))
+}
+
+/// The end of `run`. It goes to standard error, as the command's output may be in a pipe.
+pub fn show_findings(job: &Job<'_>, attempt: &Attempt, has_summary: bool) {
+    let (shown, rest) =
+        findings::cap(&attempt.findings, job.fail_on, limit(job.project.shared.verbose));
+    for finding in shown {
+        eprint!("\n{}", findings::display(finding));
+        annotate(finding, job.fail_on);
+    }
+    let found = findings::summary(&attempt.findings);
+    match attempt.launches.filter(|_| has_summary || found.is_some()) {
+        Some(0) if found.is_none() => {
+            eprintln!("warning: no kernel was launched, so nothing was checked")
+        }
+        Some(count) => eprintln!(
+            "\n{rest}cacl: {}, {}",
+            launches(count),
+            found.unwrap_or("no findings".into())
+        ),
+        None => {}
+    }
+}
+
+/// Of the jobs that really ran on the runtime.
+pub fn warn_of_unused_rules(jobs: &[Job<'_>], outcomes: &[Outcome], tally: &Tally) {
+    let ran = jobs.iter().zip(outcomes).filter(|(_, outcome)| outcome.last.launches.is_some());
+    let rules: HashSet<_> = ran.flat_map(|(job, _)| job.suppressions.iter()).collect();
+    let used = tally.used_rules();
+    let unused = rules.into_iter().filter(|rule| !used.contains(rule));
+    for rule in BTreeSet::from_iter(unused.flat_map(serde_json::to_string)) {
+        eprintln!("warning: unused suppression {rule}");
     }
 }
 
 impl Terminal {
     pub fn new(jobs: usize, verbose: bool) -> Self {
         let colour = std::io::stdout().is_terminal() && crate::host::variable("NO_COLOR").is_none();
-        Terminal { progress: Progress::new(jobs), verbose, colour }
+        Terminal { progress: Progress::new(jobs), verbose, colour, shown: Mutex::default() }
     }
 
     fn headline(&self, word: &str, colour: AnsiColor, job: &Job<'_>, attempt: &Attempt) -> String {
         let style = if self.colour { colour.on_default().bold() } else { Default::default() };
-        let reason =
-            if attempt.reason.is_empty() { String::new() } else { format!(": {}", attempt.reason) };
+        let launched = attempt.launches.filter(|count| *count > 0).map(launches);
+        let remark = Some(attempt.reason.clone()).filter(|reason| !reason.is_empty()).or(launched);
         format!(
-            "{style}{word:<7}{style:#} {:>7.2}s  {}{reason}\n",
+            "{style}{word:<7}{style:#} {:>7.2}s  {}{}\n",
             attempt.time.as_secs_f64(),
-            job.name
+            job.name(),
+            remark.map_or(String::new(), |remark| format!(": {remark}"))
         )
     }
 
     pub fn started(&self, job: &Job<'_>) {
-        self.progress.show(&job.name);
+        self.progress.show(&job.name());
     }
 
     pub fn retrying(&self, job: &Job<'_>, failure: &Attempt, number: usize) {
@@ -78,31 +117,46 @@ impl Terminal {
             // The bar keeps a program's output from being read as a command to the CI runner.
             text.extend(lines[hidden..].iter().map(|line| format!("    | {line}\n")));
         }
-        let settings = &job.planned.check.settings;
-        let is_news = |finding: &&Finding| {
-            attempt.status != Status::ExpectedFailure
-                && !settings.expect_findings.contains(&finding.kind)
-        };
-        let news: Vec<_> = attempt.findings.iter().filter(is_news).cloned().collect();
-        text += &render(if self.verbose { &attempt.findings } else { &news });
+        let news = job.news(attempt);
+        let (described, fresh) =
+            self.describe(if self.verbose { &attempt.findings } else { &news }, job);
+        text += &described;
         if failed {
             text.extend(attempt.log.iter().map(|log| format!("    log: {log}\n")));
-            text += &format!("    reproduce: {}\n", job.reproduce);
+            text += &format!("    reproduce: {}\n", job.reproduce());
         }
         self.progress.advance();
         self.progress.aside(|| {
             print!("{text}");
-            annotate_findings(&news, job.fail_on);
+            fresh
+                .iter()
+                .filter(|it| news.contains(it))
+                .for_each(|finding| annotate(finding, job.fail_on));
             if failed {
-                let at = &job.planned.check.name.at;
-                github::annotate(
-                    "error",
-                    Some((at.file(), at.line())),
-                    &format!("check {} failed", job.name),
-                    &attempt.reason,
-                );
+                let (at, title) =
+                    (&job.planned.check.name.at, format!("check {} failed", job.name()));
+                github::annotate("error", Some((at.file(), at.line())), &title, &attempt.reason);
             }
         });
+    }
+
+    /// A cause is shown in full once in a run. After that an error gets one line, and a warning
+    /// none. Also returns the findings that are shown in full.
+    fn describe<'f>(&self, all: &'f [Finding], job: &Job<'_>) -> (String, Vec<&'f Finding>) {
+        let (capped, rest) = findings::cap(all, job.fail_on, limit(self.verbose));
+        let mut shown = self.shown.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut text, mut fresh) = (String::new(), Vec::new());
+        for finding in capped {
+            if shown.insert(finding.cause()) {
+                text += &findings::display(finding);
+                fresh.push(finding);
+            } else if finding.kind.fails(job.fail_on) {
+                let full = findings::display(finding);
+                let place = full.split_once(": ").map_or("", |(place, _)| place);
+                text += &format!("{place}: note: the same {} as above\n", finding.kind);
+            }
+        }
+        (text + &rest, fresh)
     }
 
     pub fn summarise(&self, jobs: &[Job<'_>], outcomes: &[Outcome], time: Duration) {
@@ -116,7 +170,7 @@ impl Terminal {
         for (job, _) in
             jobs.iter().zip(outcomes).filter(|(_, outcome)| outcome.last.status.is_failure())
         {
-            println!("    failed: {}", job.name);
+            println!("    failed: {}", job.name());
         }
     }
 }

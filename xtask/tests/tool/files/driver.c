@@ -1,22 +1,24 @@
 /* A driver that only describes devices: an old big-endian CPU, a slow GPU and a fast one.
-   With DRIVER_CRASHES set, it crashes. */
+   With DRIVER_CRASHES set, it crashes. With DRIVER_IS_ICD2 set, it has only the loader-managed
+   dispatch of cl_khr_icd 2.0. */
 #include <CL/cl_icd.h>
 #include <stdlib.h>
 #include <string.h>
 
 static cl_icd_dispatch table;
-struct _cl_platform_id { cl_icd_dispatch *table; };
+struct _cl_platform_id { cl_icd_dispatch *table; void *loader_data; };
 struct _cl_device_id {
   cl_icd_dispatch *table;
+  void *loader_data;
   const char *name, *version, *extensions;
   cl_ulong type, queue;
   cl_uint units, little_endian;
 };
 static struct _cl_platform_id platform = {&table};
 static struct _cl_device_id devices[] = {
-    {&table, "old", "OpenCL 1.1 x", "cl_khr_fp64", CL_DEVICE_TYPE_CPU, 2, 64, 0},
-    {&table, "slow", "OpenCL 3.0 x", "cl_khr_gl_sharing", CL_DEVICE_TYPE_GPU, 2, 2, 1},
-    {&table, "fast", "OpenCL 2.0 x", "cl_khr_fp64", CL_DEVICE_TYPE_GPU, 3, 8, 1},
+    {&table, NULL, "old", "OpenCL 1.1 x", "cl_khr_fp64", CL_DEVICE_TYPE_CPU, 2, 64, 0},
+    {&table, NULL, "slow", "OpenCL 3.0 x", "cl_khr_gl_sharing", CL_DEVICE_TYPE_GPU, 2, 2, 1},
+    {&table, NULL, "fast", "OpenCL 2.0 x", "cl_khr_fp64", CL_DEVICE_TYPE_GPU, 3, 8, 1},
 };
 
 #define ANSWER(from, length) \
@@ -52,15 +54,33 @@ static cl_int device_ids(cl_platform_id id, cl_device_type type, cl_uint room, c
 
 static cl_int platform_ids(cl_uint room, cl_platform_id *out, cl_uint *count) {
   if (getenv("DRIVER_CRASHES")) abort();
-  table.clGetPlatformInfo = platform_info;
-  table.clGetDeviceIDs = device_ids;
-  table.clGetDeviceInfo = device_info;
+  if (getenv("DRIVER_IS_ICD2")) {
+    table.clGetPlatformIDs = (void *)0x4F50454E434C3331;
+    table.clUnloadCompiler = (void *)0x4F50454E434C3331;
+  } else {
+    table.clGetPlatformInfo = platform_info;
+    table.clGetDeviceIDs = device_ids;
+    table.clGetDeviceInfo = device_info;
+  }
   if (out) *out = &platform;
   if (count) *count = 1;
   return CL_SUCCESS;
 }
 
+static void *function_address(cl_platform_id id, const char *name) {
+  if (!strcmp(name, "clGetPlatformInfo")) return platform_info;
+  if (!strcmp(name, "clGetDeviceInfo")) return device_info;
+  return strcmp(name, "clGetDeviceIDs") ? NULL : device_ids;
+}
+
+static cl_int set_loader_data(cl_platform_id id, void *data) {
+  id->loader_data = devices[0].loader_data = devices[1].loader_data = devices[2].loader_data = data;
+  return CL_SUCCESS;
+}
+
 void *clGetExtensionFunctionAddress(const char *name) {
   if (!strcmp(name, "clGetPlatformInfo")) return platform_info;
+  if (!strcmp(name, "clIcdGetFunctionAddressForPlatformKHR")) return function_address;
+  if (!strcmp(name, "clIcdSetPlatformDispatchDataKHR")) return set_loader_data;
   return strcmp(name, "clIcdGetPlatformIDsKHR") ? NULL : platform_ids;
 }

@@ -1,0 +1,207 @@
+//! `discover`, on the real test frameworks.
+
+use crate::runners::RUNNER;
+use crate::sandbox::*;
+
+/// Each framework's suite has these cases in this order, under the names that it allows.
+const BODIES: [&str; 7] = [
+    "LAUNCH(good) LAUNCH(good)",
+    "CHECK(1 == 2);",
+    "LAUNCH(bad)",
+    "",
+    "raise(SIGSEGV);",
+    "LAUNCH(good)",
+    "raise(SIGKILL);",
+];
+const RESULTS: [(&str, u64); 7] = [
+    ("passed", 2),
+    ("failed", 0),
+    ("failed", 1),
+    ("passed", 0),
+    ("failed", 0),
+    ("passed", 1),
+    ("failed", 0),
+];
+const PRELUDE: &str = r#"#include <csignal>
+extern "C" int run_kernel(const char *, const char *);
+#define LAUNCH(name) run_kernel("kernel void good(global int *x) { x[get_global_id(0)] = 1; }" \
+                                "kernel void bad(global int *x) { x[16] = 1; }", #name);
+"#;
+
+fn cpp_project(framework: &str, head: &str, cases: [String; 7], tail: &str, keys: &str) -> Sandbox {
+    let cases: String =
+        cases.iter().zip(BODIES).map(|(case, body)| format!("{case} {{ {body} }}\n")).collect();
+    let manifest = format!(
+        "[[executable]]\nname = 'suite'\nsources = ['suite.cpp', 'runner.c']\nflags = ['-w', '-g0']\n{keys}\n{}",
+        checks(framework, "suite")
+    );
+    Sandbox::new(
+        &manifest,
+        &[("suite.cpp", &[head, PRELUDE, &cases, tail].concat()), ("runner.c", RUNNER)],
+    )
+}
+
+fn checks(framework: &str, program: &str) -> String {
+    let check = |(name, keys)| {
+        format!(
+            "[[check]]\nname = '{name}'\ncommand = ['{program}']\ndiscover = '{framework}'\n{keys}\n"
+        )
+    };
+    [("alone", ""), ("shared", "cases-per-process = 50")].map(check).concat()
+}
+
+/// Whether or not the cases share a process, each gets its own result, launches and findings.
+fn assert_each_case_is_a_check(project: &Sandbox, names: [&str; 7]) -> Run {
+    let run = project.cacl(&["check", "--json", "r.json"]).exits(1);
+    let report = project.json("r.json");
+    for check in ["alone", "shared"] {
+        for (index, (name, (status, launches))) in names.iter().zip(RESULTS).enumerate() {
+            let name = format!("{check}/{name}");
+            let entry = report["checks"].as_array().unwrap().iter().find(|it| it["name"] == *name);
+            let entry = entry.unwrap_or_else(|| panic!("no {name} in {}", run.all));
+            let findings = entry["findings"].as_array().unwrap().len();
+            let expected = (&status.into(), &launches.into(), usize::from(index == 2));
+            assert_eq!(
+                (&entry["status"], &entry["launches"], findings),
+                expected,
+                "{name}\n{}",
+                run.all
+            );
+        }
+    }
+    assert_eq!(run.all.matches("error[out-of-bounds]").count(), 1, "{}", run.all);
+    let chosen = format!("shared/{}", names[0]);
+    assert_eq!(project.cacl(&["check", &chosen]).ok().results(), [format!("PASS {chosen}")]);
+    run
+}
+
+const AWKWARD_NAMES: [&str; 7] = [
+    "adds, twice [a]b\\\\c",
+    "fails",
+    "-overruns \\\"x\\\"",
+    "#empty",
+    "crashes",
+    "é later",
+    "is killed",
+];
+
+fn assert_awkward_names_work(framework: &str, head: &str) {
+    let project = cpp_project(
+        framework,
+        head,
+        AWKWARD_NAMES.map(|name| format!("TEST_CASE(\"{name}\")")),
+        "",
+        "",
+    );
+    let names = AWKWARD_NAMES.map(|name| name.replace("\\\\", "\\").replace("\\\"", "\""));
+    assert_each_case_is_a_check(&project, names.each_ref().map(String::as_str));
+}
+
+#[test]
+fn catch2_cases_are_checks() {
+    let head = "#if __has_include(<catch2/catch.hpp>)\n#define CATCH_CONFIG_MAIN\n#define CATCH_CONFIG_DISABLE_MATCHERS\n#include <catch2/catch.hpp>\n\
+                #else\n#include <catch2/catch_amalgamated.cpp>\n#endif\n";
+    assert_awkward_names_work("catch2", head);
+}
+
+#[test]
+fn doctest_cases_are_checks() {
+    assert_awkward_names_work(
+        "doctest",
+        "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest/doctest.h>\n",
+    );
+}
+
+#[test]
+fn libtest_cases_are_checks() {
+    let suite = r#"unsafe extern "C" { safe fn run_kernel(source: *const u8, name: *const u8); safe fn raise(signal: i32); }
+        fn launch(name: &str) {
+            let source = "kernel void good(global int *x) { x[get_global_id(0)] = 1; } kernel void bad(global int *x) { x[16] = 1; }\0";
+            run_kernel(source.as_ptr(), format!("{name}\0").as_ptr());
+        }
+        mod t {
+            use super::*;
+            #[test] fn a() { println!("FAILED"); launch("good"); println!("ok"); launch("good") }
+            #[test] fn b() { println!("ok"); assert_eq!(1, 2) }
+            #[test] fn c() { launch("bad") }
+            #[test] #[should_panic] fn d() { panic!() }
+            #[test] fn e() { std::process::exit(0) }
+            #[test] fn ee() { launch("good") }
+            #[test] fn f() { raise(9) }
+            #[test] #[ignore = "slow"] fn g() {}
+        }"#;
+    let project =
+        Sandbox::new(&checks("libtest", "./suite"), &[("suite.rs", suite), ("runner.c", RUNNER)]);
+    let build = "cc -w -fPIC -c runner.c && rustc --edition 2024 --test suite.rs -Clink-arg=runner.o -Clink-arg=-lOpenCL -Clink-arg=-lc";
+    project.tool("sh", &["-c", build]).ok();
+    let run = assert_each_case_is_a_check(
+        &project,
+        ["t::a", "t::b", "t::c", "t::d", "t::e", "t::ee", "t::f"],
+    );
+    run.says("t::e: the program ended before the case did")
+        .says("shared/t::g: its framework skipped it");
+}
+
+#[test]
+fn gtest_cases_are_checks_that_can_be_selected_sharded_and_run_again() {
+    let head = "#include <gtest/gtest.h>\n#define CHECK EXPECT_TRUE\n";
+    let tail = r#"TEST(More, Skips) { GTEST_SKIP(); }
+        TEST(More, DISABLED_Off) {}
+        TEST(More, Mended) { CHECK(access("mended", F_OK) == 0); }
+        struct Size : testing::TestWithParam<int> {};
+        TEST_P(Size, Fits) {}
+        INSTANTIATE_TEST_SUITE_P(All, Size, testing::Values(1, 2));
+        static bool spoilt;
+        TEST(Pair, Spoils) { spoilt = true; }
+        TEST(Pair, Suffers) { if (spoilt) abort(); }"#;
+    let names = ["Blur.A", "Blur.B", "Blur.C", "Blur.D", "Blur.E", "Blur.F", "Blur.G"];
+    let cases = names.map(|name| format!("TEST({})", name.replace('.', ", ")));
+    let project = cpp_project(
+        "gtest",
+        head,
+        cases,
+        tail,
+        "system-libraries = ['gtest_main', 'gtest', 'pthread']",
+    );
+    assert_each_case_is_a_check(&project, names)
+        .says("shared/More.Skips: its framework skipped it")
+        .says("alone/More.DISABLED_Off: it is disabled");
+    let results = |args: &[&str]| project.cacl(&[&["check"], args].concat()).results().join(",");
+    let sizes = ["PASS alone/All/Size.Fits/0", "PASS alone/All/Size.Fits/1"];
+    assert_eq!(results(&["*Fits*", "--exclude", "shared"]), sizes.join(","));
+    assert_eq!(results(&["alone/All/*", "--exclude", "*/0"]), sizes[1]);
+    assert_eq!(["1/2", "2/2"].map(|part| results(&["alone/All/*", "--shard", part])), sizes);
+    assert_eq!(results(&["alone", "--", "--gtest_filter=*Fits*"]), sizes.join(","));
+    assert_eq!(
+        project.cacl(&["check", "--list", "alone/Pair*"]).ok().stdout,
+        "alone/Pair.Spoils\nalone/Pair.Suffers\n"
+    );
+    project.cacl(&["check", "alone/Blur.Ax"]).exits(2).says("did you mean `alone/Blur.A`?");
+    assert_eq!(
+        results(&["shared/Blur.[DF]", "--min-launches", "1"]),
+        "FAIL shared/Blur.D,PASS shared/Blur.F"
+    );
+    project
+        .cacl(&["check", "shared/Pair.*"])
+        .exits(1)
+        .says("Suffers: was killed by SIGABRT, but only in a process");
+
+    project.write("mended", "");
+    assert_eq!(
+        results(&["--rerun-failed", "*/More.*"]),
+        "PASS alone/More.Mended,PASS shared/More.Mended"
+    );
+    project.cacl(&["check", "--rerun-failed", "*/More.*"]).exits(3);
+}
+
+#[test]
+fn a_program_that_lists_no_case_fails() {
+    let manifest = check("none", "echo hello", "discover = 'gtest'")
+        + &check("broken", "echo why; exit 3", "discover = 'libtest'");
+    Sandbox::new(&manifest, &[])
+        .cacl(&["check"])
+        .exits(1)
+        .says("none: it lists no gtest case")
+        .says("broken: asked for its cases, it exited with status 3")
+        .says("| why");
+}
