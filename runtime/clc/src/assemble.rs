@@ -1,7 +1,7 @@
 //! SPIR-V assembly to a module, through `spirv-as`.
 
 use crate::{
-    Error, Tool, install, module, pipeline,
+    Error, Tool, install, module, process,
     toolchain::{program, search_path},
 };
 use std::{fs, path::Path, process::Command};
@@ -17,8 +17,8 @@ pub fn assemble(path: &Path) -> Result<Vec<u32>, Error> {
     let assembler = program("spirv-as", &search_path());
     let mut command = Command::new(assembler.ok_or_else(|| install::missing(Tool::Assembler))?);
     command.args(["--target-env", &target, "-o", "-", "-"]);
-    let finished = pipeline::run(vec![command], text.as_bytes())?;
-    module::read_module(&finished.output).map_err(|why| match &*finished.stages[0].messages {
+    let finished = process::run(command, text.as_bytes())?;
+    module::read_module(&finished.output).map_err(|why| match &*finished.messages {
         "" => failed(&format!("error: the module is not whole: {why}")),
         messages => failed(messages),
     })

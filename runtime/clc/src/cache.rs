@@ -17,7 +17,8 @@ use std::{
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 const DEFAULT_MEGABYTES: u64 = 512;
-/// Each directory keeps to its share of the size, so that a store lists few files.
+/// The cache has this many directories, each with its share of the size. Making room for an entry
+/// then means listing only one of them.
 const SHARDS: u64 = 64;
 /// File times lag behind the clock by up to a kernel tick.
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
@@ -37,20 +38,8 @@ struct Entry {
 }
 
 pub fn key(inputs: &impl Hash) -> u128 {
-    // Any change to how sources are compiled starts afresh, released or not.
-    const RECIPE: [&str; 9] = [
-        env!("CARGO_PKG_VERSION"),
-        include_str!("clang.rs"),
-        include_str!("compile.rs"),
-        include_str!("detours.cl"),
-        include_str!("extensions.rs"),
-        include_str!("hint.rs"),
-        include_str!("includes.rs"),
-        include_str!("module.rs"),
-        include_str!("tidy.rs"),
-    ];
     let mut hasher = Xxh3::new();
-    (RECIPE, inputs).hash(&mut hasher);
+    inputs.hash(&mut hasher);
     hasher.digest128()
 }
 
@@ -107,7 +96,8 @@ impl Cache {
         compiled: &Compiled,
         started: SystemTime,
     ) -> Option<()> {
-        // A header saved while clang ran may not be the one that it read.
+        // If a header was saved while clang ran, we can't tell which text clang read, so nothing is
+        // stored.
         let settled_hash = |file: &PathBuf| {
             let hash = hash_of(file)?;
             let modified = fs::metadata(file).ok()?.modified().ok()?;

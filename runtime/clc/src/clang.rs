@@ -1,4 +1,4 @@
-//! The command lines of clang and `llvm-spirv`.
+//! How clang is run: its command line, and the text that goes before the source.
 
 use crate::{Options, Standard, Toolchain, extensions::Extensions};
 use std::{
@@ -6,9 +6,18 @@ use std::{
     process::Command,
 };
 
-/// The front end is called directly. It reads standard input, and `-H` lists the headers it opens.
-const FRONT_END: &[&str] = &[
+/// `-cc1` calls the front end directly, without the driver.
+const ARGUMENTS: &[&str] = &[
     "-cc1",
+    "-triple",
+    "spir64-unknown-unknown",
+    "-emit-llvm",
+    // No pass runs, so findings are true to the source. `-O1` only makes clang emit the bodies of
+    // `inline` functions, which C99 leaves undefined at `-O0`.
+    "-O1",
+    "-disable-llvm-passes",
+    "-disable-lifetime-markers",
+    "-relaxed-aliasing",
     "-disable-free",
     "-disable-llvm-verifier",
     "-finclude-default-header",
@@ -24,48 +33,25 @@ const FRONT_END: &[&str] = &[
     "-ferror-limit",
     "19",
     "-D__OPENCL_VERSION__=300",
+    // Lists the headers that it opens.
     "-H",
     "-o",
     "-",
 ];
 
-/// No optimisation runs: it makes invalid SPIR-V and untrue findings. `-O1` only has clang emit
-/// the bodies of `inline` functions, which C99 leaves undefined at `-O0`.
-const TO_BITCODE: &[&str] = &[
-    "-triple",
-    "spir64-unknown-unknown",
-    "-emit-llvm-bc",
-    "-O1",
-    "-disable-llvm-passes",
-    "-disable-lifetime-markers",
-    "-relaxed-aliasing",
-];
-
-const TO_SPIRV: &[&str] = &["-triple", "spirv64-unknown-unknown", "-emit-obj", "-O0"];
-
-/// Before SPIR-V 1.4, it takes the extension to say "can't overflow".
-const TRANSLATE: &[&str] = &[
-    "--preserve-ocl-kernel-arg-type-metadata-through-string",
-    "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration",
-];
-
-/// The programs of the pipeline. Headers are sought in `dirs`, in order.
-pub fn commands(
+/// The command reads the source from standard input. Headers are sought in `dirs`, in order.
+pub fn command(
     toolchain: &Toolchain,
     options: &Options,
     extensions: &Extensions<'_>,
     dirs: &[PathBuf],
-    annotations: bool,
-) -> Vec<Command> {
+) -> Command {
     let is_cpp = matches!(options.standard, Standard::Cpp10 | Standard::Cpp2021);
     let mut clang = Command::new(&toolchain.clang);
     // For standard input clang first seeks headers in its working directory; this one has none.
     clang.current_dir(toolchain.clang.parent().unwrap_or(Path::new("/")));
-    clang.args(FRONT_END);
-    match toolchain.llvm_spirv {
-        Some(_) => clang.args(TO_BITCODE),
-        None => clang.args(TO_SPIRV).args((!is_cpp).then_some("-fgnu89-inline")),
-    };
+    clang.args(ARGUMENTS);
+    // With opaque pointers, these two versions don't say which values are images or samplers.
     if matches!(toolchain.version, 15 | 16) {
         clang.arg("-no-opaque-pointers");
     }
@@ -76,15 +62,18 @@ pub fn commands(
         clang.arg("-I").arg(dir);
     }
     clang.args(["-x", if is_cpp { "clcpp" } else { "cl" }, "-"]);
+    clang
+}
 
-    let translator = toolchain.llvm_spirv.as_ref().map(|llvm_spirv| {
-        let mut command = Command::new(llvm_spirv);
-        // Modules get the lowest version that serves. Few drivers take 1.4, and llvm-spirv 15
-        // leaves variables out of the interfaces that it requires; but annotations need it.
-        let minor = if annotations { 4 } else { 3 };
-        command.arg(format!("--spirv-max-version=1.{minor}"));
-        command.args(TRANSLATE).args(["-o", "-", "-"]);
-        command
-    });
-    [clang].into_iter().chain(translator).collect()
+/// The text that goes between clang's own header and the source.
+pub fn prelude(options: &Options, extensions: &Extensions<'_>) -> String {
+    [
+        "#pragma clang diagnostic push\n",
+        "#pragma clang diagnostic ignored \"-Weverything\"\n",
+        &extensions.directives(options),
+        // `CL_KERNEL_ATTRIBUTES` gives the type as the source spells it, which the IR doesn't keep.
+        "#define vec_type_hint(T) vec_type_hint(T), annotate(\"vec_type_hint.\" #T)\n",
+        "#pragma clang diagnostic pop\n",
+    ]
+    .concat()
 }

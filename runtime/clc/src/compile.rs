@@ -1,16 +1,17 @@
-//! One compilation: ask the cache, else run the toolchain and judge what it wrote.
+//! One compilation: use the cache if it has the module, or else run clang and translate its output.
 
 use crate::{
     Cache, Error, Header, Options, Source, Toolchain, cache, clang,
     extensions::Extensions,
-    hint,
     includes::{self, Embedded},
-    module, pipeline, source, tidy,
+    process, source,
+    translate::{Templates, translate},
 };
 use serde::{Deserialize, Serialize};
 use std::{
     env, fs,
     path::{Path, PathBuf},
+    process::ExitStatus,
     time::SystemTime,
 };
 
@@ -64,6 +65,7 @@ impl Compiler {
         let key = cache::key(&(
             self.toolchain.fingerprint(),
             &input.text,
+            input.templates,
             request.options,
             request.headers,
             request.extensions,
@@ -82,55 +84,37 @@ impl Compiler {
         let embedded = embedded.transpose()?;
         let first = embedded.iter().map(|e| e.search_dir.clone());
         let dirs: Vec<_> = first.chain(input.search_dirs.iter().cloned()).collect();
-        let attempt = |more: &str| {
-            let commands = clang::commands(
-                &self.toolchain,
-                request.options,
-                &extensions,
-                &dirs,
-                more == hint::PRELUDE,
-            );
-            let prelude = extensions.prelude(more);
-            pipeline::run(commands, &[prelude.as_bytes(), &input.text].concat())
-        };
-        let mut finished = attempt(hint::prelude_for(request.source))?;
-        if finished.output.is_empty() && !is_compile_error(&finished.stages[0].messages) {
-            let second = attempt(include_str!("detours.cl"))?;
-            if !second.output.is_empty() {
-                finished = second;
-            }
-        }
+        let command = clang::command(&self.toolchain, request.options, &extensions, &dirs);
+        let prelude = clang::prelude(request.options, &extensions);
+        let finished = process::run(command, &[prelude.as_bytes(), &input.text].concat())?;
 
-        let (log, mut includes) = includes::split_log(&finished.stages[0].messages);
+        let (log, mut includes) = includes::split_log(&finished.messages);
+        if finished.failure.is_some() || finished.output.is_empty() {
+            return Err(Error::Failed(explain_failure(log, finished.failure, &input.name)));
+        }
         if let Some(embedded) = &embedded {
             includes.retain(|file| !file.starts_with(embedded.root.path()));
         }
-        let failure = finished.stages.iter().find_map(|stage| stage.failure);
-        match (module::read_module(&finished.output), failure) {
-            (Ok(words), None) => Ok(Compiled {
-                words: hint::keep(tidy::tidy(&words)),
+        match translate(&String::from_utf8_lossy(&finished.output), input.templates) {
+            Ok(words) => Ok(Compiled {
+                words,
                 log,
                 name: input.name.clone(),
                 shadows: includes::shadows(&includes, &input.search_dirs),
                 includes,
             }),
-            // After a compile error, llvm-spirv only complains that it got nothing.
-            _ if is_compile_error(&log) => Err(Error::Failed(log)),
-            (module, failure) => {
-                let later = finished.stages[1..].iter().map(|s| s.messages.as_str());
-                let later: String = later.collect();
-                let why = failure.map(|status| status.to_string()).or(module.err());
-                let (name, why) = (&input.name, why.unwrap_or_default());
-                Err(Error::Failed(format!(
-                    "{log}{later}{name}: error: translation to SPIR-V failed ({why})\n"
-                )))
-            }
+            Err(refusal) => Err(Error::Failed(log + &refusal.log(&input.name))),
         }
     }
 }
 
-fn is_compile_error(clang_log: &str) -> bool {
-    clang_log.contains("error: ") && !clang_log.contains("Stack dump")
+/// The log of a clang that wrote no module. If it found an error, its own messages say all.
+fn explain_failure(log: String, status: Option<ExitStatus>, name: &str) -> String {
+    if log.contains("error: ") && !log.contains("Stack dump") {
+        return log;
+    }
+    let how = status.map_or("it wrote nothing".into(), |status| status.to_string());
+    format!("{log}{name}: error: clang failed ({how}); another version of clang may work\n")
 }
 
 struct Input {
@@ -138,6 +122,7 @@ struct Input {
     text: Vec<u8>,
     /// The source's own directory, then those of `-I`.
     search_dirs: Vec<PathBuf>,
+    templates: Templates,
 }
 
 impl Input {
@@ -161,6 +146,11 @@ impl Input {
             text: source::named(&name, &text)?,
             name,
             search_dirs: [own_dir].into_iter().chain(given).collect(),
+            // A file's module may be shipped to other drivers. Text is compiled for our own.
+            templates: match request.source {
+                Source::File(_) => Templates::Private,
+                Source::Text(_) => Templates::Shared,
+            },
         })
     }
 }

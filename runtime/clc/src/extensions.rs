@@ -1,6 +1,10 @@
 //! Makes clang's extension and feature macros those of the device.
+//!
+//! `-cl-ext` controls the macros that clang defines itself. But its header defines more, different
+//! in each version, for any target that defines `__SPIR__`. So that macro is hidden from the header,
+//! and defined again before the source.
 
-use crate::Standard;
+use crate::{Options, Standard};
 
 /// The extensions and OpenCL C features of cacl's device that kernels can see.
 pub const ALL_EXTENSIONS: &[&str] = &[
@@ -30,34 +34,17 @@ pub const ALL_EXTENSIONS: &[&str] = &[
     "__opencl_c_work_group_collective_functions",
 ];
 
-/// What `opencl-c-base.h` defines for every SPIR target, whatever `-cl-ext` says.
-const DEFINED_BY_HEADER: &[&str] = &[
-    "cl_ext_float_atomics",
-    "cl_ext_image_raw10_raw12",
-    "cl_ext_image_unorm_int_2_101010",
-    "cl_ext_image_unsigned_10x6_12x4_14x2",
-    "cl_khr_extended_bit_ops",
-    "cl_khr_integer_dot_product",
-    "cl_khr_kernel_clock",
-    "cl_khr_subgroup_ballot",
-    "cl_khr_subgroup_clustered_reduce",
-    "cl_khr_subgroup_extended_types",
-    "cl_khr_subgroup_non_uniform_arithmetic",
-    "cl_khr_subgroup_non_uniform_vote",
-    "cl_khr_subgroup_rotate",
-    "cl_khr_subgroup_shuffle",
-    "cl_khr_subgroup_shuffle_relative",
+/// OpenCL C 2.0 requires these, so clang defines them for that language on any target.
+const FEATURES_OF_2_0: &[&str] = &[
+    "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_atomic_scope_device",
     "__opencl_c_device_enqueue",
+    "__opencl_c_generic_address_space",
     "__opencl_c_images",
-    "__opencl_c_integer_dot_product_input_4x8bit",
-    "__opencl_c_integer_dot_product_input_4x8bit_packed",
-    "__opencl_c_kernel_clock_scope_device",
-    "__opencl_c_kernel_clock_scope_sub_group",
-    "__opencl_c_kernel_clock_scope_work_group",
     "__opencl_c_pipes",
+    "__opencl_c_program_scope_global_variables",
     "__opencl_c_read_write_images",
     "__opencl_c_work_group_collective_functions",
 ];
@@ -91,20 +78,20 @@ impl<'a> Extensions<'a> {
         let has_macro = |name: &&&str| standard >= Standard::Cl30 || name.starts_with("cl_");
         let macros = self.0.iter().filter(has_macro);
         arguments.extend(macros.map(|name| format!("-D{name}=1")));
-        arguments.push("-U__IMAGE_SUPPORT__".into());
+        arguments.extend(["-U__SPIR__", "-U__IMAGE_SUPPORT__"].map(String::from));
         if self.0.contains(&"__opencl_c_images") {
             arguments.push("-D__IMAGE_SUPPORT__=1".into());
         }
         arguments
     }
 
-    /// Text that goes between clang's own header and the source. It ends with `more`.
-    pub fn prelude(&self, more: &str) -> String {
-        let absent = DEFINED_BY_HEADER.iter().filter(|n| !self.0.contains(n));
-        let undefines: String = absent.map(|name| format!("#undef {name}\n")).collect();
-        format!(
-            "#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Weverything\"\n\
-             {undefines}{more}#pragma clang diagnostic pop\n"
-        )
+    /// The preprocessor lines that go between clang's own header and the source.
+    pub fn directives(&self, options: &Options) -> String {
+        let absent = FEATURES_OF_2_0.iter().filter(|name| !self.0.contains(name));
+        let mut lines: String = absent.map(|name| format!("#undef {name}\n")).collect();
+        if !options.for_clang.iter().any(|option| option == "-U__SPIR__") {
+            lines += "#ifndef __SPIR__\n#define __SPIR__ 1\n#endif\n";
+        }
+        lines
     }
 }

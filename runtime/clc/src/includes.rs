@@ -36,20 +36,31 @@ impl Embedded {
     }
 }
 
-/// Parts clang's messages from the lines that `-H` adds: a dot per level, a space and a path.
+/// Separates clang's messages from the headers that `-H` lists among them. Such a line has a dot
+/// for each level of inclusion, a space and a path.
 pub fn split_log(messages: &str) -> (String, Vec<PathBuf>) {
     let mut log = String::new();
     let mut files = BTreeSet::new();
     for line in messages.lines() {
         let path = line.strip_prefix('.').map(|rest| rest.trim_start_matches('.'));
         let path = path.and_then(|rest| rest.strip_prefix(' '));
-        let path = path.map(|p| PathBuf::from(p.replace("\\\"", "\"").replace(r"\\", r"\")));
+        let path = path.map(|p| PathBuf::from(unescape(p)));
         match path.filter(|path| path.is_absolute()) {
             Some(path) => drop(files.insert(path)),
             None => log.extend([line, "\n"]),
         }
     }
     (log, files.into_iter().collect())
+}
+
+/// clang writes a backslash, a quote or a line end in a path as it would in a C string.
+fn unescape(path: &str) -> String {
+    let mut chars = path.chars();
+    let next = || match chars.next()? {
+        '\\' => chars.next().map(|escaped| if escaped == 'n' { '\n' } else { escaped }),
+        plain => Some(plain),
+    };
+    std::iter::from_fn(next).collect()
 }
 
 /// Paths with no file today, where a new one might be found ahead of one of `files`.

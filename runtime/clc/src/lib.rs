@@ -1,5 +1,14 @@
-//! OpenCL C to SPIR-V through clang, which runs out of process because two copies of LLVM in one
-//! process abort it. Internal to cacl: this is not a stable API.
+//! Compiles OpenCL C to SPIR-V. Internal to cacl: this is not a stable API.
+//!
+//! | step | where |
+//! |---|---|
+//! | look in the cache | `cache.rs` |
+//! | run clang, which prints LLVM IR | `clang.rs`, `process.rs` |
+//! | parse the IR into plain data | `llvm/` |
+//! | translate that to SPIR-V | `translate/`, with the built-in functions in `translate/builtins/` |
+//! | put the module's words in order | `writer/` |
+//!
+//! clang runs in a process of its own, because two copies of LLVM in one process abort it.
 #![doc(hidden)]
 
 mod assemble;
@@ -7,16 +16,17 @@ mod cache;
 mod clang;
 mod compile;
 mod extensions;
-mod hint;
 mod includes;
 mod install;
+mod llvm;
 mod module;
 mod options;
-mod pipeline;
+mod process;
 mod source;
-mod tidy;
 mod toolchain;
+mod translate;
 mod words;
+mod writer;
 
 pub use assemble::assemble;
 pub use cache::Cache;

@@ -1,4 +1,4 @@
-//! Finds clang and `llvm-spirv` from the file system alone: starting either costs tens of
+//! Finds clang and its version from the file system alone, since starting it costs tens of
 //! milliseconds.
 
 use crate::{Error, Tool, install};
@@ -11,74 +11,45 @@ use std::{
 };
 
 const VERSIONS: RangeInclusive<u32> = 14..=40;
-/// The first release whose SPIR-V back end is built by default.
-const FIRST_WITH_BACK_END: u32 = 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Toolchain {
     pub clang: PathBuf,
-    /// Without it clang's own back end writes the SPIR-V, which is more often invalid.
-    pub llvm_spirv: Option<PathBuf>,
     /// clang's major version.
     pub version: u32,
 }
 
 impl Toolchain {
-    /// What `CACL_CLANG` and `CACL_LLVM_SPIRV` name, or else the best on `PATH`.
+    /// The clang that `CACL_CLANG` names, or else the newest on `PATH`.
     pub fn find() -> Result<Self, Error> {
         let path = search_path();
-        let chosen = |variable: &str| {
-            let name = env::var_os(variable).filter(|name| !name.is_empty());
-            let found = name.map(|name| {
-                program(&name, &path).ok_or_else(|| {
-                    let name = name.display();
-                    Error::MissingTool(format!("{variable} names `{name}`, which is not a program"))
-                })
-            });
-            found.transpose()
+        let Some(name) = env::var_os("CACL_CLANG").filter(|name| !name.is_empty()) else {
+            return Self::newest_in(&path).ok_or_else(|| install::missing(Tool::Compiler));
         };
-        let mut toolchain = match chosen("CACL_CLANG")? {
-            Some(clang) => Self::around(&clang, &path).ok_or_else(|| {
-                let clang = clang.display();
-                Error::MissingTool(format!("CACL_CLANG names `{clang}`, which is not a clang"))
-            })?,
-            None => Self::best_in(&path).ok_or_else(|| install::missing(Tool::Compiler))?,
-        };
-        toolchain.llvm_spirv = chosen("CACL_LLVM_SPIRV")?.or(toolchain.llvm_spirv);
-        match toolchain.is_complete() {
-            true => Ok(toolchain),
-            false => Err(install::missing(Tool::Compiler)),
-        }
+        let wrong =
+            |why| Error::MissingTool(format!("CACL_CLANG names `{}`, {why}", name.display()));
+        let clang = program(&name, &path).ok_or_else(|| wrong("which is not a program"))?;
+        Self::at(&clang).ok_or_else(|| wrong("which is not a clang of version 14 or later"))
     }
 
-    /// The newest clang with its own `llvm-spirv`, or else the newest clang.
-    fn best_in(path: &OsStr) -> Option<Self> {
+    fn newest_in(path: &OsStr) -> Option<Self> {
         let names = VERSIONS.map(|version| format!("clang-{version}"));
         names
             .chain(["clang".into()])
-            .filter_map(|name| Self::around(&program(name, path)?, path))
-            .max_by_key(|found| (found.llvm_spirv.is_some(), found.version))
+            .filter_map(|name| Self::at(&program(name, path)?))
+            .max_by_key(|found| found.version)
     }
 
-    fn around(clang: &Path, path: &OsStr) -> Option<Self> {
+    fn at(clang: &Path) -> Option<Self> {
         let real = fs::canonicalize(clang).ok()?;
         let version = version_in_name(clang).or_else(|| version_of_headers(&real))?;
-        let versioned = format!("llvm-spirv-{version}");
-        let llvm_spirv = program(&versioned, path)
-            .or_else(|| program(real.with_file_name(&versioned), path))
-            .or_else(|| program(real.with_file_name("llvm-spirv"), path));
-        VERSIONS.contains(&version).then(|| Toolchain { clang: clang.into(), llvm_spirv, version })
+        VERSIONS.contains(&version).then(|| Toolchain { clang: clang.into(), version })
     }
 
-    fn is_complete(&self) -> bool {
-        self.llvm_spirv.is_some() || self.version >= FIRST_WITH_BACK_END
-    }
-
-    /// Changes when either program is replaced.
+    /// Changes when clang is replaced, or when any source file of this crate changes.
     pub fn fingerprint(&self) -> String {
-        let stamp = |tool: &PathBuf| fs::metadata(tool).map(|m| (m.len(), m.modified().ok()));
-        let tools = [&self.clang].into_iter().chain(&self.llvm_spirv);
-        tools.map(|t| format!("{t:?} {:?};", stamp(t))).collect()
+        let stamp = fs::metadata(&self.clang).map(|file| (file.len(), file.modified().ok()));
+        format!("{:?} {stamp:?} {}", self.clang, env!("CACL_CLC_HASH"))
     }
 }
 

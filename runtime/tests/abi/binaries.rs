@@ -121,3 +121,18 @@ fn the_callback_hears_why_code_is_refused() {
         "{heard:?}"
     );
 }
+
+#[test]
+fn an_object_of_the_first_release_links_with_a_new_one() {
+    let cl = Session::new();
+    let old = load(&cl, include_bytes!("../samples/object-0.1.0.bin")).unwrap();
+    let source = "typedef struct { char tag; float3 place; global int *count; } Item;
+        extern constant int primes[];
+        __attribute__((overloadable)) int weigh(Item item);
+        kernel void stored(global int *out);
+        Item renewed(Item item) { item.place.z += 2; return item; }
+        kernel void k(global int *out) { stored(out); *out += 1000 * weigh((Item){primes[1], 2}); }";
+    let (program, status) = link(&cl, c"", &[old, compile(&cl, source)]);
+    assert_eq!(status, CL_SUCCESS, "{}", cl.log(program));
+    assert_eq!(result(&cl, cl.kernel_of(load(&cl, &binary_of(program)).unwrap(), "")), 15_114);
+}

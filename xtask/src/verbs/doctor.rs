@@ -67,13 +67,7 @@ fn variable_problems(path: &Utf8Path) -> Vec<(&'static str, String)> {
 fn kernel_compiler() -> Diagnosis {
     let tools = cacl_clc::Toolchain::find()
         .map_err(|error| format!("{error}\nPrograms made from SPIR-V work without it."))?;
-    Ok(match &tools.llvm_spirv {
-        Some(translator) => format!("{} with {}", tools.clang.display(), translator.display()),
-        None => format!(
-            "{} alone; with llvm-spirv its SPIR-V is more often valid",
-            tools.clang.display()
-        ),
-    })
+    Ok(format!("{} (clang {})", tools.clang.display(), tools.version))
 }
 
 fn devices_of(probed: Result<Vec<Device>>, library: &Utf8Path) -> Diagnosis {

@@ -189,7 +189,7 @@ fn doctor_says_why_each_icd_does_not_load() {
         .ok()
         .says("CL/cl.h")
         .says("(ocl-icd)")
-        .says("llvm-spirv");
+        .says("(clang ");
     run.says("crlf.icd: it has Windows line ends")
         .says("does not exist")
         .says("Pretend, fast")

@@ -16,7 +16,7 @@ fn only_setup_installs_and_otherwise_the_error_gives_the_command() {
     project.script("bin/apt-get", "echo \"$@\" >> \"$0.log\"");
     let path = [("PATH", &project.text_path("bin")[..])];
 
-    let command = "install -y opencl-headers ocl-icd-opencl-dev clang-";
+    let command = "install -y opencl-headers ocl-icd-opencl-dev clang";
     project
         .cacl_with(&path, &["build"])
         .exits(1)

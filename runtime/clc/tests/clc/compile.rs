@@ -77,6 +77,25 @@ fn macros_describe_the_device() {
 }
 
 #[test]
+fn no_macro_of_clangs_names_something_that_the_device_lacks() {
+    let is_feature = |name: &&str| name.starts_with("cl_") || name.starts_with("__opencl_c_");
+    // Only clang's header uses this one, to choose which overloads to declare.
+    let is_absent = |name: &&str| !ALL_EXTENSIONS.contains(name) && !name.ends_with("_builtins");
+    let mut checked = 0;
+    for standard in ["CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++2021"] {
+        let option = format!("-cl-std={standard}");
+        let language = if standard.contains('+') { "clcpp" } else { "cl" };
+        let macros = run_clang(&["-finclude-default-header", "-dM", &option, "-x", language], "");
+        let names = macros.lines().filter_map(|line| line.split(' ').nth(1));
+        let check = |name| format!("#ifdef {name}\n#error {name}\n#endif\n");
+        let checks: Vec<String> = names.filter(is_feature).filter(is_absent).map(check).collect();
+        checked += checks.len();
+        build(&(checks.concat() + "constant int is_spir = __SPIR__;"), &option).unwrap();
+    }
+    assert!(checked > 100, "{checked}");
+}
+
+#[test]
 fn embedded_headers_come_before_those_on_disk() {
     let dir = tempfile::tempdir().unwrap();
     write(&dir.path().join("a/x.h"), "#error from disk");
@@ -98,7 +117,7 @@ fn embedded_headers_come_before_those_on_disk() {
 #[test]
 fn a_file_saved_on_windows_in_an_awkward_directory_compiles() {
     let root = tempfile::tempdir().unwrap();
-    let dir = root.path().join("é \"q\" $x");
+    let dir = root.path().join("é \"q\" $x\\n\n");
     let text = b"\xef\xbb\xbf#include \"near.h\"\r\n#include <far.h>\r\n// caf\xe9\r\n\
         kernel void k(global int *x) { *x = near() + FAR; }";
     write(&dir.join("k.cl"), text);
@@ -110,7 +129,7 @@ fn a_file_saved_on_windows_in_an_awkward_directory_compiles() {
     let compiled = uncached().compile(&request).unwrap();
     assert_eq!(compiled.includes, [dir.join("my inc/far.h"), dir.join("near.h")]);
     assert_eq!((Path::new(&compiled.name), &*compiled.log), (&*dir.join("k.cl"), ""));
-    let text = validated(&compiled.words).replace("\\\"", "\"");
+    let text = validated(&compiled.words).replace("\\\"", "\"").replace(r"\\", r"\");
     for file in ["k.cl", "near.h"] {
         assert!(text.contains(&format!("OpString \"{}\"", dir.join(file).display())));
     }
@@ -118,39 +137,4 @@ fn a_file_saved_on_windows_in_an_awkward_directory_compiles() {
     write(&dir.join("k.cl"), b"\xff\xfek\0");
     let log = uncached().compile(&request).unwrap_err().to_string();
     assert!(log.contains("k.cl: error: the text is UTF-16"), "{log}");
-}
-
-#[test]
-fn barriers_and_fences_take_flags_that_are_known_only_at_run_time() {
-    let old = "kernel void k(uint flags) { barrier(flags); mem_fence(flags); }";
-    assert!(validated(&build(old, "-Werror").unwrap().words).contains("OpControlBarrier"));
-
-    let barriers = |extra: &str| {
-        let source = format!(
-            "kernel void k(uint flags, int scope) {{
-                barrier(1); read_mem_fence(2); write_mem_fence(3); mem_fence(1);
-                work_group_barrier(7, memory_scope_device);
-                sub_group_barrier(4, memory_scope_sub_group);
-                atomic_work_item_fence(2, memory_order_seq_cst, memory_scope_all_devices);
-                {extra}
-            }}"
-        );
-        let text = validated(&build(&source, "-cl-std=CL3.0").unwrap().words);
-        let lines = text.lines().filter(|line| line.contains("Barrier %"));
-        lines.map(String::from).collect::<Vec<_>>()
-    };
-    let with_detours = barriers("work_group_barrier(flags, (memory_scope)scope);");
-    assert_eq!(with_detours[..7], barriers(""));
-}
-
-#[test]
-fn floating_point_atomics_can_be_compared_and_exchanged() {
-    let source = "kernel void k(global atomic_float *f, local atomic_double *d, global atomic_int *i) {
-        float old_f = 0; double old_d = 0; int old_i = 0;
-        atomic_compare_exchange_strong(f, &old_f, 2);
-        atomic_compare_exchange_weak_explicit(d, &old_d, 1.5, memory_order_relaxed, memory_order_relaxed);
-        atomic_compare_exchange_weak(i, &old_i, 3);
-    }";
-    let text = validated(&build(source, "-cl-std=CL3.0 -Werror").unwrap().words);
-    assert!(text.matches("OpAtomicCompareExchange").count() >= 2 && text.contains("%float_2"));
 }

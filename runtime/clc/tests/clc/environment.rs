@@ -26,26 +26,26 @@ fn the_host_may_ignore_sigchld() {
 }
 
 #[test]
-fn a_pair_beats_a_newer_clang_alone() {
+fn the_newest_clang_is_chosen_and_llvm_spirv_is_not_needed() {
     let dir = tempfile::tempdir().unwrap();
-    let empty = OsStr::new("");
-    let variables =
-        [("PATH", dir.path().as_os_str()), ("CACL_CLANG", empty), ("CACL_LLVM_SPIRV", empty)];
-    alone("a_pair_beats_a_newer_clang_alone", &variables, || {
+    let variables = [
+        ("PATH", dir.path().as_os_str()),
+        ("CACL_CLANG", OsStr::new("")),
+        ("CACL_LLVM_SPIRV", OsStr::new("no-such-program")),
+    ];
+    alone("the_newest_clang_is_chosen_and_llvm_spirv_is_not_needed", &variables, || {
         let dir = std::path::PathBuf::from(env::var_os("PATH").unwrap());
         let add = |name| symlink(env::current_exe().unwrap(), dir.join(name)).unwrap();
-        let found = || Toolchain::find().map(|t| (t.version, t.llvm_spirv.is_some()));
-        ["pacman", "clang-16", "llvm-spirv-15"].into_iter().for_each(add);
+        let found = || Toolchain::find().map(|toolchain| toolchain.version);
+        ["pacman", "clang-13"].into_iter().for_each(add);
         let Err(Error::MissingTool(advice)) = found() else {
-            panic!("mixed versions were accepted");
+            panic!("a clang that is too old was accepted");
         };
-        assert!(
-            advice.ends_with("sudo pacman -S --needed --noconfirm clang spirv-llvm-translator")
-        );
-        add("clang-22");
-        assert_eq!(found(), Ok((22, false)));
+        assert!(advice.ends_with("sudo pacman -S --needed --noconfirm clang"));
         add("clang-15");
-        assert_eq!(found(), Ok((15, true)));
+        assert_eq!(found(), Ok(15));
+        add("clang-22");
+        assert_eq!(found(), Ok(22));
     });
 }
 

@@ -1,10 +1,13 @@
-//! Tests against the real clang, `llvm-spirv` and SPIRV-Tools.
+//! Tests against the real clang and SPIRV-Tools.
 
+mod built_ins;
 mod cache;
 mod compile;
 mod environment;
 mod module;
 mod options;
+mod ordering;
+mod translation;
 
 use cacl_clc::*;
 use std::{fs, path::Path, process::Command, time::SystemTime};
@@ -38,10 +41,21 @@ fn validated(words: &[u32]) -> String {
     fs::write(&file, to_bytes(words)).unwrap();
     let [_, text] = ["spirv-val", "spirv-dis"].map(|tool| {
         let output = Command::new(tool).arg(file.path()).output().unwrap();
-        assert!(output.status.success(), "{tool}: {output:?}");
+        assert!(output.status.success(), "{tool}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
     });
     text
+}
+
+/// What clang's preprocessor makes of a text, with none of cacl's settings.
+fn run_clang(arguments: &[&str], text: &str) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, text).unwrap();
+    let mut clang = Command::new(Toolchain::find().unwrap().clang);
+    clang.args(["-cc1", "-triple", "spir64", "-fdeclare-opencl-builtins", "-E", "-P"]);
+    let output = clang.args(arguments).arg(file.path()).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
 }
 
 /// Writes a file that looks as if it was saved long ago.

@@ -73,7 +73,7 @@ impl Missing {
                 .skip(manager.map_or(0, |index| MANAGERS[index].install.split(' ').count()))
         };
         if cacl_clc::Toolchain::find().is_err() {
-            missing.add("clang with llvm-spirv", packages_of(cacl_clc::Tool::Compiler));
+            missing.add("clang", packages_of(cacl_clc::Tool::Compiler));
         }
         if lacks("spirv-as") {
             missing.add("spirv-as", packages_of(cacl_clc::Tool::Assembler));

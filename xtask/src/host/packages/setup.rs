@@ -27,16 +27,15 @@ pub fn setup(manifest: &Manifest, toolchain: &Toolchain, dry_run: bool) -> Resul
             }
         }
     };
-    let mut missing = Missing::find(manifest, toolchain);
+    let missing = Missing::find(manifest, toolchain);
     if missing.things.is_empty() {
         return Ok(false);
     }
     eprintln!("setup: this machine lacks {}", missing.things.join(", "));
     if manager().is_some_and(|index| MANAGERS[index].key == "apt") {
-        // One broken source need not stop the rest. The new lists may offer another clang.
+        // One broken source need not stop the rest.
         run(&as_root(words!["apt-get", "update"]))
             .unwrap_or_else(|error| eprintln!("warning: {}", error.message));
-        missing = Missing::find(manifest, toolchain);
     }
     run(&missing
         .command()

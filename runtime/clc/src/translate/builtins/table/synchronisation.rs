@@ -1,0 +1,139 @@
+//! Functions by which work-items find their place and work together.
+
+use super::*;
+use crate::llvm::Order::{Acquire, AcquireRelease, Release};
+use spirv::GroupOperation::{ExclusiveScan, InclusiveScan, Reduce};
+use spirv::Op::*;
+use spirv::Scope::{Subgroup, Workgroup};
+
+const AXIS: Signatures = &[&[Just(UInt)]];
+
+pub const WORK_ITEMS: &[Row] = &[
+    row("get_global_id", NO_T, AXIS, PerAxis(BuiltIn::GlobalInvocationId, 0)),
+    row("get_local_id", NO_T, AXIS, PerAxis(BuiltIn::LocalInvocationId, 0)),
+    row("get_group_id", NO_T, AXIS, PerAxis(BuiltIn::WorkgroupId, 0)),
+    row("get_global_offset", NO_T, AXIS, PerAxis(BuiltIn::GlobalOffset, 0)),
+    row("get_global_size", NO_T, AXIS, PerAxis(BuiltIn::GlobalSize, 1)),
+    row("get_local_size", NO_T, AXIS, PerAxis(BuiltIn::WorkgroupSize, 1)),
+    row("get_enqueued_local_size", NO_T, AXIS, PerAxis(BuiltIn::EnqueuedWorkgroupSize, 1)),
+    row("get_num_groups", NO_T, AXIS, PerAxis(BuiltIn::NumWorkgroups, 1)),
+    row("get_work_dim", NO_T, NONE, Input(BuiltIn::WorkDim)),
+    row("get_global_linear_id", NO_T, NONE, Input(BuiltIn::GlobalLinearId)),
+    row("get_local_linear_id", NO_T, NONE, Input(BuiltIn::LocalInvocationIndex)),
+    row("get_sub_group_size", NO_T, NONE, Input(BuiltIn::SubgroupSize)),
+    row("get_max_sub_group_size", NO_T, NONE, Input(BuiltIn::SubgroupMaxSize)),
+    row("get_num_sub_groups", NO_T, NONE, Input(BuiltIn::NumSubgroups)),
+    row("get_enqueued_num_sub_groups", NO_T, NONE, Input(BuiltIn::NumEnqueuedSubgroups)),
+    row("get_sub_group_id", NO_T, NONE, Input(BuiltIn::SubgroupId)),
+    row("get_sub_group_local_id", NO_T, NONE, Input(BuiltIn::SubgroupLocalInvocationId)),
+];
+
+const FLAGS: Pattern = Just(UInt);
+const ORDER: Pattern = Named("memory_order");
+const SCOPE: Pattern = Named("memory_scope");
+const BARRIER: Signatures = &[&[FLAGS], &[FLAGS, SCOPE]];
+
+pub const BARRIERS: &[Row] = &[
+    row("barrier", NO_T, &[&[FLAGS]], With(|t, c| Ok(t.barrier(c, Workgroup)))),
+    row("work_group_barrier", NO_T, BARRIER, With(|t, c| Ok(t.barrier(c, Workgroup)))),
+    row("sub_group_barrier", NO_T, BARRIER, With(|t, c| Ok(t.barrier(c, Subgroup)))),
+    row("mem_fence", NO_T, &[&[FLAGS]], With(|t, c| Ok(t.mem_fence(c, AcquireRelease)))),
+    row("read_mem_fence", NO_T, &[&[FLAGS]], With(|t, c| Ok(t.mem_fence(c, Acquire)))),
+    row("write_mem_fence", NO_T, &[&[FLAGS]], With(|t, c| Ok(t.mem_fence(c, Release)))),
+    row(
+        "atomic_work_item_fence",
+        NO_T,
+        &[&[FLAGS, ORDER, SCOPE]],
+        With(|t, c| Ok(t.item_fence(c))),
+    ),
+];
+
+const WORDS: Family = scalars(&[Int, UInt, Long, ULong]);
+const ANY_WORDS: Family = scalars(&[Int, UInt, Long, ULong, Float, Double]);
+
+const OLD_STEP: Signatures = &[&[Pointer(&T)]];
+const OLD_UPDATE: Signatures = &[&[Pointer(&T), T]];
+const OLD_EXCHANGE: Signatures = &[&[Pointer(&T), T, T]];
+
+// These serve a function and its `_explicit` form, which adds orders and perhaps a scope.
+const OBJECT: Pattern = Pointer(&Atomic);
+const READ: Signatures = &[&[OBJECT], &[OBJECT, ORDER], &[OBJECT, ORDER, SCOPE]];
+const WRITE: Signatures = &[&[OBJECT, T], &[OBJECT, T, ORDER], &[OBJECT, T, ORDER, SCOPE]];
+/// An `atomic_uintptr_t` takes a `ptrdiff_t`, so the operand may have either sign.
+const UPDATE: Signatures =
+    &[&[OBJECT, AnySign], &[OBJECT, AnySign, ORDER], &[OBJECT, AnySign, ORDER, SCOPE]];
+const EXCHANGE: Signatures = &[
+    &[OBJECT, Pointer(&T), T],
+    &[OBJECT, Pointer(&T), T, ORDER, ORDER],
+    &[OBJECT, Pointer(&T), T, ORDER, ORDER, SCOPE],
+];
+const EXCHANGES: Lowering = With(|t, c| t.atomic_compare_exchange(c));
+
+pub const ATOMICS: &[Row] = &[
+    row("atomic_add atom_add", WORDS, OLD_UPDATE, OldAtomic(AtomicIAdd)),
+    row("atomic_sub atom_sub", WORDS, OLD_UPDATE, OldAtomic(AtomicISub)),
+    row("atomic_and atom_and", WORDS, OLD_UPDATE, OldAtomic(AtomicAnd)),
+    row("atomic_or atom_or", WORDS, OLD_UPDATE, OldAtomic(AtomicOr)),
+    row("atomic_xor atom_xor", WORDS, OLD_UPDATE, OldAtomic(AtomicXor)),
+    row("atomic_min atom_min", WORDS, OLD_UPDATE, OldAtomic(AtomicSMin)),
+    row("atomic_max atom_max", WORDS, OLD_UPDATE, OldAtomic(AtomicSMax)),
+    row("atomic_inc atom_inc", WORDS, OLD_STEP, OldAtomic(AtomicIIncrement)),
+    row("atomic_dec atom_dec", WORDS, OLD_STEP, OldAtomic(AtomicIDecrement)),
+    row("atomic_xchg atom_xchg", ANY_WORDS, OLD_UPDATE, OldAtomic(AtomicExchange)),
+    row("atomic_cmpxchg atom_cmpxchg", WORDS, OLD_EXCHANGE, With(|t, c| t.old_cmpxchg(c))),
+    row("atomic_init", ANY_WORDS, &[&[OBJECT, T]], With(|t, c| Ok(t.atomic_init(c)))),
+    row("atomic_load{explicit}", ANY_WORDS, READ, C11Atomic(AtomicLoad)),
+    row("atomic_store{explicit}", ANY_WORDS, WRITE, C11Atomic(AtomicStore)),
+    row("atomic_exchange{explicit}", ANY_WORDS, WRITE, C11Atomic(AtomicExchange)),
+    row("atomic_fetch_add{explicit}", WORDS, UPDATE, C11Atomic(AtomicIAdd)),
+    row("atomic_fetch_sub{explicit}", WORDS, UPDATE, C11Atomic(AtomicISub)),
+    row("atomic_fetch_and{explicit}", WORDS, UPDATE, C11Atomic(AtomicAnd)),
+    row("atomic_fetch_or{explicit}", WORDS, UPDATE, C11Atomic(AtomicOr)),
+    row("atomic_fetch_xor{explicit}", WORDS, UPDATE, C11Atomic(AtomicXor)),
+    row("atomic_fetch_min{explicit}", WORDS, UPDATE, C11Atomic(AtomicSMin)),
+    row("atomic_fetch_max{explicit}", WORDS, UPDATE, C11Atomic(AtomicSMax)),
+    row(
+        "atomic_flag_test_and_set{explicit}",
+        scalars(&[Int]),
+        READ,
+        C11Atomic(AtomicFlagTestAndSet),
+    ),
+    row("atomic_flag_clear{explicit}", scalars(&[Int]), READ, C11Atomic(AtomicFlagClear)),
+    row("atomic_compare_exchange_strong{explicit}", ANY_WORDS, EXCHANGE, EXCHANGES),
+    row("atomic_compare_exchange_weak{explicit}", ANY_WORDS, EXCHANGE, EXCHANGES),
+];
+
+const SHARED: Family = scalars(&[Int, UInt, Long, ULong, Half, Float, Double]);
+const PREDICATE: Signatures = &[&[Just(Int)]];
+const FROM_ITEM: Signatures = &[&[T, SIZE_T], &[T, SIZE_T, SIZE_T], &[T, SIZE_T, SIZE_T, SIZE_T]];
+const FROM_LANE: Signatures = &[&[T, Just(UInt)]];
+const ADD: [Op; 3] = [GroupIAdd, GroupIAdd, GroupFAdd];
+const MIN: [Op; 3] = [GroupSMin, GroupUMin, GroupFMin];
+const MAX: [Op; 3] = [GroupSMax, GroupUMax, GroupFMax];
+
+pub const GROUPS: &[Row] = &[
+    row("work_group_all", NO_T, PREDICATE, With(|t, c| Ok(t.vote(c, Workgroup, GroupAll)))),
+    row("work_group_any", NO_T, PREDICATE, With(|t, c| Ok(t.vote(c, Workgroup, GroupAny)))),
+    row("work_group_broadcast", SHARED, FROM_ITEM, With(|t, c| Ok(t.broadcast(c, Workgroup)))),
+    row("work_group_reduce_add", SHARED, ONE, Collective(Workgroup, Reduce, ADD)),
+    row("work_group_reduce_min", SHARED, ONE, Collective(Workgroup, Reduce, MIN)),
+    row("work_group_reduce_max", SHARED, ONE, Collective(Workgroup, Reduce, MAX)),
+    row("work_group_scan_inclusive_add", SHARED, ONE, Collective(Workgroup, InclusiveScan, ADD)),
+    row("work_group_scan_inclusive_min", SHARED, ONE, Collective(Workgroup, InclusiveScan, MIN)),
+    row("work_group_scan_inclusive_max", SHARED, ONE, Collective(Workgroup, InclusiveScan, MAX)),
+    row("work_group_scan_exclusive_add", SHARED, ONE, Collective(Workgroup, ExclusiveScan, ADD)),
+    row("work_group_scan_exclusive_min", SHARED, ONE, Collective(Workgroup, ExclusiveScan, MIN)),
+    row("work_group_scan_exclusive_max", SHARED, ONE, Collective(Workgroup, ExclusiveScan, MAX)),
+    row("sub_group_all", NO_T, PREDICATE, With(|t, c| Ok(t.vote(c, Subgroup, GroupAll)))),
+    row("sub_group_any", NO_T, PREDICATE, With(|t, c| Ok(t.vote(c, Subgroup, GroupAny)))),
+    row("sub_group_broadcast", SHARED, FROM_LANE, With(|t, c| Ok(t.broadcast(c, Subgroup)))),
+    row("sub_group_reduce_add", SHARED, ONE, Collective(Subgroup, Reduce, ADD)),
+    row("sub_group_reduce_min", SHARED, ONE, Collective(Subgroup, Reduce, MIN)),
+    row("sub_group_reduce_max", SHARED, ONE, Collective(Subgroup, Reduce, MAX)),
+    row("sub_group_scan_inclusive_add", SHARED, ONE, Collective(Subgroup, InclusiveScan, ADD)),
+    row("sub_group_scan_inclusive_min", SHARED, ONE, Collective(Subgroup, InclusiveScan, MIN)),
+    row("sub_group_scan_inclusive_max", SHARED, ONE, Collective(Subgroup, InclusiveScan, MAX)),
+    row("sub_group_scan_exclusive_add", SHARED, ONE, Collective(Subgroup, ExclusiveScan, ADD)),
+    row("sub_group_scan_exclusive_min", SHARED, ONE, Collective(Subgroup, ExclusiveScan, MIN)),
+    row("sub_group_scan_exclusive_max", SHARED, ONE, Collective(Subgroup, ExclusiveScan, MAX)),
+];
