@@ -7,6 +7,7 @@ mod differential;
 mod driver;
 mod job;
 mod planted;
+mod suite;
 mod table;
 
 use clap::Parser;
@@ -21,6 +22,8 @@ enum Verb {
     Planted(planted::Arguments),
     /// Check generated kernels against the host's C compiler
     Differential(differential::Arguments),
+    /// Run piglit or Khronos's CTS, and compare with the expected results
+    Suite(suite::Arguments),
 
     // The verbs above start these, in processes that see one driver.
     #[command(hide = true)]
@@ -36,6 +39,7 @@ fn main() -> anyhow::Result<()> {
         Verb::Bench(arguments) => bench::run(&arguments),
         Verb::Planted(arguments) => planted::run(&arguments),
         Verb::Differential(arguments) => differential::run(&arguments),
+        Verb::Suite(arguments) => suite::run(&arguments),
         Verb::Plant { name, variant } => planted::launch(&name, variant),
         Verb::Generated { range, file } => driver::reply(&differential::launch(&range, &file)?),
         Verb::Measure(measurement) => driver::reply(&measurement.take()?),
