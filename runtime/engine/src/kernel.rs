@@ -1,24 +1,28 @@
 //! A kernel, compiled on first use for each shape of batch that its launches need.
 
-use crate::execute::{Code, DefaultFloatMode, GroupUse, Job, Plan};
+use crate::coverage::CoverageCounter;
+use crate::detect::{History, MisuseDetector, RaceDetector, UninitialisedDetector};
+use crate::execute::{GroupUse, Job, Observers, Plan, Runnable};
+use crate::float_mode::DefaultFloatMode;
 use crate::ir::Function;
 use crate::launch::{Argument, Launch, OutOfResources, Outcome};
 use crate::lower::Lowered;
+use crate::optimise;
 use crate::prepared::Prepared;
-use crate::program::Shared;
 use crate::settings::SETTINGS;
+use crate::signature::Signature;
+use crate::variables::Variables;
 use crate::variant::Variant;
-use crate::{Signature, detect::History, optimise};
 use cacl_builtins::lanes::CHUNK;
 use cacl_protocol::Kind;
 use rustc_hash::FxHashMap;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 /// More lanes spread the cost of a step, until the registers no longer fit the first-level cache.
 const MOST_LANES: u64 = 1024;
 const FEWEST_LANES: u64 = 128;
-/// With fewer, a thread that starts late leaves the others idle at the end.
+/// With fewer batches than this, a thread that starts late leaves the others idle at the end.
 const BATCHES_PER_THREAD: u64 = 16;
 const REGISTER_CACHE: u64 = 24 << 10;
 /// The private and local memory that a batch of several groups may have.
@@ -28,12 +32,20 @@ const MAX_REGISTER_FILE: usize = 1 << 31;
 /// A work-group of this size is one good batch.
 const PREFERRED_GROUP: usize = 256;
 
+/// What the kernels of one program share.
+pub struct Shared {
+    pub variables: Variables,
+    /// The coverage counters; none unless the program was built for coverage.
+    pub counts: Vec<AtomicU64>,
+}
+
 pub struct Kernel {
     signature: Signature,
     shared: Arc<Shared>,
     prepared: LazyLock<Prepared, Box<dyn FnOnce() -> Prepared + Send>>,
     variants: Mutex<FxHashMap<Variant, Arc<Lowered>>>,
-    codes: Mutex<FxHashMap<(Variant, usize), Arc<Code>>>,
+    /// By variant and number of lanes.
+    runnables: Mutex<FxHashMap<(Variant, usize), Arc<Runnable>>>,
 }
 
 fn cached<K: Eq + std::hash::Hash, V>(
@@ -47,8 +59,15 @@ fn cached<K: Eq + std::hash::Hash, V>(
 
 impl Kernel {
     pub(crate) fn new(signature: Signature, function: Function, shared: Arc<Shared>) -> Self {
-        let prepared = LazyLock::new(Box::new(|| Prepared::new(function)) as Box<_>);
-        Kernel { signature, shared, prepared, variants: Mutex::default(), codes: Mutex::default() }
+        let name = signature.name.clone();
+        let prepared = LazyLock::new(Box::new(move || Prepared::new(function, &name)) as Box<_>);
+        Kernel {
+            signature,
+            shared,
+            prepared,
+            variants: Mutex::default(),
+            runnables: Mutex::default(),
+        }
     }
 
     pub fn signature(&self) -> &Signature {
@@ -73,44 +92,81 @@ impl Kernel {
     /// # Safety
     /// The memory and images that the launch names stay valid until this returns.
     pub unsafe fn run(&self, launch: &Launch) -> Result<Outcome, OutOfResources> {
-        let _mode = DefaultFloatMode::enter();
         let detects = |kinds: &[Kind]| kinds.iter().any(|&kind| launch.detect.contains(kind));
-        let mut history = detects(&[Kind::Race, Kind::SameValueRace]).then(|| History::new(launch));
+        let finds_misuse = detects(&[Kind::Misaligned, Kind::Access]);
+        let tracks_uninitialised = detects(&[Kind::Uninitialised]);
+        let history =
+            detects(&[Kind::Race, Kind::SameValueRace]).then(|| Mutex::new(History::new(launch)));
+        let observers = || {
+            let mut observers = Observers::new();
+            if finds_misuse {
+                observers.push(Box::new(MisuseDetector));
+            }
+            if tracks_uninitialised {
+                observers.push(Box::new(UninitialisedDetector));
+            }
+            if let Some(history) = &history {
+                let history = history.lock().unwrap_or_else(PoisonError::into_inner);
+                observers.push(Box::new(RaceDetector(history)));
+            }
+            if !self.shared.counts.is_empty() {
+                observers.push(Box::new(CoverageCounter::new(&self.shared.counts)));
+            }
+            observers
+        };
         let variant = Variant {
-            is_watched: history.is_some()
-                || detects(&[Kind::Misaligned, Kind::Access, Kind::Uninitialised]),
-            tracks_uninitialised: detects(&[Kind::Uninitialised]),
+            observes_accesses: finds_misuse || tracks_uninitialised || history.is_some(),
+            tracks_uninitialised,
             is_optimised: SETTINGS.is_optimised,
             ..Variant::default()
         };
-        let group_use =
-            if history.is_some() { GroupUse::Observed } else { self.prepared.group_use };
+        // SAFETY: as the caller promises.
+        unsafe { self.run_observed(launch, variant, history.is_some(), &observers) }
+    }
+
+    /// `variant` says which events the observers need. If `is_serial`, one thread runs all
+    /// work-items, in whole groups.
+    ///
+    /// # Safety
+    /// As for `run`.
+    pub(crate) unsafe fn run_observed<'a>(
+        &self,
+        launch: &Launch,
+        mut variant: Variant,
+        is_serial: bool,
+        observers: &(dyn Fn() -> Observers<'a> + Sync),
+    ) -> Result<Outcome, OutOfResources> {
+        let _mode = DefaultFloatMode::enter();
+        variant.may_alias = self.prepared.compares_and_exchanges && launch.has_aliases();
+        let (group_use, threads) = match is_serial {
+            true => (GroupUse::Needed, 1),
+            false => (self.prepared.group_use, launch.threads.max(1)),
+        };
         let (mut outcome, printed) = (Outcome::default(), AtomicUsize::new(0));
         for mut plan in Plan::cover(&launch.range, group_use) {
             let lowered = self.fit(&mut plan, launch, variant);
-            let lanes = plan.lane_count();
-            let code = cached(&self.codes, (lowered.variant, lanes), || {
-                lowered.code(lanes, SETTINGS.simd)
+            let (lanes, simd) = (plan.lane_count(), SETTINGS.simd);
+            let runnable = cached(&self.runnables, (lowered.variant(), lanes), || {
+                Runnable::new(lowered.code(lanes, simd), simd)
             });
-            if code.file_size > MAX_REGISTER_FILE {
+            if runnable.registers.size > MAX_REGISTER_FILE {
                 return Err(OutOfResources(format!(
                     "a work-group needs {} bytes of registers, and the limit is {MAX_REGISTER_FILE}",
-                    code.file_size
+                    runnable.registers.size
                 )));
             }
             let job = Job {
                 signature: &self.signature,
                 launch,
-                lowered: &lowered,
-                code: &code,
+                registers: &runnable.registers,
+                tables: &runnable.tables,
                 plan: &plan,
                 variables: &self.shared.variables,
-                counters: &self.shared.counts,
                 printed: &printed,
-                simd: SETTINGS.simd,
+                simd,
             };
-            // SAFETY: as the caller promises.
-            unsafe { job.run(launch.threads.max(1), history.as_mut()) }?.add_to(&mut outcome);
+            // SAFETY: the job is made from this code, and the caller vouches for the memory.
+            unsafe { runnable.run(&job, threads, observers) }?.add_to(&mut outcome);
         }
         Ok(outcome)
     }
@@ -136,12 +192,12 @@ impl Kernel {
         let variant = plan.shape(&launch.range, variant);
         let lowered = cached(&self.variants, variant, || {
             let mut function = self.prepared.function.clone();
-            optimise::finish(&mut function, &variant, &self.shared.variables);
-            Lowered::new(function, variant)
+            optimise::finish(&mut function, &self.signature.name, variant, &self.shared.variables);
+            Lowered::new(function, &self.signature.name, variant)
         });
         let in_cache = (REGISTER_CACHE / lowered.register_bytes().max(1) as u64).max(FEWEST_LANES);
         if SETTINGS.lanes.is_none() && in_cache < most {
-            plan.pack(in_cache - in_cache % CHUNK as u64, variant.spans_groups);
+            plan.pack(in_cache - in_cache % CHUNK as u64, variant.spans_groups.flags());
         }
         lowered
     }

@@ -16,13 +16,25 @@ pub struct Range {
     pub local: [u64; 3],
 }
 
+impl Range {
+    /// How many work-groups there are in each dimension.
+    pub fn groups(&self) -> [u64; 3] {
+        [0, 1, 2].map(|d| self.global[d].div_ceil(self.local[d]))
+    }
+}
+
 /// A buffer, a sub-buffer or a whole SVM allocation.
 #[derive(Clone, Debug)]
 pub struct Memory {
     pub start: *mut u8,
     pub size: usize,
+    /// What the application allows kernels to do. Doing more is a finding, if the launch asks.
     pub readable: bool,
     pub writable: bool,
+    /// The pages are read-only. A write is dropped, and is always a finding.
+    pub is_write_protected: bool,
+    /// The host can look at it while the kernel runs.
+    pub is_seen_by_host: bool,
     /// Which bytes are initialised, and where `start` lies in that. Without it, all count as so.
     pub shadow: Option<(Arc<Shadow>, usize)>,
 }
@@ -44,15 +56,33 @@ pub enum Argument {
     Image(Image),
 }
 
+/// The memory that a kernel may reach through pointers that it loads: the context's SVM allocations.
+pub trait Reachable: Sync {
+    /// The allocation that the address points into, or just past.
+    fn find(&self, address: usize) -> Option<Memory>;
+}
+
 pub struct Launch<'a> {
     pub range: Range,
     pub arguments: &'a [Argument],
-    /// Memory that the kernel may reach through stored pointers: the context's SVM allocations.
-    pub reachable: &'a [Memory],
+    pub reachable: &'a dyn Reachable,
     pub sub_group_size: u32,
     pub detect: Kinds,
     /// At least one.
     pub threads: usize,
+}
+
+impl Launch<'_> {
+    /// Whether two of the buffer arguments share any bytes.
+    pub(crate) fn has_aliases(&self) -> bool {
+        let spans = self.arguments.iter().filter_map(|argument| match argument {
+            Argument::Pointer(memory, _) => Some((memory.start.addr(), memory.size)),
+            _ => None,
+        });
+        let mut spans: Vec<_> = spans.collect();
+        spans.sort_unstable();
+        spans.array_windows().any(|[(start, size), (next, _)]| start + size > *next)
+    }
 }
 
 #[derive(Debug, Default)]

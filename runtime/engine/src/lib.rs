@@ -1,13 +1,19 @@
 //! cacl's batched SPIR-V interpreter. Internal to cacl: this is not a stable API.
 //!
 //! The folders are the pipeline: `spirv` translates a kernel to the `ir`, `optimise` improves it,
-//! `lower` turns it into steps over registers, and `execute` runs those.
+//! `lower` turns it into `code`, and `execute` runs that while the observers in `detect` watch.
+//! `docs/architecture.md` has a glossary, and follows a small kernel through them all.
 #![doc(hidden)]
 
+#[macro_use]
+mod ir;
+
 mod analyse;
+mod code;
+mod coverage;
 mod detect;
 mod execute;
-mod ir;
+mod float_mode;
 mod kernel;
 mod launch;
 mod lower;
@@ -22,10 +28,10 @@ mod variables;
 mod variant;
 mod zeroed;
 
-pub use execute::DefaultFloatMode;
+pub use float_mode::DefaultFloatMode;
 pub use ir::Space;
 pub use kernel::Kernel;
-pub use launch::{Argument, Launch, Memory, OutOfResources, Outcome, Range};
+pub use launch::{Argument, Launch, Memory, OutOfResources, Outcome, Range, Reachable};
 pub use program::{BuildOptions, Program};
 pub use shadow::Shadow;
 pub use signature::{Param, ParamKind, Signature};

@@ -1,7 +1,8 @@
 //! Linked modules: their kernels, and what those share.
 
-use crate::execute::DefaultFloatMode;
+use crate::float_mode::DefaultFloatMode;
 use crate::ir::Space;
+use crate::kernel::Shared;
 use crate::spirv;
 use crate::variables::Variables;
 use crate::{BuildError, Kernel, Module};
@@ -18,11 +19,6 @@ pub struct Program {
     kernels: Vec<Arc<Kernel>>,
     counters: Vec<Counter>,
     shared: Arc<Shared>,
-}
-
-pub struct Shared {
-    pub variables: Variables,
-    pub counts: Vec<AtomicU64>,
 }
 
 impl Program {

@@ -1,5 +1,5 @@
-//! Environment variables that change how kernels run but not what they compute. They exist to
-//! compare the engine with itself.
+//! Environment variables for work on the engine. They change how kernels run, or show it, but never
+//! what they compute.
 
 use crate::MAX_WORK_GROUP_SIZE;
 use cacl_builtins::lanes::{CHUNK, Level, Simd};
@@ -10,6 +10,17 @@ pub struct Settings {
     /// The lanes of a batch, unless a work-group has more.
     pub lanes: Option<u64>,
     pub simd: Simd,
+    /// The stages after which to print the IR.
+    printed_stages: Vec<String>,
+}
+
+impl Settings {
+    /// Prints a kernel's IR to standard error, if `CACL_PRINT_IR` names this stage.
+    pub fn print_ir(&self, kernel: &str, stage: &str, text: impl FnOnce() -> String) {
+        if self.printed_stages.iter().any(|wanted| wanted == stage || wanted == "all") {
+            eprintln!("; kernel {kernel}, after {stage}\n{}", text());
+        }
+    }
 }
 
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
@@ -27,7 +38,9 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         "avx512" => Some(Level::Avx512),
         _ => None,
     };
+    let names = |text: &str| Some(text.split(',').map(|name| name.trim().to_owned()).collect());
     Settings {
+        printed_stages: read("CACL_PRINT_IR", "a list of passes", names).unwrap_or_default(),
         is_optimised: read("CACL_OPTIMISE", "0 or 1", switch).unwrap_or(true),
         lanes: read("CACL_BATCH", "a number from 32 to 1024", lanes),
         simd: Simd::at_most(

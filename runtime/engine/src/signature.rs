@@ -9,6 +9,8 @@ pub struct Signature {
     pub params: Vec<Param>,
     pub required_work_group_size: Option<[usize; 3]>,
     pub required_sub_group_size: Option<u32>,
+    /// How many sub-groups a work-group must have.
+    pub required_sub_groups: Option<u32>,
     /// The `__attribute__`s as OpenCL C spells them, with spaces between.
     pub attributes: String,
     /// Bytes of `local` variables, without those passed as arguments.
@@ -34,6 +36,7 @@ pub enum ParamKind {
     Pointer(Space),
     Image {
         kind: image::Kind,
+        is_depth: bool,
         reads: bool,
         writes: bool,
     },

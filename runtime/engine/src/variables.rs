@@ -2,12 +2,31 @@
 
 use crate::BuildError;
 use crate::ir::Space;
-use crate::spirv::Variable;
 use crate::zeroed::Zeroed;
+use std::sync::Arc;
 
 /// Keeps a pointer just past one variable out of the next.
 const GAP: usize = 16;
 
+/// A program-scope variable in global or constant memory.
+pub struct Variable {
+    pub name: Arc<str>,
+    pub size: u64,
+    pub align: u64,
+    pub is_constant: bool,
+    /// The initial value. If it is shorter than `size`, zeros follow.
+    pub bytes: Vec<u8>,
+    pub pointers: Vec<Pointer>,
+}
+
+/// An address within a variable, stored at `at`. The offset wraps, and need not be in bounds.
+pub struct Pointer {
+    pub at: u64,
+    pub variable: u32,
+    pub offset: u64,
+}
+
+#[derive(Default)]
 pub struct Variables(Vec<(Variable, Zeroed)>);
 
 impl Variables {

@@ -1,51 +1,88 @@
-//! The facts about a launch that a kernel is compiled for, beyond its source.
+//! A variant of a kernel: the facts about a launch that the kernel is optimised for. Launches that
+//! agree in all of them share their code.
 
 use crate::ir::{Action, BatchValue, Function, Object, Space, Storage};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Variant {
-    /// For each dimension, whether a batch holds more than one work-item of a group.
-    pub spans_items: [bool; 3],
-    /// For each dimension, whether a batch holds more than one group.
-    pub spans_groups: [bool; 3],
-    /// Every id and size is below `SMALL_RANGE`.
-    pub is_small: bool,
-    /// Detectors see each work-item's every access.
-    pub is_watched: bool,
-    pub tracks_uninitialised: bool,
-    pub is_optimised: bool,
+text_struct! {
+    pub struct Variant {
+        /// The dimensions in which a batch holds more than one work-item of a group.
+        pub spans_items: Dimensions,
+        /// The dimensions in which a batch holds more than one group.
+        pub spans_groups: Dimensions,
+        /// Every id and size is below `SMALL_RANGE`.
+        pub is_small: bool,
+        /// Two buffer arguments may share bytes.
+        pub may_alias: bool,
+        /// Observers see each work-item's every access.
+        pub observes_accesses: bool,
+        /// Observers see each iteration of each loop.
+        pub observes_loops: bool,
+        pub tracks_uninitialised: bool,
+        pub is_optimised: bool,
+    }
+
+    pub struct Dimensions {
+        pub x: bool,
+        pub y: bool,
+        pub z: bool,
+    }
+}
+
+/// How the lanes of a batch should lie in a range whose groups do not matter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Orientation {
+    AlongX,
+    AlongY,
+    /// Some accesses run each way, as in a transposition.
+    Tiled,
 }
 
 pub const SMALL_RANGE: u64 = 1 << 30;
+
+impl From<[bool; 3]> for Dimensions {
+    fn from([x, y, z]: [bool; 3]) -> Self {
+        Dimensions { x, y, z }
+    }
+}
+
+impl Dimensions {
+    pub fn flags(self) -> [bool; 3] {
+        [self.x, self.y, self.z]
+    }
+}
 
 impl Variant {
     /// Whether lanes of one batch have different copies of the object.
     pub fn is_replicated(&self, function: &Function, object: Object) -> bool {
         match function[object].storage {
-            Storage::Private { .. } => true,
-            Storage::Local { .. } | Storage::Argument(_, Space::Local) => {
-                self.spans_groups.contains(&true)
+            Storage::Private(..) => true,
+            Storage::Local(..) | Storage::Argument(_, Space::Local) => {
+                self.spans_groups.flags().contains(&true)
             }
             Storage::Argument(..) | Storage::Variable(_) => false,
         }
     }
 
-    /// Whether lanes can get different results from the same arguments.
+    /// Whether lanes can get different results from the same operands.
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub fn varies(&self, function: &Function, action: Action) -> bool {
         use Action::*;
-        let replicated = |object| self.is_replicated(function, object);
+        let is_replicated = |object| self.is_replicated(function, object);
+        let reads_by_lane =
+            |object: Option<Object>| self.observes_accesses || object.is_some_and(is_replicated);
         match action {
             Batch(value) => !matches!(value, BatchValue::FirstItem(_) | BatchValue::FirstGroup(_)),
-            Address(object) => replicated(object),
-            Load(access) => self.is_watched || access.object.is_some_and(replicated),
-            Memory(memory) => {
-                memory.is_atomic()
-                    || self.is_watched
-                    || memory.access.object.is_some_and(replicated)
-            }
+            Address(object) => is_replicated(object),
+            Load(access) => reads_by_lane(access.object),
+            Memory(op) => op.transfer.is_atomic() || reads_by_lane(op.access.object),
             Atomic(..) | Collective(..) | ImageRead(_) | Printf(_) => true,
             Pattern(_) | Sorting(_) => true,
-            _ => false,
+            // The ids among the queries are batch values by the time that anything asks.
+            Absent | Const(_) | Undef | Param(..) | Query(_) | Tag(_) => false,
+            Op(_) | Math(_) | Offset | Part(_) | Phi | Get(_) | SpaceOf | ImageQuery(_) => false,
+            // These have no result.
+            Store(_) | Forget(_) | Fence(_) | Barrier(..) | ImageWrite => false,
+            Count(_) | Set(_) | Check(_) => false,
         }
     }
 }

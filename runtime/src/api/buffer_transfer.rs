@@ -4,7 +4,7 @@ use super::buffer::buffer_on;
 use super::enqueue::Request;
 use super::prelude::*;
 use super::transfer::{Direction, Triple, copy_disjoint, exchange, pattern, pitches};
-use crate::core::{memory::Memory, rect::Rect, window::Window};
+use crate::core::{command::Command, memory::Memory, rect::Rect, window::Window};
 
 fn rect(origin: Triple, region: Triple, given: [usize; 2]) -> Result<Rect> {
     let (origin, extent) = (origin.require("an origin")?, region.require("region")?);
@@ -133,5 +133,5 @@ fn clEnqueueFillBuffer(
 ) -> Result<Request> {
     let window = Window::of(&buffer_on(queue, buffer)?, Rect::bytes(offset, size)?)?;
     let pattern = pattern(value, pattern_size, offset, size)?;
-    Ok(Request::new(CL_COMMAND_FILL_BUFFER, move || window.fill(&pattern)))
+    Ok(Request::new(CL_COMMAND_FILL_BUFFER, Command::Fill { to: window, pattern }))
 }

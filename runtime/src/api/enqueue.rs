@@ -1,38 +1,27 @@
 //! What every `clEnqueue*` shares: the wait list, blocking, and the returned event.
 
 use super::prelude::*;
+use crate::core::command::Command;
 use crate::core::event::Event;
-use crate::core::scheduler::{self, Command};
+use crate::core::scheduler;
 use crate::core::settings::settings;
 use cacl_protocol::OnFinding;
 
 /// A validated command.
 pub struct Request {
+    kind: cl_command_type,
     command: Command,
     blocking: bool,
 }
 
 impl Request {
-    pub fn new(kind: cl_command_type, work: impl FnOnce() + Send + 'static) -> Request {
-        Request::fallible(kind, || {
-            work();
-            Ok(())
-        })
-    }
-
-    pub fn fallible(
-        kind: cl_command_type,
-        work: impl FnOnce() -> Result<()> + Send + 'static,
-    ) -> Request {
-        let mut request = Request::empty(kind);
-        request.command.work = Some(Box::new(work));
-        request
+    pub fn new(kind: cl_command_type, command: Command) -> Request {
+        Request { kind, command, blocking: false }
     }
 
     /// A command with nothing to do but take its place in the order.
     pub fn empty(kind: cl_command_type) -> Request {
-        let command = Command { kind, work: None };
-        Request { command, blocking: false }
+        Request::new(kind, Command::Nothing)
     }
 
     pub fn blocking(self, blocking: cl_bool) -> Request {
@@ -46,8 +35,9 @@ impl Request {
         wait_list: &[Arc<Event>],
         returned: Out<Handle<Event>>,
     ) -> Result<()> {
+        self.command.check_protection()?;
         let waits = self.blocking || self.runs_under_debugger(queue, wait_list);
-        let event = scheduler::enqueue(queue, self.command, wait_list, waits)?;
+        let event = scheduler::enqueue(queue, self.kind, self.command, wait_list, waits)?;
         if self.blocking {
             queue.context.owed_errors.collect()?;
             check_completed(&event)?;
@@ -62,10 +52,10 @@ impl Request {
     /// backtrace shows that call. Not so if it may be waiting for the host, on an event or in SVM.
     fn runs_under_debugger(&self, queue: &Queue, wait_list: &[Arc<Event>]) -> bool {
         settings().on_finding == OnFinding::Abort
-            && matches!(self.command.kind, CL_COMMAND_NDRANGE_KERNEL | CL_COMMAND_TASK)
+            && matches!(self.kind, CL_COMMAND_NDRANGE_KERNEL | CL_COMMAND_TASK)
             && wait_list.iter().all(|event| event.queue.is_some() || event.has_ended())
             && !scheduler::awaits_user_event()
-            && queue.context.svm.reachable().memory.is_empty()
+            && queue.context.svm.is_empty()
     }
 }
 

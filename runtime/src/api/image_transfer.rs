@@ -5,6 +5,7 @@ use super::enqueue::Request;
 use super::image::{image_on, strides};
 use super::prelude::*;
 use super::transfer::{Direction, Triple, copy_disjoint, exchange};
+use crate::core::command::Command;
 use crate::core::image::ImageLayout;
 use crate::core::memory::Memory;
 use crate::core::rect::Rect;
@@ -147,5 +148,5 @@ fn clEnqueueFillImage(
     let _mode = cacl_engine::DefaultFloatMode::enter();
     let pixel = layout.format.encode(channels);
     let window = Window::of(&image, rect)?;
-    Ok(Request::new(CL_COMMAND_FILL_IMAGE, move || window.fill(&pixel)))
+    Ok(Request::new(CL_COMMAND_FILL_IMAGE, Command::Fill { to: window, pattern: pixel }))
 }

@@ -4,7 +4,7 @@ use super::buffer::only_buffer;
 use super::prelude::*;
 use crate::core::kernel::{Argument, Kernel};
 use crate::core::{memory::Memory, program::Program, sampler::Sampler};
-use cacl_builtins::image::Kind;
+use cacl_builtins::image::{Format, Kind};
 use cacl_engine::{ParamKind, Space};
 
 #[apply(create)]
@@ -45,12 +45,33 @@ fn clCloneKernel(kernel: Handle<Kernel>) -> Result<Arc<Kernel>> {
 
 counted!(Kernel, clRetainKernel, clReleaseKernel);
 
-fn image_argument(image: &Arc<Memory>, kind: Kind, reads: bool, writes: bool) -> Result<Argument> {
-    let fits = image.image.is_some_and(|layout| layout.kind == kind);
+fn image_argument(
+    image: &Arc<Memory>,
+    kind: Kind,
+    is_depth: bool,
+    reads: bool,
+    writes: bool,
+) -> Result<Argument> {
+    let Some(layout) = image.image.filter(|layout| layout.kind == kind) else {
+        fail!(
+            CL_INVALID_MEM_OBJECT,
+            "the memory object is not the type of image that the kernel takes"
+        );
+    };
     ensure!(
-        fits,
+        !is_depth || layout.format.channel_order() == CL_DEPTH,
         CL_INVALID_MEM_OBJECT,
-        "the memory object is not the type of image that the kernel takes"
+        "the kernel takes a depth image, and this one's channel order is not CL_DEPTH"
+    );
+    ensure!(
+        !writes || Format::supported(kind, true).any(|format| format == layout.format),
+        CL_INVALID_ARG_VALUE,
+        "the kernel writes the image, and kernels can only read its format"
+    );
+    ensure!(
+        !writes || !image.storage.is_write_protected(),
+        CL_INVALID_ARG_VALUE,
+        "the kernel writes an image whose host memory is read-only"
     );
     ensure!(
         !reads || image.flags & CL_MEM_WRITE_ONLY == 0,
@@ -97,7 +118,9 @@ fn read_argument(
         },
         ParamKind::Pointer(_) if handle() == 0 => Ok(Argument::Null),
         ParamKind::Pointer(_) => Ok(Argument::Object(Arc::downgrade(&only_buffer(object()?)?))),
-        ParamKind::Image { kind, reads, writes } => image_argument(&object()?, kind, reads, writes),
+        ParamKind::Image { kind, is_depth, reads, writes } => {
+            image_argument(&object()?, kind, is_depth, reads, writes)
+        }
         ParamKind::Sampler => {
             let sampler = Handle::<Sampler>::from_address(handle()).get()?;
             context.check_owns(&*sampler, "sampler")?;

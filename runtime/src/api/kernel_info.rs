@@ -110,6 +110,7 @@ fn sub_group_info(
     let kernel = kernel.get()?;
     let device = device_of(&kernel, device)?;
     let (width, largest) = (kernel.sub_group_size(&device) as usize, device.limits.work_group_size);
+    let required = kernel.signature().required_sub_groups.map(|count| count as usize);
     let dimensions = |bytes: usize| {
         let valid =
             matches!(bytes / size_of::<usize>(), 1..=3) && bytes.is_multiple_of(size_of::<usize>());
@@ -134,12 +135,16 @@ fn sub_group_info(
                 Some(required) => required,
                 None => [count.saturating_mul(width).min(largest), 1, 1],
             };
-            let possible = count != 0 && local.iter().product::<usize>().div_ceil(width) == count;
+            let possible = count != 0
+                && required.is_none_or(|it| it == count)
+                && local.iter().product::<usize>().div_ceil(width) == count;
             let local = if possible { local } else { [0; 3] };
             Info::list(local.into_iter().take(if room == 0 { 3 } else { dimensions(room)? }))
         }
-        CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::of(largest.div_ceil(width)),
-        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::of(0usize),
+        CL_KERNEL_MAX_NUM_SUB_GROUPS => {
+            Info::of(required.unwrap_or(usize::MAX).min(largest.div_ceil(width)))
+        }
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::of(required.unwrap_or(0)),
         _ => return Err(Info::unknown(name)),
     })
 }

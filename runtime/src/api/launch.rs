@@ -3,6 +3,7 @@
 use super::buffer::buffer_on;
 use super::enqueue::Request;
 use super::prelude::*;
+use crate::core::command::{Command, NativeKernel};
 use crate::core::range::Sizes;
 use crate::core::{kernel::Kernel, launch::Launch, memory::Memory};
 
@@ -37,7 +38,7 @@ fn kernel_on(queue: &Queue, handle: Handle<Kernel>) -> Result<Arc<Kernel>> {
 
 fn launch(kind: cl_command_type, queue: &Queue, kernel: &Kernel, sizes: Sizes) -> Result<Request> {
     Ok(match Launch::prepare(kernel, &queue.device, &sizes)? {
-        Some(launch) => Request::fallible(kind, move || launch.run()),
+        Some(launch) => Request::new(kind, Command::Launch(Box::new(launch))),
         None => Request::empty(kind),
     })
 }
@@ -110,13 +111,6 @@ fn clEnqueueNativeKernel(
         *pointer = buffer.as_ref().map_or(0, |it| it.address).to_ne_bytes();
         used.extend(buffer);
     }
-    Ok(Request::new(CL_COMMAND_NATIVE_KERNEL, move || {
-        // The function may write its buffers, unseen.
-        used.iter().for_each(|buffer| buffer.storage.mark_initialised(buffer.addresses()));
-        // It casts the block to a struct, so the block is aligned as `malloc` would align it.
-        block.resize(size.next_multiple_of(size_of::<u128>()), 0);
-        let mut aligned: Vec<_> =
-            block.as_chunks().0.iter().copied().map(u128::from_ne_bytes).collect();
-        function(if size == 0 { std::ptr::null_mut() } else { aligned.as_mut_ptr().cast() });
-    }))
+    let kernel = NativeKernel { function, arguments: block, buffers: used };
+    Ok(Request::new(CL_COMMAND_NATIVE_KERNEL, Command::Native(kernel)))
 }

@@ -6,7 +6,7 @@ use super::image::image_on;
 use super::memory::{check_host_access, object_on};
 use super::prelude::*;
 use super::transfer::Triple;
-use crate::core::{event::Event, memory::Memory, rect::Rect, storage::Mapped, window::Window};
+use crate::core::{command::Command, event::Event, memory::Memory, rect::Rect, window::Window};
 
 /// Whether a map with these flags may write. With no flags, it may do everything.
 pub fn maps_for_writing(flags: cl_map_flags) -> Result<bool> {
@@ -22,12 +22,12 @@ fn map(
     flags: cl_map_flags,
     submit: impl FnOnce(Request) -> Result<()>,
 ) -> Result<*mut c_void> {
-    let rect = *Window::of(object, rect)?.rect();
+    let region = Window::of(object, rect)?;
+    let rect = *region.rect();
     let for_writing = maps_for_writing(flags)?;
     check_host_access(object, flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0)?;
     object.add_map(rect, for_writing && flags != 0)?;
-    let (storage, addresses) = (object.storage.clone(), rect.span());
-    let request = Request::new(kind, move || storage.begin_map(Mapped { addresses, for_writing }));
+    let request = Request::new(kind, Command::Map { region, for_writing });
     let start = rect.span().start;
     submit(request).inspect_err(|_| drop(object.remove_map(start)))?;
     Ok(start as _)
@@ -95,6 +95,6 @@ fn clEnqueueUnmapMemObject(
     // Checked first, so that a failed call leaves the map in place.
     let events = wait_list(&queue, count, events)?;
     let rect = object.remove_map(pointer.address())?;
-    let unmap = move || object.storage.end_map(|map| map.addresses == rect.span());
+    let unmap = Command::Unmap(Window::part_of(object, rect));
     Request::new(CL_COMMAND_UNMAP_MEM_OBJECT, unmap).submit(&queue, &events, event)
 }

@@ -5,12 +5,11 @@ use super::map::maps_for_writing;
 use super::memory::{KERNEL_ACCESS, check_migration_flags, check_size};
 use super::prelude::*;
 use super::transfer::{copy_disjoint, host_window, pattern};
+use crate::core::command::{Command, FreeCallback};
 use crate::core::rect::Rect;
-use crate::core::storage::{Mapped, Storage};
+use crate::core::storage::Storage;
 use crate::core::svm::Allocation;
 use crate::core::window::Window;
-
-type FreeCallback = Option<extern "C" fn(Handle<Queue>, cl_uint, *mut usize, UserData)>;
 
 /// Commands take host memory too, but within an allocation they are held to its bounds.
 fn window(queue: &Queue, pointer: In<u8>, size: usize) -> Result<Window> {
@@ -69,15 +68,15 @@ fn clEnqueueSVMFree(
     queue: &Arc<Queue>,
     pointer_count: cl_uint,
     pointers: In<usize>,
-    callback: FreeCallback,
-    user_data: UserData,
+    callback: Option<FreeCallback>,
+    user_data: usize,
 ) -> Result<Request> {
-    let mut pointers = pointers.optional_list(pointer_count, "svm_pointers")?;
-    let queue = queue.clone();
-    Ok(Request::new(CL_COMMAND_SVM_FREE, move || match callback {
-        Some(free) => free(Handle::of(&queue), pointer_count, pointers.as_mut_ptr(), user_data),
-        None => pointers.iter().for_each(|it| drop(queue.context.svm.remove(*it))),
-    }))
+    let pointers = pointers.optional_list(pointer_count, "svm_pointers")?;
+    let callback = callback.map(|free| (free, user_data));
+    Ok(Request::new(
+        CL_COMMAND_SVM_FREE,
+        Command::FreeSvm { queue: queue.clone(), pointers, callback },
+    ))
 }
 
 #[apply(enqueue)]
@@ -102,7 +101,7 @@ fn clEnqueueSVMMemFill(
 ) -> Result<Request> {
     let window = window(queue, target, size)?;
     let pattern = pattern(value, pattern_size, target.address(), size)?;
-    Ok(Request::new(CL_COMMAND_SVM_MEMFILL, move || window.fill(&pattern)))
+    Ok(Request::new(CL_COMMAND_SVM_MEMFILL, Command::Fill { to: window, pattern }))
 }
 
 #[apply(enqueue)]
@@ -115,12 +114,9 @@ fn clEnqueueSVMMap(
 ) -> Result<Request> {
     ensure!(size != 0, CL_INVALID_VALUE, "the size is 0");
     let svm = allocation(queue, pointer, size)?;
-    let map = Mapped {
-        addresses: pointer.address()..pointer.address() + size,
-        for_writing: maps_for_writing(flags)?,
-    };
+    let (region, for_writing) = (window(queue, pointer, size)?, maps_for_writing(flags)?);
     let request = match svm.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER {
-        0 => Request::new(CL_COMMAND_SVM_MAP, move || svm.storage.begin_map(map)),
+        0 => Request::new(CL_COMMAND_SVM_MAP, Command::Map { region, for_writing }),
         _ => Request::empty(CL_COMMAND_SVM_MAP),
     };
     Ok(request.blocking(blocking))
@@ -128,9 +124,8 @@ fn clEnqueueSVMMap(
 
 #[apply(enqueue)]
 fn clEnqueueSVMUnmap(queue: &Arc<Queue>, pointer: In<u8>) -> Result<Request> {
-    let (svm, start) = (allocation(queue, pointer, 0)?, pointer.address());
-    let unmap = move || svm.storage.end_map(|map| map.addresses.start == start);
-    Ok(Request::new(CL_COMMAND_SVM_UNMAP, unmap))
+    allocation(queue, pointer, 0)?;
+    Ok(Request::new(CL_COMMAND_SVM_UNMAP, Command::Unmap(window(queue, pointer, 0)?)))
 }
 
 #[apply(enqueue)]

@@ -3,6 +3,7 @@
 use super::enqueue::Request;
 use super::memory::check_host_access;
 use super::prelude::*;
+use crate::core::command::Command;
 use crate::core::memory::Memory;
 use crate::core::rect::{Extent, Rect};
 use crate::core::window::Window;
@@ -21,7 +22,7 @@ pub fn host_window(host: In<u8>, rect: Rect) -> Result<Window> {
 }
 
 fn copy(kind: cl_command_type, to: Window, from: Window) -> Request {
-    Request::new(kind, move || to.copy_from(&from))
+    Request::new(kind, Command::Copy { to, from })
 }
 
 pub fn copy_disjoint(kind: cl_command_type, to: Window, from: Window) -> Result<Request> {

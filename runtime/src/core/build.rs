@@ -85,7 +85,7 @@ pub fn link(program: &Program, inputs: &[Arc<Program>], text: &str) -> Result<()
                 true => CL_PROGRAM_BINARY_TYPE_LIBRARY,
                 false => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
             },
-            uniform_work_groups: parts.iter().all(|part| part.uniform_work_groups),
+            uniform_work_groups: parts.iter().any(|part| part.uniform_work_groups),
             no_argument_info: parts.iter().all(|part| part.no_argument_info),
             units: parts.iter().flat_map(|part| part.units.clone()).collect(),
         };

@@ -3,12 +3,12 @@
 use super::context::Context;
 use super::device::Device;
 use super::kernel::{Argument, Function, Kernel};
-use super::memory::Memory;
 use super::process;
-use super::range::{GroupRules, Sizes};
+use super::range::{GroupRules, Sizes, SubGroups};
 use super::report::Reporter;
 use super::settings::{detects, settings};
-use super::storage::Storage;
+use super::storage::Access;
+use super::window::Window;
 use crate::error::Result;
 use cacl_engine::{Argument as Passed, ParamKind};
 use cacl_protocol::{Finding, Kind};
@@ -31,9 +31,8 @@ pub struct Launch {
 /// The memory behind an argument, kept alive until the kernel has run.
 struct Bound {
     index: usize,
-    storage: Arc<Storage>,
-    addresses: Range<usize>,
-    _object: Option<Arc<Memory>>,
+    window: Window,
+    access: Access,
 }
 
 impl Launch {
@@ -45,6 +44,10 @@ impl Launch {
         let rules = GroupRules {
             largest: limits.work_group_size,
             required: signature.required_work_group_size,
+            sub_groups: signature.required_sub_groups.map(|count| SubGroups {
+                count: count as usize,
+                size: kernel.sub_group_size(device) as usize,
+            }),
             uniform: function.executable.uniform_work_groups,
         };
         let Some(range) = sizes.range(&rules, function.code())? else {
@@ -108,7 +111,7 @@ impl Launch {
 
     /// `None` if the argument's memory is gone.
     fn bind(&mut self, index: usize, argument: Argument) -> Option<Passed> {
-        let (storage, addresses, object, passed) = match argument {
+        let (window, passed) = match argument {
             Argument::Value(bytes) => return Some(Passed::Value(bytes)),
             Argument::Local(size) => return Some(Passed::Local(size)),
             Argument::Null | Argument::SystemPointer => return Some(Passed::Null),
@@ -121,34 +124,44 @@ impl Launch {
                         0,
                     ),
                 };
-                (object.storage.clone(), object.addresses(), Some(object), passed)
+                (Window::whole(&object), passed)
             }
             Argument::Svm { storage, flags, address } => {
                 let storage = storage.upgrade()?;
                 let memory = storage.for_kernel(storage.addresses(), flags);
                 let passed = Passed::Pointer(memory, address - storage.address);
-                (storage.clone(), storage.addresses(), None, passed)
+                (Window::whole_storage(storage), passed)
             }
         };
-        self.bound.push(Bound { index, storage, addresses, _object: object });
+        let only_reads = match self.function.code().signature().params[index].kind {
+            ParamKind::Image { writes, .. } => !writes,
+            _ => matches!(&passed, Passed::Pointer(memory, _) if !memory.writable),
+        };
+        let access = if only_reads { Access::Reads } else { Access::MayWrite };
+        self.bound.push(Bound { index, window, access });
         Some(passed)
+    }
+
+    /// The memory behind the arguments, with what their flags and types let the kernel do to it.
+    pub fn memory(&self) -> impl Iterator<Item = (&Window, Access)> {
+        self.bound.iter().map(|bound| (&bound.window, bound.access))
     }
 
     pub fn run(self) -> Result<()> {
         let kernel = self.function.code();
         let signature = kernel.signature();
         let watched = if detects(Kind::Mapped) { self.check_maps() } else { Vec::new() };
-        for bound in &self.bound {
+        for Bound { index, window, .. } in &self.bound {
             // The engine does not follow what is written through an image into its buffer.
-            if let ParamKind::Image { writes: true, .. } = signature.params[bound.index].kind {
-                bound.storage.mark_initialised(bound.addresses.clone());
+            if let ParamKind::Image { writes: true, .. } = signature.params[*index].kind {
+                window.storage().inspect(|it| it.mark_initialised(window.rect().span()));
             }
         }
         let reachable = self.context.svm.reachable();
         let launch = cacl_engine::Launch {
             range: self.range,
             arguments: &self.arguments,
-            reachable: &reachable.memory,
+            reachable: &reachable,
             sub_group_size: self.sub_group_size,
             threads: self.threads as usize,
             detect: settings().detect,
@@ -185,8 +198,10 @@ impl Launch {
     /// the kernel writes them, so for these it returns a digest to compare afterwards.
     fn check_maps(&self) -> Vec<(usize, Range<usize>, u64)> {
         let mut watched = Vec::new();
-        for Bound { index, storage, addresses, .. } in &self.bound {
-            for map in storage.maps_within(addresses) {
+        for Bound { index, window, .. } in &self.bound {
+            for map in
+                window.storage().into_iter().flat_map(|it| it.maps_within(window.rect().span()))
+            {
                 match map.for_writing {
                     true => {
                         self.report_argument(Kind::Mapped, *index, "is still mapped for writing")

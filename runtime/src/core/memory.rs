@@ -4,6 +4,7 @@ use super::callbacks::Destructors;
 use super::context::Context;
 use super::handle::{Id, object};
 use super::image::ImageLayout;
+use super::intervals::Intervals;
 use super::lock;
 use super::rect::Rect;
 use super::storage::Storage;
@@ -21,8 +22,7 @@ pub struct Memory {
     pub address: usize,
     pub size: usize,
     pub image: Option<ImageLayout>,
-    /// The maps that the application has yet to unmap, as addresses, each with whether it writes.
-    maps: Mutex<Vec<(Rect, bool)>>,
+    maps: Mutex<Maps>,
     /// A sub-buffer or an image has been made from it.
     is_parent: AtomicBool,
     // Fields drop in order: the callbacks run while the parent and the context still live.
@@ -30,6 +30,15 @@ pub struct Memory {
     /// The object that a sub-buffer or an image was made from.
     pub parent: Option<Arc<Memory>>,
     pub context: Arc<Context>,
+}
+
+/// The maps that the application has yet to unmap, in addresses.
+#[derive(Default)]
+struct Maps {
+    /// Each with whether it writes.
+    all: Intervals<(Rect, bool)>,
+    /// Those that write, again. No two of them overlap.
+    writing: Intervals<Rect>,
 }
 
 /// Where a new object's bytes are.
@@ -84,24 +93,35 @@ impl Memory {
     }
 
     pub fn map_count(&self) -> usize {
-        lock(&self.maps).len()
+        lock(&self.maps).all.len()
     }
 
     pub fn add_map(&self, rect: Rect, writes: bool) -> Result<()> {
         let mut maps = lock(&self.maps);
-        let clash = writes && maps.iter().any(|(other, writes)| *writes && other.overlaps(&rect));
-        ensure!(!clash, CL_INVALID_OPERATION, "part of the region is already mapped for writing");
-        maps.push((rect, writes));
+        if writes {
+            let clash =
+                maps.writing.overlapping(rect.span()).any(|(_, other)| other.overlaps(&rect));
+            ensure!(
+                !clash,
+                CL_INVALID_OPERATION,
+                "part of the region is already mapped for writing"
+            );
+            maps.writing.insert(rect.span(), rect);
+        }
+        maps.all.insert(rect.span(), (rect, writes));
         Ok(())
     }
 
     /// Takes back the latest map that starts at an address.
     pub fn remove_map(&self, address: usize) -> Result<Rect> {
         let mut maps = lock(&self.maps);
-        match maps.iter().rposition(|(rect, _)| rect.span().start == address) {
-            Some(index) => Ok(maps.remove(index).0),
-            None => fail!(CL_INVALID_VALUE, "the pointer is not a map of this memory object"),
+        let Some((rect, writes)) = maps.all.remove_latest(address, |_| true) else {
+            fail!(CL_INVALID_VALUE, "the pointer is not a map of this memory object");
+        };
+        if writes {
+            maps.writing.remove_latest(address, |_| true);
         }
+        Ok(rect)
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod binary;
 pub mod build;
 pub mod callbacks;
+pub mod command;
 pub mod context;
 pub mod device;
 pub mod event;
@@ -10,6 +11,7 @@ pub mod executable;
 pub mod features;
 pub mod handle;
 pub mod image;
+mod intervals;
 pub mod kernel;
 pub mod launch;
 pub mod limits;

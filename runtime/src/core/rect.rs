@@ -7,7 +7,7 @@ use std::ops::Range;
 pub type Extent = [usize; 3];
 
 /// Rows never overlap and lie in rising order, and the end does not overflow.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rect {
     offset: usize,
     extent: Extent,
@@ -35,6 +35,11 @@ impl Rect {
 
     pub fn bytes(offset: usize, size: usize) -> Result<Rect> {
         Rect::packed(offset, [size, 1, 1])
+    }
+
+    pub fn spanning(addresses: Range<usize>) -> Rect {
+        let (offset, end, size) = (addresses.start, addresses.end, addresses.len());
+        Rect { offset, extent: [size, 1, 1], row_pitch: size, slice_pitch: size, end }
     }
 
     /// With no gap between rows or slices.

@@ -6,6 +6,7 @@
 //!
 //! One lock covers all queues and events. No command, callback or destructor runs under it.
 
+use super::command::Command;
 use super::context::Context;
 use super::event::Event;
 use super::handle::Object;
@@ -24,19 +25,14 @@ const IDLE_TICKS: u32 = 10;
 /// Commands that run side by side. Each kernel spreads over the engine's threads besides.
 const MAX_WORKERS: usize = 4;
 
-pub type Work = Box<dyn FnOnce() -> Result<()> + Send>;
 /// Gets the status that it was registered for, or the error that ended the command.
 pub type Callback = Box<dyn FnOnce(cl_int) + Send>;
-
-pub struct Command {
-    pub kind: cl_command_type,
-    pub work: Option<Work>,
-}
 
 /// An event that has not ended.
 struct Node {
     event: Arc<Event>,
-    work: Option<Work>,
+    /// Taken when it starts to run. A user event has none.
+    command: Option<Command>,
     blockers: usize,
     /// An event of the wait list failed.
     doomed: bool,
@@ -49,7 +45,7 @@ struct Node {
 type Position = (usize, u64);
 
 #[derive(PartialEq)]
-enum Order {
+enum Sequencing {
     /// Ends after every earlier command of its queue, so waiting for it is waiting for them all.
     AfterAll,
     Free,
@@ -58,7 +54,7 @@ enum Order {
 pub(super) struct Graph {
     serial: u64,
     nodes: BTreeMap<u64, Node>,
-    pending: BTreeMap<Position, Order>,
+    pending: BTreeMap<Position, Sequencing>,
     barriers: BTreeSet<Position>,
     ready: VecDeque<Position>,
     workers: usize,
@@ -94,7 +90,7 @@ impl Graph {
     fn node(&mut self, event: &Arc<Event>) -> Option<&mut Node> {
         let node = || Node {
             event: event.clone(),
-            work: None,
+            command: None,
             blockers: 0,
             doomed: false,
             dependents: Vec::new(),
@@ -153,13 +149,14 @@ impl Graph {
 /// Adds a command to a queue. With `blocking`, returns when the command has ended.
 pub fn enqueue(
     queue: &Arc<Queue>,
+    kind: cl_command_type,
     command: Command,
     wait_list: &[Arc<Event>],
     blocking: bool,
 ) -> Result<Arc<Event>> {
-    let event = Event::new(&queue.context, Some(queue), command.kind)?;
+    let event = Event::new(&queue.context, Some(queue), kind)?;
     let in_order = queue.is_in_order();
-    let is_marker = matches!(command.kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
+    let is_marker = matches!(kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
     let follows_all = in_order || (is_marker && wait_list.is_empty());
     let mut guard = lock(&GRAPH);
     let graph = &mut *guard;
@@ -179,7 +176,7 @@ pub fn enqueue(
     if follows_all {
         for (earlier, order) in graph.pending.range((key, 0)..at).rev() {
             wait_for(earlier.1, false);
-            if *order == Order::AfterAll {
+            if *order == Sequencing::AfterAll {
                 break;
             }
         }
@@ -192,10 +189,10 @@ pub fn enqueue(
 
     let node = graph.node(&event).expect("the command has not run");
     node.doomed = wait_list.iter().any(|earlier| earlier.status() < 0);
-    (node.work, node.blockers) = (command.work, blockers);
-    let order = if follows_all { Order::AfterAll } else { Order::Free };
+    (node.command, node.blockers) = (Some(command), blockers);
+    let order = if follows_all { Sequencing::AfterAll } else { Sequencing::Free };
     graph.pending.insert(at, order);
-    if command.kind == CL_COMMAND_BARRIER {
+    if kind == CL_COMMAND_BARRIER {
         graph.barriers.insert(at);
     }
     if blockers == 0 {
@@ -291,17 +288,16 @@ fn work() {
 fn run(mut graph: Guard, serial: u64) -> Guard {
     graph.alert_worker();
     let node = graph.nodes.get_mut(&serial).expect("a ready command has a node");
-    let (event, work, doomed) = (node.event.clone(), node.work.take(), node.doomed);
+    let (event, command, doomed) = (node.event.clone(), node.command.take(), node.doomed);
     if !doomed {
         graph = advance(graph, &event, CL_SUBMITTED);
         graph = advance(graph, &event, CL_RUNNING);
     }
     drop(graph);
-    // The work lets go of its buffers before anyone sees the command end.
-    let status = match work.filter(|_| !doomed) {
-        None if doomed => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-        None => CL_COMPLETE,
-        Some(work) => match catch_panic(work).flatten() {
+    // The command lets go of its buffers before anyone sees the command end.
+    let status = match command.filter(|_| !doomed) {
+        None => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+        Some(command) => match catch_panic(|| command.run()).flatten() {
             Ok(()) => CL_COMPLETE,
             Err(error) => report::failed_command(&event.context, &error),
         },

@@ -1,5 +1,6 @@
 //! The bytes behind buffers, images and SVM allocations, and the device's budget for them.
 
+use super::intervals::Intervals;
 use super::limits::{BASE_ALIGNMENT, Limits};
 use super::settings::detects;
 use super::{lock, machine};
@@ -10,7 +11,7 @@ use opencl_sys::*;
 use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 static IN_USE: AtomicU64 = AtomicU64::new(0);
 
@@ -19,13 +20,23 @@ pub struct Storage {
     pub size: usize,
     /// Present while uninitialised values are being detected.
     pub shadow: Option<Arc<Shadow>>,
-    /// The maps whose commands have run and whose unmaps have not.
-    mapped: Mutex<Vec<Mapped>>,
-    _heap: Option<Heap>,
+    /// The maps whose commands have run and whose unmaps have not, each with whether it writes.
+    mapped: Mutex<Intervals<bool>>,
+    /// `None` if the application lent its own memory.
+    heap: Option<Heap>,
+    is_write_protected: OnceLock<bool>,
     _charge: Charge,
 }
 
-#[derive(Clone, PartialEq)]
+/// What a command does to some memory.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Reads,
+    Writes,
+    /// It may read, write or both, as a kernel or the host chooses.
+    MayWrite,
+}
+
 pub struct Mapped {
     pub addresses: Range<usize>,
     pub for_writing: bool,
@@ -97,7 +108,8 @@ impl Storage {
             size,
             shadow: shadow.transpose()?,
             mapped: Mutex::default(),
-            _heap: Some(heap),
+            heap: Some(heap),
+            is_write_protected: OnceLock::from(false),
             _charge: charge,
         }))
     }
@@ -110,7 +122,8 @@ impl Storage {
             size,
             shadow: None,
             mapped: Mutex::default(),
-            _heap: None,
+            heap: None,
+            is_write_protected: OnceLock::new(),
             _charge: Charge::new(limits, size)?,
         }))
     }
@@ -129,37 +142,48 @@ impl Storage {
         }
     }
 
-    pub fn begin_map(&self, map: Mapped) {
-        if map.for_writing {
-            self.mark_initialised(map.addresses.clone());
-        }
-        lock(&self.mapped).push(map);
+    /// Whether the application lent pages that it cannot write itself, such as a `const` array. The
+    /// system is asked once.
+    pub fn is_write_protected(&self) -> bool {
+        *self.is_write_protected.get_or_init(|| {
+            let pages = region::query_range(self.address as *const u8, self.size);
+            pages.is_ok_and(|pages| pages.flatten().any(|part| !part.is_writable()))
+        })
     }
 
-    /// Ends one of the maps that `is_it` picks, if there is one.
-    pub fn end_map(&self, is_it: impl Fn(&Mapped) -> bool) {
-        let mut mapped = lock(&self.mapped);
-        if let Some(index) = mapped.iter().position(is_it) {
-            mapped.swap_remove(index);
+    pub fn begin_map(&self, addresses: Range<usize>, for_writing: bool) {
+        if for_writing {
+            self.mark_initialised(addresses.clone());
         }
+        lock(&self.mapped).insert(addresses, for_writing);
+    }
+
+    /// Ends a map of these addresses, if there is one. An empty range means any with that start.
+    pub fn end_map(&self, addresses: Range<usize>) {
+        let is_its_end = |end| end == addresses.end || addresses.is_empty();
+        lock(&self.mapped).remove_latest(addresses.start, is_its_end);
     }
 
     /// The parts of the maps that lie within some addresses.
-    pub fn maps_within(&self, within: &Range<usize>) -> Vec<Mapped> {
-        let clip = |Mapped { addresses, for_writing }: &Mapped| Mapped {
-            addresses: addresses.start.max(within.start)..addresses.end.min(within.end),
-            for_writing: *for_writing,
+    pub fn maps_within(&self, within: Range<usize>) -> Vec<Mapped> {
+        let clip = |(map, &for_writing): (Range<usize>, &bool)| Mapped {
+            addresses: map.start.max(within.start)..map.end.min(within.end),
+            for_writing,
         };
-        lock(&self.mapped).iter().map(clip).filter(|map| !map.addresses.is_empty()).collect()
+        lock(&self.mapped).overlapping(within.clone()).map(clip).collect()
     }
 
-    /// Describes a part of the storage to the engine.
+    /// Describes a part of the storage to the engine. `flags` are those of a memory object or of an
+    /// SVM allocation.
     pub fn for_kernel(&self, addresses: Range<usize>, flags: cl_mem_flags) -> cacl_engine::Memory {
+        let is_shared_with_host = flags & (CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_USE_HOST_PTR) != 0;
         cacl_engine::Memory {
             start: addresses.start as *mut u8,
             size: addresses.len(),
             readable: flags & CL_MEM_WRITE_ONLY == 0,
             writable: flags & CL_MEM_READ_ONLY == 0,
+            is_write_protected: self.is_write_protected(),
+            is_seen_by_host: is_shared_with_host || self.heap.is_none(),
             shadow: self.shadow.clone().map(|it| (it, addresses.start - self.address)),
         }
     }

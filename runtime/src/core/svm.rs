@@ -15,51 +15,49 @@ pub struct Allocation {
     pub flags: cl_svm_mem_flags,
 }
 
-/// Every allocation, as a kernel may reach any of them through a stored pointer.
-pub struct Reachable {
-    pub memory: Vec<cacl_engine::Memory>,
-    _alive: Vec<Allocation>,
+/// By address.
+#[derive(Default)]
+pub struct SvmAllocations(Mutex<BTreeMap<usize, Allocation>>);
+
+/// Lets one launch follow pointers into any allocation, and keeps those that it finds alive.
+pub struct Reachable<'a> {
+    all: &'a SvmAllocations,
+    found: Mutex<Vec<Arc<Storage>>>,
 }
 
-#[derive(Default)]
-pub struct SvmAllocations(Mutex<State>);
-
-#[derive(Default)]
-struct State {
-    by_address: BTreeMap<usize, Allocation>,
-    /// Kept between launches, so that a launch costs the same however many allocations there are.
-    reachable: Option<Arc<Reachable>>,
+impl cacl_engine::Reachable for Reachable<'_> {
+    fn find(&self, address: usize) -> Option<cacl_engine::Memory> {
+        let Allocation { storage, flags } = self.all.find(address)?;
+        let memory = storage.for_kernel(storage.addresses(), flags);
+        lock(&self.found).push(storage);
+        Some(memory)
+    }
 }
 
 impl SvmAllocations {
     pub fn add(&self, allocation: Allocation) {
         tally(&allocation, 1);
-        let mut state = lock(&self.0);
-        state.reachable = None;
-        state.by_address.insert(allocation.storage.address, allocation);
+        lock(&self.0).insert(allocation.storage.address, allocation);
     }
 
     pub fn remove(&self, address: usize) -> Option<Allocation> {
-        let mut state = lock(&self.0);
-        state.reachable = None;
-        state.by_address.remove(&address).inspect(|it| tally(it, -1))
+        let removed = lock(&self.0).remove(&address);
+        removed.inspect(|it| tally(it, -1))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        lock(&self.0).is_empty()
     }
 
     /// The allocation that an address points into, or just past.
     pub fn find(&self, address: usize) -> Option<Allocation> {
-        let state = lock(&self.0);
-        let (_, allocation) = state.by_address.range(..=address).next_back()?;
+        let all = lock(&self.0);
+        let (_, allocation) = all.range(..=address).next_back()?;
         (address <= allocation.storage.addresses().end).then(|| allocation.clone())
     }
 
-    pub fn reachable(&self) -> Arc<Reachable> {
-        let State { by_address, reachable } = &mut *lock(&self.0);
-        let describe = |it: &Allocation| it.storage.for_kernel(it.storage.addresses(), it.flags);
-        let collect = || Reachable {
-            memory: by_address.values().map(describe).collect(),
-            _alive: by_address.values().cloned().collect(),
-        };
-        reachable.get_or_insert_with(|| Arc::new(collect())).clone()
+    pub fn reachable(&self) -> Reachable<'_> {
+        Reachable { all: self, found: Mutex::default() }
     }
 }
 

@@ -23,11 +23,21 @@ impl Window {
             CL_INVALID_VALUE,
             "bytes {span:?} lie outside the {size} of the memory object"
         );
-        Ok(Window {
-            rect: rect.shifted(object.address)?,
-            storage: Some(object.storage.clone()),
-            _object: Some(object.clone()),
-        })
+        Ok(Window::part_of(object.clone(), rect.shifted(object.address)?))
+    }
+
+    pub fn whole(object: &Arc<Memory>) -> Window {
+        Window::part_of(object.clone(), Rect::spanning(object.addresses()))
+    }
+
+    /// `rect` is in addresses, and came from a window of the object.
+    pub fn part_of(object: Arc<Memory>, rect: Rect) -> Window {
+        assert!(object.address <= rect.span().start && rect.span().end <= object.addresses().end);
+        Window { rect, storage: Some(object.storage.clone()), _object: Some(object) }
+    }
+
+    pub fn whole_storage(storage: Arc<Storage>) -> Window {
+        Window { rect: Rect::spanning(storage.addresses()), storage: Some(storage), _object: None }
     }
 
     /// `rect` is in addresses.
@@ -55,6 +65,11 @@ impl Window {
         &self.rect
     }
 
+    /// `None` for the application's own memory.
+    pub fn storage(&self) -> Option<&Storage> {
+        self.storage.as_deref()
+    }
+
     /// The windows must have the same extent.
     pub fn copy_from(&self, source: &Window) {
         assert_eq!(self.rect.extent(), source.rect.extent());
@@ -68,9 +83,11 @@ impl Window {
     }
 
     fn copy_run(&self, to: Range<usize>, source: &Window, from: Range<usize>) {
-        // SAFETY: both runs lie in their windows. They may overlap, as when a buffer is read into
-        // its own host pointer.
-        unsafe { std::ptr::copy(from.start as *const u8, to.start as *mut u8, to.len()) };
+        if to != from {
+            // SAFETY: both runs lie in their windows. They may overlap, as when a buffer is read
+            // into its own host memory.
+            unsafe { std::ptr::copy(from.start as *const u8, to.start as *mut u8, to.len()) };
+        }
         match (self.tracked(), source.tracked()) {
             (Some((storage, shadow)), Some((origin, origin_shadow))) => {
                 shadow.copy(storage.offsets(to).start, origin_shadow, origin.offsets(from));
@@ -81,7 +98,7 @@ impl Window {
     }
 
     fn tracked(&self) -> Option<(&Storage, &cacl_engine::Shadow)> {
-        let storage = self.storage.as_deref()?;
+        let storage = self.storage()?;
         Some((storage, storage.shadow.as_deref()?))
     }
 

@@ -4,6 +4,7 @@
 #[macro_use]
 mod harness;
 
+mod atomics;
 mod binaries;
 mod buffers;
 mod devices;
@@ -20,8 +21,11 @@ mod integers;
 mod kernels;
 mod language;
 mod library;
+mod maps;
+mod pointers;
 mod process;
 mod profile;
 mod programs;
+mod requirements;
 mod svm;
 mod uneven_loops;

@@ -1,4 +1,5 @@
-//! The reachable blocks in order, and which blocks every path to another passes through.
+//! The dominator tree, and the reachable blocks in reverse postorder. A block dominates another if
+//! every path from the entry to that one passes through it.
 
 use super::DepthFirst;
 use crate::ir::{Block, Function};
@@ -148,6 +149,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
             let (mut function, count) = (Function::default(), random.u32(2..12));
+            function.blocks.clear();
             function.blocks.resize_with(count as usize, || {
                 let targets = [(); 2].map(|()| Block(random.u32(1..count)));
                 let exit = match random.bool() {

@@ -1,4 +1,5 @@
-//! The loop nest of a tidy function, and the order in which its blocks run.
+//! Finds the natural loops and how they nest, and puts the blocks in the order that they run in.
+//! The function must have been through `simplify_cfg`.
 
 use super::Dominators;
 use crate::ir::{Block, Function};

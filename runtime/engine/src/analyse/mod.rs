@@ -1,4 +1,4 @@
-//! Facts about a function that more than one stage needs.
+//! Analyses: facts about a function that more than one stage needs.
 
 mod depth_first;
 mod dominators;
@@ -6,10 +6,12 @@ mod loops;
 mod orientation;
 mod spinning;
 mod uniformity;
+mod verify;
 
 pub use depth_first::DepthFirst;
 pub use dominators::Dominators;
 pub use loops::{Loop, LoopId, Loops};
-pub use orientation::Orientation;
+pub use orientation::orientation;
 pub use spinning::spinning_loops;
 pub use uniformity::Uniformity;
+pub use verify::verify;

@@ -1,10 +1,10 @@
-//! The loops in which a work-item may be waiting for another.
+//! Finds the loops that may be spin loops, in which a work-item waits for another.
 
 use super::{LoopId, Loops};
 use crate::ir::{Action, Function, Transfer};
 use rustc_hash::FxHashSet;
 
-/// Those that use the result of an atomic or of a volatile load.
+/// The loops that use the result of an atomic or of a volatile load.
 pub fn spinning_loops(function: &Function, loops: &Loops) -> FxHashSet<LoopId> {
     let uses = function.use_counts();
     let mut spinning = FxHashSet::default();
@@ -14,7 +14,8 @@ pub fn spinning_loops(function: &Function, loops: &Loops) -> FxHashSet<LoopId> {
                 Action::Atomic(..) => true,
                 Action::Load(access) => access.is_volatile,
                 Action::Memory(op) => {
-                    op.is_atomic() || (op.transfer == Transfer::Load && op.access.is_volatile)
+                    op.transfer.is_atomic()
+                        || (op.transfer == Transfer::Load && op.access.is_volatile)
                 }
                 _ => false,
             };

@@ -1,7 +1,8 @@
-//! Which values are the same in all lanes that compute them together.
+//! Divergence analysis: which values are uniform, that is, the same in all lanes that compute them
+//! together. The others are varying.
 //!
-//! The answer holds outside a value's own loop only if the loops are closed: lanes may leave in
-//! different iterations, and the phi at the exit is what shows that.
+//! Outside a value's own loop the answer holds only in LCSSA form: lanes may leave in different
+//! iterations, and the phi at the exit is what shows that.
 
 use super::{LoopId, Loops};
 use crate::ir::{Action, Block, Function, Value};
@@ -65,7 +66,7 @@ impl Uniformity {
         self.divergent_loops[id]
     }
 
-    /// Covers the values that were added since, none of which may be a phi.
+    /// Takes in the values that were added since the analysis. None of them may be a phi.
     pub fn extend(&mut self, function: &Function, variant: &Variant) {
         for inst in &function.insts[self.varying.len()..] {
             debug_assert!(inst.action != Action::Phi);
@@ -85,12 +86,13 @@ struct Spread<'a> {
 }
 
 impl Spread<'_> {
-    /// Follows the two sides of a divergent branch, in running order, until they have met.
+    /// Follows the two sides of a divergent branch, in running order, until they have met. The
+    /// phis of each block at which they meet are varying.
     fn diverge(&mut self, branch: Block) {
         if self.budget == 0 {
             return;
         }
-        // For each block where lanes wait, the last point at which their path was told apart.
+        // Each block at which lanes wait, with a block that stands for the path that they took.
         let mut waiting = BTreeMap::new();
         for &target in self.function[branch].exit.targets() {
             self.arrive(&mut waiting, target, target);

@@ -1,26 +1,27 @@
-//! Remembers who last touched each piece of memory.
+//! The race detector's shadow memory: for each granule of memory that the kernel can write, the
+//! last write and the last reads.
 
-use super::ordering::{Item, Ordering, Time};
-use crate::ParamKind;
+use super::happens_before::{HappensBefore, Item, Time};
+use crate::code::{Sharing, Site, Space};
 use crate::execute::{Job, Region};
-use crate::ir::{Site, Space};
 use crate::launch::{Launch, OutOfResources};
-use crate::lower::Sharing;
+use crate::signature::ParamKind;
 use crate::zeroed::Zeroed;
+use rustc_hash::FxHashMap;
 
-pub const ATOMIC: u32 = 1 << 31;
+const ATOMIC: u32 = 1 << 31;
 
 /// One past access; all zero for none.
 #[derive(Clone, Copy, Default)]
-pub struct Stamp {
-    pub item: Item,
+struct Stamp {
+    item: Item,
     time: Time,
     /// With `ATOMIC` set for an atomic access.
-    pub site: u32,
+    site: u32,
 }
 
-/// Accesses that do not race with each other. A later one that races with any of them cannot be in
-/// the same work-item as two, so two are enough.
+/// Accesses that do not race with each other, such as reads. Two are enough: a later access can
+/// be by the work-item that made one of them, but not both.
 type Pair = [Stamp; 2];
 
 /// The history of one granule.
@@ -30,15 +31,13 @@ struct Cell {
     reads: Pair,
 }
 
-/// A run of memory with one history. Buffers that overlap share one.
-#[derive(PartialEq)]
+/// A stretch of memory with one history. Buffers that overlap share one.
+#[derive(Clone, Copy, PartialEq)]
 struct Span {
     start: usize,
     end: usize,
     sharing: Sharing,
     is_global: bool,
-    /// Indices into `area_of`.
-    members: Vec<usize>,
 }
 
 struct Area {
@@ -48,6 +47,11 @@ struct Area {
     atomics: Option<Zeroed>,
 }
 
+/// An index into `History::areas`.
+#[derive(Clone, Copy)]
+pub struct AreaId(usize);
+
+/// One lane's access.
 #[derive(Clone, Copy)]
 pub struct Touch {
     pub lane: usize,
@@ -56,95 +60,123 @@ pub struct Touch {
     pub is_atomic: bool,
 }
 
+/// The earlier access of a race.
+pub struct Conflict {
+    pub item: Item,
+    pub site: Site,
+    pub wrote: bool,
+    pub is_atomic: bool,
+}
+
 pub struct History {
-    pub ordering: Ordering,
+    pub order: HappensBefore,
+    /// Set if there was no memory for the history of an SVM allocation.
+    pub failure: Option<OutOfResources>,
     areas: Vec<Area>,
-    /// The area of each region, then of each image argument. What nothing writes has none.
-    area_of: Vec<Option<usize>>,
+    by_start: FxHashMap<usize, AreaId>,
+    /// For each of the initial regions, and for each argument. What nothing writes has no area.
+    of_regions: Vec<Option<AreaId>>,
+    of_images: Vec<Option<AreaId>>,
 }
 
 impl History {
     pub fn new(launch: &Launch) -> Self {
         let group_size = launch.range.local.iter().product::<u64>() as u32;
         History {
-            ordering: Ordering::new(group_size, launch.sub_group_size.max(1)),
+            order: HappensBefore::new(group_size, launch.sub_group_size.max(1)),
+            failure: None,
             areas: Vec::new(),
-            area_of: Vec::new(),
+            by_start: FxHashMap::default(),
+            of_regions: Vec::new(),
+            of_images: Vec::new(),
         }
     }
 
-    /// Global memory keeps its history from one plan of a launch to the next.
+    /// Gives areas to the regions and images of a plan. Global memory keeps its history from the
+    /// launch's earlier plans.
     pub fn attach(&mut self, job: &Job, regions: &[Region]) -> Result<(), OutOfResources> {
-        let mut spans = spans(job, regions);
-        spans.sort_unstable_by_key(|span| span.start);
-        let mut merged: Vec<Span> = Vec::new();
-        for span in spans {
-            match merged.last_mut().filter(|last| span.start < last.end) {
-                Some(last) => {
-                    last.end = last.end.max(span.end);
-                    last.sharing = last.sharing.and(span.sharing);
-                    last.members.extend(span.members);
+        let spans = regions.iter().map(span_of_region);
+        let spans =
+            spans.chain((0..job.signature.params.len()).map(|index| span_of_image(job, index)));
+        let mut spans: Vec<(usize, Span)> =
+            spans.enumerate().filter_map(|(member, span)| Some((member, span?))).collect();
+        spans.sort_unstable_by_key(|(_, span)| span.start);
+        let mut merged: Vec<(Vec<usize>, Span)> = Vec::new();
+        for (member, span) in spans {
+            match merged.last_mut().filter(|(_, last)| span.start < last.end) {
+                Some((members, last)) => {
+                    (last.end, last.sharing) =
+                        (last.end.max(span.end), last.sharing.and(span.sharing));
+                    members.push(member);
                 }
-                None => merged.push(span),
+                None => merged.push((vec![member], span)),
             }
         }
-        let mut earlier = std::mem::take(&mut self.areas);
-        self.area_of = vec![None; regions.len() + job.launch.arguments.len()];
-        for span in merged.into_iter().filter(|span| span.sharing.is_written) {
-            span.members.iter().for_each(|&member| self.area_of[member] = Some(self.areas.len()));
-            let count = (span.end - span.start).div_ceil(span.sharing.granule.into());
-            let table = |bytes: usize| Zeroed::new(count.saturating_mul(bytes), 64);
-            self.areas.push(match earlier.iter().position(|area| area.span == span) {
-                Some(index) => earlier.swap_remove(index),
-                None => Area {
-                    cells: table(size_of::<Cell>())?,
-                    atomics: span
-                        .sharing
-                        .has_atomics
-                        .then(|| table(size_of::<Pair>()))
-                        .transpose()?,
-                    span,
-                },
-            });
+        self.of_regions = vec![None; regions.len() + job.signature.params.len()];
+        for (members, span) in merged {
+            let area = self.area_of_span(span)?;
+            members.into_iter().for_each(|member| self.of_regions[member] = area);
         }
+        self.of_images = self.of_regions.split_off(regions.len());
         Ok(())
     }
 
-    pub fn follows(&self, number: usize) -> bool {
-        self.area_of[number].is_some()
+    fn area_of_span(&mut self, span: Span) -> Result<Option<AreaId>, OutOfResources> {
+        let known = self.by_start.get(&span.start).filter(|id| self.areas[id.0].span == span);
+        if known.is_some() || !span.sharing.is_written {
+            return Ok(known.copied());
+        }
+        let count = (span.end - span.start).div_ceil(span.sharing.granule.into());
+        let table = |bytes: usize| Zeroed::new(count.saturating_mul(bytes), 64);
+        let atomics = span.sharing.has_atomics.then(|| table(size_of::<Pair>())).transpose()?;
+        self.areas.push(Area { span, cells: table(size_of::<Cell>())?, atomics });
+        let id = AreaId(self.areas.len() - 1);
+        self.by_start.insert(span.start, id);
+        Ok(Some(id))
     }
 
-    /// Records the access, and gives an earlier one that it races with, and whether that wrote.
+    /// An SVM allocation that only a pointer leads to gets its area at its first access.
+    pub fn area_of_region(&mut self, number: usize, region: &Region) -> Option<AreaId> {
+        if let Some(&known) = self.of_regions.get(number) {
+            return known;
+        }
+        self.area_of_span(span_of_region(region)?).unwrap_or_else(|failure| {
+            self.failure = Some(failure);
+            None
+        })
+    }
+
+    pub fn area_of_image(&self, argument: usize) -> Option<AreaId> {
+        self.of_images[argument]
+    }
+
+    /// Records an access within the area, and gives an earlier one that it races with.
     #[inline(always)]
     pub fn record(
         &mut self,
-        number: usize,
+        area: AreaId,
         address: usize,
         bytes: usize,
         touch: Touch,
-    ) -> Option<(Stamp, bool)> {
-        let (Area { span: area, cells, atomics }, ordering) =
-            (&self.areas[self.area_of[number]?], &self.ordering);
+    ) -> Option<Conflict> {
+        let (Area { span, cells, atomics }, order) = (&self.areas[area.0], &self.order);
         let flag = if touch.is_atomic { ATOMIC } else { 0 };
-        let new = Stamp {
-            item: ordering.item(touch.lane),
-            time: ordering.now,
-            site: touch.site.0 | flag,
-        };
+        let new =
+            Stamp { item: order.item(touch.lane), time: order.now, site: touch.site.0 | flag };
         let is_past = |old: &Stamp| {
-            old.item == 0 || ordering.precedes(old.item, old.time, touch.lane, area.is_global)
+            old.item == 0 || order.precedes(old.item, old.time, touch.lane, span.is_global)
         };
         let races = |old: &Stamp| old.site & flag == 0 && !is_past(old);
-        let (shift, end) = (area.sharing.granule.trailing_zeros(), (address + bytes).min(area.end));
-        // An access from another group stays unordered for good, so it is the one to keep.
+        let (shift, end) = (span.sharing.granule.trailing_zeros(), (address + bytes).min(span.end));
+        // Barriers never order an access from another group, so that is the one to keep.
         let join = |pair: &mut Pair| {
             let [latest, kept] = *pair;
             let is_foreign =
-                area.is_global && kept.item != 0 && !ordering.is_in_group(kept.item, touch.lane);
+                span.is_global && kept.item != 0 && !order.is_in_group(kept.item, touch.lane);
             *pair = [new, if is_foreign || is_past(&latest) { kept } else { latest }];
         };
         let mut found = None;
-        for index in (address - area.start) >> shift..((end - 1 - area.start) >> shift) + 1 {
+        for index in (address - span.start) >> shift..((end - 1 - span.start) >> shift) + 1 {
             // SAFETY: the area has a cell for each granule, and zero bytes are a valid cell.
             let cell = unsafe { &mut *cells.start().cast::<Cell>().add(index) };
             // SAFETY: likewise.
@@ -168,39 +200,35 @@ impl History {
                 None => cell.write = new,
             }
         }
-        found
+        found.map(|(Stamp { item, site, .. }, wrote)| Conflict {
+            item,
+            site: Site(site & !ATOMIC),
+            wrote,
+            is_atomic: site & ATOMIC != 0,
+        })
     }
 }
 
-fn spans(job: &Job, regions: &[Region]) -> Vec<Span> {
-    let span =
-        |member: usize, start: *mut u8, bytes: usize, sharing: Sharing, is_global: bool| Span {
-            start: start.addr(),
-            end: start.addr() + bytes,
-            sharing,
-            is_global,
-            members: vec![member],
-        };
-    let mut spans = Vec::new();
-    for (number, region) in
-        regions.iter().enumerate().filter(|(_, region)| region.space != Space::Private)
-    {
-        let sharing =
-            region.placed.map_or(job.lowered.objects.behind_pointers, |placed| placed.sharing);
-        spans.push(span(number, region.start, region.extent as usize, sharing, region.is_shared));
-    }
-    for (index, param) in job.signature.params.iter().enumerate() {
-        if let (Some(image), ParamKind::Image { writes, .. }) = (job.image(index), param.kind) {
-            let granule = 1 << image.format.element_size().trailing_zeros();
-            let sharing = Sharing { is_written: writes, has_atomics: false, granule };
-            spans.push(span(
-                regions.len() + index,
-                image.data,
-                image.size_in_bytes(),
-                sharing,
-                true,
-            ));
-        }
-    }
-    spans
+fn span_of_region(region: &Region) -> Option<Span> {
+    (region.space != Space::Private).then(|| Span {
+        start: region.start.addr(),
+        end: region.end() as usize,
+        sharing: region.sharing,
+        is_global: region.is_shared,
+    })
+}
+
+fn span_of_image(job: &Job, argument: usize) -> Option<Span> {
+    let (image, ParamKind::Image { writes, .. }) =
+        (job.image(argument)?, job.signature.params[argument].kind)
+    else {
+        return None;
+    };
+    let granule = 1 << image.format.element_size().trailing_zeros();
+    Some(Span {
+        start: image.data.addr(),
+        end: image.data.addr() + image.size_in_bytes(),
+        sharing: Sharing { is_written: writes, has_atomics: false, granule },
+        is_global: true,
+    })
 }

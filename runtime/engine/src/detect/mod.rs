@@ -1,13 +1,13 @@
-//! Finds bugs in kernels as they run. The executor calls in here at each event that matters.
+//! The detectors: observers that find bugs in a kernel as it runs. Bounds and barriers are checked
+//! by the executor itself, in every run.
 
+mod happens_before;
 mod history;
-mod instrument;
-mod ordering;
+mod misuse;
 mod races;
 mod uninitialised;
-mod watch;
-mod wording;
 
 pub use history::History;
-pub use instrument::instrument;
-pub use watch::watched_access;
+pub use misuse::MisuseDetector;
+pub use races::RaceDetector;
+pub use uninitialised::UninitialisedDetector;

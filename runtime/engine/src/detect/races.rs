@@ -1,145 +1,161 @@
-//! Reports accesses to the same memory that nothing orders.
+//! Finds data races: two accesses to the same memory, one of them a write, that nothing orders.
 
-use super::history::{ATOMIC, History, Stamp, Touch};
-use super::watch::Accesses;
-use crate::execute::code::Call;
-use crate::execute::{Machine, Seen, read, unflatten};
-use crate::ir::{Action, Order, Scope, Site, Transfer};
-use cacl_builtins::image::Image;
+use super::history::{Conflict, History, Touch};
+use crate::code::{Fenced, Scope, Semantics, Transfer};
+use crate::execute::{Accesses, FindingKey, Machine, Observer, TexelAccess};
+use crate::execute::{describe_access, read, unflatten};
+use crate::launch::{OutOfResources, Range};
 use cacl_protocol::{Finding, Kind, Note, WorkItem};
+use rustc_hash::FxHashMap;
+use std::sync::MutexGuard;
 
-impl Machine<'_> {
-    pub fn start_watching_batch(&mut self, first_group: [u64; 3]) {
-        let Some(races) = &mut self.races else { return };
-        let (lanes, range) = (self.lanes, &self.job.launch.range);
-        let [width, height] = [0, 1].map(|d| range.global[d].div_ceil(range.local[d]));
-        races.ordering.start_batch((0..lanes.slots.len()).map(|lane| {
-            let [x, y, z] =
-                [0, 1, 2].map(|d| first_group[d] + u64::from(lanes.group_steps[d][lane]));
-            (
-                (z * height + y) * width + x,
-                lane.saturating_sub(lanes.slots[lane] as usize * lanes.group_size),
-            )
+/// It holds the launch's one history, so a launch that looks for races runs on a single thread.
+/// That also makes what it finds repeatable.
+pub struct RaceDetector<'a>(pub MutexGuard<'a, History>);
+
+impl Observer for RaceDetector<'_> {
+    fn start(&mut self, machine: &Machine) -> Result<(), OutOfResources> {
+        self.0.attach(machine.job, &machine.regions.all)
+    }
+
+    fn start_batch(&mut self, machine: &mut Machine) {
+        let (lanes, [width, height, _]) = (machine.lanes, machine.job.launch.range.groups());
+        self.0.order.start_batch((0..lanes.slots.len()).map(|lane| {
+            let [x, y, z] = [0, 1, 2]
+                .map(|d| machine.first_group[d] + u64::from(lanes.group_distances[d][lane]));
+            let local = lane.saturating_sub(lanes.slots[lane] as usize * lanes.group_size);
+            ((z * height + y) * width + x, local)
         }));
     }
 
-    pub fn watch_barrier(&mut self, scope: Scope, local: bool, global: bool) {
-        if let Some(races) = self.races.take() {
-            self.teams(scope).for_each(|team| races.ordering.barrier(team, scope, [local, global]));
-            self.races = Some(races);
-        }
+    fn barrier(&mut self, machine: &mut Machine, scope: Scope, fenced: Fenced) {
+        machine.teams(scope).for_each(|team| self.0.order.barrier(team, scope, fenced));
     }
 
-    pub fn watch_fence(&mut self, order: Order) {
-        if let Some(races) = &mut self.races {
-            races.ordering.fence(self.mask.lanes(), order);
-        }
+    fn fence(&mut self, machine: &mut Machine, semantics: Semantics) {
+        self.0.order.fence(machine.mask.lanes(), semantics);
     }
 
-    /// Does the accesses, lane after lane, and returns true, unless they can neither race nor order.
-    ///
-    /// # Safety
-    /// The launch's memory is valid.
-    pub unsafe fn transfer_watching_for_races(&mut self, accesses: &Accesses) -> bool {
-        let Accesses { step, number, writes, .. } = *accesses;
-        let Some(races) = self.races.take_if(|races| races.follows(number)) else {
-            return false;
+    fn access(&mut self, machine: &mut Machine, accesses: &Accesses) {
+        let (history, Accesses { step, region, number, .. }) = (&mut *self.0, accesses);
+        let Some(area) = history.area_of_region(*number, region) else { return };
+        let bytes = usize::from(step.op.access.bytes);
+        // OpenCL 1.2 has no atomic load, and uses a volatile one.
+        let atomic = match step.op.transfer {
+            Transfer::Atomic(_, semantics) => Some(semantics),
+            _ => step.op.access.is_volatile.then(Semantics::default),
         };
-        let (bytes, is_shared) = (usize::from(step.op.access.bytes), accesses.region.is_shared);
-        let order = match step.op.transfer {
-            Transfer::Atomic(_, order) => Some(order),
-            _ => step.op.access.is_volatile.then_some(Order { acquire: false, release: false }),
-        };
-        let observes = order.filter(|order| order.acquire || step.outputs[0].is_some());
+        let observes = atomic.filter(|it| it.acquires || step.outputs[0].is_some());
+        let mut stores = PendingStores::default();
         accesses.each(|lane, address| {
-            observes.inspect(|&order| races.ordering.observe(lane, address.addr(), order));
-            let touch = Touch { lane, site: step.site, writes, is_atomic: order.is_some() };
-            if let Some(race) = races.record(number, address.addr(), bytes, touch) {
-                // SAFETY: the address is in bounds.
-                let keeps_value = step.op.transfer == Transfer::Store
-                    && unsafe { read(address, bytes) } == self.stored(step, 0, lane);
-                let kind = if keeps_value && race.1 { Kind::SameValueRace } else { Kind::Race };
-                self.report_race(
-                    races,
-                    kind,
-                    touch,
-                    race,
-                    step.op.access.part == 0,
-                    |machine, fault| machine.describe(kind, step, lane, fault),
-                );
+            observes.inspect(|&it| history.order.observe(lane, address.addr(), it));
+            let touch =
+                Touch { lane, site: step.site, writes: step.writes, is_atomic: atomic.is_some() };
+            if let Some(conflict) = history.record(area, address.addr(), bytes, touch) {
+                let is_harmless = step.op.transfer == Transfer::Store
+                    && conflict.wrote
+                    && stores.changes_nothing(machine, accesses, lane);
+                let kind = if is_harmless { Kind::SameValueRace } else { Kind::Race };
+                let location = machine.locate(step, lane);
+                let race = Race { kind, touch, conflict, counts: step.op.access.part == 0 };
+                race.report(machine, history, |machine, fault| {
+                    describe_access(machine, kind, step, location, fault)
+                });
             }
-            if let Some(order) = order.filter(|_| writes) {
-                races.ordering.publish(lane, address.addr(), order, is_shared);
-                // Whoever learns that it came last has its own fenced writes, and shares them at a barrier.
-                observes
-                    .filter(|order| !order.release)
-                    .inspect(|&order| races.ordering.observe(lane, address.addr(), order));
+            if let Some(semantics) = atomic.filter(|_| step.writes) {
+                history.order.publish(lane, address.addr(), semantics, region.is_shared);
+                // A work-item that learns from a counter that it came last also acquires what it
+                // just released, which it then passes on to its group at a barrier.
+                if observes.is_some() && !semantics.releases {
+                    history.order.observe(lane, address.addr(), semantics);
+                }
             }
-            // SAFETY: the address is in bounds.
-            unsafe { self.transfer(step, lane, 0, address, is_shared) };
         });
-        self.races = Some(races);
-        true
     }
 
-    pub fn watch_texel(
-        &mut self,
-        call: &Call,
-        lane: usize,
-        argument: usize,
-        image: &Image,
-        at: [i32; 3],
-    ) {
-        let Some(offset) = image.texel_offset(at) else {
+    fn texel(&mut self, machine: &mut Machine, access: &TexelAccess) {
+        let TexelAccess { site, lane, image, argument, at: at @ [x, y, z], writes } = *access;
+        let (Some(area), Some(offset)) = (self.0.area_of_image(argument), image.texel_offset(at))
+        else {
             return;
         };
-        let number = self.regions.all.len() + argument;
-        let Some(races) = self.races.take_if(|races| races.follows(number)) else {
-            return;
-        };
-        let writes = call.action == Action::ImageWrite;
-        let touch = Touch { lane, site: call.site, writes, is_atomic: false };
-        if let Some(race) =
-            races.record(number, image.data.addr() + offset, image.format.element_size(), touch)
-        {
-            self.report_race(races, Kind::Race, touch, race, true, |machine, fault| {
-                let (name, [x, y, z]) = (machine.job.argument_name(argument), at);
-                let message = format!(
-                    "{} at ({x}, {y}, {z}) of image `{name}`{fault}",
-                    if writes { "write" } else { "read" }
-                );
+        let touch = Touch { lane, site, writes, is_atomic: false };
+        let (address, bytes) = (image.data.addr() + offset, image.format.element_size());
+        if let Some(conflict) = self.0.record(area, address, bytes, touch) {
+            let race = Race { kind: Kind::Race, touch, conflict, counts: true };
+            race.report(machine, &self.0, |machine, fault| {
+                let (name, verb) =
+                    (machine.job.argument_name(argument), if writes { "write" } else { "read" });
+                let message = format!("{verb} at ({x}, {y}, {z}) of image `{name}`{fault}");
                 Finding { object: Some(name), ..Finding::new(Kind::Race, message) }
             });
         }
-        self.races = Some(races);
     }
 
+    fn finish(&mut self) -> Result<(), OutOfResources> {
+        self.0.failure.take().map_or(Ok(()), Err)
+    }
+}
+
+/// For each lane of a store, whether it writes the value that it will find there. Worked out at a
+/// step's first race, before any of its lanes has written.
+#[derive(Default)]
+struct PendingStores(Vec<bool>);
+
+impl PendingStores {
     #[cold]
-    fn report_race(
-        &mut self,
-        races: &History,
-        kind: Kind,
-        touch: Touch,
-        (other, wrote): (Stamp, bool),
-        counts: bool,
-        describe: impl FnOnce(&Self, &str) -> Finding,
+    fn changes_nothing(&mut self, machine: &Machine, accesses: &Accesses, lane: usize) -> bool {
+        if self.0.is_empty() {
+            self.0.resize(machine.job.registers.lanes, false);
+            let bytes = usize::from(accesses.step.op.access.bytes);
+            let mut written = FxHashMap::default();
+            accesses.each(|lane, address| {
+                let new = machine.read_bytes(accesses.step.values[0], lane, bytes);
+                // SAFETY: an observed address can be read.
+                let old = written.insert(address, new).unwrap_or(unsafe { read(address, bytes) });
+                self.0[lane] = old == new;
+            });
+        }
+        self.0[lane]
+    }
+}
+
+struct Race {
+    kind: Kind,
+    touch: Touch,
+    conflict: Conflict,
+    /// False for all scalars of a vector but one.
+    counts: bool,
+}
+
+impl Race {
+    /// `describe` words this access, and ends with the text that it is given.
+    #[cold]
+    fn report(
+        self,
+        machine: &mut Machine,
+        history: &History,
+        describe: impl FnOnce(&Machine, &str) -> Finding,
     ) {
-        if !self.job.launch.detect.contains(kind) {
+        let Race { kind, touch, conflict: other, counts } = self;
+        if !machine.job.launch.detect.contains(kind) {
             return;
         }
-        let site = Site(other.site & !ATOMIC);
-        let seen = Seen { site: touch.site, kind, other: Some(site) };
-        self.report(seen, touch.lane, counts, |machine| {
-            let atomic = if other.site & ATOMIC != 0 { "atomic " } else { "" };
-            let what = format!("{atomic}{}", if wrote { "write" } else { "read" });
-            let who = match races.ordering.is_in_group(other.item, touch.lane) {
+        let key = FindingKey { site: touch.site, kind, other: Some(other.site) };
+        machine.report(key, touch.lane, counts, |machine| {
+            let atomic = if other.is_atomic { "atomic " } else { "" };
+            let what = format!("{atomic}{}", if other.wrote { "write" } else { "read" });
+            let who = match history.order.is_in_group(other.item, touch.lane) {
                 true => "another work-item of its group",
                 false => "a work-item of another group",
             };
             let note = Note {
                 message: format!("the other {what}"),
-                place: Some(machine.job.lowered.function[site].place()),
-                work_item: Some(machine.work_item_of(races.ordering.ids(other.item))),
+                place: Some(machine.job.tables.site(other.site).place()),
+                work_item: Some(work_item_of(
+                    &machine.job.launch.range,
+                    history.order.ids(other.item),
+                )),
             };
             Finding {
                 notes: vec![note],
@@ -147,15 +163,13 @@ impl Machine<'_> {
             }
         });
     }
+}
 
-    fn work_item_of(&self, (group, local): (u64, u64)) -> WorkItem {
-        let range = &self.job.launch.range;
-        let group = unflatten(group, [0, 1, 2].map(|d| range.global[d].div_ceil(range.local[d])));
-        let first = [0, 1, 2].map(|d| group[d] * range.local[d]);
-        let local = unflatten(
-            local,
-            [0, 1, 2].map(|d| range.global[d].saturating_sub(first[d]).clamp(1, range.local[d])),
-        );
-        WorkItem { global: [0, 1, 2].map(|d| range.offset[d] + first[d] + local[d]), local, group }
-    }
+/// From its linear group id and local id.
+fn work_item_of(range: &Range, (group, local): (u64, u64)) -> WorkItem {
+    let group = unflatten(group, range.groups());
+    let first = [0, 1, 2].map(|d| group[d] * range.local[d]);
+    let size = [0, 1, 2].map(|d| range.global[d].saturating_sub(first[d]).clamp(1, range.local[d]));
+    let local = unflatten(local, size);
+    WorkItem { global: [0, 1, 2].map(|d| range.offset[d] + first[d] + local[d]), local, group }
 }

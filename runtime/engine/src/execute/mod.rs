@@ -1,49 +1,32 @@
-//! Runs a launch: batches of work-items on a pool of threads.
+//! Runs a kernel's `code`: batches of work-items on a pool of threads.
+//!
+//! Each part uses only those above it:
+//!
+//! | part | job |
+//! |---|---|
+//! | `primitives/` | SIMD registers, and plain and atomic accesses to raw memory |
+//! | `batch/` | cuts a range into batches, and names sets of lanes |
+//! | `state/` | what one thread holds while it runs: the `Machine` |
+//! | `observer.rs` | the interface through which detectors and coverage watch a run |
+//! | `memory/` | the steps that load and store, with their bounds checks |
+//! | `steps/` | the other steps |
+//! | `run/` | picks each step's function, orders the blocks, and shares batches among threads |
 //!
 //! The `unsafe` code here rests on two facts. `lower` only hands out registers that lie in the
 //! file and have a step's widths, and every address is checked against its region before use.
 
 #[macro_use]
-mod combine;
-#[macro_use]
-mod vector;
+mod primitives;
 
-mod access;
-mod atomics;
-mod batches;
-mod blend;
-mod calls;
-pub mod code;
-mod collectives;
-mod float_mode;
-mod images;
-mod machine;
-mod mask;
-mod masked;
-mod pattern;
-mod pool;
-mod products;
-mod quads;
-mod read_ahead;
-mod regions;
-mod reports;
-mod schedule;
-mod sorting;
-mod spinning;
-mod transfers;
-mod worker;
+mod batch;
+mod memory;
+mod observer;
+mod run;
+mod state;
+mod steps;
 
-pub use access::memory_fn;
-pub use batches::{GroupUse, Plan, unflatten};
-pub use blend::blend_fn;
-pub use code::Code;
-pub use float_mode::DefaultFloatMode;
-pub use machine::Machine;
-pub use mask::Mask;
-pub use pattern::{PATTERN_HEADER, pattern_fn};
-pub use products::products_fn;
-pub use read_ahead::{AHEAD_HEADER, COLUMNS};
-pub use regions::Region;
-pub use reports::Seen;
-pub use transfers::{read, write};
-pub use worker::Job;
+pub use batch::{GroupUse, Plan, unflatten};
+pub use observer::{Accesses, Observer, Observers, TexelAccess};
+pub use primitives::elements::{read, write};
+pub use run::Runnable;
+pub use state::{FindingKey, Job, Machine, Region, describe_access};

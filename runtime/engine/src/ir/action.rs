@@ -1,91 +1,131 @@
-//! What an instruction does. Each variant's comment lists its arguments in brackets.
+//! The table of actions: what an instruction can do.
+//!
+//! To add one, add a row. The text form, the verifier and the general passes read the row. The few
+//! places that need to know more match on every action by name, so the compiler lists them.
 
-use super::{BatchValue, Math, MemoryOp, Object, Op, PatternKey, Sorting, Space, Use};
+use super::operands::{self, Format, Operands};
+use super::{Access, Atomic, MemoryOp, Object, PatternKey, Semantics, Transfer};
+use super::{BatchValue, Collective, Fenced, ImageQuery, Query, Sampling, Scope, Sorting, Use};
+use super::{Math, Op, Width::*};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Action {
-    Const(u64),
+/// What a pass may do with an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Has no operands and one value for a work-item's whole run. It belongs to no block.
+    Leaf,
+    /// Depends on its operands alone. It can be moved, merged with its equal, or removed.
+    Pure,
+    /// Can be removed if nothing uses it, but not moved.
+    Pinned,
+    /// Must run, but does not touch the kernel's memory.
+    Counts,
+    /// Reads memory. It must run even if nothing uses it, because it may be out of bounds.
+    Reads,
+    /// Anything else. It must run, and memory may be different afterwards.
+    Other,
+}
+
+macro_rules! actions {
+    ($($(#[$about:meta])* $name:ident $(($($field:ident: $ty:ty),*))? => $effect:expr, $format:expr;)*) => {
+        text_enum! {
+            pub enum Action { $($(#[$about])* $name $(($($field: $ty),*))?,)* }
+        }
+
+        #[allow(unused_variables, reason = "few rows need their fields")]
+        impl Action {
+            pub fn effect(self) -> Effect {
+                use Effect::*;
+                match self { $(Action::$name $(($($field),*))? => $effect),* }
+            }
+
+            pub fn format(self) -> Format {
+                use Format::*;
+                match self { $(Action::$name $(($($field),*))? => $format),* }
+            }
+        }
+    };
+}
+
+// Each row is `Name(attributes) => effect, operands`.
+actions! {
+    /// See `Value::ABSENT`.
+    Absent => Leaf, Fixed(&[]);
+    Const(bits: u64) => Leaf, Fixed(&[]);
     /// An uninitialised value. It runs as zero.
-    Undef,
+    Undef => Leaf, Fixed(&[]);
     /// Up to 8 bytes of the kernel's by-value argument at `index`, zero-extended. A sampler
-    /// argument is 4 bytes: its OpenCL C bit field.
-    Param {
-        index: u32,
-        offset: u32,
-        bytes: u8,
-    },
-    Query(Query),
-    /// Where the object starts, for this work-item.
-    Address(Object),
+    /// argument is the 4 bytes of its OpenCL C bit field.
+    Param(index: u32, offset: u32, bytes: u8) => Leaf, Fixed(&[]);
+    /// A work-item function, such as `get_global_id(0)`.
+    Query(query: Query) => Leaf, Fixed(&[]);
+    /// Where this work-item's copy of the object starts.
+    Address(object: Object) => Leaf, Fixed(&[]);
 
-    Op(Op),
-    Math(Math),
-    /// `[pointer, bytes]`: a sum that stays within the pointer's object.
-    Offset,
-    /// One argument for each predecessor. Only the optimiser makes these.
-    Phi,
-    /// `[tuple]`: one result of an instruction that has several. It directly follows that
-    /// instruction or its other parts.
-    Part(u8),
+    Op(op: Op) => Pure, Fixed(op.inputs());
+    Math(math: Math) => Pure, Fixed(math.inputs());
+    /// Pointer arithmetic: an addition whose result points into the same object.
+    Offset => Pure, operands::Offset::FORMAT;
+    /// One result of an instruction that has several, which is its operand. It follows that
+    /// instruction in the same block.
+    Part(index: u8) => Pure, One;
 
-    /// `[address]`, zero-extended.
-    Load(Access),
-    /// `[address, value]`
-    Store(Access),
-    /// `[address, value, comparand]`, as far as the operation needs them; gives the old value.
-    Atomic(Access, Atomic, Order),
-    /// The private object's life starts again: its contents are uninitialised.
-    Forget(Object),
-    /// `[address]`: the `Space` that a generic pointer points into, as 32 bits; `Generic` if none.
-    SpaceOf,
+    /// Gives the bytes, zero-extended.
+    Load(access: Access) => Reads, operands::Access::FORMAT;
+    Store(access: Access) => Other, operands::Access::FORMAT;
+    /// Gives the old value.
+    Atomic(access: Access, atomic: Atomic, semantics: Semantics) => Other, operands::Access::FORMAT;
+    /// A private variable comes into scope again, so its contents are uninitialised.
+    Forget(object: Object) => Other, Fixed(&[]);
+    /// The `Space` that a generic pointer points into, as 32 bits. `Generic` if there is none.
+    SpaceOf => Pure, Fixed(&[W64]);
 
-    Fence(Order),
-    /// Waits for the scope's work-items, and orders the given memory among them.
-    Barrier {
-        scope: Scope,
-        local: bool,
-        global: bool,
-    },
-    Collective(Scope, Collective),
+    Fence(semantics: Semantics) => Other, Fixed(&[]);
+    /// Waits for the other work-items of the scope.
+    Barrier(scope: Scope, fenced: Fenced) => Other, Fixed(&[]);
+    Collective(scope: Scope, collective: Collective) => Other, operands::Collective::FORMAT;
 
-    /// `[image, sampler, x, y, z]`; four 32-bit parts, typed by the image's format. An image is
-    /// its argument's index, and an array's layer is the coordinate after its last dimension.
-    /// Unused arguments are zero.
-    ImageRead(Sampling),
-    /// `[image, x, y, z, r, g, b, a]`, all 32 bits.
-    ImageWrite,
-    /// `[image]`; 32 bits.
-    ImageQuery(ImageQuery),
-    /// `[format, components…]`, shaped by the function's `printfs` at this index; 32 bits.
-    Printf(u32),
-    /// Adds the number of work-items that get here to the coverage counter at this index.
-    Count(u32),
+    /// Gives four 32-bit parts, whose type depends on the image's format.
+    ImageRead(sampling: Sampling) => Other, operands::ImageRead::FORMAT;
+    ImageWrite => Other, operands::ImageWrite::FORMAT;
+    ImageQuery(query: ImageQuery) => Pure, Fixed(&[W32]);
+    /// Takes the format string, then the components that `Function::printfs[index]` describes.
+    Printf(index: u32) => Other, List;
+    /// Adds the number of work-items that get here to a coverage counter.
+    Count(counter: u32) => Counts, Fixed(&[]);
 
     // Only the optimiser makes the rest.
-    Batch(BatchValue),
-    /// A variable on its way to becoming phis.
-    Get(u32),
-    /// `[value]`
-    Set(u32),
-    /// `[index]`
-    Pattern(PatternKey),
-    Memory(MemoryOp),
-    Sorting(Sorting),
-    /// `[boolean]`: true where an uninitialised value is used.
-    Check(Use),
+
+    /// Takes one operand for each predecessor.
+    Phi => Pinned, List;
+    /// Reads a variable that SSA construction is about to turn into phis.
+    Get(variable: u32) => Pinned, Fixed(&[]);
+    Set(variable: u32) => Other, One;
+    /// Names an object at run time, as the `origin` of an access.
+    Tag(object: Object) => Leaf, Fixed(&[]);
+    Batch(value: BatchValue) => Leaf, Fixed(&[]);
+    /// Examines an index across the lanes, for the accesses at that index.
+    Pattern(key: PatternKey) => Pure, One;
+    /// A load, a store or an atomic whose address has been split.
+    Memory(op: MemoryOp) =>
+        if op.transfer == Transfer::Load { Reads } else { Other }, operands::Memory::FORMAT;
+    Sorting(part: Sorting) => Other, if part == Sorting::End { Fixed(&[]) } else { One };
+    /// Reports the lanes in which its operand is true as using an uninitialised value.
+    Check(what: Use) => Other, Fixed(&[W32]);
 }
 
 impl Action {
-    /// Leaves have one value for a work-item's whole run, and belong to no block.
     pub fn is_leaf(self) -> bool {
-        use Action::*;
-        matches!(self, Const(_) | Undef | Param { .. } | Query(_) | Address(_) | Batch(_))
+        self.effect() == Effect::Leaf
     }
 
     /// Whether it neither touches memory nor cares which lane a work-item is in.
     pub fn only_computes(self) -> bool {
-        use Action::*;
-        matches!(self, Op(_) | Math(_) | Phi | Part(_) | Count(_))
+        matches!(self.effect(), Effect::Pure | Effect::Pinned | Effect::Counts)
+    }
+
+    /// What a `Load`, a `Store` or an `Atomic` accesses.
+    pub fn access(mut self) -> Option<Access> {
+        self.access_mut().copied()
     }
 
     pub fn access_mut(&mut self) -> Option<&mut Access> {
@@ -96,108 +136,4 @@ impl Action {
             _ => None,
         }
     }
-
-    pub fn access(mut self) -> Option<Access> {
-        self.access_mut().copied()
-    }
-}
-
-/// The work-item functions, by dimension 0 to 2. All give 64 bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Query {
-    GlobalId(u8),
-    LocalId(u8),
-    GroupId(u8),
-    GlobalSize(u8),
-    LocalSize(u8),
-    EnqueuedLocalSize(u8),
-    NumGroups(u8),
-    GlobalOffset(u8),
-    WorkDim,
-    /// Sub-groups are runs of this many work-items in local linear order; the last may be short.
-    MaxSubGroupSize,
-    /// 1 if detectors see every access, else 0.
-    IsWatched,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Access {
-    /// 1, 2, 4 or 8.
-    pub bytes: u8,
-    /// Where this scalar starts within the site's whole access.
-    pub part: u32,
-    /// The address space of the pointer that the program used.
-    pub space: Space,
-    /// Part of a copy of raw bytes, or padding: it may be uninitialised without being a bug.
-    pub is_raw: bool,
-    /// A volatile load, which is how OpenCL 1.2 reads an atomic.
-    pub is_volatile: bool,
-    /// If the optimiser merged several scalars into this one word, the size of each.
-    pub merged_from: Option<u8>,
-    /// Set by the optimiser once it knows the object. The address is then an offset into it.
-    pub object: Option<Object>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Atomic {
-    Load,
-    Store,
-    Exchange,
-    CompareExchange,
-    /// Stores `op(old, value)`.
-    Update(Op),
-}
-
-/// How an atomic or a fence orders other accesses. Relaxed is neither acquire nor release.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Order {
-    pub acquire: bool,
-    pub release: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Scope {
-    SubGroup,
-    WorkGroup,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Collective {
-    /// `[value, index]`: the value of the work-item at that 32-bit linear index in the scope.
-    /// The index may differ between work-items.
-    Broadcast,
-    /// `[value]`
-    Reduce(Op),
-    /// `[value]`
-    InclusiveScan(Op),
-    /// `[value, identity]`
-    ExclusiveScan(Op),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Sampling {
-    /// Integer coordinates, which must be inside the image.
-    None,
-    Integer,
-    Float,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ImageQuery {
-    Width,
-    Height,
-    Depth,
-    ArraySize,
-    /// The host API's `cl_channel_order`.
-    ChannelOrder,
-    /// The host API's `cl_channel_type`.
-    ChannelType,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PrintfArg {
-    pub components: u8,
-    /// Of one component.
-    pub bytes: u8,
-    pub is_float: bool,
 }

@@ -1,25 +1,19 @@
 //! Appends instructions to a function, block by block.
 //!
-//! A value may be used wherever its block dominates. Anything else, SPIR-V's phis and the results
-//! of inlined calls included, goes through a private object, which the optimiser makes a register.
+//! The builder makes no phis. A value that must cross a join, such as the result of an inlined call,
+//! is stored in a private object, which mem2reg later turns into phis.
 
-use super::*;
+use super::{
+    Action, Block, Exit, Function, Math, Op, Operands, Site, SiteData, Value, Width, operands,
+};
 
+#[derive(Default)]
 pub struct Builder {
     pub function: Function,
     /// Where instructions go.
     pub block: Block,
     /// What instructions are attributed to.
     pub site: Site,
-}
-
-impl Default for Builder {
-    fn default() -> Self {
-        let mut function = Function::default();
-        function.sites.push(SiteData::default());
-        let block = function.add_block();
-        Builder { function, block, site: Site::default() }
-    }
 }
 
 impl Builder {
@@ -61,7 +55,7 @@ impl Builder {
     pub fn offset(&mut self, pointer: Value, bytes: Value) -> Value {
         match self.function.as_constant(bytes) {
             Some(0) => pointer,
-            _ => self.emit(Action::Offset, &[pointer, bytes], Width::W64),
+            _ => self.emit(Action::Offset, &operands::Offset { pointer, bytes }.args(), Width::W64),
         }
     }
 
@@ -72,22 +66,5 @@ impl Builder {
     /// A block that gets neither a jump nor a branch returns. The entry block is never a target.
     pub fn branch(&mut self, test: Value, if_true: Block, if_false: Block) {
         self.function[self.block].exit = Exit::Branch(test, [if_true, if_false], self.site);
-    }
-}
-
-impl Function {
-    /// The inputs of an operation, if all are constants.
-    pub fn constants(&self, args: &[Value]) -> Option<[u64; 3]> {
-        let mut inputs = [0; 3];
-        for (input, &arg) in inputs.iter_mut().zip(args) {
-            *input = self.as_constant(arg)?;
-        }
-        Some(inputs)
-    }
-}
-
-impl Access {
-    pub fn width(self) -> Width {
-        if self.bytes == 8 { Width::W64 } else { Width::W32 }
     }
 }

@@ -1,6 +1,6 @@
-//! Changes to control flow that keep predecessors and phis in step.
+//! Edits to the control-flow graph that keep predecessors and phis up to date.
 
-use super::*;
+use super::{Action, Args, Block, Exit, Function, Value};
 
 impl Exit {
     pub fn targets(&self) -> &[Block] {
@@ -33,57 +33,6 @@ impl Exit {
 }
 
 impl Function {
-    pub const ENTRY: Block = Block(0);
-
-    pub fn block_ids(&self) -> impl Iterator<Item = Block> + use<> {
-        (0..self.blocks.len() as u32).map(Block)
-    }
-
-    /// Every instruction that is in a block.
-    pub fn placed(&self) -> impl Iterator<Item = Value> {
-        self.blocks.iter().flat_map(|block| &block.insts).copied()
-    }
-
-    pub fn phis(&self, block: Block) -> Vec<Value> {
-        let insts = self[block].insts.iter().copied();
-        insts.take_while(|&value| self[value].action == Action::Phi).collect()
-    }
-
-    /// The block of each value; the entry for leaves.
-    pub fn homes(&self) -> Vec<Block> {
-        let mut homes = vec![Self::ENTRY; self.insts.len()];
-        for block in self.block_ids() {
-            self[block].insts.iter().for_each(|value| homes[value.index()] = block);
-        }
-        homes
-    }
-
-    pub fn use_counts(&self) -> Vec<u32> {
-        let mut counts = vec![0; self.insts.len()];
-        let args = self.placed().flat_map(|value| self[value].args.iter().copied());
-        let tests = self.blocks.iter().filter_map(|block| block.exit.test());
-        args.chain(tests).for_each(|value| counts[value.index()] += 1);
-        counts
-    }
-
-    pub fn append(&mut self, block: Block, action: Action, args: &[Value], width: Width) -> Value {
-        let value = self.add(action, args, width, Site::default());
-        self[block].insts.push(value);
-        value
-    }
-
-    pub fn replace_uses(&mut self, replacement: impl Fn(Value) -> Value) {
-        for block in &mut self.blocks {
-            for value in &block.insts {
-                let args = self.insts[value.index()].args.iter_mut();
-                args.for_each(|arg| *arg = replacement(*arg));
-            }
-            if let Exit::Branch(test, ..) = &mut block.exit {
-                *test = replacement(*test);
-            }
-        }
-    }
-
     pub fn pred_index(&self, block: Block, pred: Block) -> usize {
         let position = self[block].preds.iter().position(|&known| known == pred);
         position.expect("predecessors are kept up to date")
@@ -102,8 +51,8 @@ impl Function {
         }
     }
 
-    /// Routes the edges from `preds` to `block` through a new block, which becomes its last
-    /// predecessor.
+    /// Splits the edges from `preds` to `block` with one new block, which becomes the last
+    /// predecessor of `block`.
     pub fn funnel(&mut self, preds: &[Block], block: Block) -> Block {
         let funnel = self.add_block();
         let indices: Vec<usize> = preds.iter().map(|&pred| self.pred_index(block, pred)).collect();

@@ -1,8 +1,8 @@
-//! When each value must be in its register.
+//! Liveness: from when to when each value must be in its register.
 //!
-//! Blocks run in one order, and a step overwrites whole chunks, idle lanes included. So a value
-//! lives from its definition to its last use in that order, which covers the time in which its
-//! lanes wait for others, and to the end of any loop that it is used in but not defined in.
+//! Blocks run in one fixed order, and a step overwrites whole chunks, inactive lanes included. So a
+//! value lives from its definition to its last use in that order, which covers the time in which its
+//! lanes wait for others. If it is used in a loop but defined outside, it lives to the end of that loop.
 
 use crate::analyse::{Loops, Uniformity};
 use crate::ir::{Action, Block, Exit, Function, Value};
@@ -39,11 +39,12 @@ impl Lifetimes {
                 next += 2;
                 let inst = &function[value];
                 let written = match inst.action {
-                    Action::Part(_) => this.spans[inst.args[0].index()].0,
+                    Action::Part(_) => this.spans[inst.operand().index()].0,
                     _ => next + 1,
                 };
                 this.spans[value.index()] = (written, written);
-                // Only lane loops read a whole chunk before they write.
+                // Only arithmetic reads a chunk before it writes it, so only its result may share
+                // a register with an operand.
                 reads[value.index()] =
                     next + Point::from(!matches!(inst.action, Action::Op(_) | Action::Math(_)));
             }

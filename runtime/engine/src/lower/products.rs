@@ -1,7 +1,7 @@
-//! Finds the loads that can be part of the multiply-add that uses them, and moves them next to it.
+//! Finds the loads that can be fused with the multiply-add that uses them, and moves them next to it.
 
 use crate::analyse::Uniformity;
-use crate::ir::{Action, Function, Op, Transfer, Value};
+use crate::ir::{Action, Effect, Function, Op, Value, operands};
 use rustc_hash::FxHashSet;
 
 /// How far back a load may be. Moving it further would keep its address alive for too long.
@@ -13,8 +13,10 @@ pub fn sink_factors(function: &mut Function, uniformity: &Uniformity) -> FxHashS
     for block in function.block_ids() {
         for value in std::mem::take(&mut function[block].insts) {
             let args = function[value].args.clone();
-            if function[value].action == Action::Op(Op::Fma32) && uniformity.is_varying(args[2]) {
-                for &arg in args[..2].iter().filter(|arg| uses[arg.index()] == 1) {
+            if let (Action::Op(Op::Fma32), &[a, b, addend]) = (function[value].action, &args[..])
+                && uniformity.is_varying(addend)
+            {
+                for arg in [a, b].into_iter().filter(|arg| uses[arg.index()] == 1) {
                     let insts = function[block].insts.iter().rev().take(REACH);
                     let distance = insts
                         .take_while(|&&other| keeps_memory(function, other))
@@ -34,16 +36,11 @@ pub fn sink_factors(function: &mut Function, uniformity: &Uniformity) -> FxHashS
 }
 
 fn keeps_memory(function: &Function, value: Value) -> bool {
-    match function[value].action {
-        Action::Memory(memory) => memory.transfer == Transfer::Load,
-        action => {
-            matches!(action, Action::Op(_) | Action::Math(_) | Action::Pattern(_) | Action::Part(_))
-        }
-    }
+    matches!(function[value].action.effect(), Effect::Pure | Effect::Reads)
 }
 
 fn is_patterned_load(function: &Function, value: Value) -> bool {
     let inst = &function[value];
     matches!(inst.action, Action::Memory(memory) if memory.access.bytes == 4)
-        && matches!(function[inst.args[3]].action, Action::Pattern(_))
+        && inst.operands::<operands::Memory>().pattern.is_present()
 }

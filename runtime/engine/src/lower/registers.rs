@@ -1,5 +1,5 @@
-//! Gives values registers: few, so that they stay in the cache, and where possible the same one to
-//! a phi and its arguments, so that no copy is needed.
+//! Register allocation by linear scan. It uses few registers, so that they stay in the cache, and
+//! coalesces a phi with its operands where it can, so that no move is needed.
 
 use super::lifetimes::{FOREVER, Lifetimes, Point};
 use crate::analyse::{Loops, Uniformity};
@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Uniform,
+    /// Varying, with 32 bits and with 64.
     Narrow,
     Wide,
     Pattern,
@@ -22,13 +23,19 @@ pub struct Registers {
 }
 
 impl Registers {
+    /// For the printed IR.
+    pub fn describe(&self, value: Value) -> Option<String> {
+        self.assigned[value.index()]
+            .map(|(class, number)| format!("{class:?} {number}").to_lowercase())
+    }
+
     pub fn bytes_per_lane(&self) -> usize {
         let [_, narrow, wide, patterns] = self.counts.map(|count| count as usize);
         4 * narrow + 8 * wide + 2 * patterns
     }
 }
 
-/// Values that share a register, and the spans in which one of them lives.
+/// A union-find of the values that share a register, with the spans in which any of them is live.
 struct Groups {
     leader: Vec<Value>,
     spans: Vec<BTreeMap<Point, Point>>,
@@ -39,7 +46,7 @@ pub fn allocate(function: &Function, loops: &Loops, uniformity: &Uniformity) -> 
     let lifetimes = Lifetimes::new(function, loops, uniformity);
     let class = |(index, uses): (usize, u32)| {
         let inst = &function.insts[index];
-        (uses > 0).then(|| {
+        (uses > 0 && inst.action != Action::Absent).then(|| {
             match (inst.action, uniformity.is_varying(Value(index as u32)), inst.width) {
                 (Action::Pattern(_), ..) => Class::Pattern,
                 (_, false, _) => Class::Uniform,
@@ -72,7 +79,7 @@ pub fn allocate(function: &Function, loops: &Loops, uniformity: &Uniformity) -> 
     scan(&mut groups)
 }
 
-/// The copies that run most often are tried first.
+/// Merges phis with their operands. The moves that would run most often are tried first.
 fn coalesce(
     function: &Function,
     loops: &Loops,

@@ -1,9 +1,10 @@
-//! Finds the loads that may gain from reading ahead: those that a loop repeats at one pattern, from
+//! Finds the loads that may gain from reading ahead: those that a loop repeats with one pattern, from
 //! an object that nothing writes.
 
-use super::objects::{Copies, Objects};
+use super::objects::Objects;
 use crate::analyse::Loops;
-use crate::ir::{Action, Function, Transfer, Value};
+use crate::code::Copies;
+use crate::ir::{Action, Function, Transfer, Value, operands};
 
 /// Each needs a buffer of its own.
 const MAX_ROW_WALKS: usize = 16;
@@ -14,16 +15,15 @@ pub fn find(function: &Function, loops: &Loops, objects: &Objects) -> Vec<Value>
         let Action::Memory(op) = function[value].action else {
             return None;
         };
-        let pattern = function[value].args[3];
-        let placed = objects.placed[objects.number(op.access.object?)? as usize];
+        let operands::Memory { pattern, .. } = function[value].operands();
+        let layout = &objects.layouts[objects.numbers[op.access.object?.index()]? as usize];
         let is_steady =
-            placed.copies == Copies::One && !placed.sharing.is_written && !objects.may_communicate;
+            layout.copies == Copies::One && !layout.sharing.is_written && !objects.may_communicate;
         let is_word_load =
             op.transfer == Transfer::Load && op.access.bytes == 4 && !op.access.is_volatile;
         let is_repeated =
             loops.between(homes[value.index()], homes[pattern.index()]).next().is_some();
-        let has_pattern = matches!(function[pattern].action, Action::Pattern(_));
-        (is_steady && is_word_load && is_repeated && has_pattern).then_some(value)
+        (is_steady && is_word_load && is_repeated && pattern.is_present()).then_some(value)
     };
     function.placed().filter_map(may_walk).take(MAX_ROW_WALKS).collect()
 }

@@ -1,16 +1,25 @@
-//! Removes instructions that nothing needs.
+//! Dead code elimination (DCE): removes the instructions that nothing needs.
+//!
+//! ```text
+//! %a = Load address: %p       %a = Load address: %p
+//! %b = Add32 %a, 1       →    return
+//! return
+//! ```
+//!
+//! The load stays, because it may be out of bounds.
 
-use crate::ir::{Action, Function, Value};
+use super::Context;
+use crate::ir::{Action, Effect, Function, Value};
 
-/// A load that nothing uses stays, because it may be out of bounds.
+pub fn run(function: &mut Function, _: &mut Context) {
+    remove(function);
+}
+
 fn is_needed(function: &Function, value: Value) -> bool {
-    use Action::*;
     let inst = &function[value];
     match inst.action {
-        Op(_) | Math(_) | Offset | Phi | Part(_) | Get(_) | Pattern(_) => false,
-        SpaceOf | ImageQuery(_) => false,
-        Check(_) => function.as_constant(inst.args[0]) != Some(0),
-        _ => true,
+        Action::Check(_) => function.as_constant(inst.operand()) != Some(0),
+        action => !matches!(action.effect(), Effect::Pure | Effect::Pinned),
     }
 }
 

@@ -1,10 +1,16 @@
-//! Joins an operation with the only user of its result, which saves a pass over the lanes.
+//! Fuses an operation with the only user of its result, which saves a pass over the lanes.
+//!
+//! ```text
+//! %p = Mul32 %a, %b
+//! %s = Add32 %p, %c     →    %s = MulAdd32 %a, %b, %c
+//! ```
 
+use super::Context;
 use crate::analyse::{Dominators, Loops, Uniformity};
 use crate::ir::{Action, Function, Op, Op::*, Value, Width};
-use crate::variant::Variant;
 
-/// `outer(inner(a, b), c)` is `fused(a, b, c)`, as is `outer(c, inner(a, b))`.
+/// Each row is `(outer, inner, fused)`: both `outer(inner(a, b), c)` and `outer(c, inner(a, b))`
+/// become `fused(a, b, c)`.
 const COMMUTING: &[(Op, Op, Op)] = &[
     (Add32, Mul32, MulAdd32),
     (Add32, Add32, AddAdd32),
@@ -32,9 +38,9 @@ const COMMUTING: &[(Op, Op, Op)] = &[
     (FMul32, FSub32, FSubMul32),
 ];
 
-pub fn fuse(function: &mut Function, variant: &Variant) {
+pub fn run(function: &mut Function, context: &mut Context) {
     let loops = Loops::new(function, &Dominators::new(function));
-    let uniformity = Uniformity::new(function, &loops, variant);
+    let uniformity = Uniformity::new(function, &loops, &context.variant());
     let (uses, homes) = (function.use_counts(), function.homes());
     for value in function.placed().collect::<Vec<_>>() {
         widen_product(function, value);
@@ -42,9 +48,9 @@ pub fn fuse(function: &mut Function, variant: &Variant) {
             let Action::Op(op) = function[arg].action else {
                 return None;
             };
-            let is_private = uses[arg.index()] == 1 && homes[arg.index()] == homes[value.index()];
+            let is_only_use = uses[arg.index()] == 1 && homes[arg.index()] == homes[value.index()];
             let is_alike = uniformity.is_varying(arg) == uniformity.is_varying(value);
-            (is_private && is_alike).then_some((op, &function[arg].args[..]))
+            (is_only_use && is_alike).then_some((op, &function[arg].args[..]))
         };
         let negated = |arg: Value| match inner(arg)? {
             (op @ (Xor32 | Xor64), &[positive, sign]) => {
@@ -80,8 +86,7 @@ pub fn fuse(function: &mut Function, variant: &Variant) {
             _ => None,
         };
         if let Some((op, args)) = fused {
-            function[value].action = Action::Op(op);
-            function[value].args = args[..op.inputs().len()].into();
+            function[value].rewrite(Action::Op(op), &args[..op.inputs().len()]);
         }
     }
 }
@@ -92,12 +97,11 @@ fn widen_product(function: &mut Function, value: Value) {
         return;
     };
     let low_halves = [a, b].map(|wide| match function[wide].action {
-        Action::Op(ZeroExtend) => Some(function[wide].args[0]),
+        Action::Op(ZeroExtend) => Some(function[wide].operand()),
         Action::Const(bits @ ..=0xffff_ffff) => Some(function.constant(bits, Width::W32)),
         _ => None,
     });
     if let [Some(a), Some(b)] = low_halves {
-        function[value].action = Action::Op(MulWide);
-        function[value].args = [a, b][..].into();
+        function[value].rewrite(Action::Op(MulWide), &[a, b]);
     }
 }

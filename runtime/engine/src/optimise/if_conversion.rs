@@ -1,27 +1,31 @@
-//! Replaces divergent branches around a little pure work by selects, and joins the branches of
-//! `&&` and `||`. Splitting and merging masks costs more than running both sides.
+//! If-conversion: replaces a branch around a little pure work by selects, and merges the two branches
+//! of `&&` and `||`. Splitting and joining the lanes costs more than running both sides.
+//!
+//! ```text
+//!       branch %c, then, join
+//! then: %y = Add32 %x, 1            %y = Add32 %x, 1
+//! join: %z = Phi %x, %y        →    %z = Select32 %c, %y, %x
+//! ```
 
-use super::tidy;
+use super::{Context, simplify_cfg};
 use crate::analyse::{Dominators, Loops, Uniformity};
 use crate::ir::{Action, Block, BlockData, Exit, Function, Op, Value, Width};
 use crate::variant::Variant;
 
-/// In simple operations on lanes.
+/// The most work on one side of a branch, counted in simple operations.
 const MAX_COST: usize = 10;
 
-/// Returns whether any branch was removed.
-pub fn convert(function: &mut Function, variant: &Variant) -> bool {
+pub fn run(function: &mut Function, context: &mut Context) {
+    let variant = &context.variant();
     let loops = Loops::new(function, &Dominators::new(function));
     let uniformity = Uniformity::new(function, &loops, variant);
     let mut converter = Converter { function, variant, loops: &loops, uniformity };
-    let mut changed = false;
     for &block in loops.order.iter().rev() {
         while converter.convert(block).is_some() {
-            changed = true;
+            context.made_progress = true;
         }
     }
-    tidy::tidy(function);
-    changed
+    simplify_cfg::simplify(function);
 }
 
 struct Converter<'a> {

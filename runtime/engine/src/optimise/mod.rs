@@ -1,107 +1,162 @@
-//! Improves a translated kernel: once for all launches, and then for each variant.
+//! The optimiser. Each pass is a file with a `run` function, a row in `PASSES`, a place in one of the
+//! two pipelines below, and a pair of files in `tests/`.
 
-mod addressing;
-mod bound_loads;
-mod closed_loops;
+mod add_origins;
+mod add_shadows;
+mod context;
 mod dead_code;
-mod division;
-mod editor;
 mod fuse;
+mod gvn;
+mod hoist_loads;
 mod if_conversion;
-mod induction;
-mod promote;
-mod ranges;
+mod lcssa;
+mod mem2reg;
+mod merge_accesses;
 mod reducible;
 mod retry_loops;
-mod rules;
-mod sorted_loops;
+mod simplify_cfg;
+mod sort_lanes;
 mod specialise;
+mod split_addresses;
+mod split_counters;
 mod ssa;
-mod tidy;
-mod trace;
+#[cfg(test)]
+mod tests;
+mod trace_objects;
 mod unroll;
-mod vectors;
 
-use crate::detect;
-use crate::ir::Function;
+use crate::analyse::verify;
+use crate::ir::{Function, text};
+use crate::settings::SETTINGS;
 use crate::variables::Variables;
 use crate::variant::Variant;
+use context::Context;
 
-/// Each round can free pointers that were stored in the variables of the round before.
+type Pass = fn(&mut Function, &mut Context);
+
+macro_rules! passes {
+    ($($name:ident,)*) => { &[$((stringify!($name), $name::run)),*] };
+}
+
+const PASSES: &[(&str, Pass)] = passes![
+    add_origins,
+    add_shadows,
+    dead_code,
+    fuse,
+    gvn,
+    hoist_loads,
+    if_conversion,
+    lcssa,
+    mem2reg,
+    merge_accesses,
+    reducible,
+    retry_loops,
+    simplify_cfg,
+    sort_lanes,
+    specialise,
+    split_addresses,
+    split_counters,
+    trace_objects,
+    unroll,
+];
+
+/// A round of mem2reg can turn a stored pointer into a value, which the next round can trace.
 const MAX_PROMOTION_ROUNDS: usize = 12;
-/// Each round unrolls one level of a loop nest, or converts one level of nested branches.
+/// A round unrolls one level of a loop nest, or converts one level of nested branches.
 const MAX_NESTING_ROUNDS: usize = 5;
 
-/// Finds each access's object and keeps variables in registers. Branches and uninitialised values
-/// stay as the source has them, for the detectors.
-pub fn prepare(function: &mut Function) {
-    tidy::link(function);
-    reducible::make_reducible(function);
-    tidy::tidy(function);
+/// The passes that all launches share: they find each access's object and put variables in SSA
+/// form. Branches and uninitialised values stay as the source has them, for the detectors.
+pub fn prepare(function: &mut Function, kernel: &str) {
+    simplify_cfg::find_predecessors(function);
+    let mut pipeline = Pipeline { function, kernel, context: Context::default() };
+    pipeline.inspect("translate");
+    pipeline.run_all(&["reducible", "simplify_cfg"]);
     for _ in 0..MAX_PROMOTION_ROUNDS {
-        let traced = trace::trace_objects(function);
-        dead_code::remove(function);
-        if !promote::promote(function) && !traced {
+        if !pipeline.run_all(&["trace_objects", "dead_code", "mem2reg"]) {
             break;
         }
-        editor::simplify(function, editor::Knowledge::default());
+        pipeline.run("gvn");
     }
-    dead_code::remove(function);
+    pipeline.run_all(&["add_origins", "dead_code"]);
 }
 
-/// Gives the form that `lower` takes: closed loops, `Action::Memory` for every access, and an
-/// entry block that holds what is the same for all batches.
-pub fn finish(function: &mut Function, variant: &Variant, variables: &Variables) {
+/// The passes for one variant. They leave the form that `lower` takes: loops in LCSSA form,
+/// `Action::Memory` for every access, and an entry block with what is the same for all batches.
+pub fn finish(function: &mut Function, kernel: &str, variant: Variant, variables: &Variables) {
+    let mut pipeline = Pipeline { function, kernel, context: Context::new(variant, variables) };
     if variant.tracks_uninitialised {
-        detect::instrument(function);
+        pipeline.run("add_shadows");
     }
-    specialise::specialise(function, variant);
-    let knowledge = editor::Knowledge { variant: Some(variant), variables: Some(variables) };
+    pipeline.run("specialise");
     if variant.is_optimised {
-        improve(function, variant, knowledge);
+        improve(&mut pipeline, variant);
     }
-    closed_loops::close(function);
-    if variant.is_optimised && !variant.is_watched {
-        sorted_loops::sort_lanes(function, variant);
+    pipeline.run("lcssa");
+    if variant.is_optimised && !variant.observes_accesses {
+        pipeline.run("sort_lanes");
     }
-    addressing::choose_forms(function, variant, knowledge);
-    dead_code::remove(function);
+    pipeline.run_all(&["split_addresses", "dead_code"]);
     if variant.is_optimised {
-        fuse::fuse(function, variant);
-        dead_code::remove(function);
+        pipeline.run_all(&["fuse", "dead_code"]);
     }
 }
 
-fn improve(function: &mut Function, variant: &Variant, knowledge: editor::Knowledge) {
-    let clean = |function: &mut Function| {
-        editor::simplify(function, knowledge);
-        dead_code::remove(function);
+/// The passes that only make a kernel faster, and that `CACL_OPTIMISE=0` leaves out.
+fn improve(pipeline: &mut Pipeline, variant: Variant) {
+    const CLEAN_UP: &[&str] = &["gvn", "dead_code"];
+    // Observers must see each access as the source has it.
+    let may_change_accesses = !variant.observes_accesses;
+    let repeat = |pipeline: &mut Pipeline, pass| {
+        for _ in 0..MAX_NESTING_ROUNDS {
+            if !pipeline.run(pass) {
+                break;
+            }
+            pipeline.run_all(CLEAN_UP);
+        }
     };
-    if !variant.is_watched {
-        vectors::merge_accesses(function);
+    if may_change_accesses {
+        pipeline.run("merge_accesses");
     }
-    clean(function);
-    let mut growth = unroll::GROWTH_BUDGET;
-    for _ in 0..MAX_NESTING_ROUNDS {
-        if !unroll::unroll(function, &mut growth) {
-            break;
+    pipeline.run_all(CLEAN_UP);
+    repeat(pipeline, "unroll");
+    if may_change_accesses && pipeline.run("mem2reg") {
+        pipeline.run("specialise");
+    }
+    pipeline.run_all(CLEAN_UP);
+    repeat(pipeline, "if_conversion");
+    pipeline.run("split_counters");
+    if may_change_accesses {
+        pipeline.run_all(&["retry_loops", "hoist_loads"]);
+    }
+    pipeline.run_all(CLEAN_UP);
+}
+
+struct Pipeline<'a> {
+    function: &'a mut Function,
+    kernel: &'a str,
+    context: Context<'a>,
+}
+
+impl Pipeline<'_> {
+    /// Returns whether the pass asks for another round.
+    fn run(&mut self, name: &str) -> bool {
+        let pass = PASSES.iter().find(|pass| pass.0 == name);
+        pass.expect("every pass has a row in `PASSES`").1(self.function, &mut self.context);
+        self.inspect(name);
+        std::mem::take(&mut self.context.made_progress)
+    }
+
+    fn run_all(&mut self, names: &[&str]) -> bool {
+        names.iter().fold(false, |progress, name| self.run(name) | progress)
+    }
+
+    fn inspect(&self, stage: &str) {
+        SETTINGS.print_ir(self.kernel, stage, || text::print(self.function));
+        if cfg!(debug_assertions)
+            && let Err(fault) = verify(self.function)
+        {
+            panic!("the IR of kernel `{}` is malformed after {stage}: {fault}", self.kernel);
         }
-        clean(function);
     }
-    if !variant.is_watched && promote::promote(function) {
-        specialise::specialise(function, variant);
-    }
-    clean(function);
-    for _ in 0..MAX_NESTING_ROUNDS {
-        if !if_conversion::convert(function, variant) {
-            break;
-        }
-        clean(function);
-    }
-    induction::split_counters(function, variant);
-    if !variant.is_watched {
-        retry_loops::replace_retry_loops(function);
-        bound_loads::hoist(function);
-    }
-    clean(function);
 }

@@ -1,15 +1,26 @@
-//! Gives every cycle a single entry, so that it is a loop. Runs before there are phis.
+//! Makes control flow reducible: a cycle with several entries, which `goto` can make, gets one header
+//! that dispatches to them.
+//!
+//! ```text
+//! branch %c, a, b          branch %c, to_a, to_b     Each sets `wanted`, and jumps to `header`.
+//! a: jump b           →    header: branch (wanted == 0), a, b
+//! b: jump a
+//! ```
+//!
+//! It runs before there are phis.
 
-use super::tidy;
+use super::{Context, simplify_cfg};
 use crate::analyse::Dominators;
-use crate::ir::{Access, Action, Block, Exit, Function, Op, Site, Space, Storage, Width};
+use crate::ir::{
+    Access, Action, Block, Exit, Function, Op, Operands, Site, Space, Storage, Width, operands,
+};
 use rustc_hash::FxHashSet;
 
-pub fn make_reducible(function: &mut Function) {
+pub fn run(function: &mut Function, _: &mut Context) {
     loop {
         let dominators = Dominators::new(function);
         let mut claimed = FxHashSet::default();
-        let mut tangles = Vec::new();
+        let mut cycles = Vec::new();
         for &block in &dominators.order {
             for &pred in &function[block].preds {
                 let is_retreating = dominators.rank(pred) >= dominators.rank(block);
@@ -17,17 +28,17 @@ pub fn make_reducible(function: &mut Function) {
                 {
                     let cycle = cycle_through(function, block, dominators.common(block, pred));
                     if cycle.is_disjoint(&claimed) {
-                        tangles.push(entries(function, &cycle));
+                        cycles.push(entries(function, &cycle));
                         claimed.extend(cycle);
                     }
                 }
             }
         }
-        if tangles.is_empty() {
+        if cycles.is_empty() {
             return;
         }
-        tangles.iter().for_each(|entries| dispatch(function, entries));
-        tidy::link(function);
+        cycles.iter().for_each(|entries| dispatch(function, entries));
+        simplify_cfg::find_predecessors(function);
     }
 }
 
@@ -59,20 +70,21 @@ fn entries(function: &Function, cycle: &FxHashSet<Block>) -> Vec<Block> {
 
 /// Sends each edge into an entry through one header, which branches on where it was going.
 fn dispatch(function: &mut Function, entries: &[Block]) {
-    let object = function.add_object("".into(), Storage::Private { size: 4, align: 4 });
+    let object = function.add_object("".into(), Storage::Private(4, 4));
     let access =
         Access { bytes: 4, space: Space::Private, object: Some(object), ..Access::default() };
     let start = function.constant(0, Width::W64);
     let header = function.add_block();
-    let wanted = function.append(header, Action::Load(access), &[start], Width::W32);
+    let load = operands::Access::load(start);
+    let wanted = function.append(header, Action::Load(access), &load.args(), Width::W32);
     let mut chooser = header;
     for (number, &entry) in entries.iter().enumerate() {
         let label = function.constant(number as u64, Width::W32);
         // One block per edge: one shared by edges from inside and outside would be a new entry.
         for pred in function[entry].preds.clone() {
             let announcer = function.add_block();
-            let store = Action::Store(access);
-            function.append(announcer, store, &[start, label], Width::W32);
+            let store = operands::Access::store(start, label);
+            function.append(announcer, Action::Store(access), &store.args(), Width::W32);
             function[announcer].exit = Exit::Jump(header);
             function[pred].exit.retarget(entry, announcer);
         }

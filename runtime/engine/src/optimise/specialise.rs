@@ -1,9 +1,17 @@
-//! Rewrites what depends on the shape of a batch, and what only the detectors needed.
+//! Specialises a function for its variant: work-item ids become sums of batch values, and what only
+//! earlier passes needed (`Undef`, `Offset`) becomes plain arithmetic.
+//!
+//! ```text
+//! Query(GlobalId(0))     →    Add64 (ZeroExtend Batch(ItemDistance(0))), Batch(FirstItem(0))
+//! Query(LocalId(1))      →    0L, if the batch has just one work-item of a group in y
+//! ```
 
+use super::Context;
 use crate::ir::{Action, BatchValue, Function, Op, Query, Site, Value, Width};
 use crate::variant::Variant;
 
-pub fn specialise(function: &mut Function, variant: &Variant) {
+pub fn run(function: &mut Function, context: &mut Context) {
+    let variant = &context.variant();
     let counts = function.use_counts();
     let mut replaced: Vec<Value> = (0..counts.len() as u32).map(Value).collect();
     let mut ids = Ids { function, variant, start: Vec::new() };
@@ -11,8 +19,8 @@ pub fn specialise(function: &mut Function, variant: &Variant) {
         match ids.function[*value].action {
             Action::Undef => *value = ids.function.constant(0, ids.function[*value].width),
             Action::Offset => ids.function[*value].action = Action::Op(Op::Add64),
-            Action::Query(Query::IsWatched) => {
-                *value = ids.function.constant(variant.is_watched.into(), Width::W64)
+            Action::Query(Query::IsObserved) => {
+                *value = ids.function.constant(variant.observes_accesses.into(), Width::W64)
             }
             Action::Query(query) => *value = ids.compute(query).unwrap_or(*value),
             _ => {}
@@ -32,16 +40,17 @@ struct Ids<'a> {
 
 impl Ids<'_> {
     fn compute(&mut self, query: Query) -> Option<Value> {
-        let Variant { spans_items, spans_groups, .. } = *self.variant;
-        let (first, step, is_spanned) = match query {
+        let (spans_items, spans_groups) =
+            (self.variant.spans_items.flags(), self.variant.spans_groups.flags());
+        let (first, distance, is_spanned) = match query {
             Query::GlobalId(d) => (
                 Some(BatchValue::FirstItem(d)),
-                BatchValue::ItemStep(d),
+                BatchValue::ItemDistance(d),
                 spans_items[d as usize] || spans_groups[d as usize],
             ),
             Query::GroupId(d) => (
                 Some(BatchValue::FirstGroup(d)),
-                BatchValue::GroupStep(d),
+                BatchValue::GroupDistance(d),
                 spans_groups[d as usize],
             ),
             Query::LocalId(d) => (None, BatchValue::LocalId(d), spans_items[d as usize]),
@@ -51,9 +60,9 @@ impl Ids<'_> {
         if !is_spanned {
             return Some(first);
         }
-        let step = self.function.leaf(Action::Batch(step), Width::W32);
-        let step = self.op(Op::ZeroExtend, &[step]);
-        Some(self.op(Op::Add64, &[step, first]))
+        let distance = self.function.leaf(Action::Batch(distance), Width::W32);
+        let distance = self.op(Op::ZeroExtend, &[distance]);
+        Some(self.op(Op::Add64, &[distance, first]))
     }
 
     fn op(&mut self, op: Op, args: &[Value]) -> Value {

@@ -1,4 +1,5 @@
-//! Replaces `Get` and `Set` of variables by values and phis.
+//! SSA construction, which several passes use: replaces each `Get` and `Set` of a variable by values
+//! and phis. Phis go on the iterated dominance frontier, and a walk of the dominator tree renames.
 
 use crate::analyse::Dominators;
 use crate::ir::{Action, Block, Function, Site, Value, Width};
@@ -111,7 +112,7 @@ fn rename(
     let undefined = variables.widths.iter().map(|&width| function.leaf(Action::Undef, width));
     let mut current: Vec<Value> = undefined.collect();
     let mut replaced: Vec<Value> = (0..function.insts.len() as u32).map(Value).collect();
-    // What each write hid, to bring back on leaving the blocks that the write dominates.
+    // The value that each write replaced, to restore on leaving the blocks that the write dominates.
     let mut hidden = Vec::<(Block, u32, Value)>::new();
     for &block in &dominators.preorder {
         while let Some((_, variable, old)) =
@@ -135,7 +136,7 @@ fn rename(
             match function[value].action {
                 Action::Get(variable) => replaced[value.index()] = current[variable as usize],
                 Action::Set(variable) => {
-                    write(&mut current, variable, replaced[function[value].args[0].index()])
+                    write(&mut current, variable, replaced[function[value].operand().index()])
                 }
                 _ => kept.push(value),
             }

@@ -1,40 +1,44 @@
-//! Unrolls short counted loops, which lets private arrays become registers.
+//! Unrolls short counted loops, which lets mem2reg turn private arrays into values.
 //!
-//! The body is copied in front of the loop as often as it seems to run. That is right whatever
-//! the count, and folding then finds the loop itself unreachable.
+//! ```text
+//! for (i = 0; i < 2; i++) body(i)     →    body(0); body(1); for (i = 2; i < 2; i++) body(i)
+//! ```
+//!
+//! The body is peeled off as often as it seems to run. That is right even if the count is wrong, and
+//! `gvn` then finds that the loop itself is unreachable.
 
-use super::{closed_loops, ssa, tidy};
+use super::{Context, lcssa, simplify_cfg, ssa};
 use crate::analyse::{Dominators, LoopId, Loops};
 use crate::ir::{Action, Block, Exit, Function, Inst, Storage, Value, Width};
 use rustc_hash::FxHashMap;
 
 /// Instructions that unrolling may add to one kernel.
-pub const GROWTH_BUDGET: usize = 30_000;
+const GROWTH_BUDGET: usize = 30_000;
 const MAX_TRIPS: usize = 80;
-/// The unrolled size that is worth it to save the counting, and to free a private array.
+/// The largest unrolled size: for any loop, and for one that indexes a private array.
 const SMALL: usize = 400;
 const SMALL_WITH_ARRAY: usize = 8_000;
 
-/// Returns whether any loop was unrolled.
-pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
+pub fn run(function: &mut Function, context: &mut Context) {
     let loops = Loops::new(function, &Dominators::new(function));
     let mut trips = vec![0; loops.all.len()];
     let mut holds_chosen = vec![false; loops.all.len()];
     for id in 0..loops.all.len() {
         if !holds_chosen[id]
             && let Some((count, size)) = worthwhile_trips(function, &loops, id)
-            && let Some(left) = budget.checked_sub(size)
+            && context.unrolled + size <= GROWTH_BUDGET
         {
-            (trips[id], *budget) = (count, left);
+            trips[id] = count;
+            context.unrolled += size;
             loops.around(loops.all[id].header).for_each(|outer| holds_chosen[outer] = true);
         }
     }
     let chosen: Vec<LoopId> = (0..trips.len()).filter(|&id| trips[id] > 0).collect();
     if chosen.is_empty() {
-        return false;
+        return;
     }
     let mut variables = ssa::Variables::default();
-    closed_loops::route_through_variables(function, &loops, &mut variables, |id| trips[id] > 0);
+    lcssa::route_through_variables(function, &loops, &mut variables, |id| trips[id] > 0);
     function.block_ids().for_each(|block| phis_to_variables(function, block, &mut variables));
     for id in chosen {
         // Each copy goes between the one before it and the loop.
@@ -43,11 +47,11 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
             before = copy_body(function, &loops, id, before);
         }
     }
-    tidy::link(function);
+    simplify_cfg::find_predecessors(function);
     ssa::construct(function, &variables);
     super::dead_code::remove(function);
-    tidy::tidy(function);
-    true
+    simplify_cfg::simplify(function);
+    context.made_progress = true;
 }
 
 /// How often the header runs, and the size of that many copies.
@@ -56,14 +60,15 @@ fn worthwhile_trips(function: &Function, loops: &Loops, id: LoopId) -> Option<(u
     let size = insts().take(SMALL_WITH_ARRAY).count().max(1);
     let indexes_array = |&value: &Value| {
         let object = function[value].action.access().and_then(|access| access.object);
-        object.is_some_and(|object| matches!(function[object].storage, Storage::Private { .. }))
+        object.is_some_and(|object| matches!(function[object].storage, Storage::Private(..)))
     };
     let limit = if insts().take(size).any(indexes_array) { SMALL_WITH_ARRAY } else { SMALL };
     let trips = count_trips(function, loops, id, (limit / size + 1).min(MAX_TRIPS + 1))?;
     Some((trips, trips * size))
 }
 
-/// Runs the loop's counters until the test in its header, or in its last branch, leaves it.
+/// Finds the trip count by evaluating the loop's counters, until the test in its header or in its
+/// last branch leaves the loop.
 fn count_trips(function: &Function, loops: &Loops, id: LoopId, limit: usize) -> Option<usize> {
     let this = &loops.all[id];
     let [entry, back] =

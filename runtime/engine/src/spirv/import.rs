@@ -1,6 +1,6 @@
 //! The built-in functions that clang's own SPIR-V back end leaves as imports, by mangled name.
 
-use crate::ir::{ImageQuery, Order, Space};
+use crate::ir::{ImageQuery, MemoryScope, Semantics, Space};
 use spirv::Op;
 
 #[derive(Clone, Copy)]
@@ -9,7 +9,7 @@ pub enum Import {
         op: Op,
         is_c11: bool,
     },
-    Fence(Order),
+    Fence(Semantics),
     SubGroupBarrier,
     GetFence,
     ToSpace(Space),
@@ -21,7 +21,9 @@ pub enum Import {
 impl Import {
     pub fn named(symbol: &str) -> Option<Import> {
         let (name, params) = split_mangled(symbol).unwrap_or((symbol, ""));
-        let fence = |acquire, release| Import::Fence(Order { acquire, release });
+        let fence = |acquires, releases| {
+            Import::Fence(Semantics { acquires, releases, scope: MemoryScope::WorkGroup })
+        };
         Some(match name {
             "mem_fence" => fence(true, true),
             "read_mem_fence" => fence(true, false),

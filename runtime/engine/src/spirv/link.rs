@@ -17,8 +17,9 @@ pub struct Symbol {
     pub id: Id,
 }
 
+/// The modules of one program, with their symbols resolved.
 #[derive(Default)]
-pub struct Program<'m> {
+pub struct Linker<'m> {
     pub modules: &'m [Module],
     exports: FxHashMap<&'m str, (Symbol, LinkageType)>,
     pub kernels: Vec<(usize, &'m EntryPoint)>,
@@ -35,21 +36,21 @@ pub struct Program<'m> {
 /// The inlined size of each function seen; `None` while its calls are being followed.
 type Sizes = FxHashMap<Symbol, Option<u64>>;
 
-impl<'m> Program<'m> {
+impl<'m> Linker<'m> {
     pub fn link(modules: &'m [Module]) -> Result<Self> {
-        let mut program = Program { modules, ..Program::default() };
+        let mut linker = Linker { modules, ..Linker::default() };
         for (unit, module) in modules.iter().enumerate() {
             if let Some(error) = &module.index.unsupported {
                 return Err(error.clone());
             }
-            program.add_definitions(unit)?;
+            linker.add_definitions(unit)?;
         }
-        program.add_kernels()?;
+        linker.add_kernels()?;
 
         let (mut sizes, mut total) = (Sizes::default(), 0);
-        for &(unit, entry) in &program.kernels {
+        for &(unit, entry) in &linker.kernels {
             let (name, id) = (&entry.name, entry.function);
-            let size = program.inlined_size(Symbol { unit, id }, &mut sizes, &mut Vec::new())?;
+            let size = linker.inlined_size(Symbol { unit, id }, &mut sizes, &mut Vec::new())?;
             if size > limits::KERNEL_INSTRUCTIONS {
                 let limit = limits::KERNEL_INSTRUCTIONS;
                 refuse!("kernel `{name}` is over the limit of {limit} instructions once inlined");
@@ -60,7 +61,7 @@ impl<'m> Program<'m> {
             let limit = limits::PROGRAM_INSTRUCTIONS;
             refuse!("the program is over the limit of {limit} instructions once inlined");
         }
-        Ok(program)
+        Ok(linker)
     }
 
     pub fn index(&self, unit: usize) -> &'m Index {

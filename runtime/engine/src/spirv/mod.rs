@@ -22,11 +22,10 @@ mod translate;
 mod types;
 
 pub use read::Module;
-pub(crate) use read::opcode_name;
 
+use crate::variables::Variable;
 use crate::{BuildError, Signature, ir};
 use cacl_protocol::Counter;
-use std::sync::Arc;
 
 type Result<T> = std::result::Result<T, BuildError>;
 type Id = u32;
@@ -37,35 +36,17 @@ pub(crate) struct Linked {
     pub counters: Vec<Counter>,
 }
 
-/// A program-scope variable in global or constant memory.
-pub(crate) struct Variable {
-    pub name: Arc<str>,
-    pub size: u64,
-    pub align: u64,
-    pub is_constant: bool,
-    /// The initial value. If it is shorter than `size`, zeros follow.
-    pub bytes: Vec<u8>,
-    pub pointers: Vec<Pointer>,
-}
-
-/// An address within a variable, stored at `at`. The offset wraps, and need not be in bounds.
-pub(crate) struct Pointer {
-    pub at: u64,
-    pub variable: u32,
-    pub offset: u64,
-}
-
 pub(crate) fn translate(modules: &[Module], coverage: bool) -> Result<Linked> {
-    let mut program = link::Program::link(modules)?;
+    let mut linker = link::Linker::link(modules)?;
     if coverage {
-        program.coverage = coverage::Coverage::plan(modules);
+        linker.coverage = coverage::Coverage::plan(modules);
     }
-    let variables = translate::variables(&program)?;
-    let kernels = program.kernels.iter();
-    let kernels = kernels.map(|&(unit, entry)| translate::kernel(&program, unit, entry));
+    let variables = translate::variables(&linker)?;
+    let kernels = linker.kernels.iter();
+    let kernels = kernels.map(|&(unit, entry)| translate::kernel(&linker, unit, entry));
     Ok(Linked {
         variables,
         kernels: kernels.collect::<Result<_>>()?,
-        counters: program.coverage.counters,
+        counters: linker.coverage.counters,
     })
 }

@@ -44,6 +44,7 @@ pub enum Shape {
 #[derive(Clone, Copy)]
 pub struct Image {
     pub kind: Kind,
+    pub is_depth: bool,
     pub reads: bool,
     pub writes: bool,
 }

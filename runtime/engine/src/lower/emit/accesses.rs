@@ -1,68 +1,86 @@
 //! Writes the steps that touch memory.
 
 use super::Emitter;
-use crate::execute::code::{Factor, MemoryStep, ProductsStep, Reg, Step};
-use crate::execute::{self, AHEAD_HEADER, COLUMNS};
-use crate::ir::{MemoryOp, Value, Width};
+use crate::code::{
+    AHEAD_HEADER, COLUMNS, Copies, Factor, MemoryStep, PatternStep, ProductsStep, Reg, Step, Target,
+};
+use crate::ir::{MemoryOp, PatternKey, Value, Width, operands};
 use crate::lower::Lowered;
 
 impl Emitter<'_> {
-    pub(super) fn memory(&mut self, value: Value, op: MemoryOp) {
-        let Lowered { function, objects, variant, .. } = self.lowered;
-        let inst = &function[value];
-        let [base, addend, index, pattern] = std::array::from_fn(|arg| self.input(inst.args[arg]));
-        let pattern = (!pattern.is_uniform()).then_some(pattern.offset);
-        let mut data = [Reg::default(); 4];
-        for (number, &arg) in inst.args[4..].iter().enumerate() {
-            data[number] =
-                if pattern.is_some() { self.on_lanes(arg, number) } else { self.input(arg) };
-        }
-        let mut outputs = self.outputs(value);
-        if variant.tracks_uninitialised {
-            outputs[0] = self.register(value);
-        }
-        let step = MemoryStep {
-            op,
-            site: inst.site,
-            region: op.access.object.and_then(|object| objects.number(object)),
-            base: base.offset,
-            addend: addend.offset,
-            index,
-            is_index_wide: function[inst.args[2]].width == Width::W64,
-            pattern,
-            data,
-            outputs,
-            discard: self.scratch(0, op.access.width()),
-            ahead: self.read_ahead_buffer(value),
-            last_origin: pattern
-                .map_or(0, |_| self.reserve(size_of::<usize>(), align_of::<usize>())),
-        };
-        self.steps
-            .push(Step::Memory(execute::memory_fn(&step, variant, self.simd), Box::new(step)));
+    pub(super) fn pattern(&mut self, value: Value, key: PatternKey) {
+        let Lowered { function, tables, .. } = self.lowered;
+        let replicated = key.replicated.and_then(|object| self.object_number(object));
+        let copies =
+            replicated.map_or(Copies::One, |number| tables.objects[number as usize].copies);
+        self.steps.push(Step::Pattern(Box::new(PatternStep {
+            out: self.input(value).offset,
+            index: self.input(function[value].operand()),
+            scale: key.scale,
+            bytes: key.bytes,
+            replicated,
+            consecutive_step: PatternStep::consecutive_step(key.bytes, key.scale, copies),
+        })));
     }
 
-    /// Makes one step of a multiply-add and the loads of its factors, which were just written.
-    pub(super) fn join_factors(&mut self, value: Value) {
+    pub(super) fn memory(&mut self, value: Value, op: MemoryOp) {
+        let Lowered { function, tables, .. } = self.lowered;
+        let given: operands::Memory = function[value].operands();
+        let pattern = given.pattern.is_present().then(|| self.input(given.pattern).offset);
+        let written = [given.value, given.second, given.third, given.fourth];
+        let values = std::array::from_fn(|part| match written[part] {
+            Value::ABSENT => Reg::default(),
+            value if pattern.is_some() => self.varying(value, part),
+            value => self.input(value),
+        });
+        // With shadows, a load is its own value, and its second part is the shadow.
+        let (outputs, shadow_output) = match self.outputs(value) {
+            [_, shadow, ..] if tables.variant.tracks_uninitialised => {
+                ([self.register(value), None, None, None], shadow)
+            }
+            parts => (parts, None),
+        };
+        let object = op.access.object.and_then(|object| self.object_number(object));
+        let step = MemoryStep {
+            op,
+            writes: op.transfer.writes(),
+            site: function[value].site,
+            target: object.map_or_else(|| Target::Origin(self.input(given.origin)), Target::Object),
+            base: self.input(given.base).offset,
+            addend: self.input(given.addend).offset,
+            index: self.input(given.index),
+            is_index_wide: function[given.index].width == Width::W64,
+            pattern,
+            values,
+            comparand: self.optional_input(given.comparand),
+            outputs,
+            shadow: self.optional_input(given.shadow),
+            shadow_output,
+            discard: self.scratch(0, op.access.width()),
+            ahead: self.read_ahead_buffer(value),
+            last_position: pattern
+                .map_or(0, |_| self.reserve(size_of::<usize>(), align_of::<usize>())),
+        };
+        self.steps.push(Step::Memory(Box::new(step)));
+    }
+
+    /// If the step just written is a multiply-add that follows the loads of its factors, makes them
+    /// one step.
+    pub(super) fn fuse_factors(&mut self, value: Value) {
         let Lowered { function, factors, .. } = self.lowered;
-        let args = &function[value].args;
-        let count = args.iter().filter(|arg| factors.contains(arg)).count();
+        let &[a, b, addend] = &function[value].args[..] else { return };
+        let count = [a, b].iter().filter(|factor| factors.contains(factor)).count();
         if count == 0 {
             return;
         }
-        let plain = self.steps.split_off(self.steps.len() - 1 - count);
-        let mut loads = plain.iter();
-        let factors =
-            [args[0], args[1]].map(|arg| match factors.contains(&arg).then(|| loads.next()) {
-                Some(Some(Step::Memory(_, load))) => Factor::Load(MemoryStep::clone(load)),
-                _ => Factor::Register(self.input(arg)),
-            });
-        let step = ProductsStep {
-            factors,
-            addend: self.input(args[2]).offset,
-            out: self.input(value).offset,
-            plain,
-        };
-        self.steps.push(Step::Products(execute::products_fn(self.simd), Box::new(step)));
+        let unfused = self.steps.split_off(self.steps.len() - 1 - count);
+        let mut loads = unfused.iter();
+        let factors = [a, b].map(|factor| match factors.contains(&factor).then(|| loads.next()) {
+            Some(Some(Step::Memory(load))) => Factor::Load(MemoryStep::clone(load)),
+            _ => Factor::Register(self.input(factor)),
+        });
+        let (addend, out) = (self.input(addend).offset, self.input(value).offset);
+        self.steps.push(Step::Products(Box::new(ProductsStep { factors, addend, out }), unfused));
     }
 
     fn read_ahead_buffer(&mut self, value: Value) -> Option<u32> {

@@ -1,9 +1,8 @@
-//! Writes each block's exit, and the copies on its edges.
+//! Writes each block's exit, and the moves on its edges that give phis their values.
 
 use super::Emitter;
 use crate::analyse::spinning_loops;
-use crate::execute;
-use crate::execute::code::{self, Comparison, Edge, Reg, Step};
+use crate::code::{self, Comparison, Edge, Reg, Step};
 use crate::ir::{Action, Block, Exit, Op, Value};
 use crate::lower::Lowered;
 use crate::lower::lifetimes::leaves_divergently;
@@ -11,10 +10,11 @@ use crate::lower::registers::Class;
 use cacl_builtins::lanes::Operands;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The latches of the loops that may spin, in a kernel whose lanes need not stay together.
+/// The latches of the loops that may spin. A kernel with barriers has none, since its lanes must
+/// stay together.
 pub(super) fn spin_latches(Lowered { function, loops, .. }: &Lowered) -> FxHashSet<Block> {
     let synchronises = |value: Value| {
-        matches!(function[value].action, Action::Barrier { .. } | Action::Collective(..))
+        matches!(function[value].action, Action::Barrier(..) | Action::Collective(..))
     };
     if function.placed().any(synchronises) {
         return FxHashSet::default();
@@ -23,8 +23,8 @@ pub(super) fn spin_latches(Lowered { function, loops, .. }: &Lowered) -> FxHashS
 }
 
 impl Emitter<'_> {
-    pub(super) fn block(&mut self, block: Block) -> code::Block {
-        let function = &self.lowered.function;
+    pub(super) fn block(&mut self, block: Block) -> code::Block<Step> {
+        let Lowered { function, loops, tables, .. } = self.lowered;
         let comparison = self.comparison(block);
         let count = function[block].insts.len() - usize::from(comparison.is_some());
         function[block].insts[..count].iter().for_each(|&value| self.instruction(value));
@@ -33,9 +33,11 @@ impl Emitter<'_> {
             Exit::Return => code::Exit::Return,
             Exit::Jump(target) => {
                 let edge = self.edge(block, target);
-                steps.extend(edge.copies);
-                if self.spin_latches.contains(&block) {
-                    code::Exit::Retry(edge.target)
+                steps.extend(edge.moves);
+                let may_spin = self.spin_latches.contains(&block);
+                let is_latch = loops.position(target) <= loops.position(block);
+                if may_spin || (is_latch && tables.variant.observes_loops) {
+                    code::Exit::Loop { header: edge.target, may_spin }
                 } else {
                     code::Exit::Jump(edge.target)
                 }
@@ -57,7 +59,8 @@ impl Emitter<'_> {
         code::Block { steps, exit }
     }
 
-    /// The block's last instruction, if its branch can do that itself, and whether it is negated.
+    /// If the block ends in a uniform comparison that only its branch uses: that comparison, which
+    /// the exit can make itself, and whether it is negated.
     fn comparison(&mut self, block: Block) -> Option<(Comparison, bool)> {
         use Op::*;
         let function = &self.lowered.function;
@@ -70,7 +73,7 @@ impl Emitter<'_> {
         let is_own = function[block].insts.last() == Some(&test) && self.uses[test.index()] == 1;
         if !is_own
             || !self.input(test).is_uniform()
-            || targets.iter().any(|&to| !self.edge(block, to).copies.is_empty())
+            || targets.iter().any(|&to| !self.edge(block, to).moves.is_empty())
         {
             return None;
         }
@@ -93,7 +96,7 @@ impl Emitter<'_> {
     }
 
     /// Gives the phis of `to` their values, as if all at once.
-    fn edge(&mut self, from: Block, to: Block) -> Edge {
+    fn edge(&mut self, from: Block, to: Block) -> Edge<Step> {
         let Lowered { function, loops, uniformity, .. } = self.lowered;
         let phis = function.phis(to);
         if !phis.is_empty() {
@@ -107,9 +110,10 @@ impl Emitter<'_> {
                 phis.iter().map(|&phi| (self.input(phi), self.input(function[phi].args[edge])));
             self.parallel_copy(moves.filter(|(to, from)| to != from).collect(), is_masked);
         }
-        Edge { target: loops.position(to) as u32, copies: std::mem::take(&mut self.steps) }
+        Edge { target: loops.position(to) as u32, moves: std::mem::take(&mut self.steps) }
     }
 
+    /// Orders moves, given by target, so that none overwrites what a later one reads.
     fn parallel_copy(&mut self, mut sources: FxHashMap<Reg, Reg>, is_masked: bool) {
         let mut readers = FxHashMap::<Reg, u32>::default();
         sources.values().for_each(|&source| *readers.entry(source).or_default() += 1);
@@ -145,7 +149,7 @@ impl Emitter<'_> {
         self.steps.push(match op.varying(self.simd, 0) {
             _ if to.is_uniform() => Step::Lanes(op.uniform(self.simd), operands),
             Some(run) if !is_masked && !from.is_uniform() => Step::Lanes(run, operands),
-            _ => Step::Blend(execute::blend_fn(to, from, is_masked, self.simd), operands),
+            _ => Step::Move { to, from, is_masked },
         });
     }
 }

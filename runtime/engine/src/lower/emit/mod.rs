@@ -2,12 +2,12 @@
 
 mod accesses;
 mod blocks;
+mod calls;
 
+use super::Lowered;
 use super::registers::Class;
-use super::{Copies, Lowered};
-use crate::execute::code::{self, Call, Code, PatternStep, Reg, Step};
-use crate::execute::{self, PATTERN_HEADER};
-use crate::ir::{Action, Block, Value, Width};
+use crate::code::{self, Call, Code, Input, PATTERN_HEADER, Reg, RegisterFile, Step};
+use crate::ir::{Action, Block, Object, Value, Width};
 use cacl_builtins::lanes::{LaneFn, Operands, Simd};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,6 +21,7 @@ struct Emitter<'a> {
     simd: Simd,
     /// Where each class starts in the file, and how far apart its registers are.
     classes: [(usize, usize); 4],
+    /// The registers of the parts of each instruction that has several results.
     parts: FxHashMap<Value, [Option<Reg>; 4]>,
     uses: Vec<u32>,
     spin_latches: FxHashSet<Block>,
@@ -54,13 +55,13 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
     for value in function.placed() {
         if let Action::Part(index) = function[value].action {
             let register = emitter.register(value);
-            emitter.parts.entry(function[value].args[0]).or_default()[usize::from(index)] =
+            emitter.parts.entry(function[value].operand()).or_default()[usize::from(index)] =
                 register;
         }
     }
-    let mut blocks: Vec<code::Block> =
+    let mut blocks: Vec<code::Block<Step>> =
         loops.order.iter().map(|&block| emitter.block(block)).collect();
-    // No lanes wait at a header, so a latch can make the header's test itself.
+    // Loop rotation: no lanes wait at a header, so if it only tests, the latch can test instead.
     for each in &loops.all {
         let [header, latch] = [each.span.start, each.span.end - 1];
         if let (true, code::Exit::Jump(_)) = (blocks[header].steps.is_empty(), &blocks[latch].exit)
@@ -77,16 +78,15 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
             blocks[number].exit = code::Exit::Return;
         }
     }
-    let leaves = function.insts.iter().enumerate().filter(|(_, inst)| inst.action.is_leaf());
-    let leaves = leaves
-        .filter_map(|(index, inst)| Some((inst.action, emitter.register(Value(index as u32))?)));
-    Code {
-        leaves: leaves.collect(),
+    let values = (0..function.insts.len() as u32).map(Value);
+    let inputs = values.filter_map(|value| emitter.input_for(value).zip(emitter.register(value)));
+    let registers = RegisterFile {
+        inputs: inputs.collect(),
         spare_pattern: emitter.spare(Class::Pattern, 0).offset,
-        blocks,
-        file_size: emitter.file_size,
+        size: emitter.file_size,
         lanes,
-    }
+    };
+    Code { blocks, registers, tables: lowered.tables.clone() }
 }
 
 impl Emitter<'_> {
@@ -107,6 +107,15 @@ impl Emitter<'_> {
         self.register(value).expect("a value that is read has a register")
     }
 
+    fn optional_input(&self, value: Value) -> Reg {
+        if value.is_present() { self.input(value) } else { Reg::default() }
+    }
+
+    fn object_number(&self, object: Object) -> Option<u32> {
+        self.lowered.object_numbers[object.index()]
+    }
+
+    /// One of the registers that no value has.
     fn spare(&self, class: Class, number: u32) -> Reg {
         self.locate(class, self.lowered.registers.counts[class as usize] + number)
     }
@@ -115,8 +124,8 @@ impl Emitter<'_> {
         Reg { stride: width.bytes() as u32, ..self.spare(Class::Wide, number as u32) }
     }
 
-    /// The value on lanes, broadcast to the scratch register of that number if it is uniform.
-    fn on_lanes(&mut self, value: Value, number: usize) -> Reg {
+    /// The value in a varying register. A uniform one is broadcast to this scratch register.
+    fn varying(&mut self, value: Value, number: usize) -> Reg {
         let register = self.input(value);
         if !register.is_uniform() {
             return register;
@@ -130,70 +139,89 @@ impl Emitter<'_> {
         self.parts.get(&value).copied().unwrap_or([self.register(value), None, None, None])
     }
 
-    fn instruction(&mut self, value: Value) {
-        let Lowered { function, objects, .. } = self.lowered;
-        let (inst, simd) = (&function[value], self.simd);
-        match inst.action {
-            Action::Phi | Action::Part(_) => {}
-            Action::Forget(_) if !self.lowered.variant.tracks_uninitialised => {}
-            Action::Op(op) => {
-                self.pure(value, op.uniform(simd), |mix| op.varying(simd, mix));
-                self.join_factors(value);
-            }
-            Action::Math(math) => {
-                self.pure(value, math.uniform(simd), |mix| math.varying(simd, mix))
-            }
-            Action::Memory(memory) => self.memory(value, memory),
-            Action::Pattern(key) => {
-                let replicated = key.replicated.and_then(|object| objects.number(object));
-                let copies =
-                    replicated.map_or(Copies::One, |number| objects.placed[number as usize].copies);
-                let step = PatternStep {
-                    out: self.input(value).offset,
-                    index: self.input(inst.args[0]),
-                    scale: key.scale,
-                    bytes: key.bytes,
-                    replicated,
-                    consecutive_step: PatternStep::consecutive_step(key.bytes, key.scale, copies),
-                };
-                self.steps
-                    .push(Step::Pattern(execute::pattern_fn(step.index, simd), Box::new(step)));
-            }
-            action => {
-                let first_on_lanes = match action {
-                    Action::ImageRead(_) => 2,
-                    Action::ImageWrite => 1,
-                    Action::Sorting(_) => 0,
-                    _ => usize::MAX,
-                };
-                let is_unused = |arg| {
-                    !matches!(action, Action::Sorting(_)) && function.as_constant(arg) == Some(0)
-                };
-                let input = |(number, &arg)| match number >= first_on_lanes && !is_unused(arg) {
-                    true => self.on_lanes(arg, number - first_on_lanes),
-                    false => self.input(arg),
-                };
-                let inputs = inst.args.iter().enumerate().map(input).collect();
-                let call = Call { action, site: inst.site, inputs, outputs: self.outputs(value) };
-                self.steps.push(Step::Call(Box::new(call)));
-            }
-        }
+    /// What the executor must put in the register of a leaf.
+    #[deny(clippy::wildcard_enum_match_arm)]
+    fn input_for(&self, value: Value) -> Option<Input> {
+        use Action::*;
+        Some(match self.lowered.function[value].action {
+            Const(bits) => Input::Const(bits),
+            Absent | Undef => Input::Const(0),
+            Param(index, offset, bytes) => Input::Param { index, offset, bytes },
+            Query(query) => Input::Query(query),
+            Batch(value) => Input::Batch(value),
+            Address(object) => Input::Address(self.object_number(object)?),
+            Tag(object) => Input::Tag(self.object_number(object)?),
+            Op(_) | Math(_) | Offset | Part(_) | Phi | Get(_) | Set(_) | Pattern(_) | Load(_)
+            | Store(_) | Atomic(..) | Memory(_) | Forget(_) | SpaceOf | Fence(_) | Barrier(..)
+            | Collective(..) | ImageRead(_) | ImageWrite | ImageQuery(_) | Printf(_) | Count(_)
+            | Sorting(_) | Check(_) => return None,
+        })
     }
 
-    fn pure(&mut self, value: Value, once: LaneFn, varying: impl Fn(u8) -> Option<LaneFn>) {
+    /// Writes the steps for an instruction in a block.
+    #[deny(clippy::wildcard_enum_match_arm)]
+    fn instruction(&mut self, value: Value) {
+        use Action::*;
+        let (inst, simd) = (&self.lowered.function[value], self.simd);
+        let call = match inst.action {
+            Op(op) => {
+                self.arithmetic(value, op.uniform(simd), |mix| op.varying(simd, mix));
+                return self.fuse_factors(value);
+            }
+            Math(math) => {
+                return self.arithmetic(value, math.uniform(simd), |mix| math.varying(simd, mix));
+            }
+            Pattern(key) => return self.pattern(value, key),
+            Memory(op) => return self.memory(value, op),
+            // An edge writes a phi, and the whole instruction writes its parts.
+            Phi | Part(_) => None,
+            Barrier(scope, fenced) => Some(Call::Barrier { site: inst.site, scope, fenced }),
+            Fence(semantics) => Some(Call::Fence(semantics)),
+            Collective(scope, collective) => Some(self.collective(value, scope, collective)),
+            ImageRead(sampling) => Some(self.image_read(value, sampling)),
+            ImageWrite => Some(self.image_write(value)),
+            ImageQuery(query) => Some(self.image_query(value, query)),
+            Printf(index) => Some(self.printf(value, index)),
+            SpaceOf => Some(Call::SpaceOf {
+                address: self.input(inst.operand()),
+                out: self.register(value),
+            }),
+            Sorting(part) => self.sorting(value, part),
+            Count(counter) => Some(Call::Count(counter)),
+            Check(what) => Some(Call::Check {
+                site: inst.site,
+                what,
+                is_uninitialised: self.input(inst.operand()),
+            }),
+            Forget(object) => {
+                let has_shadow = self.lowered.tables.variant.tracks_uninitialised;
+                self.object_number(object).filter(|_| has_shadow).map(Call::Forget)
+            }
+            Absent | Const(_) | Undef | Param(..) | Query(_) | Address(_) | Tag(_) | Batch(_) => {
+                unreachable!("a leaf is in no block")
+            }
+            Offset | Get(_) | Set(_) | Load(_) | Store(_) | Atomic(..) => {
+                unreachable!("the optimiser replaces {:?}", inst.action)
+            }
+        };
+        self.steps.extend(call.map(|call| Step::Call(Box::new(call))));
+    }
+
+    /// `lane_loop` takes a bit for each input that is uniform, and may have no loop for that mix.
+    fn arithmetic(&mut self, value: Value, once: LaneFn, lane_loop: impl Fn(u8) -> Option<LaneFn>) {
         let args = &self.lowered.function[value].args;
         let out = self.input(value);
         let is_uniform =
             |(index, &arg): (usize, &Value)| u8::from(self.input(arg).is_uniform()) << index;
         let mix = args.iter().enumerate().map(is_uniform).sum();
-        let direct = if out.is_uniform() { Some(once) } else { varying(mix) };
+        let direct = if out.is_uniform() { Some(once) } else { lane_loop(mix) };
         let mut operands = Operands { out: out.offset, inputs: [0; 3] };
         for (index, &arg) in args.iter().enumerate() {
             let register =
-                if direct.is_some() { self.input(arg) } else { self.on_lanes(arg, index) };
+                if direct.is_some() { self.input(arg) } else { self.varying(arg, index) };
             operands.inputs[index] = register.offset;
         }
-        let run = direct.or_else(|| varying(0)).expect("every operation takes varying inputs");
+        let run = direct.or_else(|| lane_loop(0)).expect("every operation takes varying inputs");
         self.steps.push(Step::Lanes(run, operands));
     }
 }

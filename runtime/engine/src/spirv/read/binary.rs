@@ -113,7 +113,7 @@ impl<'m> Instruction<'m> {
     }
 }
 
-pub(crate) fn opcode_name(opcode: u16) -> String {
+pub fn opcode_name(opcode: u16) -> String {
     match Op::from_u32(opcode.into()) {
         Some(op) => format!("Op{op:?}"),
         None => format!("opcode {opcode}"),

@@ -4,13 +4,12 @@ mod binary;
 mod decorations;
 mod function;
 
-pub(crate) use binary::opcode_name;
 pub use binary::{Instruction, Position};
 pub use function::{Block, Function, Line, Step};
 
 use super::{Id, Result};
 use crate::BuildError;
-use binary::Words;
+use binary::{Words, opcode_name};
 use decorations::Decorations;
 use rustc_hash::FxHashMap;
 use spirv::{AddressingModel, Decoration, ExecutionModel, MemoryModel, Op};

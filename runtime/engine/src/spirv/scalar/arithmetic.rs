@@ -40,7 +40,7 @@ impl<'c> Num<'c> {
     /// Applies an operation to the registers as they are.
     pub fn apply(self, pair: Pair, other: Self) -> Self {
         let args = [self, other.expect(self.ty)];
-        let result = self.code.op(self.ty.pick(pair), &args, self.ty);
+        let result = self.nums.op(self.ty.pick(pair), &args, self.ty);
         result.with_sign(self.is_signed)
     }
 
@@ -70,7 +70,7 @@ impl<'c> Num<'c> {
 
     fn compare(self, pair: Pair, other: Self) -> Self {
         let [a, b] = self.both_widened(other);
-        self.code.op(a.ty.pick(pair), &[a, b], Scalar::Bool)
+        self.nums.op(a.ty.pick(pair), &[a, b], Scalar::Bool)
     }
 
     pub fn eq(self, other: Self) -> Self {
@@ -137,7 +137,7 @@ impl<'c> Num<'c> {
         match test.as_constant() {
             Some(0) => if_false,
             Some(_) => if_true,
-            None => self.code.op(ty.pick([Select32, Select64]), &args, ty),
+            None => self.nums.op(ty.pick([Select32, Select64]), &args, ty),
         }
         .with_sign(if_true.is_signed)
     }
@@ -146,7 +146,7 @@ impl<'c> Num<'c> {
     pub fn fma(self, factor: Self, addend: Self) -> Self {
         let args = [self, factor.expect(self.ty), addend.expect(self.ty)];
         if self.ty != HALF {
-            return self.code.op(self.ty.pick([Fma32, Fma64]), &args, self.ty);
+            return self.nums.op(self.ty.pick([Fma32, Fma64]), &args, self.ty);
         }
         let [a, b, c] = args.map(|arg| arg.convert_float(DOUBLE, Rounding::RTE));
         a.fma(b, c).narrowed(HALF)
@@ -171,8 +171,8 @@ impl<'c> Num<'c> {
         args.extend(others.iter().map(|other| other.widened()));
         let math = first.ty.pick(pair);
         match result {
-            Some(ty) => self.code.math(math, &args, ty),
-            None => self.code.math(math, &args, first.ty).narrowed(self.ty),
+            Some(ty) => self.nums.math(math, &args, ty),
+            None => self.nums.math(math, &args, first.ty).narrowed(self.ty),
         }
     }
 

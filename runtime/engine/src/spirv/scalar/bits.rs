@@ -72,7 +72,7 @@ impl<'c> Num<'c> {
     }
 
     fn count(self, pair: Pair) -> Self {
-        self.code.op(self.ty.pick(pair), &[self], self.ty)
+        self.nums.op(self.ty.pick(pair), &[self], self.ty)
     }
 
     pub fn count_ones(self) -> Self {
@@ -121,7 +121,7 @@ pub fn regroup<'c>(parts: &[Num<'c>], ty: Scalar) -> Nums<'c> {
         }
     }
     if let Some(rest) = partial {
-        rest.code.require(false);
+        rest.nums.require(false);
     }
     result
 }
@@ -140,7 +140,7 @@ impl ops::Shl<u8> for Num<'_> {
     fn shl(self, count: u8) -> Self {
         match count {
             0 => self,
-            _ => self.shift_left(self.code.constant(count.into(), self.ty.register())),
+            _ => self.shift_left(self.nums.constant(count.into(), self.ty.register())),
         }
     }
 }
@@ -149,6 +149,6 @@ impl ops::Shr<u8> for Num<'_> {
     type Output = Self;
 
     fn shr(self, count: u8) -> Self {
-        self.shift_right(self.code.constant(count.into(), self.ty.register()))
+        self.shift_right(self.nums.constant(count.into(), self.ty.register()))
     }
 }

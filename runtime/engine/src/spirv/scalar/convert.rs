@@ -8,8 +8,8 @@ pub use spirv::FPRoundingMode as Rounding;
 
 impl<'c> Num<'c> {
     fn mismatch(self, ty: Scalar) -> Self {
-        self.code.require(false);
-        self.code.undefined(ty)
+        self.nums.require(false);
+        self.nums.undefined(ty)
     }
 
     /// Extends an integer by its sign, or truncates it.
@@ -23,9 +23,9 @@ impl<'c> Num<'c> {
         let extends_sign = self.is_signed && from < to;
         let whole = self.with_sign(extends_sign).widened();
         let whole = match (whole.ty, ty.register()) {
-            (INT, LONG) if extends_sign => self.code.op(Op::SignExtend, &[whole], LONG),
-            (INT, LONG) => self.code.op(Op::ZeroExtend, &[whole], LONG),
-            (LONG, INT) => self.code.op(Op::Truncate, &[whole], INT),
+            (INT, LONG) if extends_sign => self.nums.op(Op::SignExtend, &[whole], LONG),
+            (INT, LONG) => self.nums.op(Op::ZeroExtend, &[whole], LONG),
+            (LONG, INT) => self.nums.op(Op::Truncate, &[whole], INT),
             _ => whole,
         };
         let is_clean = from < to && !extends_sign;
@@ -51,8 +51,8 @@ impl<'c> Num<'c> {
         let mode = rounding as usize;
         let math = match (self.ty, ty) {
             (Scalar::Float(from), Scalar::Float(to)) if from == to => return self,
-            (FLOAT, DOUBLE) => return self.code.op(Op::F32ToF64, &[self], ty),
-            (DOUBLE, FLOAT) if mode == 0 => return self.code.op(Op::F64ToF32, &[self], ty),
+            (FLOAT, DOUBLE) => return self.nums.op(Op::F32ToF64, &[self], ty),
+            (DOUBLE, FLOAT) if mode == 0 => return self.nums.op(Op::F64ToF32, &[self], ty),
             (DOUBLE, FLOAT) => [F64ToF32Zero, F64ToF32Up, F64ToF32Down][mode - 1],
             (HALF, FLOAT) => F16ToF32,
             (HALF, DOUBLE) => F16ToF64,
@@ -60,7 +60,7 @@ impl<'c> Num<'c> {
             (DOUBLE, HALF) => [F64ToF16Even, F64ToF16Zero, F64ToF16Up, F64ToF16Down][mode],
             _ => return self.mismatch(ty),
         };
-        self.code.math(math, &[self], ty)
+        self.nums.math(math, &[self], ty)
     }
 
     pub fn int_to_float(self, ty: Scalar, rounding: Rounding) -> Self {
@@ -82,8 +82,8 @@ impl<'c> Num<'c> {
             _ => return self.mismatch(ty),
         };
         match (directed, rounding as usize) {
-            (Some(directed), mode @ 1..) => self.code.math(directed[mode - 1], &[whole], ty),
-            _ => self.code.op(nearest, &[whole], ty),
+            (Some(directed), mode @ 1..) => self.nums.math(directed[mode - 1], &[whole], ty),
+            _ => self.nums.op(nearest, &[whole], ty),
         }
     }
 
@@ -109,7 +109,7 @@ impl<'c> Num<'c> {
             (_, true) => [F32ToS64, F64ToS64],
             (_, false) => [F32ToU64, F64ToU64],
         };
-        let whole = self.code.op(rounded.ty.pick(pair), &[rounded], ty.register());
+        let whole = self.nums.op(rounded.ty.pick(pair), &[rounded], ty.register());
         let whole = whole.with_sign(to_signed);
         if saturates { whole.saturate(ty, to_signed) } else { whole.resize(ty) }
     }

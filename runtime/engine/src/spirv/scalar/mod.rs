@@ -1,6 +1,6 @@
 //! Typed scalars of any width, whose operators emit IR.
 //!
-//! Formulas read best without a `?` at each step, so a mismatch of types is noted in the `Code`,
+//! Formulas read best without a `?` at each step, so a mismatch of types is noted in the `NumBuilder`,
 //! and the translator asks for it after each instruction.
 
 mod arithmetic;
@@ -11,7 +11,7 @@ pub use bits::regroup;
 pub use convert::Rounding;
 
 use super::Result;
-use crate::ir::{Action, Builder, Function, Math, Op, Value, Width};
+use crate::ir::{Action, Builder, Function, Math, Op, Operands, Value, Width};
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell, RefMut};
 
@@ -68,16 +68,17 @@ impl Scalar {
     }
 }
 
-/// The function being built.
+/// Builds a function from typed scalars.
 #[derive(Default)]
-pub struct Code {
+pub struct NumBuilder {
     builder: RefCell<Builder>,
     has_mismatch: Cell<bool>,
 }
 
+/// An IR value, with the type that SPIR-V gives it.
 #[derive(Clone, Copy)]
 pub struct Num<'c> {
-    pub code: &'c Code,
+    pub nums: &'c NumBuilder,
     pub value: Value,
     pub ty: Scalar,
     /// SPIR-V's integers have no sign. This is how operators read it, and results inherit it.
@@ -86,7 +87,7 @@ pub struct Num<'c> {
 
 pub type Nums<'c> = SmallVec<[Num<'c>; 4]>;
 
-impl Code {
+impl NumBuilder {
     pub fn builder(&self) -> RefMut<'_, Builder> {
         self.builder.borrow_mut()
     }
@@ -108,7 +109,7 @@ impl Code {
 
     fn wrap(&self, value: Value, ty: Scalar) -> Num<'_> {
         self.require(self.builder().function[value].width == ty.width());
-        Num { code: self, value, ty, is_signed: false }
+        Num { nums: self, value, ty, is_signed: false }
     }
 
     pub fn emit(&self, action: Action, args: &[Num], ty: Scalar) -> Num<'_> {
@@ -116,6 +117,17 @@ impl Code {
         self.wrap(value, ty)
     }
 
+    /// As `emit`, for an action whose operands have names.
+    pub fn emit_with(&self, action: Action, operands: impl Operands, ty: Scalar) -> Num<'_> {
+        let value = self.builder().emit(action, &operands.args(), ty.width());
+        self.wrap(value, ty)
+    }
+
+    pub fn effect_with(&self, action: Action, operands: impl Operands) {
+        self.builder().effect(action, &operands.args());
+    }
+
+    /// Emits an instruction that has no result.
     pub fn effect(&self, action: Action, args: &[Num]) {
         self.builder().effect(action, &values(args));
     }
@@ -158,15 +170,15 @@ fn values(nums: &[Num]) -> SmallVec<[Value; 4]> {
 
 impl<'c> Num<'c> {
     pub fn action(self) -> Action {
-        self.code.builder().function[self.value].action
+        self.nums.builder().function[self.value].action
     }
 
     pub fn as_constant(self) -> Option<u64> {
-        self.code.builder().function.as_constant(self.value)
+        self.nums.builder().function.as_constant(self.value)
     }
 
     pub fn expect(self, ty: Scalar) -> Self {
-        self.code.require(self.ty == ty);
+        self.nums.require(self.ty == ty);
         self
     }
 
@@ -184,27 +196,27 @@ impl<'c> Num<'c> {
 
     /// The same register, read as another type.
     pub fn retype(self, ty: Scalar) -> Self {
-        self.code.wrap(self.value, ty).with_sign(self.is_signed)
+        self.nums.wrap(self.value, ty).with_sign(self.is_signed)
     }
 
     /// A constant of the same type, with these bits.
     pub fn like(self, bits: u64) -> Self {
-        self.code.constant(bits, self.ty).with_sign(self.is_signed)
+        self.nums.constant(bits, self.ty).with_sign(self.is_signed)
     }
 
     /// A constant of the same floating-point type.
     pub fn real(self, value: f64) -> Self {
-        let double = self.code.constant(value.to_bits(), DOUBLE);
+        let double = self.nums.constant(value.to_bits(), DOUBLE);
         double.convert_float(self.ty, Rounding::RTE)
     }
 
     /// The address this many bytes on.
     pub fn offset(self, bytes: Num) -> Self {
         if self.as_constant().is_some() {
-            return self.code.op(Op::Add64, &[self, bytes], LONG);
+            return self.nums.op(Op::Add64, &[self, bytes], LONG);
         }
         let (pointer, bytes) = (self.expect(LONG).value, bytes.expect(LONG).value);
-        let value = self.code.builder().offset(pointer, bytes);
-        self.code.wrap(value, LONG)
+        let value = self.nums.builder().offset(pointer, bytes);
+        self.nums.wrap(value, LONG)
     }
 }

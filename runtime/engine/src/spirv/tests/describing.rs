@@ -16,7 +16,7 @@ fn a_signature_has_the_kinds_names_and_attributes_of_the_source() {
     let params = signature.params.iter();
     let params: Vec<_> =
         params.map(|p| (p.kind, &*p.type_name, p.name.as_deref().unwrap())).collect();
-    let image = ParamKind::Image { kind: Kind::Two, reads: false, writes: true };
+    let image = ParamKind::Image { kind: Kind::Two, is_depth: false, reads: false, writes: true };
     let expected = [
         (ParamKind::Pointer(Space::Global), "uint4*", "a"),
         (ParamKind::Value(32), "S", "s"),
@@ -62,4 +62,29 @@ fn either_byte_order_is_read() {
     let words = assemble("", "OpStore %out %one", "");
     let swapped = words.iter().map(|word| word.swap_bytes()).collect();
     assert_eq!(link(&[swapped]).unwrap().kernels[0].0.name, "k");
+}
+
+#[test]
+fn the_text_of_real_kernels_reads_back_as_the_same_ir() {
+    use crate::ir::text::{parse, print};
+    let linked = link(&[compile(include_str!("seed.cl"))]).unwrap();
+    let variables = crate::variables::Variables::new(linked.variables).unwrap();
+    let variant = crate::variant::Variant {
+        spans_items: [true; 3].into(),
+        is_optimised: true,
+        ..Default::default()
+    };
+    for (signature, mut function) in linked.kernels {
+        crate::optimise::prepare(&mut function, &signature.name);
+        let prepared = print(&function);
+        crate::optimise::finish(&mut function, &signature.name, variant, &variables);
+        for text in [prepared, print(&function)] {
+            let read = parse(&text).unwrap();
+            assert_eq!(crate::analyse::verify(&read), Ok(()));
+            // An object without a name of its own is known by its number, which may change.
+            let unnumbered = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+            assert_eq!(unnumbered(&print(&read)), unnumbered(&text));
+            assert_eq!(print(&parse(&print(&read)).unwrap()), print(&read));
+        }
+    }
 }

@@ -1,9 +1,10 @@
-//! Damaged modules give an error, or well-formed IR that the later stages take: never a panic.
+//! A damaged module is refused, or else goes through the optimiser, its verifier, lowering and a run
+//! without a panic and without touching memory that is not its own.
 //!
 //! `CACL_FUZZ_ROUNDS` makes the run longer.
 
+use super::running::run_in_every_mode;
 use super::*;
-use crate::ir::{Action, Function, Width};
 use crate::{BuildOptions, Program};
 
 /// Damages the operands or the opcode of one instruction, or moves it.
@@ -25,27 +26,10 @@ fn mutate(random: &mut fastrand::Rng, instructions: &mut Vec<Vec<u32>>, bound: u
     }
 }
 
-fn assert_widths(function: &Function) {
-    for inst in &function.insts {
-        let widths: Vec<_> = inst.args.iter().map(|&arg| function[arg].width).collect();
-        let (inputs, output) = match inst.action {
-            Action::Op(op) => (op.inputs().to_vec(), op.output()),
-            Action::Math(math) => (math.inputs().to_vec(), math.output()),
-            Action::Offset => (vec![Width::W64; 2], Width::W64),
-            Action::Load(access) => (vec![Width::W64], access.width()),
-            Action::Store(access) => (vec![Width::W64, access.width()], inst.width),
-            Action::ImageRead(_) => (vec![Width::W32; 5], inst.width),
-            Action::ImageWrite => (vec![Width::W32; 8], inst.width),
-            _ => continue,
-        };
-        assert_eq!((widths, inst.width), (inputs, output), "{inst:?}");
-    }
-}
-
 #[test]
-fn damaged_modules_never_panic() {
+fn damaged_modules_are_refused_or_run_safely() {
     let words = compile(include_str!("seed.cl"));
-    assert_eq!(link(std::slice::from_ref(&words)).unwrap().kernels.len(), 3);
+    assert_eq!(link(std::slice::from_ref(&words)).unwrap().kernels.len(), 4);
     let (header, mut rest) = words.split_at(5);
     let mut original = Vec::new();
     while let Some(&first) = rest.first() {
@@ -54,7 +38,7 @@ fn damaged_modules_never_panic() {
     original.retain(|instruction| instruction[0] as u16 != spirv::Op::Line as u16);
 
     let rounds = std::env::var("CACL_FUZZ_ROUNDS").map_or(600, |text| text.parse().unwrap());
-    let mut accepted = 0;
+    let (mut accepted, mut launches) = (0, 0);
     for seed in 0..rounds {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut instructions = original.clone();
@@ -67,11 +51,14 @@ fn damaged_modules_never_panic() {
         let module = [header, &instructions.concat()].concat();
         let outcome = std::panic::catch_unwind(|| {
             let modules = [Module::parse(&to_bytes(&module)).ok()?];
-            let kernels = translate(&modules, true).ok()?.kernels;
-            kernels.iter().for_each(|(_, function)| assert_widths(function));
-            Program::build(&modules, &BuildOptions::default()).ok().map(drop)
+            let program =
+                Program::build(&modules, &BuildOptions { coverage: seed % 4 == 0 }).ok()?;
+            Some(program.kernels().iter().map(|kernel| run_in_every_mode(kernel)).sum::<usize>())
         });
-        accepted += u64::from(outcome.unwrap_or_else(|_| panic!("seed {seed}")).is_some());
+        if let Some(count) = outcome.unwrap_or_else(|_| panic!("seed {seed}")) {
+            (accepted, launches) = (accepted + 1, launches + count as u64);
+        }
     }
+    assert!(launches > 10 * accepted, "{launches} launches of {accepted} modules");
     assert!((rounds / 20..rounds * 19 / 20).contains(&accepted), "{accepted} accepted");
 }

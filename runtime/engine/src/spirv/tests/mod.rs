@@ -3,6 +3,7 @@
 mod describing;
 mod fuzz;
 mod refusals;
+mod running;
 
 use super::{Linked, Module, translate};
 use cacl_clc::{ALL_EXTENSIONS, Compiler, Options, Request, Source, Stage, to_bytes};

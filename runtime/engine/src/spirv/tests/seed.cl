@@ -37,3 +37,18 @@ kernel void groups(global int *data, read_only image2d_t in, write_only image3d_
   barrier(CLK_LOCAL_MEM_FENCE);
   write_imagef(out, (int4)(sum), read_imagef(in, nearest, get_image_dim(in)));
 }
+
+kernel void loops(volatile global uint *sums, global float *data, local int *tile, constant int *ends) {
+  local int other[8], *front = tile, *back = other;
+  int id = get_global_id(0), own[4] = {id};
+  float sum = 0;
+  for (int i = 0; i < ends[id & 3]; i++) sum = fma(data[id * 4 + i], data[i], sum);
+  for (int i = 0; i < 3; i++) {
+    front[get_local_id(0)] = own[i + (id & 1)]++ / (i + 3);
+    local int *old = front;
+    front = back, back = old;
+  }
+  uint old;
+  do old = *sums; while (atomic_cmpxchg(sums, old, as_uint(as_float(old) + sum)) != old);
+  atomic_add(sums + 1 + *back % 3, 1);
+}

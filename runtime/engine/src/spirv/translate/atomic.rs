@@ -1,16 +1,16 @@
-//! Atomic instructions and fences. Every scope is served as the widest.
+//! Atomic instructions and fences.
 
 use super::{Operation, Translator, one};
-use crate::ir::{self, Action, Atomic, Op::*, Order};
+use crate::ir::{self, Action, Atomic, MemoryScope, Op::*, Semantics, Value, operands};
 use crate::spirv::Result;
 use crate::spirv::read::Instruction;
 use crate::spirv::scalar::{INT, Num, Nums, Scalar};
 use crate::spirv::types::Field;
-use spirv::{MemorySemantics, Op};
+use spirv::{MemorySemantics, Op, Scope};
 
 impl<'c> Translator<'c> {
     /// Semantics that are not known until the kernel runs count as the strongest.
-    pub(super) fn semantics(
+    pub(super) fn memory_semantics(
         &mut self,
         instruction: Instruction,
         index: usize,
@@ -21,40 +21,50 @@ impl<'c> Translator<'c> {
         }))
     }
 
-    fn order(&mut self, instruction: Instruction, index: usize) -> Result<Order> {
-        let semantics = self.semantics(instruction, index)?;
+    /// Reads a scope at `index` and the memory semantics after it. A scope that is not known until
+    /// the kernel runs counts as the widest.
+    fn semantics(&mut self, instruction: Instruction, index: usize) -> Result<Semantics> {
+        let scope = self.scalar(instruction, index)?.as_constant();
+        let order = self.memory_semantics(instruction, index + 1)?;
         let both = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
-        Ok(Order {
-            acquire: semantics.intersects(both | MemorySemantics::ACQUIRE),
-            release: semantics.intersects(both | MemorySemantics::RELEASE),
+        Ok(Semantics {
+            acquires: order.intersects(both | MemorySemantics::ACQUIRE),
+            releases: order.intersects(both | MemorySemantics::RELEASE),
+            scope: match scope.and_then(|bits| Scope::from_u32(bits as u32)) {
+                Some(Scope::Invocation) => MemoryScope::WorkItem,
+                Some(Scope::Subgroup) => MemoryScope::SubGroup,
+                Some(Scope::Workgroup) => MemoryScope::WorkGroup,
+                Some(Scope::Device) => MemoryScope::Device,
+                _ => MemoryScope::AllDevices,
+            },
         })
     }
 
     pub(super) fn fence(&mut self, instruction: Instruction) -> Result<()> {
-        let order = self.order(instruction, 1)?;
-        self.code.effect(Action::Fence(order), &[]);
+        let semantics = self.semantics(instruction, 0)?;
+        self.nums.effect(Action::Fence(semantics), &[]);
         Ok(())
     }
 
     pub(super) fn atomic_store(&mut self, instruction: Instruction) -> Result<()> {
         let value = match instruction.op {
-            Op::AtomicFlagClear => self.code.constant(0, INT),
+            Op::AtomicFlagClear => self.nums.constant(0, INT),
             _ => self.scalar(instruction, 3)?,
         };
-        let order = self.order(instruction, 2)?;
-        self.emit_atomic(instruction, Atomic::Store, order, value.ty, &[value])?;
+        let semantics = self.semantics(instruction, 1)?;
+        self.emit_atomic(instruction, Atomic::Store, semantics, value.ty, &[value])?;
         Ok(())
     }
 
     pub(super) fn atomic(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
         let rest = operation.rest;
-        let order = self.order(rest, 2)?;
+        let semantics = self.semantics(rest, 1)?;
         if rest.op == Op::AtomicFlagTestAndSet {
-            let set = self.code.constant(1, INT);
-            let old = self.emit_atomic(rest, Atomic::Exchange, order, INT, &[set])?;
+            let set = self.nums.constant(1, INT);
+            let old = self.emit_atomic(rest, Atomic::Exchange, semantics, INT, &[set])?;
             return one(old.ne(old.like(0)));
         }
-        let unit = self.code.constant(1, operation.ty.component()?);
+        let unit = self.nums.constant(1, operation.ty.component()?);
         let atomic = kind(rest.op, unit.ty)?;
         let values = match (atomic, rest.op) {
             (Atomic::Load, _) => vec![],
@@ -62,29 +72,31 @@ impl<'c> Translator<'c> {
             (_, Op::AtomicIIncrement | Op::AtomicIDecrement) => vec![unit],
             _ => vec![self.scalar(rest, 3)?],
         };
-        one(self.emit_atomic(rest, atomic, order, unit.ty, &values)?)
+        one(self.emit_atomic(rest, atomic, semantics, unit.ty, &values)?)
     }
 
-    /// The first operand is the pointer.
+    /// The first operand is the pointer. `values` are the value and the comparand, as far as the
+    /// atomic takes them.
     pub(super) fn emit_atomic(
         &mut self,
-        operands: Instruction,
+        instruction: Instruction,
         atomic: Atomic,
-        mut order: Order,
+        mut semantics: Semantics,
         scalar: Scalar,
         values: &[Num<'c>],
     ) -> Result<Num<'c>> {
         if !scalar.bits().is_multiple_of(32) {
             refuse!("atomics of {} bits are not supported", scalar.bits());
         }
-        let pointer = self.pointer(operands, 0)?;
-        order.acquire &= atomic != Atomic::Store;
-        order.release &= atomic != Atomic::Load;
+        let pointer = self.pointer(instruction, 0)?;
+        semantics.acquires &= atomic != Atomic::Store;
+        semantics.releases &= atomic != Atomic::Load;
         self.describe_access(scalar.bytes(), scalar.bytes());
         let (access, address) = pointer.location().access(Field { scalar, offset: 0 });
-        let mut args = Nums::from_slice(&[address]);
-        args.extend(values.iter().map(|value| value.expect(scalar)));
-        Ok(self.code.emit(Action::Atomic(access, atomic, order), &args, scalar))
+        let mut values = values.iter().map(|value| value.expect(scalar).value);
+        let [value, comparand] = [(); 2].map(|()| values.next().unwrap_or(Value::ABSENT));
+        let given = operands::Access { comparand, ..operands::Access::store(address.value, value) };
+        Ok(self.nums.emit_with(Action::Atomic(access, atomic, semantics), given, scalar))
     }
 }
 

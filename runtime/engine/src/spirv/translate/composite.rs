@@ -36,7 +36,7 @@ impl<'c> Translator<'c> {
             Op::VectorShuffle => {
                 let mut both = first.parts;
                 both.extend(self.parts(rest, 1)?);
-                let undefined = self.code.undefined(operation.ty.component()?);
+                let undefined = self.nums.undefined(operation.ty.component()?);
                 let pick = |&index: &u32| match both.get(index as usize) {
                     Some(&part) => Ok(part),
                     None if index == UNDEFINED => Ok(undefined),
@@ -72,7 +72,7 @@ impl<'c> Translator<'c> {
     pub(super) fn select(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
         let rest = operation.rest;
         let (tests, a, b) = (self.parts(rest, 0)?, self.parts(rest, 1)?, self.parts(rest, 2)?);
-        self.code.require(a.len() == b.len() && (tests.len() == 1 || tests.len() == a.len()));
+        self.nums.require(a.len() == b.len() && (tests.len() == 1 || tests.len() == a.len()));
         let choices = tests.iter().cycle().zip(a.into_iter().zip(b));
         Ok(choices.map(|(test, (a, b))| test.select(a, b)).collect())
     }

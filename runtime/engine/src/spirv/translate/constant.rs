@@ -2,7 +2,7 @@
 
 use super::{Translator, Val, one};
 use crate::spirv::read::Instruction;
-use crate::spirv::scalar::{Code, Num, Nums, Scalar};
+use crate::spirv::scalar::{Num, NumBuilder, Nums, Scalar};
 use crate::spirv::types::{HANDLE, Type};
 use crate::spirv::{Id, Result};
 use spirv::{Decoration, Op};
@@ -16,11 +16,11 @@ impl<'c> Translator<'c> {
             return Ok(value.clone());
         }
         let definition = self.index().definition(id)?;
-        let block = mem::take(&mut self.code.builder().block);
+        let block = mem::take(&mut self.nums.builder().block);
         let locals = mem::take(&mut self.locals);
         let value = self.deeper("constants", |this| this.evaluate(id, definition))?;
         self.locals = locals;
-        self.code.builder().block = block;
+        self.nums.builder().block = block;
         self.globals.insert(symbol, value.clone());
         Ok(value)
     }
@@ -36,10 +36,10 @@ impl<'c> Translator<'c> {
     pub(super) fn filled(
         &mut self,
         ty: &Type,
-        make: fn(&'c Code, Scalar) -> Num<'c>,
+        make: fn(&'c NumBuilder, Scalar) -> Num<'c>,
     ) -> Result<Nums<'c>> {
         let fields = ty.fields()?.iter();
-        Ok(fields.map(|field| make(self.code, field.scalar)).collect())
+        Ok(fields.map(|field| make(self.nums, field.scalar)).collect())
     }
 
     fn evaluate(&mut self, id: Id, definition: Instruction<'c>) -> Result<Val<'c>> {
@@ -50,24 +50,24 @@ impl<'c> Translator<'c> {
         let mut operation = self.operation(definition)?;
         let (rest, ty) = (operation.rest, operation.ty.clone());
         let spec_id = self.index().decorations.literal(id, Decoration::SpecId);
-        let given = spec_id.and_then(|id| self.program.modules[self.unit].specialised.get(&id));
+        let given = spec_id.and_then(|id| self.linker.modules[self.unit].specialised.get(&id));
         let parts = match definition.op {
             Variable => one(self.module_variable(&operation)?)?,
-            Undef => self.filled(&ty, Code::undefined)?,
-            ConstantNull => self.filled(&ty, |code, scalar| code.constant(0, scalar))?,
+            Undef => self.filled(&ty, NumBuilder::undefined)?,
+            ConstantNull => self.filled(&ty, |nums, scalar| nums.constant(0, scalar))?,
             ConstantTrue | ConstantFalse | SpecConstantTrue | SpecConstantFalse => {
                 let default = matches!(definition.op, ConstantTrue | SpecConstantTrue);
                 let is_true = given.map_or(default, |&bits| bits != 0);
-                one(self.code.constant(u64::MAX * u64::from(is_true), Scalar::Bool))?
+                one(self.nums.constant(u64::MAX * u64::from(is_true), Scalar::Bool))?
             }
             Constant | SpecConstant => {
                 let high = u64::from(rest.get(1).unwrap_or(0));
                 let bits = given.copied().unwrap_or(high << 32 | u64::from(rest.get(0)?));
                 let scalar = ty.component()?;
-                self.code.require(scalar != Scalar::Bool);
-                one(self.code.constant(bits, scalar))?
+                self.nums.require(scalar != Scalar::Bool);
+                one(self.nums.constant(bits, scalar))?
             }
-            ConstantSampler => one(self.code.constant(sampler_bits(rest)?, HANDLE))?,
+            ConstantSampler => one(self.nums.constant(sampler_bits(rest)?, HANDLE))?,
             SpecConstantOp => {
                 let op = Op::from_u32(rest.get(0)?).filter(|&op| is_pure(op));
                 let Some(op) = op else {

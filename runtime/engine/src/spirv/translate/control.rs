@@ -1,7 +1,7 @@
 //! Control flow: inlines calls, and joins blocks by branches, switches and phis.
 
 use super::{Translator, Val, blame};
-use crate::ir::{self, Access, Action, SiteData, Space, Storage};
+use crate::ir::{self, Access, Action, SiteData, Space, Storage, operands};
 use crate::spirv::read::{Block, Function, Instruction, Line, Step};
 use crate::spirv::scalar::{Num, Nums, Scalar};
 use crate::spirv::{Id, Result, link::Symbol};
@@ -23,45 +23,52 @@ struct Frame<'c> {
     returns: Vec<(ir::Block, Nums<'c>)>,
 }
 
-/// The addresses of objects that carry scalars between blocks, and the scalars' types.
+/// Private objects that carry scalars from one block to another: the address and the type of each.
 type Slots<'c> = Vec<(Num<'c>, Scalar)>;
 
 impl<'c> Translator<'c> {
     pub(super) fn add_block(&self) -> ir::Block {
-        self.code.builder().function.add_block()
+        self.nums.builder().function.add_block()
     }
 
     pub(super) fn enter(&self, block: ir::Block) {
-        self.code.builder().block = block;
+        self.nums.builder().block = block;
     }
 
     pub(super) fn jump(&self, target: ir::Block) {
-        self.code.builder().jump(target);
+        self.nums.builder().jump(target);
     }
 
     pub(super) fn branch(&self, test: Num, if_true: ir::Block, if_false: ir::Block) {
         let test = test.expect(Scalar::Bool).value;
-        self.code.builder().branch(test, if_true, if_false);
+        self.nums.builder().branch(test, if_true, if_false);
     }
 
     pub(super) fn slots(&self, types: impl Iterator<Item = Scalar>) -> Slots<'c> {
         let slot = |ty: Scalar| {
             let size = ty.register().bytes();
-            let object = self.add_object(Arc::default(), Storage::Private { size, align: size });
+            let object = self.add_object(Arc::default(), Storage::Private(size, size));
             (self.address(object), ty)
         };
         types.map(slot).collect()
     }
 
     pub(super) fn fill_slots(&self, slots: &Slots<'c>, parts: &[Num<'c>]) {
-        self.code.require(slots.len() == parts.len());
+        self.nums.require(slots.len() == parts.len());
         for (&(address, ty), part) in slots.iter().zip(parts) {
-            self.code.effect(Action::Store(slot_access(ty)), &[address, part.expect(ty)]);
+            let store = operands::Access::store(address.value, part.expect(ty).value);
+            self.nums.effect_with(Action::Store(slot_access(ty)), store);
         }
     }
 
     pub(super) fn read_slots(&self, slots: &Slots<'c>) -> Nums<'c> {
-        let read = |&(address, ty)| self.code.emit(Action::Load(slot_access(ty)), &[address], ty);
+        let read = |&(address, ty): &(Num, Scalar)| {
+            self.nums.emit_with(
+                Action::Load(slot_access(ty)),
+                operands::Access::load(address.value),
+                ty,
+            )
+        };
         slots.iter().map(read).collect()
     }
 
@@ -73,7 +80,7 @@ impl<'c> Translator<'c> {
         arguments: Vec<Nums<'c>>,
         copies: bool,
     ) -> Result<Nums<'c>> {
-        let (callee, function) = self.program.function(callee)?;
+        let (callee, function) = self.linker.function(callee)?;
         let caller = (mem::replace(&mut self.unit, callee.unit), mem::take(&mut self.locals));
         let bound = self.bind(function, arguments, copies);
         bound.map_err(|error| crate::BuildError(format!("the call of `{name}`: {}", error.0)))?;
@@ -97,7 +104,8 @@ impl<'c> Translator<'c> {
         Ok(result)
     }
 
-    /// `copies` says that by-value parameters point to the caller's memory.
+    /// Gives the parameters their values. With `copies`, a by-value argument points to the caller's
+    /// memory, and the callee gets a copy.
     fn bind(&mut self, function: &Function, arguments: Vec<Nums<'c>>, copies: bool) -> Result<()> {
         if arguments.len() != function.params.len() {
             refuse!("it takes {} arguments, not {}", function.params.len(), arguments.len());
@@ -130,29 +138,29 @@ impl<'c> Translator<'c> {
             self.jump(after);
         }
         self.enter(after);
-        self.code.check()?;
+        self.nums.check()?;
         Ok(self.read_slots(&slots))
     }
 
     fn start_site(&self, frame: &Frame, step: Step, op: Op) -> ir::Site {
         let mut site = SiteData {
             function: frame.name.clone(),
-            opcode: op as u16,
+            opcode: Some(op),
             word: step.position,
             ..SiteData::default()
         };
         if let Some(Line { file, line, column }) = self.index().line(step) {
             (site.file, site.line, site.column) = (Some(file), line, column);
         }
-        let mut builder = self.code.builder();
+        let mut builder = self.nums.builder();
         builder.start_site(site);
         builder.site
     }
 
     fn block(&mut self, frame: &mut Frame<'c>, block: &'c Block) -> Result<()> {
         self.update = None;
-        for counter in self.program.coverage.of(self.symbol(block.label)).lines {
-            self.code.effect(Action::Count(counter), &[]);
+        for counter in self.linker.coverage.of(self.symbol(block.label)).lines {
+            self.nums.effect(Action::Count(counter), &[]);
         }
         for (index, &step) in block.steps.iter().enumerate() {
             let instruction = self.index().words.at(step.position);
@@ -172,19 +180,19 @@ impl<'c> Translator<'c> {
     }
 
     fn at_site<T>(&self, site: ir::Site, result: Result<T>) -> Result<T> {
-        result.map_err(|error| blame(&self.code.builder().function[site], error))
+        result.map_err(|error| blame(&self.nums.builder().function[site], error))
     }
 
     fn call(&mut self, instruction: Instruction<'c>, site: ir::Site) -> Result<()> {
         let callee = self.symbol(instruction.get(2)?);
-        let parts = if let Some(import) = self.program.import(callee) {
+        let parts = if let Some(import) = self.linker.import(callee) {
             let parts = self.operation(instruction).and_then(|call| self.import(import, &call));
             self.at_site(site, parts)?
         } else {
             let arguments = instruction.from(3).iter();
             let arguments = arguments.map(|&id| Ok(self.value(id)?.parts)).collect();
             let arguments = self.at_site(site, arguments)?;
-            let name = self.program.name(callee);
+            let name = self.linker.name(callee);
             self.deeper("calls", |this| this.inline(callee, name, arguments, true))?
         };
         self.update = None;
@@ -232,23 +240,23 @@ impl<'c> Translator<'c> {
                 let parts = if exit.op == Op::Return { Nums::new() } else { self.parts(exit, 0)? };
                 let ty = self.ty(frame.function.result_type)?;
                 let value = self.typed(ty, parts)?;
-                frame.returns.push((self.code.builder().block, value.parts));
+                frame.returns.push((self.nums.builder().block, value.parts));
             }
             Op::Unreachable => {}
             _ => return super::unsupported(),
         }
-        self.code.check()
+        self.nums.check()
     }
 
     /// The successors, each behind its coverage counter if it has one.
     fn targets(&self, frame: &Frame, block: &Block) -> Vec<ir::Block> {
         let mut targets: Vec<_> = block.successors.iter().map(|&next| frame.blocks[next]).collect();
-        let counters = self.program.coverage.of(self.symbol(block.label)).outcomes;
-        let here = self.code.builder().block;
+        let counters = self.linker.coverage.of(self.symbol(block.label)).outcomes;
+        let here = self.nums.builder().block;
         for (target, counter) in targets.iter_mut().zip(counters) {
             let edge = self.add_block();
             self.enter(edge);
-            self.code.effect(Action::Count(counter), &[]);
+            self.nums.effect(Action::Count(counter), &[]);
             self.jump(mem::replace(target, edge));
         }
         self.enter(here);

@@ -47,7 +47,7 @@ impl<'c> Translator<'c> {
         let (target, source) = (self.operand(instruction, 0)?, self.operand(instruction, 1)?);
         let (to, from) = (self.as_pointer(&target)?, self.as_pointer(&source)?);
         let (size, operands) = match instruction.op {
-            Op::CopyMemory => (self.code.constant(to.pointee.size, LONG), instruction.from(2)),
+            Op::CopyMemory => (self.nums.constant(to.pointee.size, LONG), instruction.from(2)),
             _ => (self.scalar(instruction, 2)?.resize(LONG), instruction.from(3)),
         };
         // The source may have memory operands of its own, after the target's.
@@ -108,10 +108,10 @@ impl<'c> Translator<'c> {
         let count = self.scalar(operands, 3)?.resize(LONG);
         let stride = self.scalar(operands, 4)?.resize(LONG);
         let (own, step) = self.place_in(scope);
-        // Any work-item may copy any element. Taking a neighbour's shows the race detector a copy
-        // that no barrier parts from each work-item's access to its own.
+        // Any work-item may copy any element. When accesses are observed, each copies its
+        // neighbour's, so that a missing barrier around the copy shows as a race.
         let neighbour = (own + own.like(1)) % step;
-        let first = own + (neighbour - own) * self.query(Query::IsWatched);
+        let first = own + (neighbour - own) * self.query(Query::IsObserved);
         self.repeat([first, count, step], |this, index| {
             let (spread, element) = (index * stride, &to.pointee);
             let indices = if to.space == Space::Local { [index, spread] } else { [spread, index] };

@@ -2,7 +2,7 @@
 
 use super::rule::Class;
 use super::{Operation, Translator, work_item};
-use crate::ir::{self, Action, Collective, Query, Scope};
+use crate::ir::{self, Action, Collective, Fenced, Query, Scope, operands};
 use crate::spirv::Result;
 use crate::spirv::read::{Instruction, describe};
 use crate::spirv::scalar::{INT, LONG, Num, Nums, Scalar};
@@ -20,29 +20,32 @@ impl<'c> Translator<'c> {
     pub(super) fn barrier(&mut self, instruction: Instruction) -> Result<()> {
         let scope = self.scope(instruction)?;
         let memory = match instruction.op {
-            Op::ControlBarrier => self.semantics(instruction, 2)?,
+            Op::ControlBarrier => self.memory_semantics(instruction, 2)?,
             _ => MemorySemantics::all(),
         };
         let local = memory.contains(MemorySemantics::WORKGROUP_MEMORY);
         let global = memory
             .intersects(MemorySemantics::CROSS_WORKGROUP_MEMORY | MemorySemantics::IMAGE_MEMORY);
-        self.code.effect(Action::Barrier { scope, local, global }, &[]);
+        self.nums.effect(Action::Barrier(scope, Fenced { local, global }), &[]);
         Ok(())
     }
 
     pub(super) fn collective(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
-        let (rest, code) = (operation.rest, self.code);
+        let (rest, nums) = (operation.rest, self.nums);
         let scope = self.scope(rest)?;
-        let emit = |collective, args: &[Num<'c>]| {
-            code.emit(Action::Collective(scope, collective), args, args[0].ty)
+        let emit_with = |collective, value: Num, others: operands::Collective| {
+            let given = operands::Collective { value: value.value, ..others };
+            nums.emit_with(Action::Collective(scope, collective), given, value.ty)
         };
+        let none = operands::Collective::default();
+        let emit = |collective, value| emit_with(collective, value, none);
         let operands_from = |index| Instruction { operands: rest.from(index), ..rest };
         match rest.op {
             Op::GroupAsyncCopy => self.async_copy(rest, scope),
             Op::GroupAll | Op::GroupAny => {
                 let op = if rest.op == Op::GroupAll { ir::Op::And32 } else { ir::Op::Or32 };
                 let test = self.scalar(rest, 1)?.expect(Scalar::Bool);
-                super::one(emit(Collective::Reduce(op), &[test]))
+                super::one(emit(Collective::Reduce(op), test))
             }
             Op::GroupBroadcast => {
                 let source = self.components(rest, 2)?;
@@ -52,14 +55,18 @@ impl<'c> Translator<'c> {
                         let axis = |at| {
                             source
                                 .get(at)
-                                .map_or(code.constant(0, LONG), |id: &Num<'c>| id.resize(LONG))
+                                .map_or(nums.constant(0, LONG), |id: &Num<'c>| id.resize(LONG))
                         };
                         work_item::linear([0, 1, 2].map(axis), self.vector(Query::LocalSize))
                     }
                 };
                 let index = index.resize(INT);
                 self.each(Class::Any, operands_from(1), 1, &|x| {
-                    emit(Collective::Broadcast, &[x[0], index])
+                    emit_with(
+                        Collective::Broadcast,
+                        x[0],
+                        operands::Collective { source: index.value, ..none },
+                    )
                 })
             }
             op => {
@@ -82,11 +89,18 @@ impl<'c> Translator<'c> {
                     };
                     let (value, combine) = (x[0].widened(), x[0].ty.pick(pair));
                     let result = match kind {
-                        GroupOperation::Reduce => emit(Collective::Reduce(combine), &[value]),
+                        GroupOperation::Reduce => emit(Collective::Reduce(combine), value),
                         GroupOperation::InclusiveScan => {
-                            emit(Collective::InclusiveScan(combine), &[value])
+                            emit(Collective::InclusiveScan(combine), value)
                         }
-                        _ => emit(Collective::ExclusiveScan(combine), &[value, identity.widened()]),
+                        _ => {
+                            let identity = identity.widened().value;
+                            emit_with(
+                                Collective::ExclusiveScan(combine),
+                                value,
+                                operands::Collective { identity, ..none },
+                            )
+                        }
                     };
                     result.narrowed(x[0].ty)
                 })

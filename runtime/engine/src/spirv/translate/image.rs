@@ -1,7 +1,7 @@
 //! Reads, writes and queries of images.
 
 use super::{Operation, Translator, one, unsupported};
-use crate::ir::{Action, ImageQuery, Sampling};
+use crate::ir::{Action, ImageQuery, Sampling, operands};
 use crate::spirv::Result;
 use crate::spirv::read::Instruction;
 use crate::spirv::scalar::{FLOAT, INT, Num, Nums, Rounding, Scalar};
@@ -41,22 +41,22 @@ impl<'c> Translator<'c> {
         if given.len() < needed {
             refuse!("the image needs {needed} coordinates");
         }
-        let zero = self.code.constant(0, INT);
+        let zero = self.nums.constant(0, INT);
         Ok([0, 1, 2].map(|axis| if axis < needed { to_word(given[axis].signed()) } else { zero }))
     }
 
     pub(super) fn image(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
-        let (rest, code) = (operation.rest, self.code);
+        let (rest, nums) = (operation.rest, self.nums);
         let (image, handles) = self.image_operand(rest)?;
-        let query = |query| code.emit(Action::ImageQuery(query), &handles[..1], INT);
+        let query = |query| nums.emit(Action::ImageQuery(query), &handles[..1], INT);
         match rest.op {
             Op::SampledImage => Ok(Nums::from_slice(&[handles[0], self.scalar(rest, 1)?])),
             Op::Image => one(handles[0]),
             Op::ImageQueryOrder => {
-                one(query(ImageQuery::ChannelOrder) - code.constant(FIRST_ORDER, INT))
+                one(query(ImageQuery::ChannelOrder) - nums.constant(FIRST_ORDER, INT))
             }
             Op::ImageQueryFormat => {
-                one(query(ImageQuery::ChannelType) - code.constant(FIRST_TYPE, INT))
+                one(query(ImageQuery::ChannelType) - nums.constant(FIRST_TYPE, INT))
             }
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {
                 let ty = operation.ty.component()?;
@@ -71,14 +71,16 @@ impl<'c> Translator<'c> {
                 let (sampling, sampler) = match (handles.get(1), x.ty) {
                     (Some(&sampler), FLOAT) => (Sampling::Float, sampler),
                     (Some(&sampler), _) => (Sampling::Integer, sampler),
-                    (None, INT) => (Sampling::None, code.constant(0, HANDLE)),
+                    (None, INT) => (Sampling::None, nums.constant(0, HANDLE)),
                     (None, _) => refuse!("a read without a sampler needs integer coordinates"),
                 };
                 let ty = operation.ty.component()?;
-                let texel =
-                    code.emit(Action::ImageRead(sampling), &[handles[0], sampler, x, y, z], INT);
+                let [image, sampler] = [handles[0], sampler].map(|it| it.expect(HANDLE).value);
+                let [x, y, z] = [x, y, z].map(|it| it.value);
+                let read = operands::ImageRead { image, sampler, x, y, z };
+                let texel = nums.emit_with(Action::ImageRead(sampling), read, INT);
                 let channels =
-                    [0, 1, 2, 3].map(|channel| code.emit(Action::Part(channel), &[texel], INT));
+                    [0, 1, 2, 3].map(|channel| nums.emit(Action::Part(channel), &[texel], INT));
                 let channels = channels.into_iter().take(operation.ty.scalars as usize);
                 Ok(channels.map(|channel| from_word(channel, ty)).collect())
             }
@@ -93,12 +95,14 @@ impl<'c> Translator<'c> {
         }
         let extra = check_image_operands(instruction.from(3))?;
         let is_signed = extra.contains(ImageOperands::SIGN_EXTEND);
-        let mut args = vec![handles[0]];
-        args.extend(self.coordinates(instruction, image)?.map(|axis| axis.expect(INT)));
+        let [x, y, z] = self.coordinates(instruction, image)?.map(|axis| axis.expect(INT).value);
         let texel = self.components(instruction, 2)?;
         let channel = |at| texel.get(at).map(|part: &Num<'c>| to_word(part.with_sign(is_signed)));
-        args.extend((0..4).map(|at| channel(at).unwrap_or(self.code.constant(0, INT))));
-        self.code.effect(Action::ImageWrite, &args);
+        let [red, green, blue, alpha] =
+            [0, 1, 2, 3].map(|at| channel(at).unwrap_or(self.nums.constant(0, INT)).value);
+        let image = handles[0].value;
+        let write = operands::ImageWrite { image, x, y, z, red, green, blue, alpha };
+        self.nums.effect_with(Action::ImageWrite, write);
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use super::memory::is_in;
 use super::rule::Class;
 use super::{Operation, Translator, atomic, one};
-use crate::ir::{Action, Order, Scope, Space};
+use crate::ir::{Action, Fenced, MemoryScope, Scope, Semantics, Space};
 use crate::spirv::read::Instruction;
 use crate::spirv::scalar::{DOUBLE, INT, Nums, Rounding};
 use crate::spirv::{Result, import::Import, types::HANDLE};
@@ -14,30 +14,32 @@ const CLK_GLOBAL_MEM_FENCE: u64 = 2;
 impl<'c> Translator<'c> {
     pub(super) fn import(&mut self, import: Import, call: &Operation<'c>) -> Result<Nums<'c>> {
         let arguments = Instruction { operands: call.rest.from(1), ..call.rest };
-        let code = self.code;
+        let nums = self.nums;
         let action = match import {
-            Import::Fence(order) => Action::Fence(order),
+            Import::Fence(semantics) => Action::Fence(semantics),
             Import::SubGroupBarrier => {
-                Action::Barrier { scope: Scope::SubGroup, local: true, global: true }
+                Action::Barrier(Scope::SubGroup, Fenced { local: true, global: true })
             }
             Import::Atomic { op, is_c11 } => {
                 let ty = call.ty.component()?;
                 let value = match arguments.get(1) {
                     Ok(_) => self.scalar(arguments, 1)?,
-                    Err(_) => code.constant(1, ty),
+                    Err(_) => nums.constant(1, ty),
                 };
-                let order = Order { acquire: is_c11, release: is_c11 };
+                // An explicit order or scope is served as the strongest.
+                let scope = if is_c11 { MemoryScope::AllDevices } else { MemoryScope::Device };
+                let semantics = Semantics { acquires: is_c11, releases: is_c11, scope };
                 return one(self.emit_atomic(
                     arguments,
                     atomic::kind(op, ty)?,
-                    order,
+                    semantics,
                     ty,
                     &[value],
                 )?);
             }
             Import::GetFence => {
                 let [local, global] = [CLK_LOCAL_MEM_FENCE, CLK_GLOBAL_MEM_FENCE]
-                    .map(|flag| code.constant(flag, INT));
+                    .map(|flag| nums.constant(flag, INT));
                 return one(
                     is_in(self.pointer(arguments, 0)?.address, Space::Local).select(local, global)
                 );
@@ -48,7 +50,7 @@ impl<'c> Translator<'c> {
             }
             Import::ImageQuery(query) => {
                 let image = self.scalar(arguments, 0)?.expect(HANDLE);
-                return one(code.emit(Action::ImageQuery(query), &[image], INT));
+                return one(nums.emit(Action::ImageQuery(query), &[image], INT));
             }
             Import::ToDouble => {
                 return self.each(Class::Any, arguments, 1, &|x| match x[0].ty.is_float() {
@@ -57,7 +59,7 @@ impl<'c> Translator<'c> {
                 });
             }
         };
-        code.effect(action, &[]);
+        nums.effect(action, &[]);
         Ok(Nums::new())
     }
 }

@@ -4,25 +4,25 @@ use super::memory::Location;
 use super::{Translator, blame, copy};
 use crate::analyse::Dominators;
 use crate::ir::{self, Action, Exit, Space, Storage};
-use crate::spirv::link::Program;
+use crate::spirv::link::Linker;
 use crate::spirv::read::{EntryPoint, Function};
-use crate::spirv::scalar::{Code, Num, Nums, Scalar};
+use crate::spirv::scalar::{Num, NumBuilder, Nums, Scalar};
 use crate::spirv::types::{Field, HANDLE, Shape};
 use crate::spirv::{Id, Result};
 use crate::{BuildError, Param, ParamKind, Signature};
 use spirv::Op;
 
 pub fn kernel(
-    program: &Program,
+    linker: &Linker,
     unit: usize,
     entry: &EntryPoint,
 ) -> Result<(Signature, ir::Function)> {
-    let code = Code::default();
-    let signature = Translator::new(program, &code, unit).kernel(entry);
+    let nums = NumBuilder::default();
+    let signature = Translator::new(linker, &nums, unit).kernel(entry);
     let in_kernel =
         |BuildError(reason)| BuildError(format!("{reason} (in kernel `{}`)", entry.name));
     let signature = signature.map_err(in_kernel)?;
-    let function = code.take();
+    let function = nums.take();
     if let Some(site) = undominated_use(&function) {
         let error = BuildError("it uses a value that is not defined on every path to it".into());
         return Err(in_kernel(blame(&function[site], error)));
@@ -83,7 +83,7 @@ impl<'c> Translator<'c> {
                 let name = param.name.as_deref().unwrap_or_default().into();
                 super::one(self.address(self.add_object(name, Storage::Argument(index, space))))
             }
-            (ParamKind::Image { .. }, _) => super::one(self.code.constant(index.into(), HANDLE)),
+            (ParamKind::Image { .. }, _) => super::one(self.nums.constant(index.into(), HANDLE)),
             (_, &Shape::Pointer(_, pointee)) => {
                 let pointee = self.ty(pointee)?;
                 let address = self.allocate(id, &pointee)?;
@@ -104,8 +104,7 @@ impl<'c> Translator<'c> {
 
     fn piece_of_argument(&self, index: u32, field: Field) -> Num<'c> {
         let (offset, bytes) = (field.offset as u32, field.scalar.bytes() as u8);
-        let bits =
-            self.code.emit(Action::Param { index, offset, bytes }, &[], Scalar::Int(8 * bytes));
+        let bits = self.nums.emit(Action::Param(index, offset, bytes), &[], Scalar::Int(8 * bytes));
         field.decode(bits)
     }
 }

@@ -19,12 +19,12 @@ pub struct Pointer<'c> {
 impl<'c> Translator<'c> {
     pub(super) fn ty(&mut self, id: Id) -> Result<Rc<Type>> {
         let symbol = self.symbol(id);
-        if let Some(ty) = self.program.types.borrow().get(&symbol) {
+        if let Some(ty) = self.linker.types.borrow().get(&symbol) {
             return Ok(ty.clone());
         }
         let declaration = self.index().definition(id)?;
         let ty = Rc::new(self.deeper("types", |this| this.declared_type(id, declaration))?);
-        self.program.types.borrow_mut().insert(symbol, ty.clone());
+        self.linker.types.borrow_mut().insert(symbol, ty.clone());
         Ok(ty)
     }
 
@@ -124,6 +124,7 @@ fn image(declaration: Instruction) -> Result<Image> {
     let access = access.unwrap_or(AccessQualifier::ReadOnly);
     Ok(Image {
         kind,
+        is_depth: declaration.get(3)? == 1,
         reads: access != AccessQualifier::WriteOnly,
         writes: access != AccessQualifier::ReadOnly,
     })

@@ -2,7 +2,7 @@
 
 use super::layout::{self, Pointer};
 use super::{Operation, Translator, Val, one};
-use crate::ir::{Access, Action, Space};
+use crate::ir::{Access, Action, Space, operands};
 use crate::spirv::read::Instruction;
 use crate::spirv::scalar::{INT, LONG, Num, Nums, Scalar};
 use crate::spirv::types::{Field, Shape, Type};
@@ -17,7 +17,7 @@ pub struct Location<'c> {
     pub is_raw: bool,
 }
 
-/// A load of a vector that nothing but changes to components has followed.
+/// A vector that was just loaded, and that the next store may write back with some changes.
 ///
 /// clang writes `v.x = 1` as a load of `v`, a change and a store. Only the changed components are
 /// stored, since the others may be uninitialised or belong to other work-items.
@@ -56,13 +56,15 @@ impl<'c> Location<'c> {
         let (access, address) = self.access(field);
         let access = Access { is_volatile, ..access };
         let stored = Scalar::Int(8 * access.bytes);
-        field.decode(address.code.emit(Action::Load(access), &[address], stored))
+        let load = operands::Access::load(address.value);
+        field.decode(address.nums.emit_with(Action::Load(access), load, stored))
     }
 
     pub fn store(self, field: Field, value: Num) {
         let (access, address) = self.access(field);
         let bits = value.expect(field.scalar).to_bits();
-        address.code.effect(Action::Store(access), &[address, bits]);
+        let store = operands::Access::store(address.value, bits.value);
+        address.nums.effect_with(Action::Store(access), store);
     }
 
     pub fn raw(self) -> Self {
@@ -103,7 +105,7 @@ pub fn promised_alignment(operands: &[u32]) -> Option<u64> {
 impl<'c> Translator<'c> {
     /// Tells findings the size and alignment of the current instruction's whole access.
     pub(super) fn describe_access(&self, bytes: u64, align: u64) {
-        let mut builder = self.code.builder();
+        let mut builder = self.nums.builder();
         let site = builder.site;
         let site = &mut builder.function[site];
         (site.bytes, site.align) = (bytes as u32, align as u32);
@@ -175,7 +177,7 @@ impl<'c> Translator<'c> {
     pub(super) fn store_whole(&self, address: Num<'c>, ty: &Type, parts: &[Num<'c>]) -> Result<()> {
         let location = Location { address, space: Space::Private, is_raw: true };
         let fields = ty.fields()?;
-        self.code.require(fields.len() == parts.len());
+        self.nums.require(fields.len() == parts.len());
         for (&field, &part) in fields.iter().zip(parts) {
             location.store(field, part);
         }
@@ -208,12 +210,12 @@ impl<'c> Translator<'c> {
         let (rest, result) = (operation.rest, operation.ty.component()?);
         let Pointer { address, pointee, .. } = self.pointer(rest, 0)?;
         let size = address.like(pointee.size);
-        let code = self.code;
+        let nums = self.nums;
         one(match rest.op {
             Op::SizeOf => size.resize(result),
             Op::PtrDiff => ((address - self.scalar(rest, 1)?).signed() / size).resize(result),
             Op::GenericPtrMemSemantics => {
-                let flag = |memory: MemorySemantics| code.constant(memory.bits().into(), result);
+                let flag = |memory: MemorySemantics| nums.constant(memory.bits().into(), result);
                 let other = flag(MemorySemantics::CROSS_WORKGROUP_MEMORY);
                 is_in(address, Space::Local).select(flag(MemorySemantics::WORKGROUP_MEMORY), other)
             }
@@ -236,7 +238,7 @@ impl<'c> Translator<'c> {
 
 /// Whether a generic pointer points into an address space.
 pub fn is_in(address: Num<'_>, space: Space) -> Num<'_> {
-    let found = address.code.emit(Action::SpaceOf, &[address], INT);
+    let found = address.nums.emit(Action::SpaceOf, &[address], INT);
     found.eq(found.like(space as u64))
 }
 

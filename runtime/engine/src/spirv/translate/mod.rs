@@ -23,9 +23,9 @@ mod work_item;
 pub use kernel::kernel;
 pub use variable::variables;
 
-use super::link::{Program, Symbol};
+use super::link::{Linker, Symbol};
 use super::read::{Index, Instruction};
-use super::scalar::{Code, Num, Nums};
+use super::scalar::{Num, NumBuilder, Nums};
 use super::types::Type;
 use super::{Id, Result, limits};
 use crate::{BuildError, ir};
@@ -51,8 +51,8 @@ struct Operation<'c> {
 }
 
 struct Translator<'c> {
-    program: &'c Program<'c>,
-    code: &'c Code,
+    linker: &'c Linker<'c>,
+    nums: &'c NumBuilder,
     /// The module that ids belong to at the moment.
     unit: usize,
     /// The values of the function being inlined.
@@ -70,10 +70,10 @@ struct Translator<'c> {
 }
 
 impl<'c> Translator<'c> {
-    fn new(program: &'c Program<'c>, code: &'c Code, unit: usize) -> Self {
+    fn new(linker: &'c Linker<'c>, nums: &'c NumBuilder, unit: usize) -> Self {
         Translator {
-            program,
-            code,
+            linker,
+            nums,
             unit,
             locals: FxHashMap::default(),
             globals: FxHashMap::default(),
@@ -88,7 +88,7 @@ impl<'c> Translator<'c> {
     }
 
     fn index(&self) -> &'c Index {
-        self.program.index(self.unit)
+        self.linker.index(self.unit)
     }
 
     fn symbol(&self, id: Id) -> Symbol {
@@ -108,14 +108,14 @@ impl<'c> Translator<'c> {
 
     /// Bounds time and memory: counts these scalars, and the operations made since the last call.
     fn charge(&mut self, scalars: usize) -> Result<()> {
-        let operations = self.code.builder().function.insts.len();
+        let operations = self.nums.builder().function.insts.len();
         let cost = (scalars + operations - self.operations) as u64;
         (self.operations, self.scalars) = (operations, self.scalars + cost);
-        self.program.scalars.set(self.program.scalars.get() + cost);
+        self.linker.scalars.set(self.linker.scalars.get() + cost);
         if self.scalars > limits::KERNEL_SCALARS {
             refuse!("the kernel is over the limit of {} scalar steps", limits::KERNEL_SCALARS);
         }
-        if self.program.scalars.get() > limits::PROGRAM_SCALARS {
+        if self.linker.scalars.get() > limits::PROGRAM_SCALARS {
             refuse!("the program is over the limit of {} scalar steps", limits::PROGRAM_SCALARS);
         }
         Ok(())
@@ -148,9 +148,9 @@ impl<'c> Translator<'c> {
     /// Checks that scalars are those of a type.
     fn typed(&mut self, ty: Rc<Type>, mut parts: Nums<'c>) -> Result<Val<'c>> {
         let fields = ty.fields()?;
-        self.code
+        self.nums
             .require(parts.iter().map(|part| part.ty).eq(fields.iter().map(|field| field.scalar)));
-        self.code.check()?;
+        self.nums.check()?;
         self.charge(parts.len())?;
         parts.iter_mut().for_each(|part| *part = part.unsigned());
         Ok(Val { ty, parts, uncast: None })
@@ -199,7 +199,7 @@ impl<'c> Translator<'c> {
             }
         }
         self.charge(0)?;
-        self.code.check()
+        self.nums.check()
     }
 
     fn compute(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
@@ -207,7 +207,7 @@ impl<'c> Translator<'c> {
         let op = operation.rest.op;
         let is_among = |first: Op, last: Op| (first..=last).contains(&op);
         match op {
-            Undef => self.filled(&operation.ty, Code::undefined),
+            Undef => self.filled(&operation.ty, NumBuilder::undefined),
             Variable => self.private_variable(operation),
             Load => self.load(operation),
             ExtInst => self.library(operation),

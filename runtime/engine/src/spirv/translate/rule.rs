@@ -49,9 +49,9 @@ impl<'c> Translator<'c> {
         let inputs = (0..arity).map(|index| self.components(operands, index));
         let inputs = inputs.collect::<Result<smallvec::SmallVec<[_; 3]>>>()?;
         let length = inputs.iter().map(|input| input.len()).max().unwrap_or(0);
-        self.code.require(inputs.iter().all(|input| [1, length].contains(&input.len())));
-        self.code.require(class.admits(inputs[0][0].ty));
-        self.code.check()?;
+        self.nums.require(inputs.iter().all(|input| [1, length].contains(&input.len())));
+        self.nums.require(class.admits(inputs[0][0].ty));
+        self.nums.check()?;
         let component = |index: usize| {
             let args = inputs.iter().map(|input| input[index % input.len()]);
             formula(&args.map(|arg| arg.with_sign(class == Class::Signed)).collect::<Nums>())

@@ -62,8 +62,8 @@ impl<'c> Translator<'c> {
                 refuse!("a pointer argument must point to global, constant or local memory")
             }
             Shape::Pointer(space, _) => return Ok(ParamKind::Pointer(space)),
-            Shape::Image(Image { kind, reads, writes }) => {
-                return Ok(ParamKind::Image { kind, reads, writes });
+            Shape::Image(Image { kind, is_depth, reads, writes }) => {
+                return Ok(ParamKind::Image { kind, is_depth, reads, writes });
             }
             Shape::Sampler => return Ok(ParamKind::Sampler),
             Shape::Nothing | Shape::SampledImage(_) | Shape::Event => {
@@ -86,7 +86,7 @@ impl<'c> Translator<'c> {
             Shape::Pointer(_, pointee) => {
                 self.deeper("pointers", |this| this.type_name(*pointee))? + "*"
             }
-            Shape::Image(image) => image_name(image.kind).into(),
+            Shape::Image(image) => image_name(image).into(),
             Shape::Sampler => "sampler_t".into(),
             _ => self.index().name(id).map_or("void".into(), |name| name.replacen('.', " ", 1)),
         })
@@ -133,6 +133,14 @@ impl<'c> Translator<'c> {
                 signature.required_sub_group_size = Some(size);
                 format!("intel_reqd_sub_group_size({size})")
             }
+            Some(SubgroupsPerWorkgroup | SubgroupsPerWorkgroupId) => {
+                let count = number(0)?;
+                let Ok(count @ 1..) = u32::try_from(count) else {
+                    refuse!("the required number of sub-groups, {count}, is not possible");
+                };
+                signature.required_sub_groups = Some(count);
+                return Ok(None);
+            }
             Some(mode @ (Initializer | Finalizer)) => {
                 refuse!("execution mode {mode:?} is not supported")
             }
@@ -165,8 +173,10 @@ fn scalar_name(scalar: Scalar) -> &'static str {
     }
 }
 
-fn image_name(kind: Kind) -> &'static str {
-    match kind {
+fn image_name(image: &Image) -> &'static str {
+    match image.kind {
+        Kind::Two if image.is_depth => "image2d_depth_t",
+        Kind::TwoArray if image.is_depth => "image2d_array_depth_t",
         Kind::Buffer => "image1d_buffer_t",
         Kind::One => "image1d_t",
         Kind::OneArray => "image1d_array_t",

@@ -2,12 +2,13 @@
 
 use super::{Operation, Translator, one};
 use crate::BuildError;
-use crate::ir::{Action, Function, Object, Op, Space, Storage, Value};
-use crate::spirv::link::{Program, Symbol};
+use crate::ir::{Action, Function, Initially, Object, Op, Space, Storage, Value};
+use crate::spirv::link::{Linker, Symbol};
 use crate::spirv::read::Instruction;
-use crate::spirv::scalar::{Code, Num, Nums};
+use crate::spirv::scalar::{Num, NumBuilder, Nums};
 use crate::spirv::types::{POINTER, Type};
-use crate::spirv::{Id, Pointer, Result, Variable, limits};
+use crate::spirv::{Id, Result, limits};
+use crate::variables::{Pointer, Variable};
 use spirv::Decoration;
 use std::sync::Arc;
 
@@ -31,11 +32,11 @@ impl<'c> Translator<'c> {
     }
 
     pub(super) fn add_object(&self, name: Arc<str>, storage: Storage) -> Object {
-        self.code.builder().function.add_object(name, storage)
+        self.nums.builder().function.add_object(name, storage)
     }
 
     pub(super) fn address(&self, object: Object) -> Num<'c> {
-        self.code.emit(Action::Address(object), &[], POINTER)
+        self.nums.emit(Action::Address(object), &[], POINTER)
     }
 
     /// Starts the life of private memory for a variable or a by-value parameter.
@@ -52,14 +53,14 @@ impl<'c> Translator<'c> {
                 let name = self.index().name(id).unwrap_or_default();
                 // clang keeps a parameter `x` in a variable `x.addr`.
                 let name = name.strip_suffix(".addr").map_or(name.clone(), Arc::from);
-                let object = self.add_object(name, Storage::Private { size, align });
+                let object = self.add_object(name, Storage::Private(size, align));
                 if size > SHARED_BYTES {
                     self.objects.insert(self.symbol(id), object);
                 }
                 object
             }
         };
-        self.code.effect(Action::Forget(object), &[]);
+        self.nums.effect(Action::Forget(object), &[]);
         Ok(self.address(object))
     }
 
@@ -78,10 +79,10 @@ impl<'c> Translator<'c> {
     pub(super) fn lifetime_start(&mut self, instruction: Instruction) -> Result<()> {
         let (pointer, bytes) = (self.scalar(instruction, 0)?, instruction.get(1)?);
         if let Action::Address(object) = pointer.action() {
-            let storage = self.code.builder().function[object].storage;
-            if matches!(storage, Storage::Private { size, .. } if bytes == 0 || size == u64::from(bytes))
+            let storage = self.nums.builder().function[object].storage;
+            if matches!(storage, Storage::Private(size, _) if bytes == 0 || size == u64::from(bytes))
             {
-                self.code.effect(Action::Forget(object), &[]);
+                self.nums.effect(Action::Forget(object), &[]);
             }
         }
         Ok(())
@@ -95,12 +96,12 @@ impl<'c> Translator<'c> {
             self.store_whole(address, &ty, &parts)?;
             return Ok(address);
         }
-        let symbol = self.program.resolve(self.symbol(operation.id))?;
+        let symbol = self.linker.resolve(self.symbol(operation.id))?;
         if let Some(&object) = self.objects.get(&symbol) {
             return Ok(self.address(object));
         }
-        let name = source_name(self.program, symbol);
-        let storage = match (space, self.program.variable_indices.get(&symbol)) {
+        let name = source_name(self.linker, symbol);
+        let storage = match (space, self.linker.variable_indices.get(&symbol)) {
             (Space::Global | Space::Constant, Some(&index)) => Storage::Variable(index),
             (Space::Local, None) => {
                 let (size, align) = (ty.size, self.alignment(operation.id, &ty)?);
@@ -108,8 +109,7 @@ impl<'c> Translator<'c> {
                 if self.local_bytes > limits::LOCAL_BYTES {
                     refuse!("local memory is over the limit of {} MiB", limits::LOCAL_BYTES >> 20);
                 }
-                self.refuse_initialiser(operation.rest, &name)?;
-                Storage::Local { size, align }
+                Storage::Local(size, align, self.local_initialiser(operation.rest, &name)?)
             }
             _ => refuse!("variable `{name}` is not in global, constant or local memory"),
         };
@@ -118,8 +118,9 @@ impl<'c> Translator<'c> {
         Ok(self.address(object))
     }
 
-    /// llvm-spirv gives a local struct a composite of undefined members, which sets nothing.
-    fn refuse_initialiser(&self, variable: Instruction, name: &str) -> Result<()> {
+    /// A local variable's initialiser can be undefined, null, or a composite of such parts.
+    fn local_initialiser(&self, variable: Instruction, name: &str) -> Result<Initially> {
+        let mut initially = Initially::Undefined;
         let mut pending = variable.from(1).to_vec();
         let mut seen = rustc_hash::FxHashSet::default();
         while let Some(id) = pending.pop() {
@@ -127,11 +128,15 @@ impl<'c> Translator<'c> {
             match part.op {
                 _ if !seen.insert(id) => {}
                 spirv::Op::Undef => {}
+                spirv::Op::ConstantNull | spirv::Op::ConstantFalse => initially = Initially::Zero,
+                spirv::Op::Constant if part.from(2).iter().all(|&word| word == 0) => {
+                    initially = Initially::Zero
+                }
                 spirv::Op::ConstantComposite => pending.extend(part.from(2)),
-                _ => refuse!("local variable `{name}` can't have an initialiser"),
+                _ => refuse!("local variable `{name}` can't have an initialiser other than zero"),
             }
         }
-        Ok(())
+        Ok(initially)
     }
 
     fn program_variable(&mut self, symbol: Symbol, total: &mut u64) -> Result<Variable> {
@@ -139,7 +144,7 @@ impl<'c> Translator<'c> {
         let operation = self.operation(self.index().definition(symbol.id)?)?;
         let (space, ty) = self.target(&operation.ty)?;
         let mut variable = Variable {
-            name: source_name(self.program, symbol),
+            name: source_name(self.linker, symbol),
             size: ty.size,
             align: self.alignment(symbol.id, &ty)?,
             is_constant: space == Space::Constant,
@@ -174,13 +179,13 @@ impl<'c> Translator<'c> {
             }
             _ => {
                 let (value, fields) = (self.value(id)?, ty.fields()?);
-                self.code.require(value.parts.len() == fields.len());
+                self.nums.require(value.parts.len() == fields.len());
                 for (part, field) in value.parts.iter().zip(fields) {
                     let bits = part.expect(field.scalar).to_bits();
-                    self.code.check()?;
+                    self.nums.check()?;
                     write_scalar(variable, at + field.offset, bits)?;
                 }
-                self.code.check()?;
+                self.nums.check()?;
             }
         }
         Ok(())
@@ -188,14 +193,14 @@ impl<'c> Translator<'c> {
 }
 
 /// clang names a kernel's `local` and `constant` variables `KERNEL.NAME`.
-fn source_name(program: &Program, symbol: Symbol) -> Arc<str> {
-    let name = program.index(symbol.unit).name(symbol.id).unwrap_or_default();
+fn source_name(linker: &Linker, symbol: Symbol) -> Arc<str> {
+    let name = linker.index(symbol.unit).name(symbol.id).unwrap_or_default();
     let is_word = |piece: &&str| piece.starts_with(|first: char| !first.is_ascii_digit());
     name.rsplit('.').find(is_word).unwrap_or_default().into()
 }
 
 fn write_scalar(variable: &mut Variable, at: u64, scalar: Num) -> Result<()> {
-    match address_or_bits(&scalar.code.builder().function, scalar.value) {
+    match address_or_bits(&scalar.nums.builder().function, scalar.value) {
         Some((None, 0)) => {}
         Some((None, bits)) => {
             let (at, size) = (at as usize, scalar.ty.bytes() as usize);
@@ -215,30 +220,32 @@ fn address_or_bits(function: &Function, mut value: Value) -> Option<(Option<u32>
     let mut offset = 0u64;
     for _ in 0..limits::DEPTH * limits::TYPE_NESTING {
         let inst = &function[value];
-        let step = || function.as_constant(inst.args[1]);
-        offset = match inst.action {
-            Action::Const(bits) => return Some((None, bits)),
-            Action::Undef => return Some((None, 0)),
-            Action::Address(object) => match function[object].storage {
+        (value, offset) = match (inst.action, &inst.args[..]) {
+            (Action::Const(bits), _) => return Some((None, bits)),
+            (Action::Undef, _) => return Some((None, 0)),
+            (Action::Address(object), _) => match function[object].storage {
                 Storage::Variable(index) => return Some((Some(index), offset)),
                 _ => return None,
             },
-            Action::Offset | Action::Op(Op::Add64) => offset.wrapping_add(step()?),
-            Action::Op(Op::Sub64) => offset.wrapping_sub(step()?),
+            (Action::Offset | Action::Op(Op::Add64), &[base, step]) => {
+                (base, offset.wrapping_add(function.as_constant(step)?))
+            }
+            (Action::Op(Op::Sub64), &[base, step]) => {
+                (base, offset.wrapping_sub(function.as_constant(step)?))
+            }
             _ => return None,
         };
-        value = inst.args[0];
     }
     None
 }
 
-pub fn variables(program: &Program) -> Result<Vec<Variable>> {
-    let code = Code::default();
-    let mut translator = Translator::new(program, &code, 0);
+pub fn variables(linker: &Linker) -> Result<Vec<Variable>> {
+    let nums = NumBuilder::default();
+    let mut translator = Translator::new(linker, &nums, 0);
     let mut total = 0;
-    let variables = program.variables.iter().map(|&symbol| {
+    let variables = linker.variables.iter().map(|&symbol| {
         let variable = translator.program_variable(symbol, &mut total);
-        let name = program.name(symbol);
+        let name = linker.name(symbol);
         variable.map_err(|BuildError(reason)| BuildError(format!("variable `{name}`: {reason}")))
     });
     variables.collect()

@@ -51,7 +51,7 @@ impl<'c> Translator<'c> {
     }
 
     pub(super) fn query(&self, query: Query) -> Num<'c> {
-        self.code.emit(Action::Query(query), &[], LONG)
+        self.nums.emit(Action::Query(query), &[], LONG)
     }
 
     pub(super) fn vector(&self, query: fn(u8) -> Query) -> [Num<'c>; 3] {

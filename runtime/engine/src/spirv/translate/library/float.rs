@@ -24,7 +24,7 @@ pub fn rule(function: Std) -> Option<Rule> {
         half_recip | native_recip => One(|x| x.real(1.0) / x),
         ilogb => One(|x| x.call([Ilogb32, Ilogb64], &[], Some(INT))),
         nextafter => Two(|x, y| match x.ty {
-            HALF => x.code.math(Nextafter16, &[x, y], HALF),
+            HALF => x.nums.math(Nextafter16, &[x, y], HALF),
             _ => x.call([Nextafter32, Nextafter64], &[y], None),
         }),
         fclamp => Three(|x, low, high| x.clamp(low, high)),
@@ -142,7 +142,7 @@ impl<'c> Translator<'c> {
             if function != Std::nan || !ty.is_float() {
                 refuse!("`{function:?}` is not supported with these types");
             }
-            let nan = self.code.constant(0, ty).real(f64::NAN);
+            let nan = self.nums.constant(0, ty).real(f64::NAN);
             return Ok((0..result.scalars).map(|_| nan).collect());
         };
         let arity = pair[0].inputs().len();

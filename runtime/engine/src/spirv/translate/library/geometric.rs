@@ -16,11 +16,11 @@ impl<'c> Translator<'c> {
         let mut vectors = [(); N].map(|()| Nums::new());
         for index in 0..N {
             let parts = self.components(operands, index)?;
-            self.code.require(parts[0].ty.is_float());
+            self.nums.require(parts[0].ty.is_float());
             vectors[index] = parts.into_iter().map(Num::widened).collect();
-            self.code.require(vectors[index].len() == vectors[0].len());
+            self.nums.require(vectors[index].len() == vectors[0].len());
         }
-        self.code.check()?;
+        self.nums.check()?;
         Ok(vectors)
     }
 

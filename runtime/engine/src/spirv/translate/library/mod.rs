@@ -63,8 +63,8 @@ impl<'c> Translator<'c> {
             });
             args.extend(parts.iter().map(|part| part.to_bits()));
         }
-        let index = self.code.builder().function.printfs.len() as u32;
-        self.code.builder().function.printfs.push(shapes);
-        one(self.code.emit(Action::Printf(index), &args, INT))
+        let index = self.nums.builder().function.printfs.len() as u32;
+        self.nums.builder().function.printfs.push(shapes);
+        one(self.nums.emit(Action::Printf(index), &args, INT))
     }
 }

@@ -1,0 +1,59 @@
+//! Blocks and their exits. They are generic in the step, so that the executor can swap each `Step`
+//! for one that carries its function.
+
+use super::Reg;
+
+pub struct Block<S> {
+    pub steps: Vec<S>,
+    pub exit: Exit<S>,
+}
+
+/// Targets are indices into `Code::blocks`.
+#[derive(Clone)]
+pub enum Exit<S> {
+    Return,
+    Jump(u32),
+    /// A jump back to a loop's header, at which the executor has more to do.
+    Loop {
+        header: u32,
+        /// The lanes may be waiting for others, which must then get their turn.
+        may_spin: bool,
+    },
+    /// Takes the first edge where the boolean is true.
+    Branch(Reg, Box<[Edge<S>; 2]>),
+    /// A branch on two uniform registers, with no moves on its edges.
+    Compare(Comparison, [u32; 2]),
+}
+
+#[derive(Clone, Copy)]
+pub struct Comparison {
+    pub inputs: [u32; 2],
+    /// Toggled in both inputs, which makes a signed comparison an unsigned one.
+    pub sign: u64,
+    pub passes_if_less: bool,
+    pub passes_if_equal: bool,
+}
+
+#[derive(Clone)]
+pub struct Edge<S> {
+    pub target: u32,
+    /// The steps that give the target's phis their values.
+    pub moves: Vec<S>,
+}
+
+impl<S> Block<S> {
+    pub fn map<T>(self, convert: impl Fn(S) -> T) -> Block<T> {
+        let convert_all = |steps: Vec<S>| steps.into_iter().map(&convert).collect();
+        let exit = match self.exit {
+            Exit::Return => Exit::Return,
+            Exit::Jump(target) => Exit::Jump(target),
+            Exit::Loop { header, may_spin } => Exit::Loop { header, may_spin },
+            Exit::Compare(comparison, targets) => Exit::Compare(comparison, targets),
+            Exit::Branch(test, edges) => {
+                let edge = |Edge { target, moves }| Edge { target, moves: convert_all(moves) };
+                Exit::Branch(test, edges.map(edge).into())
+            }
+        };
+        Block { steps: convert_all(self.steps), exit }
+    }
+}

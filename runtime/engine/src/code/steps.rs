@@ -1,0 +1,186 @@
+//! The steps. Each does one thing for all active lanes of a batch.
+//!
+//! A `u32` that stands for a register is its offset in the file. A result that nothing reads has no
+//! register, so outputs are `Option`s.
+
+use super::{
+    Collective, Copies, Fenced, ImageQuery, MemoryOp, Reg, Sampling, Scope, Semantics, Site, Use,
+};
+use cacl_builtins::lanes::{LaneFn, Operands};
+
+/// Room for the summary at the start of a pattern's register. A table of byte offsets follows.
+pub const PATTERN_HEADER: usize = 64;
+/// Room for the state at the start of a read-ahead buffer. The columns follow, chunk by chunk.
+pub const AHEAD_HEADER: usize = 64;
+/// How many elements of each row a read-ahead buffer keeps.
+pub const COLUMNS: usize = 8;
+
+#[derive(Clone)]
+pub enum Step {
+    /// Arithmetic: one of the lane loops of `cacl-builtins`.
+    Lanes(LaneFn, Operands),
+    /// A move to a varying register that a lane loop can't do, because it broadcasts a uniform
+    /// value or must leave the inactive lanes as they are.
+    Move {
+        to: Reg,
+        from: Reg,
+        is_masked: bool,
+    },
+    Pattern(Box<PatternStep>),
+    Memory(Box<MemoryStep>),
+    /// With the loads and the multiply-add as steps of their own, for when the fused form fails.
+    Products(Box<ProductsStep>, Vec<Step>),
+    Call(Box<Call>),
+}
+
+#[derive(Clone, Debug)]
+pub struct PatternStep {
+    pub out: u32,
+    pub index: Reg,
+    pub scale: u32,
+    pub bytes: u8,
+    /// The object, if lanes have different copies of it.
+    pub replicated: Option<u32>,
+    pub consecutive_step: Option<u32>,
+}
+
+impl PatternStep {
+    /// How far apart the indices of neighbouring lanes are when their bytes are neighbours too.
+    pub fn consecutive_step(bytes: u8, scale: u32, copies: Copies) -> Option<u32> {
+        match copies {
+            Copies::One => u32::from(bytes).is_multiple_of(scale).then(|| u32::from(bytes) / scale),
+            Copies::Interleaved(_) => Some(0),
+            Copies::PerGroup | Copies::PerLane => None,
+        }
+    }
+}
+
+/// A load, a store or an atomic at `base + (addend + index) * op.scale`.
+#[derive(Clone, Debug)]
+pub struct MemoryStep {
+    pub op: MemoryOp,
+    pub writes: bool,
+    pub site: Site,
+    pub target: Target,
+    /// Two uniform registers.
+    pub base: u32,
+    pub addend: u32,
+    pub index: Reg,
+    pub is_index_wide: bool,
+    pub pattern: Option<u32>,
+    /// What is written: one value, or four for a `QUAD`. They are varying if there is a pattern.
+    pub values: [Reg; 4],
+    pub comparand: Reg,
+    /// What is read, likewise.
+    pub outputs: [Option<Reg>; 4],
+    /// While uninitialised bits are tracked: those of the value written, and of the value read.
+    pub shadow: Reg,
+    pub shadow_output: Option<Reg>,
+    /// A scratch register for a result that nothing reads.
+    pub discard: Reg,
+    /// The load's own buffer for reading ahead.
+    pub ahead: Option<u32>,
+    /// If there is a pattern: a word in which the step remembers where it last accessed memory.
+    pub last_position: u32,
+}
+
+/// The memory that an access must stay within.
+#[derive(Clone, Copy, Debug)]
+pub enum Target {
+    /// This one of `Tables::objects`. The address is an offset into it.
+    Object(u32),
+    /// The object that this register has the tag of, or points into.
+    Origin(Reg),
+}
+
+/// `out = factors[0] * factors[1] + addend`, where `addend` and `out` are varying floats.
+#[derive(Clone)]
+pub struct ProductsStep {
+    pub factors: [Factor; 2],
+    pub addend: u32,
+    pub out: u32,
+}
+
+#[derive(Clone)]
+pub enum Factor {
+    Register(Reg),
+    Load(MemoryStep),
+}
+
+/// A step that is too rare or too heavy for the cost of its dispatch to matter.
+#[derive(Clone, Debug)]
+pub enum Call {
+    Barrier {
+        site: Site,
+        scope: Scope,
+        fenced: Fenced,
+    },
+    Fence(Semantics),
+    Collective(CollectiveStep),
+    Image(ImageStep),
+    Printf(PrintfStep),
+    SpaceOf {
+        address: Reg,
+        out: Option<Reg>,
+    },
+    /// Chooses a new lane for each active work-item, by its trip count.
+    Sort {
+        trips: Reg,
+    },
+    /// Moves a value to the sorted lanes, or back.
+    Permute {
+        from: Reg,
+        to: Reg,
+        is_back: bool,
+    },
+    Unsort,
+    /// The rest only tell the observers.
+    Count(u32),
+    Check {
+        site: Site,
+        what: Use,
+        is_uninitialised: Reg,
+    },
+    Forget(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct CollectiveStep {
+    pub site: Site,
+    pub scope: Scope,
+    pub collective: Collective,
+    pub value: Reg,
+    /// Only for a broadcast.
+    pub source: Reg,
+    /// Only for an exclusive scan.
+    pub identity: Reg,
+    pub out: Option<Reg>,
+}
+
+/// A coordinate or a channel is a varying register of 32 bits, or else uniform and zero.
+#[derive(Clone, Debug)]
+pub struct ImageStep {
+    pub site: Site,
+    /// The index of the kernel's argument.
+    pub image: Reg,
+    pub at: [Reg; 3],
+    pub operation: ImageOperation,
+    pub outputs: [Option<Reg>; 4],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ImageOperation {
+    Read { sampling: Sampling, sampler: Reg },
+    Write { texel: [Reg; 4] },
+    Query(ImageQuery),
+}
+
+#[derive(Clone, Debug)]
+pub struct PrintfStep {
+    pub site: Site,
+    /// Into `Tables::printfs`.
+    pub index: u32,
+    pub format: Reg,
+    pub components: Vec<Reg>,
+    pub out: Option<Reg>,
+}

@@ -1,0 +1,66 @@
+//! What the executor needs to know of a variant besides its steps.
+
+use super::{PrintfArg, Site, SiteData, Storage};
+use crate::variant::Variant;
+use std::sync::Arc;
+
+pub struct Tables {
+    pub variant: Variant,
+    /// The objects that are still in memory after optimisation.
+    pub objects: Vec<ObjectLayout>,
+    /// Whether some address has to be looked up among all the memory that the launch can reach.
+    pub looks_up_addresses: bool,
+    /// How the accesses whose object is known only at run time use memory.
+    pub untraced: Sharing,
+    pub sites: Vec<SiteData>,
+    pub printfs: Vec<Vec<PrintfArg>>,
+}
+
+impl Tables {
+    pub fn site(&self, site: Site) -> &SiteData {
+        &self.sites[site.index()]
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct ObjectLayout {
+    /// As in the source; empty if it has no name.
+    pub name: Arc<str>,
+    pub storage: Storage,
+    pub copies: Copies,
+    pub sharing: Sharing,
+    /// The kernel only adds to it, and nothing in the kernel could tell when the additions happen.
+    pub is_tally: bool,
+}
+
+/// How many copies of an object a batch has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Copies {
+    One,
+    PerGroup,
+    /// One for each lane, one after the other.
+    PerLane,
+    /// One for each lane, with the lanes' copies of each element side by side, like a register.
+    /// Such an object has no address, and all its accesses have this size.
+    Interleaved(u8),
+}
+
+/// How the kernel uses an object, which decides how much the race detector must remember.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sharing {
+    pub is_written: bool,
+    pub has_atomics: bool,
+    /// Every access's size and alignment is a multiple of this.
+    pub granule: u8,
+}
+
+impl Sharing {
+    /// For memory that is used in both ways.
+    pub fn and(self, other: Sharing) -> Sharing {
+        Sharing {
+            is_written: self.is_written || other.is_written,
+            has_atomics: self.has_atomics || other.has_atomics,
+            granule: self.granule.min(other.granule),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Which work-item of a batch each lane holds.
+
+use super::mask::Mask;
+use super::plan::Plan;
+use crate::code::Copies;
+
+/// The same for all batches of a plan. Groups follow each other, and each group's work-items are
+/// in linear order.
+pub struct Lanes {
+    /// How far each lane's work-item and group are from the batch's first.
+    pub item_distances: [Vec<u32>; 3],
+    pub group_distances: [Vec<u32>; 3],
+    pub local_ids: [Vec<u32>; 3],
+    /// Which of the batch's groups the lane is in.
+    pub slots: Vec<u32>,
+    pub group_size: usize,
+    /// The lanes that have a work-item. The index has a bit for each dimension in which the batch
+    /// sticks out past the end of the plan.
+    pub masks: [Mask; 8],
+    numbers: Vec<u32>,
+    zeros: Vec<u32>,
+}
+
+impl Lanes {
+    pub fn new(plan: &Plan) -> Lanes {
+        let (count, group_size) = (plan.lane_count(), plan.group_size() as usize);
+        let zeros = vec![0; count];
+        let table = || [0; 3].map(|_| zeros.clone());
+        let mut lanes = Lanes {
+            item_distances: table(),
+            group_distances: table(),
+            local_ids: table(),
+            slots: zeros.clone(),
+            group_size,
+            masks: [Mask::default(); 8],
+            numbers: (0..count as u32).collect(),
+            zeros,
+        };
+        let mut lane = 0;
+        let order = plan.order();
+        for (slot, group) in points(order.map(|d| plan.per_batch[d])).enumerate() {
+            let group = order.map(|d| group[d]);
+            for local in points(plan.local) {
+                lanes.slots[lane] = slot as u32;
+                for d in 0..3 {
+                    lanes.group_distances[d][lane] = group[d];
+                    lanes.local_ids[d][lane] = local[d];
+                    lanes.item_distances[d][lane] = group[d] * plan.local[d] as u32 + local[d];
+                }
+                lane += 1;
+            }
+        }
+        let left = [0, 1, 2].map(|d| plan.groups[d] % plan.per_batch[d]);
+        for edges in (0..8).filter(|edges| (0..3).all(|d| edges >> d & 1 == 0 || left[d] > 0)) {
+            let is_inside = |&lane: &usize| {
+                (0..3).all(|d| {
+                    edges >> d & 1 == 0 || u64::from(lanes.group_distances[d][lane]) < left[d]
+                })
+            };
+            lanes.masks[edges] = (0..lane).filter(is_inside).collect();
+        }
+        lanes
+    }
+
+    #[inline(always)]
+    pub fn mask_at(&self, plan: &Plan, start: [u64; 3]) -> &Mask {
+        let overhangs = |d: usize| usize::from(plan.groups[d] - start[d] < plan.per_batch[d]) << d;
+        &self.masks[overhangs(0) | overhangs(1) | overhangs(2)]
+    }
+
+    /// Which copy of an object each lane uses.
+    #[inline(always)]
+    pub fn copies(&self, copies: Copies) -> &[u32] {
+        match copies {
+            Copies::One => &self.zeros,
+            Copies::PerGroup => &self.slots,
+            Copies::PerLane | Copies::Interleaved(_) => &self.numbers,
+        }
+    }
+}
+
+/// The points of a small box, in linear order.
+fn points(sizes: [u64; 3]) -> impl Iterator<Item = [u32; 3]> {
+    let [width, height, depth] = sizes.map(|size| size as u32);
+    let next = move |&[x, y, z]: &[u32; 3]| match (x + 1 < width, y + 1 < height) {
+        (true, _) => Some([x + 1, y, z]),
+        (_, true) => Some([0, y + 1, z]),
+        _ => (z + 1 < depth).then_some([0, 0, z + 1]),
+    };
+    std::iter::successors(Some([0; 3]), next)
+}

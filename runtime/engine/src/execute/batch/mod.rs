@@ -1,0 +1,9 @@
+//! Batches: which work-items run together, and in which lanes.
+
+mod lanes;
+pub mod mask;
+mod plan;
+
+pub use lanes::Lanes;
+pub use mask::Mask;
+pub use plan::{GroupUse, Plan, unflatten};

@@ -1,0 +1,114 @@
+//! The slow way to access memory, which works for any step: each lane is checked and moved alone.
+
+use crate::code::{Atomic, MemoryStep, QUAD, Transfer};
+use crate::execute::primitives::atomic::Word;
+use crate::execute::primitives::elements::{read, write};
+use crate::execute::state::{Machine, report_refused_access};
+
+/// A read that is refused gives zero, a write is dropped, and each is a finding.
+///
+/// # Safety
+/// The launch's memory is valid.
+#[inline(never)]
+pub unsafe fn lane_by_lane(machine: &mut Machine, step: &MemoryStep) {
+    let (count, bytes) = match step.op.access.bytes {
+        QUAD => (4, 4),
+        bytes => (1, u64::from(bytes)),
+    };
+    machine.active().each(|lane| {
+        let (number, start) = machine.locate(step, lane);
+        for part in 0..count {
+            let offset = start.wrapping_add(4 * part as u64);
+            match number.map(|number| &machine.regions.all[number]) {
+                Some(region) if region.admits(offset, bytes, step.writes) => {
+                    let (address, is_shared) =
+                        (machine.address(region, offset, lane), region.is_shared);
+                    // SAFETY: the region admits the access.
+                    unsafe { transfer(machine, step, lane, part, address, is_shared) };
+                }
+                _ => {
+                    report_refused_access(machine, step, lane, (number, start), 4 * part as u32);
+                    // SAFETY: the caller vouches for the memory.
+                    let inside = number.map_or(0, |number| unsafe {
+                        transfer_parts_inside(machine, step, lane, number, offset)
+                    });
+                    machine.write(step.outputs[part], lane, inside);
+                }
+            }
+        }
+    });
+}
+
+/// Moves one scalar of one lane's access. `part` is 0 except in a `QUAD`.
+///
+/// # Safety
+/// The address is in a region that admits the access.
+#[inline(always)]
+pub unsafe fn transfer(
+    machine: &mut Machine,
+    step: &MemoryStep,
+    lane: usize,
+    part: usize,
+    address: *mut u8,
+    is_shared: bool,
+) {
+    let bytes = match step.op.access.bytes {
+        QUAD => 4,
+        bytes => usize::from(bytes),
+    };
+    // SAFETY: as the caller promises.
+    unsafe {
+        match step.op.transfer {
+            Transfer::Load => machine.write(step.outputs[part], lane, read(address, bytes)),
+            Transfer::Store => write(address, bytes, machine.read(step.values[part], lane)),
+            Transfer::Atomic(..) => atomic(machine, step, lane, Word { address, bytes, is_shared }),
+        }
+    }
+}
+
+/// # Safety
+/// The word is in a region that admits the access.
+#[inline]
+pub unsafe fn atomic(machine: &mut Machine, step: &MemoryStep, lane: usize, word: Word) {
+    let Transfer::Atomic(atomic, semantics) = step.op.transfer else {
+        return;
+    };
+    let (value, comparand) =
+        (machine.read(step.values[0], lane), machine.read(step.comparand, lane));
+    let next = |old: u64| match atomic {
+        Atomic::Load => None,
+        Atomic::CompareExchange if old != comparand => None,
+        Atomic::Store | Atomic::Exchange | Atomic::CompareExchange => Some(value),
+        Atomic::Update(op) => Some(op.evaluate([old, value, 0])),
+    };
+    // SAFETY: as the caller promises.
+    machine.write(step.outputs[0], lane, unsafe { word.update(semantics, next) });
+}
+
+/// For a word that the optimiser merged from a vector's components: moves those that are in bounds,
+/// as if they had not been merged. Returns what a load reads.
+unsafe fn transfer_parts_inside(
+    machine: &Machine,
+    step: &MemoryStep,
+    lane: usize,
+    number: usize,
+    offset: u64,
+) -> u64 {
+    let Some(bytes) = step.op.access.merged_from else { return 0 };
+    let (region, mut word) = (&machine.regions.all[number], 0);
+    for start in (0..u64::from(step.op.access.bytes)).step_by(bytes.into()) {
+        let offset = offset.wrapping_add(start);
+        if region.admits(offset, bytes.into(), step.writes) {
+            let address = machine.address(region, offset, lane);
+            // SAFETY: the region admits the component.
+            unsafe {
+                if step.writes {
+                    write(address, bytes.into(), machine.read(step.values[0], lane) >> (8 * start));
+                } else {
+                    word |= read(address, bytes.into()) << (8 * start);
+                }
+            }
+        }
+    }
+    word
+}

@@ -1,0 +1,243 @@
+//! Works out the pattern of an index: its range over the active lanes, and which runs of lanes are
+//! consecutive or equal. Accesses at that index then need one range check, and can move whole runs.
+
+use crate::MAX_WORK_GROUP_SIZE;
+use crate::code::{PATTERN_HEADER, PatternStep, Reg};
+use crate::execute::batch::mask::FULL;
+use crate::execute::primitives::vector::{LONG_RUN, RUN, Vector};
+use crate::execute::state::Machine;
+use cacl_builtins::for_simd;
+use cacl_builtins::lanes::{Bits, CHUNK, Simd};
+
+pub type PatternFn = unsafe fn(&mut Machine<'_>, &PatternStep);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// Lane `n` has index `origin + n * step`, and its bytes follow those of lane `n - 1`.
+    Consecutive { step: u32 },
+    /// Indices lie from `origin + low` to `origin + high`. The table has each lane's distance from
+    /// `origin` in bytes, and zero for an inactive lane.
+    Table { low: i32, high: i32 },
+    /// Too far apart for the table.
+    Scattered,
+}
+
+#[derive(Clone, Copy)]
+pub struct Pattern {
+    pub origin: u64,
+    pub shape: Shape,
+    /// The table's chunks in which every run is consecutive.
+    pub consecutive: u32,
+    /// Those of them in which the runs are known to follow each other too.
+    pub unbroken: u32,
+    /// Those in which every run has a single address.
+    pub repeated: u32,
+    /// Every chunk is consecutive, or every chunk repeated, even in runs of `LONG_RUN` lanes.
+    pub has_long_runs: bool,
+    /// Numbers the patterns that a thread makes, so that a step can tell if it has seen this one.
+    pub serial: u64,
+}
+
+const _: () = assert!(size_of::<Pattern>() <= PATTERN_HEADER);
+
+trait Index: Copy + Into<u64> {
+    /// The distances from `origin`, and bits that are set where one needs more than 32.
+    unsafe fn distances<V: Vector>(indices: *const Self, origin: Self, zero: V) -> (V, V);
+}
+
+impl Index for u32 {
+    #[inline(always)]
+    unsafe fn distances<V: Vector>(indices: *const u32, origin: u32, zero: V) -> (V, V) {
+        // SAFETY: the caller vouches for the indices, and `zero` proves the CPU.
+        (unsafe { V::load(indices.cast()) }.sub(zero.splat(origin as i32)), zero)
+    }
+}
+
+impl Index for u64 {
+    #[inline(always)]
+    unsafe fn distances<V: Vector>(indices: *const u64, origin: u64, zero: V) -> (V, V) {
+        // SAFETY: the caller vouches for the indices, and `zero` proves the CPU.
+        let (low, high) = unsafe { V::differences(indices, origin.wrapping_sub(1 << 31)) };
+        (low.xor(zero.splat(i32::MIN)), high)
+    }
+}
+
+pub fn pattern_fn(index: Reg, simd: Simd) -> PatternFn {
+    fn compiled<I: Index>(simd: Simd) -> PatternFn {
+        for_simd!(simd, fn[I: Index][I](machine: &mut Machine<'_>, step: &PatternStep)
+            = with_vector!(LEVEL, examine::<I>(machine, step)))
+    }
+    if index.stride == 4 { compiled::<u32>(simd) } else { compiled::<u64>(simd) }
+}
+
+struct Examiner<'a, V, I> {
+    machine: &'a Machine<'a>,
+    step: &'a PatternStep,
+    /// The index of the first active lane.
+    origin: I,
+    zero: V,
+    counting: V,
+}
+
+#[inline(always)]
+unsafe fn examine<V: Vector, I: Index>(machine: &mut Machine, step: &PatternStep) {
+    machine.patterns_made += 1;
+    let first = machine.mask.first();
+    // SAFETY: the index is a varying register of `I`, `out` is a pattern's register, and the
+    // caller vouches for the CPU.
+    unsafe {
+        let origin = machine.pointer::<I>(step.index.offset).add(first).read();
+        let examiner = Examiner {
+            machine,
+            step,
+            origin,
+            zero: V::counting().splat(0),
+            counting: V::counting(),
+        };
+        let pattern = &mut *machine.pointer::<Pattern>(step.out);
+        (pattern.origin, pattern.serial) = (origin.into(), machine.patterns_made);
+        match step.consecutive_step {
+            Some(by) if examiner.is_linear(first, by) => {
+                pattern.origin = origin.into().wrapping_sub(first as u64 * u64::from(by));
+                pattern.shape = Shape::Consecutive { step: by };
+            }
+            _ => examiner.tabulate(pattern),
+        }
+    }
+}
+
+impl<V: Vector, I: Index> Examiner<'_, V, I> {
+    /// The distances of one SIMD vector of lanes, from this lane on.
+    #[inline(always)]
+    fn distances(&self, lane: usize) -> (V, V) {
+        let indices = self.machine.pointer::<I>(self.step.index.offset);
+        // SAFETY: the index is a varying register of `I`, and holds the batch's lanes.
+        unsafe { I::distances(indices.add(lane), self.origin, self.zero) }
+    }
+
+    /// Whether each active lane's index is `by` more than that of the lane before.
+    #[inline(always)]
+    fn is_linear(&self, first: usize, by: u32) -> bool {
+        let (zero, mask) = (self.zero, &self.machine.mask);
+        let (ramp, stride) =
+            (self.counting.mul(zero.splat(by as i32)), zero.splat(V::LANES as i32 * by as i32));
+        // An edge that is clamped shows in the last lane, before a whole pass is wasted.
+        let (last, index) = (mask.last(), |lane| self.machine.read(self.step.index, lane));
+        if index(last).wrapping_sub(index(first)) as u32 != (last - first) as u32 * by {
+            return false;
+        }
+        let mut wrong = zero;
+        for chunk in Bits(mask.chunks) {
+            let mut expected =
+                ramp.add(zero.splat(((chunk * CHUNK) as i32 - first as i32) * by as i32));
+            let word = mask.word(chunk);
+            for lane in (0..CHUNK).step_by(V::LANES) {
+                let (distances, excess) = self.distances(chunk * CHUNK + lane);
+                let differences = distances.xor(expected).or(excess);
+                wrong = wrong.or(if word == FULL {
+                    differences
+                } else {
+                    differences.keep(word >> lane)
+                });
+                expected = expected.add(stride);
+            }
+        }
+        wrong.is_zero()
+    }
+
+    /// Tabulates the chunks that lie on one line with the middle one, as all do but those at a
+    /// clamped edge. Returns them, and their lowest and highest distance.
+    #[inline(always)]
+    fn tabulate_line(&self, by: u32, table: *mut i32) -> Option<(u32, i32, i32)> {
+        let (zero, mask, by) = (self.zero, &self.machine.mask, by as i32);
+        let middle = (mask.first() + mask.last()) / 2 / CHUNK * CHUNK;
+        let distance = |lane| {
+            (self.machine.read(self.step.index, lane) as i32)
+                .wrapping_sub(self.origin.into() as i32)
+        };
+        let start = distance(middle).checked_sub(middle as i32 * by)?;
+        let on_line = |lane: usize| start.checked_add(lane as i32 * by);
+        on_line(MAX_WORK_GROUP_SIZE)?;
+        on_line(middle + CHUNK - 1).filter(|&last| last == distance(middle + CHUNK - 1))?;
+
+        let (bytes, scale) = (i32::from(self.step.bytes), self.step.scale as i32);
+        let line = self.counting.mul(zero.splat(by)).add(zero.splat(start));
+        let mut expected = [line, line.mul(zero.splat(scale))];
+        let strides = [by, bytes].map(|step| zero.splat(V::LANES as i32 * step));
+        let mut chunks = 0;
+        for chunk in 0..=mask.last() / CHUNK {
+            let mut wrong = zero;
+            for first in (chunk * CHUNK..).step_by(V::LANES).take(CHUNK / V::LANES) {
+                let (distances, excess) = self.distances(first);
+                wrong = wrong.or(distances.xor(expected[0])).or(excess);
+                // SAFETY: the table has an entry for each lane.
+                unsafe { expected[1].store(table.add(first)) };
+                expected = [expected[0].add(strides[0]), expected[1].add(strides[1])];
+            }
+            chunks |= u32::from(wrong.is_zero() & (mask.word(chunk) == FULL)) << chunk;
+        }
+        let (first, last) = (chunks.trailing_zeros() as usize, chunks.checked_ilog2()? as usize);
+        Some((chunks, on_line(first * CHUNK)?, on_line(last * CHUNK + CHUNK - 1)?))
+    }
+
+    #[inline(always)]
+    fn tabulate(&self, pattern: &mut Pattern) {
+        let Examiner { machine, step, zero, counting, .. } = *self;
+        let region = step.replicated.map(|number| &machine.regions.all[number as usize]);
+        let (spread, stride) = region.map_or((1, 0), |region| (region.spread, region.stride));
+        let copies = region.map(|region| machine.lanes.copies(region.copies).as_ptr());
+        let scale = u64::from(step.scale) * spread;
+        let table = machine.pointer::<i32>(step.out + PATTERN_HEADER as u32);
+        let neighbours = counting.sub(counting.run_starts()).mul(zero.splat(step.bytes.into()));
+        let by = step.consecutive_step.filter(|_| copies.is_none());
+        // A closure would not be inlined, and so not compiled for the SIMD level.
+        let line = if let Some(by) = by { self.tabulate_line(by, table) } else { None };
+        let (unbroken, low, high) = line.unwrap_or_default();
+        let (mut low, mut high) = (zero.splat(low.min(0)), zero.splat(high.max(0)));
+        let (mut too_far, mut consecutive, mut repeated) = (zero, 0, 0);
+        for chunk in Bits(machine.mask.chunks & !unbroken) {
+            let (word, mut gaps, mut changes) = (machine.mask.word(chunk), zero, zero);
+            for lane in (0..CHUNK).step_by(V::LANES) {
+                let first = chunk * CHUNK + lane;
+                let (mut distances, mut excess) = self.distances(first);
+                if word != FULL {
+                    (distances, excess) = (distances.keep(word >> lane), excess.keep(word >> lane));
+                }
+                (low, high, too_far) =
+                    (low.min(distances), high.max(distances), too_far.or(excess));
+                let mut offsets = distances.mul(zero.splat(scale as i32));
+                // SAFETY: the copies' numbers and the table have an entry for each lane.
+                unsafe {
+                    if let Some(copies) = copies {
+                        let numbers = V::load(copies.add(first).cast());
+                        offsets = offsets.add(numbers.mul(zero.splat(stride as i32)));
+                    }
+                    offsets.store(table.add(first));
+                }
+                let within = offsets.sub(offsets.run_starts());
+                (changes, gaps) = (changes.or(within), gaps.or(within.xor(neighbours)));
+            }
+            consecutive |= u32::from(gaps.is_zero()) << chunk;
+            repeated |= u32::from(changes.is_zero()) << chunk;
+        }
+        let (low, high) = (low.fold(Ord::min), high.fold(Ord::max));
+        let reach =
+            u64::from(high.abs_diff(low)) * scale + stride * machine.job.registers.lanes as u64;
+        let fits = too_far.is_zero() && reach <= i32::MAX as u64;
+        pattern.shape = if fits { Shape::Table { low, high } } else { Shape::Scattered };
+        (pattern.consecutive, pattern.repeated) = (consecutive | unbroken, repeated);
+        pattern.unbroken = unbroken;
+        let chunks = machine.mask.chunks;
+        pattern.has_long_runs = (pattern.consecutive == chunks
+            && runs_pair_up(table, chunks & !unbroken, RUN as i32 * i32::from(step.bytes)))
+            || (repeated == chunks && runs_pair_up(table, chunks, 0));
+    }
+}
+
+/// Whether in these chunks of a table each odd run starts `gap` bytes after the one before.
+fn runs_pair_up(table: *const i32, chunks: u32, gap: i32) -> bool {
+    // SAFETY: the chunks were just tabulated.
+    let entry = |lane: usize| unsafe { table.add(lane).read() };
+    let is_pair = |first: usize| entry(first + RUN).wrapping_sub(entry(first)) == gap;
+    Bits(chunks).all(|chunk| is_pair(chunk * CHUNK) && is_pair(chunk * CHUNK + LONG_RUN))
+}

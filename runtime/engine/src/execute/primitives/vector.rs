@@ -1,0 +1,236 @@
+//! One SIMD register of 32-bit lanes, for the loops that compilers do not vectorise well by
+//! themselves.
+
+/// A run is this many neighbouring lanes: those in a row of a small work-group, and in one AVX
+/// register.
+pub const RUN: usize = 8;
+/// The same for the most common work-group, and for AVX-512.
+pub const LONG_RUN: usize = 2 * RUN;
+
+/// A value proves that the CPU has its instructions, which is why making one is `unsafe`.
+pub trait Vector: Copy {
+    /// A multiple of `RUN` that divides a chunk.
+    const LANES: usize;
+
+    unsafe fn load(from: *const i32) -> Self;
+    unsafe fn store(self, to: *mut i32);
+    /// The low and the high halves of `wide[i] - origin`.
+    unsafe fn differences(wide: *const u64, origin: u64) -> (Self, Self);
+
+    fn splat(self, lane: i32) -> Self;
+    fn add(self, other: Self) -> Self;
+    fn sub(self, other: Self) -> Self;
+    fn mul(self, other: Self) -> Self;
+    fn min(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+    fn or(self, other: Self) -> Self;
+    fn xor(self, other: Self) -> Self;
+    /// Zeroes the lanes whose bits are clear.
+    fn keep(self, bits: u32) -> Self;
+    /// Each run's first lane in all its lanes.
+    fn run_starts(self) -> Self;
+    fn is_zero(self) -> bool;
+    fn signs(self) -> u32;
+
+    #[inline(always)]
+    fn fold(self, combine: impl Fn(i32, i32) -> i32) -> i32 {
+        let mut lanes = [0; COUNTING.len()];
+        // SAFETY: no vector has more lanes.
+        unsafe { self.store(lanes.as_mut_ptr()) };
+        lanes[..Self::LANES].iter().copied().fold(lanes[0], combine)
+    }
+
+    /// Each lane's number.
+    #[inline(always)]
+    unsafe fn counting() -> Self {
+        // SAFETY: no vector has more lanes, and the caller vouches for the CPU.
+        unsafe { Self::load(COUNTING.as_ptr()) }
+    }
+}
+
+const COUNTING: [i32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+
+/// Calls a function with the `Vector` for a SIMD level as its first type argument.
+macro_rules! with_vector {
+    ($level:expr, $function:ident $(::<$($generic:ty),*>)? ($($argument:expr),*)) => {
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            cacl_builtins::lanes::Level::Avx512 => {
+                $function::<std::arch::x86_64::__m512i, $($($generic),*)?>($($argument),*)
+            }
+            #[cfg(target_arch = "x86_64")]
+            cacl_builtins::lanes::Level::Avx2 => {
+                $function::<std::arch::x86_64::__m256i, $($($generic),*)?>($($argument),*)
+            }
+            _ => $function::<[i32; $crate::execute::primitives::vector::RUN], $($($generic),*)?>($($argument),*),
+        }
+    };
+}
+
+macro_rules! lane_by_lane {
+    ($($name:ident: $lane:expr;)*) => {$(
+        #[inline(always)]
+        fn $name(self, other: Self) -> Self {
+            std::array::from_fn(|i| $lane(self[i], other[i]))
+        }
+    )*};
+}
+
+impl Vector for [i32; RUN] {
+    const LANES: usize = RUN;
+
+    unsafe fn load(from: *const i32) -> Self {
+        // SAFETY: the caller vouches for the lanes, as in the next two.
+        unsafe { from.cast::<Self>().read() }
+    }
+
+    unsafe fn store(self, to: *mut i32) {
+        // SAFETY: as above.
+        unsafe { to.cast::<Self>().write(self) }
+    }
+
+    unsafe fn differences(wide: *const u64, origin: u64) -> (Self, Self) {
+        // SAFETY: as above.
+        let wide = unsafe { wide.cast::<[u64; RUN]>().read() };
+        let wide = wide.map(|lane| lane.wrapping_sub(origin));
+        (wide.map(|lane| lane as i32), wide.map(|lane| (lane >> 32) as i32))
+    }
+
+    fn splat(self, lane: i32) -> Self {
+        [lane; RUN]
+    }
+
+    lane_by_lane! {
+        add: i32::wrapping_add;
+        sub: i32::wrapping_sub;
+        mul: i32::wrapping_mul;
+        min: i32::min;
+        max: i32::max;
+        or: std::ops::BitOr::bitor;
+        xor: std::ops::BitXor::bitxor;
+    }
+
+    fn keep(self, bits: u32) -> Self {
+        std::array::from_fn(|i| if bits & (1 << i) != 0 { self[i] } else { 0 })
+    }
+
+    fn run_starts(self) -> Self {
+        [self[0]; RUN]
+    }
+
+    fn is_zero(self) -> bool {
+        self == [0; RUN]
+    }
+
+    fn signs(self) -> u32 {
+        self.iter().rev().fold(0, |bits, &lane| bits << 1 | lane as u32 >> 31)
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use super::{RUN, Vector};
+    use std::arch::x86_64::*;
+
+    /// Each row is a method, whose first parameter names `self`.
+    macro_rules! methods {
+        ($($name:ident($this:pat_param $(, $argument:ident: $ty:ty)*) -> $out:ty = $body:expr;)*) => {$(
+            #[inline(always)]
+            fn $name(self $(, $argument: $ty)*) -> $out {
+                let $this = self;
+                // SAFETY: `self` proves that the CPU has the instructions.
+                unsafe { $body }
+            }
+        )*};
+    }
+
+    macro_rules! transfers {
+        () => {
+            const LANES: usize = size_of::<Self>() / 4;
+
+            #[inline(always)]
+            unsafe fn load(from: *const i32) -> Self {
+                // SAFETY: the caller vouches for the lanes.
+                unsafe { from.cast::<Self>().read_unaligned() }
+            }
+
+            #[inline(always)]
+            unsafe fn store(self, to: *mut i32) {
+                // SAFETY: the caller vouches for the lanes.
+                unsafe { to.cast::<Self>().write_unaligned(self) }
+            }
+        };
+    }
+
+    impl Vector for __m256i {
+        transfers!();
+
+        methods! {
+            splat(_, lane: i32) -> Self = _mm256_set1_epi32(lane);
+            add(a, b: Self) -> Self = _mm256_add_epi32(a, b);
+            sub(a, b: Self) -> Self = _mm256_sub_epi32(a, b);
+            mul(a, b: Self) -> Self = _mm256_mullo_epi32(a, b);
+            min(a, b: Self) -> Self = _mm256_min_epi32(a, b);
+            max(a, b: Self) -> Self = _mm256_max_epi32(a, b);
+            or(a, b: Self) -> Self = _mm256_or_si256(a, b);
+            xor(a, b: Self) -> Self = _mm256_xor_si256(a, b);
+            keep(a, bits: u32) -> Self = {
+                let each = _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128);
+                let own = _mm256_and_si256(a.splat(bits as i32), each);
+                _mm256_and_si256(a, _mm256_cmpeq_epi32(own, each))
+            };
+            run_starts(a) -> Self = _mm256_broadcastd_epi32(_mm256_castsi256_si128(a));
+            is_zero(a) -> bool = _mm256_testz_si256(a, a) != 0;
+            signs(a) -> u32 = _mm256_movemask_ps(_mm256_castsi256_ps(a)) as u32;
+        }
+
+        #[inline(always)]
+        unsafe fn differences(wide: *const u64, origin: u64) -> (Self, Self) {
+            // SAFETY: the caller vouches for AVX2, and for the lanes, which fill two registers.
+            unsafe {
+                let origin = _mm256_set1_epi64x(origin as i64);
+                let a = _mm256_castsi256_ps(_mm256_sub_epi64(Self::load(wide.cast()), origin));
+                let b = _mm256_sub_epi64(Self::load(wide.add(Self::LANES / 2).cast()), origin);
+                let b = _mm256_castsi256_ps(b);
+                let low = _mm256_castps_si256(_mm256_shuffle_ps::<0x88>(a, b));
+                let high = _mm256_castps_si256(_mm256_shuffle_ps::<0xdd>(a, b));
+                (_mm256_permute4x64_epi64::<0xd8>(low), _mm256_permute4x64_epi64::<0xd8>(high))
+            }
+        }
+    }
+
+    impl Vector for __m512i {
+        transfers!();
+
+        methods! {
+            splat(_, lane: i32) -> Self = _mm512_set1_epi32(lane);
+            add(a, b: Self) -> Self = _mm512_add_epi32(a, b);
+            sub(a, b: Self) -> Self = _mm512_sub_epi32(a, b);
+            mul(a, b: Self) -> Self = _mm512_mullo_epi32(a, b);
+            min(a, b: Self) -> Self = _mm512_min_epi32(a, b);
+            max(a, b: Self) -> Self = _mm512_max_epi32(a, b);
+            or(a, b: Self) -> Self = _mm512_or_si512(a, b);
+            xor(a, b: Self) -> Self = _mm512_xor_si512(a, b);
+            keep(a, bits: u32) -> Self = _mm512_maskz_mov_epi32(bits as u16, a);
+            run_starts(a) -> Self = {
+                let starts = _mm512_and_si512(Self::counting(), a.splat(-(RUN as i32)));
+                _mm512_permutexvar_epi32(starts, a)
+            };
+            is_zero(a) -> bool = _mm512_test_epi32_mask(a, a) == 0;
+            signs(a) -> u32 = _mm512_movepi32_mask(a).into();
+        }
+
+        #[inline(always)]
+        unsafe fn differences(wide: *const u64, origin: u64) -> (Self, Self) {
+            // SAFETY: the caller vouches for AVX-512, and for the lanes, which fill two registers.
+            unsafe {
+                let origin = _mm512_set1_epi64(origin as i64);
+                let a = _mm512_sub_epi64(Self::load(wide.cast()), origin);
+                let b = _mm512_sub_epi64(Self::load(wide.add(Self::LANES / 2).cast()), origin);
+                let even = Self::counting().add(Self::counting());
+                let odd = even.add(even.splat(1));
+                (_mm512_permutex2var_epi32(a, even, b), _mm512_permutex2var_epi32(a, odd, b))
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Binds each step to the function that runs it on this CPU, so that running it is one indirect call.
+
+use crate::code::{Call, MemoryStep, PatternStep, ProductsStep, Step};
+use crate::execute::memory::{self, MemoryFn, PatternFn, ProductsFn};
+use crate::execute::observer::Observers;
+use crate::execute::state::Machine;
+use crate::execute::steps::{self, MoveFn};
+use crate::variant::Variant;
+use cacl_builtins::lanes::{LaneFn, Operands, Simd};
+
+#[repr(u8)]
+pub enum BoundStep {
+    Lanes(LaneFn, Operands),
+    Move(MoveFn, Operands),
+    Pattern(PatternFn, Box<PatternStep>),
+    Memory(MemoryFn, Box<MemoryStep>),
+    ObservedMemory(Box<MemoryStep>),
+    Products(ProductsFn, Box<(ProductsStep, Vec<BoundStep>)>),
+    Call(Box<Call>),
+}
+
+pub fn bind(step: Step, variant: Variant, simd: Simd) -> BoundStep {
+    match step {
+        Step::Lanes(run, operands) => BoundStep::Lanes(run, operands),
+        Step::Move { to, from, is_masked } => BoundStep::Move(
+            steps::move_fn(to, from, is_masked, simd),
+            Operands { out: to.offset, inputs: [from.offset, 0, 0] },
+        ),
+        Step::Pattern(step) => BoundStep::Pattern(memory::pattern_fn(step.index, simd), step),
+        Step::Memory(step) if variant.observes_accesses => BoundStep::ObservedMemory(step),
+        Step::Memory(step) => {
+            BoundStep::Memory(memory::memory_fn(&step, variant.is_optimised, simd), step)
+        }
+        Step::Products(step, unfused) => {
+            let unfused = unfused.into_iter().map(|step| bind(step, variant, simd)).collect();
+            BoundStep::Products(memory::products_fn(simd), Box::new((*step, unfused)))
+        }
+        Step::Call(call) => BoundStep::Call(call),
+    }
+}
+
+/// # Safety
+/// The machine is set up for these steps, and its launch's memory is valid.
+#[inline(always)]
+pub unsafe fn run_steps(machine: &mut Machine, observers: &mut Observers, steps: &[BoundStep]) {
+    let (file, chunks) = (machine.file, machine.mask.chunks);
+    for step in steps {
+        // SAFETY: each function was chosen for its operands, and the caller vouches for the rest.
+        unsafe {
+            if let BoundStep::Lanes(run, operands) = step {
+                run(file, operands, chunks);
+            } else if let BoundStep::Memory(run, memory) = step {
+                run(machine, memory);
+            } else {
+                run_rarer(machine, observers, step);
+            }
+        }
+    }
+}
+
+/// Out of line, so that the two common steps are told apart without a jump table.
+#[inline(never)]
+unsafe fn run_rarer(machine: &mut Machine, observers: &mut Observers, step: &BoundStep) {
+    // SAFETY: as in `run_steps`.
+    unsafe {
+        match step {
+            BoundStep::Move(run, operands) => run(machine.file, operands, &machine.mask),
+            BoundStep::Pattern(run, pattern) => run(machine, pattern),
+            BoundStep::Products(run, products) => {
+                let (fused, unfused) = &**products;
+                if !run(machine, fused) {
+                    run_steps(machine, observers, unfused);
+                }
+            }
+            BoundStep::ObservedMemory(step) => memory::observed_access(machine, observers, step),
+            BoundStep::Call(call) => steps::run_call(machine, observers, call),
+            BoundStep::Lanes(..) | BoundStep::Memory(..) => {}
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Drives the steps: from a launch down to the loop over one batch's blocks.
+
+mod bind;
+mod inputs;
+mod pool;
+mod schedule;
+mod spinning;
+mod worker;
+
+pub use worker::Runnable;

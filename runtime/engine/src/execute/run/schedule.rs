@@ -1,0 +1,159 @@
+//! Runs the blocks of one batch. Lanes that part at a branch wait at their blocks, and the earliest
+//! block with any lanes runs next, so lanes meet again as soon as their paths do. That is also why a
+//! barrier has nothing to wait for.
+
+use super::bind::{BoundStep, run_steps};
+use super::spinning;
+use crate::code::{Block, Edge, Exit};
+use crate::execute::batch::mask::Mask;
+use crate::execute::observer::Observers;
+use crate::execute::primitives::vector::Vector;
+use crate::execute::state::Machine;
+use cacl_builtins::for_simd;
+use cacl_builtins::lanes::{Bits, CHUNK, Simd};
+
+const NOWHERE: u32 = u32::MAX;
+
+/// Runs `machine.mask` from the block after the prologue to the end, and leaves it empty.
+pub fn batch_fn(
+    simd: Simd,
+) -> unsafe fn(&mut Machine<'_>, &mut Observers<'_>, &[Block<BoundStep>]) {
+    for_simd!(simd, fn[][](machine: &mut Machine<'_>, observers: &mut Observers<'_>, blocks: &[Block<BoundStep>])
+        = with_vector!(LEVEL, run_batch(machine, observers, blocks)))
+}
+
+/// Gives the block that the active lanes go on at, unless they are suspended or an observer ends them.
+#[cold]
+fn repeat_loop(
+    machine: &mut Machine,
+    observers: &mut Observers,
+    header: u32,
+    may_spin: bool,
+) -> u32 {
+    if machine.job.tables.variant.observes_loops
+        && observers.iter_mut().any(|observer| observer.repeat_loop(machine).is_break())
+    {
+        machine.mask.clear();
+    } else if may_spin {
+        spinning::suspend_if_spinning(machine, header);
+    }
+    if machine.mask.chunks == 0 { NOWHERE } else { header }
+}
+
+#[inline(always)]
+unsafe fn run_moves(file: *mut u8, moves: &[BoundStep], mask: &Mask) {
+    for step in moves {
+        // SAFETY: each function was chosen for its operands, which are registers of the file.
+        unsafe {
+            match step {
+                BoundStep::Lanes(run, operands) => run(file, operands, mask.chunks),
+                BoundStep::Move(run, operands) => run(file, operands, mask),
+                _ => unreachable!("an edge only has moves"),
+            }
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn run_batch<V: Vector>(
+    machine: &mut Machine,
+    observers: &mut Observers,
+    blocks: &[Block<BoundStep>],
+) {
+    let (mut current, mut leaving) = (1, Mask::default());
+    loop {
+        let block = &blocks[current as usize];
+        // SAFETY: the caller vouches for the machine and the CPU.
+        unsafe {
+            run_steps(machine, observers, &block.steps);
+            current = match &block.exit {
+                Exit::Jump(target) => *target,
+                Exit::Loop { header, may_spin } => {
+                    repeat_loop(machine, observers, *header, *may_spin)
+                }
+                Exit::Return => {
+                    machine.mask.clear();
+                    NOWHERE
+                }
+                Exit::Compare(test, targets) => {
+                    let a = machine.read_uniform(test.inputs[0]) ^ test.sign;
+                    let b = machine.read_uniform(test.inputs[1]) ^ test.sign;
+                    if (test.passes_if_less && a < b) || (test.passes_if_equal && a == b) {
+                        targets[0]
+                    } else {
+                        // Keeps this a branch, which the CPU can predict, and not a select.
+                        std::hint::black_box(());
+                        targets[1]
+                    }
+                }
+                Exit::Branch(test, edges) => {
+                    let edge = match test.is_uniform() {
+                        true if machine.read_uniform(test.offset) as i32 >= 0 => {
+                            std::hint::black_box(());
+                            &edges[1]
+                        }
+                        true => &edges[0],
+                        false => diverge::<V>(machine, test.offset, edges, &mut leaving),
+                    };
+                    run_moves(machine.file, &edge.moves, &machine.mask);
+                    edge.target
+                }
+            };
+        }
+        let Machine { waiting, mask, .. } = machine;
+        match waiting.blocks.last() {
+            Some(&earliest) if earliest <= current => {
+                waiting.blocks.pop();
+                if current != earliest && current != NOWHERE {
+                    waiting.add(current, mask);
+                }
+                mask.take(&mut waiting.masks[earliest as usize]);
+                current = earliest;
+            }
+            None if current == NOWHERE => match spinning::resume(machine) {
+                Some(block) => current = block,
+                None => return,
+            },
+            _ => {}
+        }
+    }
+}
+
+/// Leaves the lanes that take the later edge waiting, and gives the edge that the rest take.
+#[inline(always)]
+unsafe fn diverge<'e, V: Vector>(
+    machine: &mut Machine,
+    test: u32,
+    edges: &'e [Edge<BoundStep>; 2],
+    leaving: &mut Mask,
+) -> &'e Edge<BoundStep> {
+    let later = usize::from(edges[1].target > edges[0].target);
+    let (tests, flip) = (machine.pointer::<i32>(test), (later as u32).wrapping_neg());
+    let mask = &mut machine.mask;
+    let (mut leaving_chunks, mut emptied_chunks) = (0, 0);
+    for chunk in Bits(mask.chunks) {
+        let mut leaves = 0;
+        for first in (0..CHUNK).step_by(V::LANES) {
+            // SAFETY: the test is a 32-bit varying register, and the caller vouches for the CPU.
+            leaves |= unsafe { V::load(tests.add(chunk * CHUNK + first)) }.signs() << first;
+        }
+        leaving.words[chunk] = mask.word(chunk) & (leaves ^ flip);
+        leaving_chunks |= u32::from(leaving.words[chunk] != 0) << chunk;
+    }
+    // Usually few chunks lose any lanes.
+    for chunk in Bits(leaving_chunks) {
+        mask.words[chunk] ^= leaving.words[chunk];
+        emptied_chunks |= u32::from(mask.words[chunk] == 0) << chunk;
+    }
+    (mask.chunks, leaving.chunks) = (mask.chunks ^ emptied_chunks, leaving_chunks);
+    if mask.chunks == 0 {
+        mask.take(leaving);
+        return &edges[later];
+    }
+    if leaving_chunks != 0 {
+        // SAFETY: the caller vouches for the machine.
+        unsafe { run_moves(machine.file, &edges[later].moves, leaving) };
+        machine.waiting.add(edges[later].target, leaving);
+    }
+    &edges[1 - later]
+}

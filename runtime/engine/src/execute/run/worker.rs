@@ -1,0 +1,113 @@
+//! Shares the batches of one plan among threads, and sets each thread up to run them.
+
+use super::bind::{BoundStep, bind, run_steps};
+use super::{inputs, pool, schedule};
+use crate::code::{Block, Code, RegisterFile, Tables};
+use crate::execute::batch::Lanes;
+use crate::execute::observer::Observers;
+use crate::execute::state::{Job, Machine, Regions, Reports, Tallies};
+use crate::float_mode::DefaultFloatMode;
+use crate::launch::OutOfResources;
+use crate::zeroed::Zeroed;
+use cacl_builtins::lanes::Simd;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// A thread claims an eighth of its fair share of the batches that are left.
+const CLAIM_DIVISOR: u64 = 8;
+
+/// `Code` whose steps are bound to their functions.
+pub struct Runnable {
+    blocks: Vec<Block<BoundStep>>,
+    pub registers: RegisterFile,
+    pub tables: Arc<Tables>,
+}
+
+/// The batches that no thread has claimed yet.
+struct Batches {
+    next: AtomicU64,
+    count: u64,
+    threads: u64,
+}
+
+impl Batches {
+    fn claim(&self) -> Option<std::ops::Range<u64>> {
+        let end =
+            |first: u64| first + ((self.count - first) / (self.threads * CLAIM_DIVISOR)).max(1);
+        let claim = |first| (first < self.count).then(|| end(first));
+        self.next.fetch_update(Relaxed, Relaxed, claim).ok().map(|first| first..end(first))
+    }
+}
+
+impl Runnable {
+    pub fn new(Code { blocks, registers, tables }: Code, simd: Simd) -> Self {
+        let bind_block = |block: Block<_>| block.map(|step| bind(step, tables.variant, simd));
+        Runnable { blocks: blocks.into_iter().map(bind_block).collect(), registers, tables }
+    }
+
+    /// Calls `observers` once on each thread that takes part.
+    ///
+    /// # Safety
+    /// The job has this code's registers and tables, and the launch's memory is valid.
+    pub unsafe fn run<'a>(
+        &self,
+        job: &Job,
+        threads: usize,
+        observers: &(dyn Fn() -> Observers<'a> + Sync),
+    ) -> Result<Reports, OutOfResources> {
+        let (lanes, count) = (Lanes::new(job.plan), job.plan.batch_count());
+        let batches =
+            Batches { next: AtomicU64::new(0), count, threads: count.min(threads as u64) };
+        // SAFETY: as the caller promises; `share` returns only when all threads are done.
+        let work = || unsafe { self.work(job, &lanes, &batches, &mut observers()) };
+        if batches.threads == 1 {
+            return work();
+        }
+        let results = Mutex::new(Vec::new());
+        pool::share(batches.threads as usize - 1, &|| {
+            if batches.next.load(Relaxed) < count {
+                let result = work();
+                results.lock().unwrap_or_else(PoisonError::into_inner).push(result);
+            }
+        });
+        let results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+        results.into_iter().try_fold(Reports::default(), |all, more| Ok(all.merged(more?)))
+    }
+
+    /// One thread's part.
+    unsafe fn work(
+        &self,
+        job: &Job,
+        lanes: &Lanes,
+        batches: &Batches,
+        observers: &mut Observers,
+    ) -> Result<Reports, OutOfResources> {
+        let _mode = DefaultFloatMode::enter();
+        let file = Zeroed::new(self.registers.size, 64)?;
+        let mut regions = Regions::new(job)?;
+        let tallies = Tallies::swap_in(job, &mut regions)?;
+        let mut machine = Machine::new(job, lanes, file.start(), regions, self.blocks.len());
+        observers.iter_mut().try_for_each(|observer| observer.start(&machine))?;
+        let moving_inputs = inputs::fill_all(&mut machine);
+        let run_batch = schedule::batch_fn(job.simd);
+        // SAFETY: the machine is set up for this code, and the caller vouches for the memory.
+        unsafe {
+            run_steps(&mut machine, observers, &self.blocks[0].steps);
+            while let Some(claimed) = batches.claim() {
+                let mut start = job.plan.start_of(claimed.start);
+                for batch in claimed {
+                    machine.start_batch(batch, start);
+                    for &(input, register) in &moving_inputs {
+                        machine.write(Some(register), 0, inputs::value_of(&machine, input, 0));
+                    }
+                    observers.iter_mut().for_each(|observer| observer.start_batch(&mut machine));
+                    run_batch(&mut machine, observers, &self.blocks);
+                    job.plan.advance(&mut start);
+                }
+            }
+            tallies.publish();
+        }
+        observers.iter_mut().try_for_each(|observer| observer.finish())?;
+        Ok(machine.reports)
+    }
+}

@@ -1,0 +1,61 @@
+//! Where the lanes are that are not running, or not in their own place.
+
+use crate::execute::batch::Mask;
+use std::collections::VecDeque;
+
+/// The lanes that took the later edge of a branch, and wait for their block's turn.
+pub struct Waiting {
+    /// The blocks at which any wait, the earliest last.
+    pub blocks: Vec<u32>,
+    /// For each block, the lanes that wait there.
+    pub masks: Vec<Mask>,
+}
+
+impl Waiting {
+    pub fn new(blocks: usize) -> Self {
+        Waiting { blocks: Vec::new(), masks: vec![Mask::default(); blocks] }
+    }
+
+    /// Moves the lanes to the block.
+    #[inline(always)]
+    pub fn add(&mut self, block: u32, lanes: &mut Mask) {
+        let mask = &mut self.masks[block as usize];
+        if mask.chunks == 0 {
+            self.blocks.push(block);
+            for place in (1..self.blocks.len()).rev() {
+                if self.blocks[place - 1] > block {
+                    break;
+                }
+                self.blocks.swap(place - 1, place);
+            }
+        }
+        mask.take(lanes);
+    }
+}
+
+/// The lanes that were suspended in a spin loop.
+#[derive(Default)]
+pub struct Spinners {
+    /// Each set's loop header, its lanes, and a copy of the register file.
+    pub suspended: VecDeque<(u32, Mask, Vec<u8>)>,
+    /// The lanes that last went around such a loop, and how often in a row they did.
+    pub last: Mask,
+    pub repeats: u32,
+}
+
+/// How work-items were moved for a sorted loop. It covers the active chunks, whose inactive lanes
+/// stay where they are.
+#[derive(Default)]
+pub struct Permutation {
+    pub is_sorted: bool,
+    /// For each lane: where its work-item came from, and where the one that was there went.
+    pub sources: Vec<u16>,
+    pub targets: Vec<u16>,
+}
+
+impl Permutation {
+    /// The lane in which this lane's work-item belongs.
+    pub fn home(&self, lane: usize) -> usize {
+        if self.is_sorted { self.sources[lane].into() } else { lane }
+    }
+}

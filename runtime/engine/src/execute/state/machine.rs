@@ -1,0 +1,221 @@
+//! The machine: one thread's registers, lanes and memory, and the ways to reach them.
+
+use super::job::Job;
+use super::lane_sets::{Permutation, Spinners, Waiting};
+use super::region::Region;
+use super::regions::Regions;
+use super::reports::{FindingKey, Phase, Reports};
+use crate::code::{MemoryStep, Reg, Scope, Site, Target};
+use crate::execute::batch::{Lanes, Mask};
+use cacl_protocol::{Finding, Kind, WorkItem};
+use std::ops::Range;
+
+/// The region that an access means, if any, and its offset into the lane's copy of that region.
+/// Without a region, the offset is the address.
+pub type Location = (Option<usize>, u64);
+
+pub struct Machine<'a> {
+    /// The registers. Each `Reg` of the job's code lies in here, with room for every lane.
+    pub file: *mut u8,
+    /// The active lanes: those that run the current step. There is at least one.
+    pub mask: Mask,
+    /// The lanes of the current batch.
+    pub batch_mask: &'a Mask,
+    pub waiting: Waiting,
+    pub spinners: Spinners,
+    pub permutation: Permutation,
+    pub patterns_made: u64,
+    pub regions: Regions,
+    pub lanes: &'a Lanes,
+    /// The ids of the batch's first work-item and of its first group.
+    pub first_item: [u64; 3],
+    pub first_group: [u64; 3],
+    pub reports: Reports,
+    pub job: &'a Job<'a>,
+}
+
+impl<'a> Machine<'a> {
+    /// `file` is the job's register file, zeroed, and `blocks` is how many blocks its code has.
+    pub fn new(
+        job: &'a Job<'a>,
+        lanes: &'a Lanes,
+        file: *mut u8,
+        regions: Regions,
+        blocks: usize,
+    ) -> Self {
+        Machine {
+            file,
+            mask: lanes.masks[0],
+            batch_mask: &lanes.masks[0],
+            waiting: Waiting::new(blocks),
+            spinners: Spinners::default(),
+            permutation: Permutation::default(),
+            patterns_made: 0,
+            regions,
+            lanes,
+            first_item: [0; 3],
+            first_group: [0; 3],
+            reports: Reports::default(),
+            job,
+        }
+    }
+
+    /// `start` is the batch's first group, counted from the plan's.
+    #[inline(always)]
+    pub fn start_batch(&mut self, batch: u64, start: [u64; 3]) {
+        let plan = self.job.plan;
+        self.first_item = [0, 1, 2].map(|d| plan.first_item[d] + start[d] * plan.local[d]);
+        self.first_group = [0, 1, 2].map(|d| plan.first_group[d] + start[d]);
+        self.batch_mask = self.lanes.mask_at(plan, start);
+        self.mask = *self.batch_mask;
+        self.reports.phase = Phase { batch, barriers: 0 };
+        for region in self.regions.zeroed.iter().map(|&number| &self.regions.all[number]) {
+            // SAFETY: a local region is this thread's own memory.
+            unsafe { region.start.write_bytes(0, region.extent as usize) };
+        }
+    }
+
+    /// A copy of the mask, to go through while the machine changes.
+    #[inline(always)]
+    pub fn active(&self) -> Mask {
+        self.mask
+    }
+
+    /// Zero-extended. `lane` must be one of the batch's.
+    #[inline(always)]
+    pub fn read(&self, register: Reg, lane: usize) -> u64 {
+        debug_assert!(lane < self.job.registers.lanes);
+        // SAFETY: the register is in the file, and holds the lane.
+        unsafe {
+            let slot = self.file.add(register.offset as usize + lane * register.stride as usize);
+            if register.stride == 4 {
+                slot.cast::<u32>().read().into()
+            } else {
+                slot.cast::<u64>().read()
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn read_uniform(&self, offset: u32) -> u64 {
+        self.read(Reg { offset, stride: 0 }, 0)
+    }
+
+    /// As much of a register as a store of this size writes.
+    #[inline(always)]
+    pub fn read_bytes(&self, register: Reg, lane: usize, bytes: usize) -> u64 {
+        self.read(register, lane) & (u64::MAX >> (64 - 8 * bytes))
+    }
+
+    /// Does nothing for a result that has no register.
+    #[inline(always)]
+    pub fn write(&mut self, register: Option<Reg>, lane: usize, bits: u64) {
+        debug_assert!(lane < self.job.registers.lanes);
+        let Some(register) = register else { return };
+        // SAFETY: the register is in the file, and holds the lane.
+        unsafe {
+            let slot = self.file.add(register.offset as usize + lane * register.stride as usize);
+            if register.stride == 4 {
+                slot.cast::<u32>().write(bits as u32)
+            } else {
+                slot.cast::<u64>().write(bits)
+            }
+        }
+    }
+
+    /// A varying register, or a pattern, as a pointer to what it holds.
+    #[inline(always)]
+    pub fn pointer<T>(&self, offset: u32) -> *mut T {
+        self.file.wrapping_add(offset as usize).cast()
+    }
+
+    /// The step's offset at the given index, and how much the index can grow before it wraps.
+    #[inline(always)]
+    pub fn offset_at(&self, step: &MemoryStep, index: u64) -> (u64, u64) {
+        let sum = index.wrapping_add(self.read_uniform(step.addend));
+        let (sum, room) = match (step.is_index_wide, step.op.is_signed) {
+            (true, _) => (sum, u64::MAX),
+            (false, true) => (sum as i32 as u64, i32::MAX.abs_diff(sum as i32).into()),
+            (false, false) => ((sum as u32).into(), (!(sum as u32)).into()),
+        };
+        (self.read_uniform(step.base).wrapping_add(sum.wrapping_mul(step.op.scale.into())), room)
+    }
+
+    #[inline(always)]
+    pub fn locate(&mut self, step: &MemoryStep, lane: usize) -> Location {
+        let (offset, _) = self.offset_at(step, self.read(step.index, lane));
+        match step.target {
+            Target::Object(number) => (
+                Some(number as usize),
+                offset.wrapping_add(self.regions.all[number as usize].shift),
+            ),
+            Target::Origin(origin) => self.locate_address(self.read(origin, lane), offset, lane),
+        }
+    }
+
+    /// For an address that was derived from `origin`.
+    pub fn locate_address(&mut self, origin: u64, address: u64, lane: usize) -> Location {
+        let number = self.regions.target(self.job, origin, address);
+        let start =
+            number.map_or(0, |number| self.address(&self.regions.all[number], 0, lane) as u64);
+        (number, address.wrapping_sub(start))
+    }
+
+    /// The address of an offset into the lane's copy of a region.
+    #[inline(always)]
+    pub fn address(&self, region: &Region, offset: u64, lane: usize) -> *mut u8 {
+        let copy = u64::from(self.lanes.copies(region.copies)[lane]);
+        region.start.wrapping_add((offset * region.spread + copy * region.stride) as usize)
+    }
+
+    /// The lanes of each work-group, or each sub-group, that has an active one.
+    pub fn teams(&self, scope: Scope) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (group, mask) = (self.lanes.group_size, self.mask);
+        let size = if scope == Scope::SubGroup { self.job.sub_group_size() } else { group };
+        let groups = (0..=mask.last()).step_by(group);
+        let teams = groups.flat_map(move |first| {
+            (first..first + group)
+                .step_by(size)
+                .map(move |start| start..(start + size).min(first + group))
+        });
+        teams.filter(move |team| team.clone().any(|lane| mask.has(lane)))
+    }
+
+    /// Adds a finding, or counts it again. `describe` runs only the first time. Of the scalars of
+    /// one vector, just one `counts`.
+    pub fn report(
+        &mut self,
+        key: FindingKey,
+        lane: usize,
+        counts: bool,
+        describe: impl FnOnce(&Self) -> Finding,
+    ) {
+        if let Some(finding) = self.reports.findings.get_mut(&key) {
+            finding.count += u64::from(counts);
+            return;
+        }
+        let finding = Finding {
+            kernel: Some(self.job.signature.name.clone()),
+            place: Some(self.job.tables.site(key.site).place()),
+            work_item: Some(self.work_item(lane)),
+            ..describe(self)
+        };
+        self.reports.findings.insert(key, finding);
+    }
+
+    pub fn report_plainly(&mut self, kind: Kind, site: Site, lane: usize, message: &str) {
+        self.report(FindingKey::new(kind, site), lane, true, |_| Finding::new(kind, message));
+    }
+
+    pub fn work_item(&self, lane: usize) -> WorkItem {
+        let (range, lane) = (&self.job.launch.range, self.permutation.home(lane));
+        let global =
+            [0, 1, 2].map(|d| self.first_item[d] + u64::from(self.lanes.item_distances[d][lane]));
+        let within = [0, 1, 2].map(|d| global[d] - range.offset[d]);
+        WorkItem {
+            global,
+            local: [0, 1, 2].map(|d| within[d] % range.local[d]),
+            group: [0, 1, 2].map(|d| within[d] / range.local[d]),
+        }
+    }
+}

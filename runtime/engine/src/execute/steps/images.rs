@@ -1,0 +1,145 @@
+//! Image reads, writes and queries, a chunk at a time.
+
+use crate::code::{ImageOperation, ImageQuery, ImageStep, Reg, Sampling};
+use crate::execute::observer::{Observers, TexelAccess};
+use crate::execute::state::{FindingKey, Machine};
+use cacl_builtins::image::Image;
+use cacl_builtins::lanes::{Bits, CHUNK};
+use cacl_protocol::{Finding, Kind};
+
+type Chunk = [u32; CHUNK];
+
+/// Lanes of one chunk that use the same image and sampler.
+#[derive(Clone, Copy)]
+struct Part {
+    chunk: usize,
+    lanes: u32,
+    /// They are all the chunk's active lanes, so results can be written for the whole chunk.
+    is_whole: bool,
+}
+
+/// # Safety
+/// The launch's images are valid.
+pub unsafe fn image(machine: &mut Machine, observers: &mut Observers, step: &ImageStep) {
+    // The image and the sampler are almost always the same in all lanes.
+    let is_whole = step.image.is_uniform()
+        && !matches!(step.operation, ImageOperation::Read { sampler, .. } if !sampler.is_uniform());
+    let mut results = [[0; CHUNK]; 4];
+    for chunk in Bits(machine.mask.chunks) {
+        let mut left = machine.mask.word(chunk);
+        while left != 0 {
+            let lanes = if is_whole { left } else { 1 << left.trailing_zeros() };
+            left ^= lanes;
+            // SAFETY: as the caller promises.
+            unsafe {
+                run_part(machine, observers, step, Part { chunk, lanes, is_whole }, &mut results)
+            };
+        }
+    }
+}
+
+fn chunk_of<'c>(machine: &Machine, register: Reg, chunk: usize) -> &'c Chunk {
+    static ZEROS: Chunk = [0; CHUNK];
+    match register.stride {
+        // SAFETY: it is a varying register of 32 bits, which the step's results do not share.
+        4 => unsafe { &*machine.pointer::<Chunk>(register.offset).add(chunk) },
+        _ => &ZEROS,
+    }
+}
+
+unsafe fn run_part(
+    machine: &mut Machine,
+    observers: &mut Observers,
+    step: &ImageStep,
+    Part { chunk, lanes, is_whole }: Part,
+    results: &mut [Chunk; 4],
+) {
+    let first = chunk * CHUNK + lanes.trailing_zeros() as usize;
+    let argument = machine.read(step.image, first) as usize;
+    let (image, simd) = (machine.job.image(argument), machine.job.simd);
+    let input = |register| chunk_of(machine, register, chunk);
+    let at = step.at.map(input);
+    let outside = match (step.operation, image) {
+        (_, None) => 0,
+        (ImageOperation::Query(query), Some(image)) => {
+            results[0] = [answer(image, query); CHUNK];
+            0
+        }
+        (ImageOperation::Read { sampling, sampler }, Some(image)) => {
+            let sampler = machine.read(sampler, first) as u32;
+            // SAFETY: the caller vouches for the image.
+            unsafe { image.sample(simd, sampler, sampling == Sampling::Float, at, lanes, results) }
+        }
+        (ImageOperation::Write { texel }, Some(image)) if machine.job.may_write_image(argument) => {
+            // SAFETY: the caller vouches for the image.
+            unsafe { image.write(simd, at, lanes, texel.map(input)) }
+        }
+        (ImageOperation::Write { .. }, Some(_)) => {
+            return machine.report_plainly(
+                Kind::Access,
+                step.site,
+                first,
+                "write to a read-only image",
+            );
+        }
+    };
+    for (output, result) in step.outputs.into_iter().zip(&*results) {
+        match output {
+            // SAFETY: it is a varying register of 32 bits, and holds the batch's chunks.
+            Some(Reg { offset, stride: 4 }) if is_whole => unsafe {
+                machine.pointer::<Chunk>(offset).add(chunk).write(*result)
+            },
+            _ => machine.write(output, first, result[first % CHUNK].into()),
+        }
+    }
+
+    let Some(image) = image else { return };
+    let writes = matches!(step.operation, ImageOperation::Write { .. });
+    let access = |bit: usize| TexelAccess {
+        site: step.site,
+        lane: chunk * CHUNK + bit,
+        image,
+        argument,
+        at: at.map(|axis| axis[bit].cast_signed()),
+        writes,
+    };
+    Bits(outside).for_each(|bit| report_outside(machine, step, &access(bit)));
+    let is_exact =
+        writes || matches!(step.operation, ImageOperation::Read { sampling: Sampling::None, .. });
+    if machine.job.tables.variant.observes_accesses && is_exact {
+        for bit in Bits(lanes & !outside) {
+            observers.iter_mut().for_each(|observer| observer.texel(machine, &access(bit)));
+        }
+    }
+}
+
+#[cold]
+fn report_outside(machine: &mut Machine, step: &ImageStep, access: &TexelAccess) {
+    machine.report(FindingKey::new(Kind::OutOfBounds, step.site), access.lane, true, |machine| {
+        let [x, y, z] = access.at.map(|bits| match step.operation {
+            ImageOperation::Read { sampling: Sampling::Float, .. } => {
+                f32::from_bits(bits.cast_unsigned()).to_string()
+            }
+            _ => bits.to_string(),
+        });
+        let verb = if access.writes { "write" } else { "read" };
+        let name = machine.job.argument_name(access.argument);
+        let Image { width, height, depth, layers, .. } = access.image;
+        let layers = if *layers > 1 { format!(" in {layers} layers") } else { String::new() };
+        let message = format!(
+            "{verb} at ({x}, {y}, {z}) of image `{name}`, which is {width} x {height} x {depth}{layers}"
+        );
+        Finding { object: Some(name), ..Finding::new(Kind::OutOfBounds, message) }
+    });
+}
+
+fn answer(image: &Image, query: ImageQuery) -> u32 {
+    match query {
+        ImageQuery::Width => image.width,
+        ImageQuery::Height => image.height,
+        ImageQuery::Depth => image.depth,
+        ImageQuery::ArraySize => image.layers,
+        ImageQuery::ChannelOrder => image.format.channel_order(),
+        ImageQuery::ChannelType => image.format.channel_type(),
+    }
+}

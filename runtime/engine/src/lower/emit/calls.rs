@@ -1,0 +1,85 @@
+//! Writes the steps that are calls: barriers, collectives, images, `printf` and sorting.
+
+use super::Emitter;
+use crate::code::{Call, CollectiveStep, ImageOperation, ImageStep, PrintfStep, Reg};
+use crate::ir::{Collective, ImageQuery, Sampling, Scope, Sorting, Value, operands};
+
+impl Emitter<'_> {
+    pub(super) fn collective(&self, value: Value, scope: Scope, collective: Collective) -> Call {
+        let inst = &self.lowered.function[value];
+        let given: operands::Collective = inst.operands();
+        Call::Collective(CollectiveStep {
+            site: inst.site,
+            scope,
+            collective,
+            value: self.input(given.value),
+            source: self.optional_input(given.source),
+            identity: self.optional_input(given.identity),
+            out: self.register(value),
+        })
+    }
+
+    pub(super) fn image_read(&mut self, value: Value, sampling: Sampling) -> Call {
+        let operands::ImageRead { image, sampler, x, y, z } =
+            self.lowered.function[value].operands();
+        let at = self.varying_or_zero([x, y, z], 0);
+        self.image(
+            value,
+            image,
+            at,
+            ImageOperation::Read { sampling, sampler: self.input(sampler) },
+        )
+    }
+
+    pub(super) fn image_write(&mut self, value: Value) -> Call {
+        let operands::ImageWrite { image, x, y, z, red, green, blue, alpha } =
+            self.lowered.function[value].operands();
+        let at = self.varying_or_zero([x, y, z], 0);
+        let texel = self.varying_or_zero([red, green, blue, alpha], at.len());
+        self.image(value, image, at, ImageOperation::Write { texel })
+    }
+
+    pub(super) fn image_query(&self, value: Value, query: ImageQuery) -> Call {
+        let image = self.lowered.function[value].operand();
+        self.image(value, image, Default::default(), ImageOperation::Query(query))
+    }
+
+    fn image(&self, value: Value, image: Value, at: [Reg; 3], operation: ImageOperation) -> Call {
+        let (site, outputs) = (self.lowered.function[value].site, self.outputs(value));
+        Call::Image(ImageStep { site, image: self.input(image), at, operation, outputs })
+    }
+
+    /// Broadcasts each uniform value but zero, to the scratch registers from `first` on.
+    fn varying_or_zero<const N: usize>(&mut self, values: [Value; N], first: usize) -> [Reg; N] {
+        std::array::from_fn(|index| match self.lowered.function.as_constant(values[index]) {
+            Some(0) => self.input(values[index]),
+            _ => self.varying(values[index], first + index),
+        })
+    }
+
+    pub(super) fn printf(&self, value: Value, index: u32) -> Call {
+        let inst = &self.lowered.function[value];
+        let (&format, components) = inst.args.split_first().expect("printf has a format");
+        Call::Printf(PrintfStep {
+            site: inst.site,
+            index,
+            format: self.input(format),
+            components: components.iter().map(|&component| self.input(component)).collect(),
+            out: self.register(value),
+        })
+    }
+
+    /// `None` for a value that nothing reads.
+    pub(super) fn sorting(&mut self, value: Value, part: Sorting) -> Option<Call> {
+        let inst = &self.lowered.function[value];
+        Some(match part {
+            Sorting::Begin => Call::Sort { trips: self.varying(inst.operand(), 0) },
+            Sorting::Input | Sorting::Result => Call::Permute {
+                to: self.register(value)?,
+                from: self.varying(inst.operand(), 0),
+                is_back: part == Sorting::Result,
+            },
+            Sorting::End => Call::Unsort,
+        })
+    }
+}

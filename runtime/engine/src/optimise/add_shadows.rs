@@ -1,0 +1,186 @@
+//! Instruments a function to track uninitialised values, as MemorySanitizer does: each value gets a
+//! shadow, whose set bits mark its uninitialised ones.
+//!
+//! ```text
+//! %a = Load address: %p          %a = Load address: %p
+//! branch %a, b1, b2         →    %shadow = Part(1) %a
+//!                                Check(Branch) (Ne32 %shadow, 0)
+//!                                branch %a, b1, b2
+//! ```
+//!
+//! Shadows are ordinary instructions, so they run on all lanes at once, and fold away where a value is
+//! sure to be set. `detect/uninitialised.rs` moves them through memory.
+
+use super::Context;
+use crate::analyse::Dominators;
+use crate::ir::{
+    Action, Block, Collective, Exit, Function, Inst, Op, Op::*, Operands, Scope, Site, Use, Value,
+    Width, operands,
+};
+
+pub fn run(function: &mut Function, _: &mut Context) {
+    let count = function.insts.len();
+    let shadow_of_leaf = |index: usize| {
+        let Inst { action, width, .. } = function.insts[index];
+        function.constant(if action == Action::Undef { u64::MAX } else { 0 }, width)
+    };
+    let shadows = (0..count).map(shadow_of_leaf).collect();
+    let mut writer = Writer { function, block: Function::ENTRY, shadows };
+    let mut phis = Vec::new();
+    for block in Dominators::reverse_postorder(writer.function) {
+        writer.block = block;
+        for value in std::mem::take(&mut writer.function[block].insts) {
+            if let Some(shadow) = writer.visit(value) {
+                writer.shadows[value.index()] = shadow;
+                if writer.function[value].action == Action::Phi {
+                    phis.push(shadow);
+                }
+            }
+        }
+        if let Exit::Branch(test, _, site) = writer.function[block].exit {
+            writer.check(Use::Branch, &[test], site);
+        }
+    }
+    for phi in phis {
+        writer.function[phi].args.iter_mut().for_each(|arg| *arg = writer.shadows[arg.index()]);
+    }
+}
+
+struct Writer<'a> {
+    function: &'a mut Function,
+    block: Block,
+    shadows: Vec<Value>,
+}
+
+impl Writer<'_> {
+    /// Puts the instruction back with its checks, and gives its shadow unless that is zero.
+    #[deny(clippy::wildcard_enum_match_arm)]
+    fn visit(&mut self, value: Value) -> Option<Value> {
+        use Action::*;
+        self.check_uses(value);
+        self.function[self.block].insts.push(value);
+        let Inst { action, args, width, .. } = self.function[value].clone();
+        Some(match action {
+            Phi => self.function.append(self.block, action, &args, width),
+            Load(_) | Atomic(..) => self.function.append(self.block, Part(1), &[value], width),
+            Op(op) => self.of_operation(op, &args),
+            Math(_) | Offset => self.spread(&args, width),
+            Collective(scope, collective) => self.of_collective(value, scope, collective),
+            // These results count as initialised.
+            Part(_) | SpaceOf | ImageRead(_) | ImageQuery(_) | Printf(_) => return None,
+            // These have no result.
+            Store(_) | Forget(_) | Fence(_) | Barrier(..) | ImageWrite | Count(_) => return None,
+            Absent | Const(_) | Undef | Param(..) | Query(_) | Address(_) | Tag(_) | Batch(_) => {
+                unreachable!("a leaf is in no block")
+            }
+            Get(_) | Set(_) | Pattern(_) | Memory(_) | Sorting(_) | Check(_) => {
+                unreachable!("only later passes make {action:?}")
+            }
+        })
+    }
+
+    /// Checks the operands that must be initialised, and gives a write the shadow of its value.
+    fn check_uses(&mut self, value: Value) {
+        let inst = self.function[value].clone();
+        match inst.action {
+            Action::Load(_) | Action::Store(_) | Action::Atomic(..) => {
+                let mut access: operands::Access = inst.operands();
+                self.check(Use::Address, &[access.address], inst.site);
+                if access.value.is_present() {
+                    access.shadow = self.shadows[access.value.index()];
+                    self.function[value].args = access.args();
+                }
+            }
+            Action::ImageRead(_) => {
+                let operands::ImageRead { sampler, x, y, z, .. } = inst.operands();
+                self.check(Use::Address, &[sampler, x, y, z], inst.site);
+            }
+            Action::ImageWrite => {
+                let operands::ImageWrite { x, y, z, red, green, blue, alpha, .. } = inst.operands();
+                self.check(Use::Address, &[x, y, z], inst.site);
+                self.check(Use::ImageWrite, &[red, green, blue, alpha], inst.site);
+            }
+            _ => {}
+        }
+    }
+
+    /// The same collective on the shadows, with `or` as its operation.
+    fn of_collective(&mut self, value: Value, scope: Scope, collective: Collective) -> Value {
+        let Inst { width, site, .. } = self.function[value];
+        let or = [Or32, Or64][width as usize];
+        let mut shadows: operands::Collective = self.function[value].operands();
+        shadows.value = self.shadows[shadows.value.index()];
+        let collective = match collective {
+            Collective::Broadcast => collective,
+            Collective::Reduce(_) => Collective::Reduce(or),
+            Collective::InclusiveScan(_) => Collective::InclusiveScan(or),
+            Collective::ExclusiveScan(_) => {
+                shadows.identity = self.function.constant(0, width);
+                Collective::ExclusiveScan(or)
+            }
+        };
+        let action = Action::Collective(scope, collective);
+        let shadow = self.function.append(self.block, action, &shadows.args(), width);
+        self.function[shadow].site = site;
+        shadow
+    }
+
+    fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        let is_zero = |value: Value| self.function.as_constant(value) == Some(0);
+        match (op, args, self.function.constants(args)) {
+            (.., Some(inputs)) => self.function.constant(op.evaluate(inputs), op.output()),
+            (Or32 | Or64, &[zero, other] | &[other, zero], _) if is_zero(zero) => other,
+            (And32 | And64, &[zero, _] | &[_, zero], _) if is_zero(zero) => zero,
+            _ => self.function.append(self.block, Action::Op(op), args, op.output()),
+        }
+    }
+
+    /// All ones if any bit of any of the values is uninitialised.
+    fn spread(&mut self, values: &[Value], width: Width) -> Value {
+        let mut any = self.function.constant(0, Width::W32);
+        for value in values {
+            let shadow = self.shadows[value.index()];
+            let width = self.function[shadow].width;
+            let zero = self.function.constant(0, width);
+            let is_set = self.op([Ne32, Ne64][width as usize], &[shadow, zero]);
+            any = self.op(Or32, &[any, is_set]);
+        }
+        if width == Width::W64 { self.op(SignExtend, &[any]) } else { any }
+    }
+
+    fn of_operation(&mut self, op: Op, args: &[Value]) -> Value {
+        let width = op.output();
+        let [or, and, xor] =
+            [[Or32, Or64], [And32, And64], [Xor32, Xor64]].map(|pair| pair[width as usize]);
+        let shadows: Vec<Value> = args.iter().map(|arg| self.shadows[arg.index()]).collect();
+        let (direct, indirect) = match op {
+            Copy32 | Copy64 | ZeroExtend | SignExtend | Truncate => return self.op(op, &shadows),
+            Xor32 | Xor64 | Add32 | Add64 | Sub32 | Sub64 => return self.op(or, &shadows),
+            // A known 0 in `and`, or a known 1 in `or`, decides the result whatever the other bit is.
+            And32 | And64 | Or32 | Or64 => {
+                let flip = self.function.constant(if op == or { u64::MAX } else { 0 }, width);
+                let [a, b] = [0, 1].map(|side| {
+                    let undecided = self.op(xor, &[args[side], flip]);
+                    self.op(or, &[undecided, shadows[side]])
+                });
+                (self.op(and, &[shadows[0], b]), self.op(and, &[shadows[1], a]))
+            }
+            Shl32 | Shl64 | UShr32 | UShr64 | SShr32 | SShr64 | RotateLeft32 | RotateLeft64 => {
+                (self.op(op, &[shadows[0], args[1]]), self.spread(&args[1..], width))
+            }
+            Select32 | Select64 => {
+                (self.op(op, &[args[0], shadows[1], shadows[2]]), self.spread(&args[..1], width))
+            }
+            _ => return self.spread(args, width),
+        };
+        self.op(or, &[direct, indirect])
+    }
+
+    fn check(&mut self, what: Use, values: &[Value], site: Site) {
+        let any = self.spread(values, Width::W32);
+        if self.function.as_constant(any) != Some(0) {
+            let check = self.function.append(self.block, Action::Check(what), &[any], Width::W32);
+            self.function[check].site = site;
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Value range analysis: an upper bound for each value, which lets 64-bit and signed arithmetic
+//! become 32-bit and unsigned.
+
+use super::Editor;
+use crate::MAX_WORK_GROUP_SIZE;
+use crate::ir::{Action, BatchValue, Op, Query, Value};
+use crate::variant::SMALL_RANGE;
+
+#[derive(Clone, Copy)]
+pub struct Facts {
+    /// No value is above this, read as unsigned.
+    pub max: u64,
+    pub is_boolean: bool,
+    pub depends_on_lane: bool,
+}
+
+impl Facts {
+    pub const NONE: Facts = Facts { max: u64::MAX, is_boolean: false, depends_on_lane: true };
+}
+
+impl Editor<'_> {
+    pub fn max(&self, value: Value) -> u64 {
+        self.facts_of(value).max
+    }
+
+    /// Whether the sign bit is known to be clear.
+    pub fn is_natural(&self, value: Value) -> bool {
+        self.max(value) <= self.function[value].width.ones() >> 1
+    }
+
+    pub fn facts_of(&self, value: Value) -> Facts {
+        let inst = &self.function[value];
+        let facts = match inst.action.is_leaf() {
+            true => self.leaf_facts(inst.action),
+            false => self.facts.get(value.index()).copied().unwrap_or(Facts::NONE),
+        };
+        Facts { max: facts.max.min(inst.width.ones()), ..facts }
+    }
+
+    fn leaf_facts(&self, action: Action) -> Facts {
+        let variant = self.context.variant;
+        let range =
+            if variant.is_some_and(|variant| variant.is_small) { SMALL_RANGE } else { u64::MAX };
+        let max = match action {
+            Action::Const(bits) => bits,
+            Action::Param(_, _, bytes) => u64::MAX >> (64 - 8 * u32::from(bytes.clamp(1, 8))),
+            Action::Batch(BatchValue::FirstItem(_) | BatchValue::FirstGroup(_)) => range,
+            Action::Query(Query::GlobalSize(_) | Query::NumGroups(_) | Query::GlobalOffset(_)) => {
+                range
+            }
+            Action::Query(Query::GlobalId(_) | Query::GroupId(_)) => u64::MAX,
+            Action::Batch(_) | Action::Query(_) => MAX_WORK_GROUP_SIZE as u64,
+            _ => u64::MAX,
+        };
+        Facts {
+            max,
+            is_boolean: matches!(action, Action::Const(0 | 0xffff_ffff)),
+            depends_on_lane: variant.is_none_or(|variant| variant.varies(self.function, action)),
+        }
+    }
+
+    pub(super) fn derive_facts(&self, value: Value) -> Facts {
+        let inst = &self.function[value];
+        let facts = |index: usize| self.facts_of(inst.args[index]);
+        let all = || (0..inst.args.len()).map(facts);
+        let (max, is_boolean) = match inst.action {
+            Action::Op(op) => (self.max_result(op, &inst.args), self.gives_boolean(op, &inst.args)),
+            Action::Phi if !self.loops.is_header(self.block) => {
+                (all().map(|arg| arg.max).max().unwrap_or(0), all().all(|arg| arg.is_boolean))
+            }
+            Action::Load(access) if access.bytes < 4 => ((1 << (8 * access.bytes)) - 1, false),
+            _ => (u64::MAX, false),
+        };
+        Facts { max, is_boolean, depends_on_lane: all().any(|arg| arg.depends_on_lane) }
+    }
+
+    fn gives_boolean(&self, op: Op, args: &[Value]) -> bool {
+        use Op::*;
+        let are_boolean = |args: &[Value]| args.iter().all(|&arg| self.facts_of(arg).is_boolean);
+        match op {
+            And32 | Or32 | Xor32 => are_boolean(args),
+            Select32 => are_boolean(&args[1..]),
+            Eq32 | Eq64 | Ne32 | Ne64 | ULt32 | ULt64 | ULe32 | ULe64 => true,
+            SLt32 | SLt64 | SLe32 | SLe64 => true,
+            FEq32 | FEq64 | FNe32 | FNe64 | FLt32 | FLt64 | FLe32 | FLe64 => true,
+            _ => false,
+        }
+    }
+
+    /// `u64::MAX` if the operation may wrap.
+    pub fn max_result(&self, op: Op, args: &[Value]) -> u64 {
+        use Op::*;
+        let max = |index: usize| self.max(args[index]);
+        let constant = args.get(1).and_then(|&arg| self.function.as_constant(arg));
+        let count = constant.map(|count| count % (8 * op.output().bytes() as u64));
+        let result = match op {
+            Add32 | Add64 => max(0).saturating_add(max(1)),
+            Mul32 | Mul64 => max(0).saturating_mul(max(1)),
+            Shl32 | Shl64 if let Some(count) = count => max(0).saturating_mul(1 << count),
+            UShr32 | UShr64 => max(0) >> count.unwrap_or(0),
+            UDiv32 | UDiv64 => max(0) / constant.unwrap_or(1).max(1),
+            URem32 | URem64 => max(0).min(constant.unwrap_or(0).wrapping_sub(1)),
+            And32 | And64 | UMin32 | UMin64 => max(0).min(max(1)),
+            UMax32 | UMax64 => max(0).max(max(1)),
+            Or32 | Or64 | Xor32 | Xor64 => {
+                u64::MAX.unbounded_shr((max(0) | max(1)).leading_zeros())
+            }
+            Select32 | Select64 => max(1).max(max(2)),
+            ZeroExtend | Truncate => max(0),
+            _ => u64::MAX,
+        };
+        if result > op.output().ones() { u64::MAX } else { result }
+    }
+}

@@ -1,0 +1,146 @@
+//! What a queue's commands do, as data: each says which memory it uses, and can be run.
+
+use super::handle::Object;
+use super::launch::Launch;
+use super::memory::Memory;
+use super::queue::Queue;
+use super::rect::Rect;
+use super::storage::{Access, Storage};
+use super::window::Window;
+use crate::error::Result;
+use std::ffi::c_void;
+use std::sync::Arc;
+
+/// Takes the queue's handle, the pointers with their count, and the application's data.
+pub type FreeCallback = extern "C" fn(usize, u32, *mut usize, usize);
+
+pub enum Command {
+    /// Only takes its place in the order: a marker, a barrier or a migration, say.
+    Nothing,
+    /// Any read, write or copy of a buffer, an image or SVM.
+    Copy {
+        to: Window,
+        from: Window,
+    },
+    Fill {
+        to: Window,
+        pattern: Vec<u8>,
+    },
+    Map {
+        region: Window,
+        for_writing: bool,
+    },
+    /// For SVM, where the application gives only the start, the window is empty.
+    Unmap(Window),
+    Launch(Box<Launch>),
+    Native(NativeKernel),
+    /// With a callback and its data, the application frees the memory itself.
+    FreeSvm {
+        queue: Arc<Queue>,
+        pointers: Vec<usize>,
+        callback: Option<(FreeCallback, usize)>,
+    },
+}
+
+pub struct NativeKernel {
+    pub function: extern "C" fn(*mut c_void),
+    /// With the buffers' addresses in place of their handles.
+    pub arguments: Vec<u8>,
+    pub buffers: Vec<Arc<Memory>>,
+}
+
+/// A box of addresses that a command uses.
+pub struct MemoryUse<'a> {
+    pub rect: Rect,
+    /// `None` for the application's own memory.
+    pub storage: Option<&'a Storage>,
+    pub access: Access,
+}
+
+impl Command {
+    /// Visits the memory that the command names. A kernel can also follow pointers into SVM.
+    pub fn visit_memory(&self, mut visit: impl FnMut(MemoryUse)) {
+        let mut window = |window: &Window, access| {
+            visit(MemoryUse { rect: *window.rect(), storage: window.storage(), access })
+        };
+        match self {
+            Command::Nothing => {}
+            // An application may "write" a buffer from its own host pointer, which changes nothing.
+            Command::Copy { to, from } if to.rect() == from.rect() => window(to, Access::Reads),
+            Command::Copy { to, from } => {
+                window(from, Access::Reads);
+                window(to, Access::Writes);
+            }
+            Command::Fill { to, .. } => window(to, Access::Writes),
+            Command::Map { region, for_writing: false } => window(region, Access::Reads),
+            Command::Map { region, .. } | Command::Unmap(region) => {
+                window(region, Access::MayWrite)
+            }
+            Command::Launch(launch) => launch.memory().for_each(|(it, access)| window(it, access)),
+            Command::Native(kernel) => {
+                kernel.buffers.iter().for_each(|it| window(&Window::whole(it), Access::MayWrite))
+            }
+            Command::FreeSvm { queue, pointers, .. } => {
+                for svm in pointers.iter().filter_map(|&pointer| queue.context.svm.find(pointer)) {
+                    window(&Window::whole_storage(svm.storage), Access::Writes);
+                }
+            }
+        }
+    }
+
+    /// Refuses a command that is sure to write pages that the application has made read-only.
+    pub fn check_protection(&self) -> Result<()> {
+        let mut refused = None;
+        self.visit_memory(|MemoryUse { rect, storage, access }| {
+            if access == Access::Writes && storage.is_some_and(Storage::is_write_protected) {
+                refused = Some(rect.span().start);
+            }
+        });
+        match refused {
+            Some(address) => {
+                fail!(CL_INVALID_OPERATION, "the host memory at {address:#x} is read-only")
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn run(self) -> Result<()> {
+        match self {
+            Command::Nothing => {}
+            Command::Copy { to, from } => to.copy_from(&from),
+            Command::Fill { to, pattern } => to.fill(&pattern),
+            Command::Map { region, for_writing } => {
+                region.storage().inspect(|it| it.begin_map(region.rect().span(), for_writing));
+            }
+            Command::Unmap(region) => {
+                region.storage().inspect(|it| it.end_map(region.rect().span()));
+            }
+            Command::Launch(launch) => return launch.run(),
+            Command::Native(kernel) => kernel.run(),
+            Command::FreeSvm { queue, mut pointers, callback: Some((free, data)) } => {
+                free(queue.id().address(), pointers.len() as u32, pointers.as_mut_ptr(), data)
+            }
+            Command::FreeSvm { queue, pointers, callback: None } => {
+                pointers.into_iter().for_each(|it| drop(queue.context.svm.remove(it)))
+            }
+        }
+        Ok(())
+    }
+}
+
+impl NativeKernel {
+    fn run(self) {
+        let NativeKernel { function, mut arguments, buffers } = self;
+        // The runtime cannot see what the function writes.
+        buffers.iter().for_each(|buffer| buffer.storage.mark_initialised(buffer.addresses()));
+        // It casts the block to a struct, so the block is aligned as `malloc` would align it.
+        arguments.resize(arguments.len().next_multiple_of(size_of::<u128>()), 0);
+        let mut aligned: Vec<_> =
+            arguments.as_chunks().0.iter().copied().map(u128::from_ne_bytes).collect();
+        function(if aligned.is_empty() {
+            std::ptr::null_mut()
+        } else {
+            aligned.as_mut_ptr().cast()
+        });
+    }
+}
