@@ -3,7 +3,7 @@
 use crate::job::{Argument, Job, Memory};
 use anyhow::{Context as _, Result, anyhow};
 use cl3::{
-    command_queue as queue, context, device, event, kernel, memory, platform, program,
+    command_queue as queue, context, device, event, kernel, memory, platform, program, sampler,
     types::{cl_image_desc, cl_image_format},
 };
 use std::{
@@ -44,6 +44,7 @@ pub struct Bound<'a> {
     pub kernel: Handle,
     /// One for each argument that is memory.
     pub memory: Vec<Handle>,
+    samplers: Vec<Handle>,
 }
 
 impl Device {
@@ -67,16 +68,39 @@ impl Device {
     }
 
     pub fn build(&self, source: &str, options: &str) -> Result<Handle> {
-        let created = program::create_program_with_source(self.context.0, &[source]);
-        let created = owned(created, program::release_program)?;
-        let options = CString::new(options)?;
+        let (created, options) = (self.program(source)?, CString::new(options)?);
         let built = program::build_program(created.0, &[self.id], &options, None, null_mut());
-        checked(built).with_context(|| {
-            let log = program::CL_PROGRAM_BUILD_LOG;
-            let log = program::get_program_build_info(created.0, self.id, log);
-            log.map(String::from).unwrap_or_default()
-        })?;
+        checked(built).with_context(|| self.log(&created))?;
         Ok(created)
+    }
+
+    /// Compiles the source once with each set of options, and links the results.
+    pub fn link(&self, source: &str, options: &[String]) -> Result<Handle> {
+        let compile = |options: &String| {
+            let (unit, options) = (self.program(source)?, CString::new(&**options)?);
+            let compiled =
+                program::compile_program(unit.0, &[self.id], &options, &[], &[], None, null_mut());
+            checked(compiled).with_context(|| self.log(&unit)).map(|()| unit)
+        };
+        let units = options.iter().map(compile).collect::<Result<Vec<_>>>()?;
+        let inputs: Vec<_> = units.iter().map(|unit| unit.0).collect();
+        // SAFETY: the device and the units belong to the context.
+        let linked = unsafe {
+            program::link_program(self.context.0, &[self.id], c"", &inputs, None, null_mut())
+        };
+        owned(linked, program::release_program).context("link")
+    }
+
+    fn program(&self, source: &str) -> Result<Handle> {
+        owned(
+            program::create_program_with_source(self.context.0, &[source]),
+            program::release_program,
+        )
+    }
+
+    fn log(&self, built: &Handle) -> String {
+        let log = program::get_program_build_info(built.0, self.id, program::CL_PROGRAM_BUILD_LOG);
+        log.map(String::from).unwrap_or_default()
     }
 
     pub fn allocate(&self, wanted: &Memory) -> Result<Handle> {
@@ -138,6 +162,7 @@ impl Device {
             job,
             kernel: owned(kernel, kernel::release_kernel)?,
             memory: Vec::new(),
+            samplers: Vec::new(),
         };
         for (index, argument) in job.arguments.iter().enumerate() {
             match argument {
@@ -147,6 +172,14 @@ impl Device {
                     let object = self.allocate(wanted)?;
                     bound.set_memory(index, &object)?;
                     bound.memory.push(object);
+                }
+                Argument::Sampler => {
+                    let (edge, nearest) =
+                        (memory::CL_ADDRESS_CLAMP_TO_EDGE, memory::CL_FILTER_NEAREST);
+                    let created = sampler::create_sampler(self.context.0, 0, edge, nearest);
+                    let created = owned(created, sampler::release_sampler)?;
+                    bound.set_memory(index, &created)?;
+                    bound.samplers.push(created);
                 }
             }
         }

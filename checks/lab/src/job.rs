@@ -15,6 +15,8 @@ pub enum Argument {
     Value(Vec<u8>),
     Local(usize),
     Memory(Memory),
+    /// Takes the nearest texel, at coordinates that are clamped to the edge.
+    Sampler,
 }
 
 pub struct Memory {

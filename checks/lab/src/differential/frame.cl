@@ -1,9 +1,12 @@
-// What every generated kernel starts from. Statements replace the two comments in capitals.
+// What every generated kernel starts from. Generated text replaces the three comments in capitals.
 #ifdef __OPENCL_VERSION__
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL FP_CONTRACT OFF
 #define VECTOR(...) ((uint4)(__VA_ARGS__))
+#define POINT(x, y) ((int2)(x, y))
 #define reversed(v) (v).wzyx
+#define OVERLOADABLE __attribute__((overloadable))
+#define OWN(name) name
 #endif
 
 typedef struct {
@@ -13,9 +16,15 @@ typedef struct {
     uint4 lanes;
 } Record;
 
+#if UNIT != 2
 constant uint table[8] = {3, 141, 59, 2653, 589793, 2384626433u, 0, 8};
+#endif
+// DECLARATIONS
 
 #define TAME(x) fmin(fmax(x, -999), 999)
+#define LATEST(words, at) ((volatile global uint *)(words))[at]
+#define RETRY(at, new) \
+    { uint old; do old = LATEST(totals, at); while (atomic_cmpxchg(totals + (at), old, new) != old); }
 
 #define VARIABLES                                                                       \
     int x = get_global_id(0), y = get_global_id(1), width = get_global_size(0);         \
@@ -44,6 +53,7 @@ constant uint table[8] = {3, 141, 59, 2653, 589793, 2384626433u, 0, 8};
      + (int)(v_float * 64) + (int)(v_double * 4096) + v_uint4[0] + 3 * v_uint4[3]       \
      + own[id % 8] + record.parts[1] + (uint)record.wide + record.lanes[2])
 
+#if UNIT != 2
 uint helper(global const uint *in, int n, uint argument, Record *shared)
 {
     VARIABLES
@@ -54,8 +64,10 @@ uint helper(global const uint *in, int n, uint argument, Record *shared)
     return DIGEST;
 }
 
-// `out` has eight totals, then two slots per work-item side by side, then two planes.
-kernel void generated(global const uint *in, global const float *reals, int n, global uint *out)
+// `out` has eight sums, then two slots per work-item side by side, then two planes.
+kernel void generated(global const uint *in, global const float *reals, int n,
+                      read_only image2d_t image, sampler_t sampler,
+                      global uint *totals, global uint *alias, global uint *out)
 {
     local uint tile[1024], counters[4];
     local float real_tile[1024];
@@ -66,3 +78,4 @@ kernel void generated(global const uint *in, global const float *reals, int n, g
     // KERNEL
     out[8 + 2 * id] += DIGEST;
 }
+#endif

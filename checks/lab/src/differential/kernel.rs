@@ -1,25 +1,37 @@
 //! A generated kernel with its range, and how to shrink one that fails.
 
+use super::declarations::{self, Declaration};
 use super::statement::{Flow, Line, Writer};
+use super::themes::THEMES;
 use fastrand::Rng;
 
 #[derive(Clone)]
 pub struct Kernel {
     pub range: String,
+    declarations: Vec<Declaration>,
     /// The bodies of the helper function and of the kernel.
     bodies: [Vec<Line>; 2],
 }
 
 impl Kernel {
+    /// Even seeds mix everything. Odd seeds keep to one theme, and take the themes in turn.
     pub fn generate(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         let range = range(&mut random);
         let mut helper = Writer::new(random.fork());
         helper.block(&Flow::helper(), 4);
         let mut kernel = Writer::new(random.fork());
-        kernel.block(&Flow::with_barriers(), random.usize(2..12));
-        kernel.block(&Flow::after_barriers(), random.usize(2..8));
-        Kernel { range, bodies: [helper.lines, kernel.lines] }
+        if seed.is_multiple_of(2) {
+            kernel.block(&Flow::with_barriers(), random.usize(2..12));
+            kernel.block(&Flow::after_barriers(), random.usize(2..8));
+        } else {
+            kernel.theme(THEMES[(seed / 2) as usize % THEMES.len()], random.usize(2..7));
+        }
+        Kernel {
+            range,
+            declarations: declarations::generate(&mut random),
+            bodies: [helper.lines, kernel.lines],
+        }
     }
 
     pub fn source(&self) -> String {
@@ -28,7 +40,11 @@ impl Kernel {
                 |line: &Line| format!("{}{}\n", "    ".repeat(line.depth + 1), line.text);
             lines.iter().map(indented).collect::<String>()
         });
-        let frame = include_str!("frame.cl");
+        let is_used =
+            |declaration: &&Declaration| declaration.names.iter().any(|it| kernel.contains(it));
+        let declarations: String =
+            self.declarations.iter().filter(is_used).map(|it| &*it.text).collect();
+        let frame = include_str!("frame.cl").replace("// DECLARATIONS\n", &declarations);
         frame.replace("    // HELPER\n", &helper).replace("    // KERNEL\n", &kernel)
     }
 

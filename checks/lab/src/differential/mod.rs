@@ -1,14 +1,16 @@
 //! Generated kernels must give what the host's C compiler gives, whatever the engine's switches.
 
+mod declarations;
 mod expression;
 mod kernel;
 mod reference;
 mod statement;
+mod themes;
 
 use crate::{
     device::Device,
     driver::{self, Driver},
-    job::{self, Job},
+    job::{self, Argument, Job, Memory},
 };
 use anyhow::{Result, ensure};
 use kernel::Kernel;
@@ -18,6 +20,9 @@ use std::{
     time::Duration,
 };
 
+/// As in `reference.c`: the side of the image, and the words in `totals`.
+const SIDE: usize = 8;
+const TOTALS: usize = 16;
 const LIMIT: Duration = Duration::from_secs(30);
 
 /// Between them: the optimiser on and off at each SIMD level, each batch width, and detection,
@@ -39,7 +44,7 @@ pub struct Arguments {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// How many kernels to try
-    #[arg(long, default_value_t = 48)]
+    #[arg(long, default_value_t = 56)]
     count: u64,
     /// Shrink each kernel that fails before printing it
     #[arg(long)]
@@ -112,14 +117,32 @@ pub fn launch(range: &str, file: &Path) -> Result<Vec<u32>> {
     let reals = (0..64 * (items as u32 + 1)).map(|i| (i * 7919 % 1009) as f32 / 256.0 - 2.0);
     let reals: Vec<_> = reals.collect();
     let output = vec![0u32; 8 + 4 * items];
-    let arguments =
-        vec![job::input(&input), job::input(&reals), job::int(items), job::in_out(&output)];
+    let texels: Vec<u8> = (0..4 * SIDE * SIDE).map(|i| (i * 37) as u8).collect();
+    let arguments = vec![
+        job::input(&input),
+        job::input(&reals),
+        job::int(items),
+        job::input_image(SIDE, &texels),
+        Argument::Sampler,
+        job::in_out(&[0u32; TOTALS]),
+        job::in_out(&[0u32; TOTALS]),
+        job::in_out(&output),
+    ];
+    let alias_index = arguments.len() - 2;
     let job = Job { arguments, global, local };
 
-    let device = Device::open()?;
+    let (device, source) = (Device::open()?, fs::read_to_string(file)?);
     let options = if is_uniform { "-w" } else { "-w -cl-std=CL3.0" };
-    let program = device.build(&fs::read_to_string(file)?, options)?;
+    let program = match source.contains(declarations::LINKED) {
+        true => device.link(&source, &[1, 2].map(|unit| format!("{options} -DUNIT={unit}")))?,
+        false => device.build(&source, options)?,
+    };
     let bound = device.bind(&program, "generated", &job)?;
+    let [.., totals, alias, _] = &bound.memory[..] else { unreachable!("see the arguments") };
+    if items % 2 == 1 {
+        bound.set_memory(alias_index, totals)?;
+    }
     bound.run()?;
-    Ok(bytemuck::pod_collect_to_vec(&bound.result()?))
+    let words = |buffer| device.read(buffer, &Memory::fresh(0, 4 * TOTALS));
+    Ok(bytemuck::pod_collect_to_vec(&[bound.result()?, words(totals)?, words(alias)?].concat()))
 }

@@ -12,6 +12,11 @@ typedef uint16_t ushort;
 typedef uint32_t uint;
 typedef uint64_t ulong;
 typedef uint uint4 __attribute__((vector_size(16)));
+typedef float float4 __attribute__((vector_size(16)));
+typedef struct { int x, y; } int2;
+typedef const uchar *image2d_t;
+typedef enum { CLK_ADDRESS_CLAMP_TO_EDGE, CLK_ADDRESS_CLAMP } sampler_t;
+enum { CLK_FILTER_NEAREST = 0, SIDE = 8, TOTALS = 16 };
 
 static size_t range[3], full_group[3], group[3], group_size[3];
 static ucontext_t scheduler;
@@ -24,7 +29,9 @@ static struct {
 
 #define kernel
 #define global
-#define constant static const
+#define private
+#define read_only
+#define constant const
 #define local static
 #define get_global_size(d) range[d]
 #define get_group_id(d) group[d]
@@ -38,9 +45,17 @@ static struct {
 #define clamp(x, low, high) min(max(x, low), high)
 #define popcount __builtin_popcount
 #define fma(a, b, c) _Generic(a, float: fmaf, double: fma)(a, b, c)
-#define atomic_add(p, x) (*(p) += (x))
+#define atomic_sub(p, x) atomic_add(p, -(x))
+#define atomic_inc(p) atomic_add(p, 1)
 #define atomic_xor(p, x) (*(p) ^= (x))
 #define VECTOR(...) ((uint4){__VA_ARGS__})
+#define POINT(x, y) ((int2){x, y})
+#define OVERLOADABLE
+#define OWN(name) own_##name
+static uint as_uint(float x) { return (union { float from; uint to; }){x}.to; }
+static float as_float(uint x) { return (union { uint from; float to; }){x}.to; }
+static uint atomic_add(uint *p, uint x) { return (*p += x) - x; }
+static uint atomic_cmpxchg(uint *p, uint expected, uint x) { return *p == expected ? *p = x, expected : *p; }
 static uint clz(uint x) { return x ? __builtin_clz(x) : 32; }
 static uint rotate(uint x, uint n) { return x << (n & 31) | x >> (-n & 31); }
 static uint mul_hi(uint a, uint b) { return (ulong)a * b >> 32; }
@@ -49,14 +64,25 @@ static void atomic_max(uint *p, uint x) { *p = max(*p, x); }
 static uint4 reversed(uint4 v) { return VECTOR(v[3], v[2], v[1], v[0]); }
 static uint4 vload4(size_t i, const uint *p) { return VECTOR(p[4 * i], p[4 * i + 1], p[4 * i + 2], p[4 * i + 3]); }
 
+static float4 read_imagef(image2d_t image, sampler_t sampler, int2 at)
+{
+    int x = clamp(at.x, 0, SIDE - 1), y = clamp(at.y, 0, SIDE - 1);
+    if (sampler == CLK_ADDRESS_CLAMP && (x != at.x || y != at.y))
+        return (float4){0};
+    const uchar *texel = image + 4 * (y * SIDE + x);
+    return (float4){texel[0], texel[1], texel[2], texel[3]} / 255;
+}
+
 #include "generated.cl"
 
 static uint *input, *output, count;
+static uint totals[2][TOTALS];
 static float *reals;
+static uchar texels[4 * SIDE * SIDE];
 
 static void work_item(void)
 {
-    generated(input, reals, count, output);
+    generated(input, reals, count, texels, CLK_ADDRESS_CLAMP_TO_EDGE, totals[0], totals[~count & 1], output);
     item->finished = 1;
 }
 
@@ -101,6 +127,8 @@ int main(int argc, char **argv)
         reals[i] = i * 7919 % 1009 / 256.0f - 2;
     for (uint i = 0; i < count + 64; i++)
         input[i] = i * 2654435761u >> i % 29;
+    for (uint i = 0; i < sizeof texels; i++)
+        texels[i] = i * 37;
 
     for (group[2] = 0; group[2] * full_group[2] < range[2]; group[2]++)
         for (group[1] = 0; group[1] * full_group[1] < range[1]; group[1]++)
@@ -109,5 +137,7 @@ int main(int argc, char **argv)
 
     for (uint i = 0; i < 8 + 4 * count; i++)
         printf(i ? ",%u" : "reply: [%u", output[i]);
+    for (uint i = 0; i < 2 * TOTALS; i++)
+        printf(",%u", totals[i / TOTALS][i % TOTALS]);
     puts("]");
 }

@@ -1,6 +1,7 @@
 //! Random statements that always end, never race, and reach each barrier with the whole group.
 
 use super::expression::{INTEGERS, expand, pick};
+use super::themes::THEMES;
 use fastrand::Rng;
 
 const MAX_DEPTH: usize = 4;
@@ -38,12 +39,6 @@ const IN_KERNEL: &[&str] = &[
     "atomic_xor(&out[4 + <#2>], <uint>);",
     "atomic_max(&out[6 + id % 2], <uint>);",
     "atomic_add(&counters[<uint> % 4], <uint>);",
-    "for (int j = 0; j < <end>; j++) v_float = fma(reals[<walk>], reals[<walk>], v_float); v_float = TAME(v_float);",
-    "for (int j = <#3>; j < <end>; j++) w_float = fma(v_float, reals[<walk>], w_float); v_float = TAME(w_float); w_float = 1;",
-    "for (int j = 0; j < <end>; j += 1 + <#3>) if (<bool>) hash += (int)(reals[<walk>] * 256);",
-    "for (int j = 0; j < 4; j++) hash = hash * 31 + (int)(reals[4 * id + j] * 256);",
-    "for (uint j = in[id] % 30; j < in[id + 1] % 60; j++) { hash = hash * 31 + in[j]; v_ulong += j * w_ulong; }",
-    "{ int to = in[id + 2] % 60; for (long j = <#9>; j <= to; j += 1 + <#2>) if (in[j] & 1) v_float = TAME(v_float + reals[j]); else w_uint = j; }",
     "hash = hash * 31 + in[id - x + clamp(x + <#5> - 2, 0, width - 1)];",
     "v_uint = helper(in, n, <uint>, &record);",
 ];
@@ -125,6 +120,22 @@ impl Writer {
         }
     }
 
+    /// Writes statements from one theme alone. Most special cases apply only to a kernel that does
+    /// little else.
+    pub fn theme(&mut self, patterns: &[&str], length: usize) {
+        for _ in 0..length {
+            self.count += 1;
+            self.open.push(self.count);
+            let guard = pick(
+                &mut self.random,
+                &["", "", "", "if (<bool>) ", "for (k0 = 0; k0 < 2; k0++) "],
+            );
+            let pattern = pick(&mut self.random, patterns);
+            self.line(&format!("{guard}{{ {pattern} }}"));
+            self.open.pop();
+        }
+    }
+
     fn line(&mut self, pattern: &str) {
         let depth = self.random.u32(..3);
         self.lines.push(Line {
@@ -174,7 +185,9 @@ impl Writer {
             }
             5 if flow.converged => self.line("same<#2> = <same>;"),
             6..8 if flow.in_kernel => {
-                let pattern = pick(&mut self.random, IN_KERNEL);
+                let theme = pick(&mut self.random, &THEMES);
+                let patterns = if self.random.bool() { theme } else { IN_KERNEL };
+                let pattern = pick(&mut self.random, patterns);
                 self.line(pattern);
             }
             _ => {

@@ -41,6 +41,6 @@ fn keeps_memory(function: &Function, value: Value) -> bool {
 
 fn is_patterned_load(function: &Function, value: Value) -> bool {
     let inst = &function[value];
-    matches!(inst.action, Action::Memory(memory) if memory.access.bytes == 4)
+    matches!(inst.action, Action::Memory(memory) if memory.access.bytes == 4 && !memory.access.is_volatile)
         && inst.operands::<operands::Memory>().pattern.is_present()
 }
