@@ -114,3 +114,15 @@ fn built_ins_may_arrive_as_imports() {
     assert_eq!(result(&import.replace("TT", "ii"), body), -1);
     assert_eq!(result(&import.replace("TT", "jj"), body), 1);
 }
+
+/// `llvm-spirv` 19 writes `global int *global p = &table[2];` so, with no cast of the base.
+#[test]
+fn a_constant_pointer_steps_by_the_type_of_its_result() {
+    let declarations = "%byte = OpTypeInt 8 0 %bytes = OpTypePointer CrossWorkgroup %byte
+        %array = OpTypeArray %int %c4 %arrays = OpTypePointer CrossWorkgroup %array
+        %values = OpConstantComposite %array %c4 %c5 %c6 %c7
+        %table = OpVariable %arrays CrossWorkgroup %values
+        %third = OpSpecConstantOp %bytes PtrAccessChain %table %c8";
+    let body = "%pointer = OpBitcast %ints %third %result = OpLoad %int %pointer";
+    assert_eq!(result(declarations, body), 6);
+}

@@ -103,7 +103,8 @@ pub fn promised_alignment(operands: &[u32]) -> Option<u64> {
 }
 
 impl<'c> Translator<'c> {
-    /// Tells findings the size and alignment of the current instruction's whole access.
+    /// Records the size and alignment of the current instruction's whole access, for findings. The
+    /// IR has an access for each scalar.
     pub(super) fn describe_access(&self, bytes: u64, align: u64) {
         let mut builder = self.nums.builder();
         let site = builder.site;
@@ -147,7 +148,8 @@ impl<'c> Translator<'c> {
         let is_vector = matches!(ty.shape, Shape::Vector(..));
         let update = update.filter(|update| is_vector && update.pointer == instruction.operands[0]);
 
-        // A private vector is better off whole, where it can live in registers.
+        // Store only the indexed component. A private vector is stored whole instead, so that it
+        // can stay in registers.
         if let Some((result, index, new)) = update.as_ref().and_then(|update| update.dynamic)
             && result == instruction.operands[1]
             && location.space != Space::Private
@@ -184,11 +186,17 @@ impl<'c> Translator<'c> {
         Ok(())
     }
 
-    pub(super) fn access_chain(&mut self, chain: Instruction) -> Result<Nums<'c>> {
+    pub(super) fn access_chain(&mut self, operation: &Operation<'c>) -> Result<Nums<'c>> {
+        let chain = operation.rest;
         let Pointer { mut address, pointee: mut ty, .. } = self.pointer(chain, 0)?;
         let mut indices = 1..chain.operands.len();
         if let Op::PtrAccessChain | Op::InBoundsPtrAccessChain = chain.op {
             indices.next();
+            // With no other index, a valid module's base and result have the same type. In
+            // initialisers `llvm-spirv` 19 leaves the base uncast, and means the result's type.
+            if indices.is_empty() {
+                (_, ty) = self.target(&operation.ty)?;
+            }
             address = address.offset(scaled(self.scalar(chain, 1)?.signed(), ty.size));
         }
         for operand in indices {

@@ -44,7 +44,7 @@ struct Val<'c> {
 
 /// An instruction that has a result.
 struct Operation<'c> {
-    /// Its operands are those after the result.
+    /// The instruction, with only the operands that follow the result's type and id.
     rest: Instruction<'c>,
     ty: Rc<Type>,
     id: Id,
@@ -53,13 +53,13 @@ struct Operation<'c> {
 struct Translator<'c> {
     linker: &'c Linker<'c>,
     nums: &'c NumBuilder,
-    /// The module that ids belong to at the moment.
+    /// The index of the module whose code is being translated. Ids are looked up there.
     unit: usize,
     /// The values of the function being inlined.
     locals: FxHashMap<Id, Val<'c>>,
     /// Constants, and the addresses of module-scope variables.
     globals: FxHashMap<Symbol, Val<'c>>,
-    /// The objects of variables that have just one.
+    /// The memory object of each variable that all inlined copies share.
     objects: FxHashMap<Symbol, ir::Object>,
     update: Option<memory::VectorUpdate<'c>>,
     private_bytes: u64,
@@ -95,7 +95,8 @@ impl<'c> Translator<'c> {
         Symbol { unit: self.unit, id }
     }
 
-    /// Bounds the translator's own recursion.
+    /// Runs `work` one level deeper, or refuses if that passes `limits::DEPTH`. This keeps the
+    /// stack from overflowing.
     fn deeper<T>(&mut self, what: &str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth > limits::DEPTH {
             refuse!("{what} nest deeper than the limit of {}, or in a cycle", limits::DEPTH);
@@ -106,7 +107,8 @@ impl<'c> Translator<'c> {
         result
     }
 
-    /// Bounds time and memory: counts these scalars, and the operations made since the last call.
+    /// Counts these scalars, and the IR instructions made since the last call, towards the limits
+    /// on translation work.
     fn charge(&mut self, scalars: usize) -> Result<()> {
         let operations = self.nums.builder().function.insts.len();
         let cost = (scalars + operations - self.operations) as u64;
@@ -145,7 +147,7 @@ impl<'c> Translator<'c> {
         }
     }
 
-    /// Checks that scalars are those of a type.
+    /// Makes a value of this type, after checking that the scalars match it.
     fn typed(&mut self, ty: Rc<Type>, mut parts: Nums<'c>) -> Result<Val<'c>> {
         let fields = ty.fields()?;
         self.nums
@@ -212,7 +214,7 @@ impl<'c> Translator<'c> {
             Load => self.load(operation),
             ExtInst => self.library(operation),
             AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => {
-                self.access_chain(operation.rest)
+                self.access_chain(operation)
             }
             PtrDiff | SizeOf | GenericCastToPtrExplicit | GenericPtrMemSemantics => {
                 self.pointer_query(operation)
