@@ -44,7 +44,7 @@ pub struct Kernel {
     shared: Arc<Shared>,
     prepared: LazyLock<Prepared, Box<dyn FnOnce() -> Prepared + Send>>,
     variants: Mutex<FxHashMap<Variant, Arc<Lowered>>>,
-    /// By variant and number of lanes.
+    /// The code made so far, by variant and number of lanes.
     runnables: Mutex<FxHashMap<(Variant, usize), Arc<Runnable>>>,
 }
 

@@ -5,7 +5,7 @@ use cacl_builtins::image::Image;
 use cacl_protocol::{Finding, Kinds};
 use std::sync::Arc;
 
-/// Unused dimensions have offset 0 and sizes 1.
+/// The work-items of a launch. Unused dimensions have offset 0 and sizes 1.
 #[derive(Clone, Copy, Debug)]
 pub struct Range {
     pub dimensions: u32,
@@ -68,7 +68,7 @@ pub struct Launch<'a> {
     pub reachable: &'a dyn Reachable,
     pub sub_group_size: u32,
     pub detect: Kinds,
-    /// At least one.
+    /// How many threads may run the launch: at least one.
     pub threads: usize,
 }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 pub struct Shadow(Box<[AtomicU8]>);
 
 impl Shadow {
-    /// For a buffer that nothing has written yet; `None` if memory runs out.
+    /// The shadow of a buffer that nothing has written yet; `None` if memory runs out.
     pub fn uninitialised(size: usize) -> Option<Self> {
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(size).ok()?;

@@ -21,7 +21,7 @@ pub struct Signature {
 pub struct Param {
     pub kind: ParamKind,
     pub name: Option<String>,
-    /// As OpenCL C spells it, without qualifiers.
+    /// The type as OpenCL C spells it, without qualifiers.
     pub type_name: String,
     pub is_const: bool,
     pub is_restrict: bool,
@@ -32,7 +32,7 @@ pub struct Param {
 pub enum ParamKind {
     /// A scalar, vector or struct of this many bytes.
     Value(usize),
-    /// Into global, constant or local memory.
+    /// A pointer into global, constant or local memory.
     Pointer(Space),
     Image {
         kind: image::Kind,

@@ -5,7 +5,7 @@ use crate::ir::Space;
 use crate::zeroed::Zeroed;
 use std::sync::Arc;
 
-/// Keeps a pointer just past one variable out of the next.
+/// Unused bytes between variables, so that a pointer just past one is not taken for the next.
 const GAP: usize = 16;
 
 /// A program-scope variable in global or constant memory.

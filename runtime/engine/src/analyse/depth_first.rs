@@ -5,7 +5,7 @@ const UNREACHED: usize = usize::MAX;
 pub struct DepthFirst {
     pub preorder: Vec<usize>,
     pub reverse_postorder: Vec<usize>,
-    /// The node from which each was first reached. The entry is its own.
+    /// For each node, the node from which it was first reached. The entry is its own parent.
     pub parents: Vec<usize>,
 }
 

@@ -5,7 +5,7 @@ use super::DepthFirst;
 use crate::ir::{Block, Function};
 
 pub struct Dominators {
-    /// Reverse postorder.
+    /// The reachable blocks in reverse postorder.
     pub order: Vec<Block>,
     /// Each block before the blocks that it dominates, and after its forward predecessors.
     pub preorder: Vec<Block>,
@@ -81,7 +81,8 @@ impl Dominators {
         to_blocks(&search(function).reverse_postorder)
     }
 
-    /// Reads only the exits, so the predecessors need not be filled in.
+    /// Finds the dominators. It reads only the blocks' exits, so their predecessors need not be
+    /// filled in.
     pub fn new(function: &Function) -> Self {
         let (count, search) = (function.blocks.len(), search(function));
         let order = to_blocks(&search.reverse_postorder);

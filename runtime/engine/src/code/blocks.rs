@@ -8,7 +8,7 @@ pub struct Block<S> {
     pub exit: Exit<S>,
 }
 
-/// Targets are indices into `Code::blocks`.
+/// How a block ends. Targets are indices into `Code::blocks`.
 #[derive(Clone)]
 pub enum Exit<S> {
     Return,

@@ -11,7 +11,7 @@ pub use registers::{Input, Reg, RegisterFile};
 pub use steps::*;
 pub use tables::{Copies, ObjectLayout, Sharing, Tables};
 
-// The words that the code shares with the IR.
+// The types that the code shares with the IR.
 pub use crate::ir::{Atomic, Initially, MemoryOp, MemoryScope, QUAD, Semantics, Transfer};
 pub use crate::ir::{BatchValue, Collective, Fenced, ImageQuery, Query, Sampling, Scope, Use};
 pub use crate::ir::{Op, PrintfArg, Site, SiteData, Space, Storage};

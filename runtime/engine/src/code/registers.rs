@@ -4,7 +4,7 @@ use super::{BatchValue, Query};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reg {
-    /// Bytes into the file.
+    /// Where the register starts, in bytes from the start of the register file.
     pub offset: u32,
     /// Bytes from lane to lane: 4, 8, or 0 for a uniform register, which is one `u64`.
     pub stride: u32,
@@ -26,7 +26,8 @@ pub struct RegisterFile {
     pub spare_pattern: u32,
 }
 
-/// Objects are indices into `Tables::objects`.
+/// What the executor puts in a register before the kernel runs. Objects are indices into
+/// `Tables::objects`.
 #[derive(Clone, Copy)]
 pub enum Input {
     Const(u64),

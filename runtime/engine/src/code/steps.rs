@@ -62,7 +62,7 @@ pub struct MemoryStep {
     pub writes: bool,
     pub site: Site,
     pub target: Target,
-    /// Two uniform registers.
+    /// The offsets of two uniform registers: `base` and `addend`.
     pub base: u32,
     pub addend: u32,
     pub index: Reg,
@@ -71,7 +71,7 @@ pub struct MemoryStep {
     /// What is written: one value, or four for a `QUAD`. They are varying if there is a pattern.
     pub values: [Reg; 4],
     pub comparand: Reg,
-    /// What is read, likewise.
+    /// The registers that receive what is read.
     pub outputs: [Option<Reg>; 4],
     /// While uninitialised bits are tracked: those of the value written, and of the value read.
     pub shadow: Reg,
@@ -134,7 +134,7 @@ pub enum Call {
         is_back: bool,
     },
     Unsort,
-    /// The rest only tell the observers.
+    /// This call and those below compute nothing: they only tell the observers.
     Count(u32),
     Check {
         site: Site,
@@ -150,9 +150,9 @@ pub struct CollectiveStep {
     pub scope: Scope,
     pub collective: Collective,
     pub value: Reg,
-    /// Only for a broadcast.
+    /// For a broadcast, the id of the work-item whose value all get.
     pub source: Reg,
-    /// Only for an exclusive scan.
+    /// For an exclusive scan, what the first work-item gets.
     pub identity: Reg,
     pub out: Option<Reg>,
 }
@@ -178,7 +178,7 @@ pub enum ImageOperation {
 #[derive(Clone, Debug)]
 pub struct PrintfStep {
     pub site: Site,
-    /// Into `Tables::printfs`.
+    /// An index into `Tables::printfs`.
     pub index: u32,
     pub format: Reg,
     pub components: Vec<Reg>,

@@ -24,7 +24,7 @@ impl Tables {
 
 #[derive(Clone, Debug)]
 pub struct ObjectLayout {
-    /// As in the source; empty if it has no name.
+    /// The name in the source, or empty.
     pub name: Arc<str>,
     pub storage: Storage,
     pub copies: Copies,
@@ -55,7 +55,7 @@ pub struct Sharing {
 }
 
 impl Sharing {
-    /// For memory that is used in both ways.
+    /// The sharing of memory that is used both as `self` and as `other` says.
     pub fn and(self, other: Sharing) -> Sharing {
         Sharing {
             is_written: self.is_written || other.is_written,

@@ -92,7 +92,7 @@ impl HappensBefore {
                 return true;
             }
         } else if !is_global {
-            // The memory was another group's before.
+            // The access was to another work-group's local memory, which this group now reuses.
             return true;
         }
         own.acquired > time && self.was_released(item, time, own.acquired)

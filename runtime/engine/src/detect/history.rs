@@ -16,7 +16,7 @@ const ATOMIC: u32 = 1 << 31;
 struct Stamp {
     item: Item,
     time: Time,
-    /// With `ATOMIC` set for an atomic access.
+    /// The place in the source, with the `ATOMIC` bit set for an atomic access.
     site: u32,
 }
 

@@ -124,7 +124,7 @@ struct Race {
     kind: Kind,
     touch: Touch,
     conflict: Conflict,
-    /// False for all scalars of a vector but one.
+    /// Whether to count it. A vector's access counts once, so this is false for its other scalars.
     counts: bool,
 }
 
@@ -165,7 +165,7 @@ impl Race {
     }
 }
 
-/// From its linear group id and local id.
+/// The work-item with this linear group id and local id.
 fn work_item_of(range: &Range, (group, local): (u64, u64)) -> WorkItem {
     let group = unflatten(group, range.groups());
     let first = [0, 1, 2].map(|d| group[d] * range.local[d]);

@@ -70,7 +70,7 @@ impl Observer for UninitialisedDetector {
     }
 }
 
-/// For part of a local or private region.
+/// Sets the shadow bytes of part of a local or private region.
 fn fill_shadow(region: &Region, start: u64, bytes: u64, bits: u8) {
     assert!(!region.is_shared && !region.shadow.is_null() && start + bytes <= region.extent);
     // SAFETY: the shadow is this thread's own, and has the extent of its region.

@@ -92,7 +92,7 @@ text_struct! {
 
     pub struct PrintfArg {
         pub components: u8,
-        /// Of one component.
+        /// The size of one component.
         pub bytes: u8,
         pub is_float: bool,
     }

@@ -10,7 +10,7 @@ pub struct Inst {
     pub action: Action,
     /// For code that treats all operands alike. To pick one out, use `operands` or `operand`.
     pub args: Args,
-    /// Of the result.
+    /// The width of the result.
     pub width: Width,
     pub site: Site,
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct ObjectData {
-    /// As in the source; empty if it has no name.
+    /// The name in the source, or empty.
     pub name: Arc<str>,
     pub storage: Storage,
 }

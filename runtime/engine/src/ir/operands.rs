@@ -23,7 +23,7 @@ pub enum Format {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot {
     pub name: &'static str,
-    /// `None` if either will do.
+    /// The operand's width, or `None` if either will do.
     pub width: Option<Width>,
     pub is_optional: bool,
 }
@@ -75,7 +75,7 @@ operands! {
         bytes: required W64,
     }
 
-    /// Of a load, a store or an atomic.
+    /// The operands of a load, a store or an atomic.
     Access {
         /// An offset into the object, once that is known.
         address: required W64,

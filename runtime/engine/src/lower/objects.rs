@@ -21,7 +21,7 @@ struct Usage {
     has_address: bool,
     has_atomics: bool,
     is_written: bool,
-    /// Each size is a power of two, so this is their set.
+    /// The sizes of the accesses, as a bit set: each is a power of two.
     sizes: u8,
     /// The same, with each size cut down to the access's alignment.
     granules: u8,

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Uniform,
-    /// Varying, with 32 bits and with 64.
+    /// `Narrow` and `Wide` hold a value for each lane, of 32 and of 64 bits.
     Narrow,
     Wide,
     Pattern,
@@ -23,7 +23,7 @@ pub struct Registers {
 }
 
 impl Registers {
-    /// For the printed IR.
+    /// The value's register, as the printed IR shows it.
     pub fn describe(&self, value: Value) -> Option<String> {
         self.assigned[value.index()]
             .map(|(class, number)| format!("{class:?} {number}").to_lowercase())

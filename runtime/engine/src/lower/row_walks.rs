@@ -6,7 +6,7 @@ use crate::analyse::Loops;
 use crate::code::Copies;
 use crate::ir::{Action, Function, Transfer, Value, operands};
 
-/// Each needs a buffer of its own.
+/// The most row walks in a kernel. Each needs a read-ahead buffer of its own.
 const MAX_ROW_WALKS: usize = 16;
 
 pub fn find(function: &Function, loops: &Loops, objects: &Objects) -> Vec<Value> {

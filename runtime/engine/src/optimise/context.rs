@@ -20,7 +20,7 @@ impl<'a> Context<'a> {
         Context { variant: Some(variant), variables: Some(variables), ..Context::default() }
     }
 
-    /// For the passes of `finish`.
+    /// The variant being optimised. Only the passes of `finish` may ask.
     pub fn variant(&self) -> Variant {
         self.variant.expect("this pass runs for a variant")
     }

@@ -97,7 +97,7 @@ impl Converter<'_> {
         self.function.append(block, Action::Op(op), args, op.output())
     }
 
-    /// Whether all lanes of `block` may as well run `arm`.
+    /// Whether `arm` is cheap and safe enough for all lanes of `block` to run it.
     fn is_cheap(&self, block: Block, arm: Block, is_divergent: bool) -> bool {
         let data = &self.function[arm];
         let cost =

@@ -18,7 +18,7 @@ use crate::ir::{Action, BatchValue, Block, Exit, Function, Op, Sorting, Value, W
 use crate::variant::Variant;
 use rustc_hash::FxHashMap;
 
-/// Each value that enters the loop costs a pass over the lanes.
+/// The most values that may enter a sorted loop. Moving each costs a pass over the lanes.
 const MAX_INPUTS: usize = 16;
 
 struct SortedLoop {

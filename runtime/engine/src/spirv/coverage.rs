@@ -10,16 +10,16 @@ use std::{ops::Range, sync::Arc};
 #[derive(Default)]
 pub struct Coverage {
     pub counters: Vec<Counter>,
-    /// By the block's label.
+    /// The counters of each SPIR-V block, found by the block's label.
     blocks: FxHashMap<Symbol, BlockCounters>,
-    /// How many each line has so far.
+    /// How many decisions each source line has so far.
     decisions: FxHashMap<(Arc<str>, u32), u32>,
 }
 
 #[derive(Clone, Default)]
 pub struct BlockCounters {
     pub lines: Range<u32>,
-    /// One for each successor, or none.
+    /// A counter for each successor, if the block ends in a decision.
     pub outcomes: Range<u32>,
 }
 

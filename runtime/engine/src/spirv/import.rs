@@ -14,7 +14,7 @@ pub enum Import {
     GetFence,
     ToSpace(Space),
     ImageQuery(ImageQuery),
-    /// From a half, or from a signed integer that a double holds exactly.
+    /// Converts a half, or a signed integer that a double holds exactly, to a double.
     ToDouble,
 }
 
@@ -44,7 +44,7 @@ impl Import {
     }
 }
 
-/// `_Z3absi` is `abs` with the parameters `i`.
+/// Splits a mangled symbol into name and parameter codes: `_Z3absi` gives `abs` and `i`.
 fn split_mangled(symbol: &str) -> Option<(&str, &str)> {
     let rest = symbol.strip_prefix("_Z")?;
     let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
@@ -53,7 +53,8 @@ fn split_mangled(symbol: &str) -> Option<(&str, &str)> {
 
 fn atomic(name: &str, params: &str) -> Option<Import> {
     let name = name.strip_prefix("atomic_").or(name.strip_prefix("atom_"))?;
-    // The value's type comes last, but for an order and a scope. `j` and `m` are unsigned.
+    // The value's type is the last parameter before any memory order. `j` and `m` are the codes of
+    // `uint` and `ulong`.
     let is_signed = !params.split("12memory_order").next()?.ends_with(['j', 'm']);
     let op = match (name.trim_start_matches("fetch_").trim_end_matches("_explicit"), is_signed) {
         ("inc", _) => Op::AtomicIIncrement,

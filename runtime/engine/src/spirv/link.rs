@@ -23,13 +23,14 @@ pub struct Linker<'m> {
     pub modules: &'m [Module],
     exports: FxHashMap<&'m str, (Symbol, LinkageType)>,
     pub kernels: Vec<(usize, &'m EntryPoint)>,
-    /// Those in global and constant memory.
+    /// The program-scope variables in global and constant memory.
     pub variables: Vec<Symbol>,
     pub variable_indices: FxHashMap<Symbol, u32>,
     pub coverage: Coverage,
-    /// Laid out on first use, because an array's length may need evaluating.
+    /// The types laid out so far. That waits for first use, as an array's length may need
+    /// evaluating.
     pub types: RefCell<FxHashMap<Symbol, Rc<Type>>>,
-    /// Counts towards `limits::PROGRAM_SCALARS`.
+    /// The translation work done so far, which `limits::PROGRAM_SCALARS` bounds.
     pub scalars: Cell<u64>,
 }
 

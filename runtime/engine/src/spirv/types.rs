@@ -7,11 +7,12 @@ use cacl_builtins::image::Kind;
 use std::{cell::OnceCell, rc::Rc};
 
 pub const POINTER: Scalar = Scalar::Int(64);
-/// An image, a sampler or an event.
+/// The scalar that stands for an image, a sampler or an event.
 pub const HANDLE: Scalar = Scalar::Int(32);
-/// clang lays handles out as pointers.
+/// A handle's size in memory, where clang lays it out as a pointer.
 const HANDLE_BYTES: u64 = 8;
-/// Larger than any memory, and small enough that sums of sizes can't overflow.
+/// The largest size of a type: more than any memory, yet small enough that sums of sizes can't
+/// overflow.
 const LARGEST: u64 = 1 << 47;
 
 pub struct Type {
@@ -20,7 +21,8 @@ pub struct Type {
     pub align: u64,
     /// How many scalars a value has.
     pub scalars: u64,
-    /// It holds a union, or a struct that may be one: some scalars need not have a value.
+    /// Whether it holds a union, or a struct that may be one. Some of its scalars may then rightly
+    /// be uninitialised.
     pub has_variants: bool,
     nesting: u32,
     fields: OnceCell<Vec<Field>>,
@@ -53,7 +55,7 @@ pub struct Image {
 pub struct Member {
     pub ty: Rc<Type>,
     pub offset: u64,
-    /// Where its scalars start among those of the whole.
+    /// The index of the member's first scalar among those of the whole type.
     pub first: u64,
 }
 

@@ -109,7 +109,7 @@ impl Printer<'_> {
                 .collect(),
             _ => inst.args.iter().map(|&arg| format!(" {}", self.value(arg))).collect(),
         };
-        // No finding points at arithmetic.
+        // Arithmetic is printed without its place in the source, as no finding points there.
         let site = if inst.action.only_computes() { String::new() } else { self.site(inst.site) };
         let note = (self.note)(value).map(|note| format!("  ; {note}")).unwrap_or_default();
         format!("{result}{action}{}{site}{note}\n", operands.join(","))

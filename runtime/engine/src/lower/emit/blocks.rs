@@ -127,7 +127,7 @@ impl Emitter<'_> {
                 target = source;
             }
         }
-        // Only cycles are left.
+        // The moves that are left form cycles, such as a swap.
         for first in targets {
             if !sources.contains_key(&first) {
                 continue;

@@ -25,7 +25,7 @@ struct Emitter<'a> {
     parts: FxHashMap<Value, [Option<Reg>; 4]>,
     uses: Vec<u32>,
     spin_latches: FxHashSet<Block>,
-    /// Those of the block or edge being written.
+    /// The steps of the block or edge being written.
     steps: Vec<Step>,
     lanes: usize,
     file_size: usize,

@@ -14,7 +14,7 @@ pub type Position = u32;
 #[derive(Default)]
 pub struct Words {
     words: Vec<u32>,
-    /// Such an instruction reads as `OpNop`.
+    /// An opcode in the module that the `spirv` crate does not know. It reads as `OpNop`.
     pub unknown_opcode: Option<u16>,
 }
 

@@ -36,7 +36,7 @@ impl Decorations {
         Ok(())
     }
 
-    /// Keeps each id's list short, whatever the module repeats.
+    /// Ignores a repeated decoration, so that a module cannot make an id's list long.
     fn insert(&mut self, target: Id, (decoration, operand): Entry) {
         let is_attribute = decoration == Decoration::FuncParamAttr
             && FunctionParameterAttribute::from_u32(operand).is_some();

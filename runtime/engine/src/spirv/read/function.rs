@@ -10,9 +10,9 @@ use std::sync::Arc;
 pub struct Function {
     pub id: Id,
     pub result_type: Id,
-    /// Each one's type and id.
+    /// Each parameter's type and id.
     pub params: Vec<(Id, Id)>,
-    /// Empty in a declaration.
+    /// The body, which is empty if the function is only declared.
     pub blocks: Vec<Block>,
     /// The reachable blocks, each after those that dominate it.
     pub order: Vec<usize>,
@@ -21,9 +21,10 @@ pub struct Function {
 #[derive(Default)]
 pub struct Block {
     pub label: Id,
-    /// The last one is the terminator.
+    /// The block's instructions. The last is the terminator.
     pub steps: Vec<Step>,
-    /// A conditional branch has true, then false. A switch has its default, then its cases.
+    /// For a conditional branch, the true and then the false target. For a switch, the default and
+    /// then the cases.
     pub successors: Vec<usize>,
     pub cases: Vec<u64>,
     /// Each phi of a successor, and the value that it takes from this block.
@@ -33,7 +34,8 @@ pub struct Block {
 #[derive(Clone, Copy)]
 pub struct Step {
     pub position: Position,
-    /// The `OpLine` in force, which carries over from the block above if need be.
+    /// The `OpLine` that gives its source line: the latest one, even if that is in an earlier
+    /// block.
     pub line: Option<Position>,
     pub line_is_inherited: bool,
 }
@@ -99,7 +101,7 @@ struct Reader {
     blocks: Vec<Block>,
     open: Option<Block>,
     labels: FxHashMap<Id, usize>,
-    /// Integers of more than 32 bits, whose switch cases take two words.
+    /// The ids of integers over 32 bits wide. A switch on one has two words for each case.
     wide: FxHashSet<Id>,
     phis: Vec<Position>,
 }
@@ -189,7 +191,7 @@ impl Reader {
     }
 }
 
-/// Gives the labels, and fills in the cases.
+/// Returns a switch's target labels, and adds its case values to `cases`.
 fn switch(instruction: Instruction, is_wide: bool, cases: &mut Vec<u64>) -> Result<Vec<Id>> {
     let mut labels = vec![instruction.get(1)?];
     for case in instruction.from(2).chunks(2 + usize::from(is_wide)) {

@@ -14,7 +14,8 @@ impl Scalar {
 }
 
 impl<'c> Num<'c> {
-    /// Fills the register as the operators read it: sign-extended, or a half as a float.
+    /// Widens the value to fill its register: a signed integer is sign-extended, and a half becomes
+    /// a float.
     pub fn widened(self) -> Self {
         match self.ty {
             HALF => self.convert_float(FLOAT, Rounding::RTE),
@@ -37,7 +38,7 @@ impl<'c> Num<'c> {
         }
     }
 
-    /// Applies an operation to the registers as they are.
+    /// Applies the 32- or 64-bit form of an operation, without widening the operands first.
     pub fn apply(self, pair: Pair, other: Self) -> Self {
         let args = [self, other.expect(self.ty)];
         let result = self.nums.op(self.ty.pick(pair), &args, self.ty);
@@ -48,7 +49,8 @@ impl<'c> Num<'c> {
         [self, other.expect(self.ty).with_sign(self.is_signed)].map(Num::widened)
     }
 
-    /// A float has enough bits that one basic operation on halves is rounded as if only once.
+    /// Widens, applies and narrows. For halves that rounds twice, but a float has so many more bits
+    /// that the result of one basic operation is still correctly rounded.
     fn apply_widened(self, pair: Pair, other: Self) -> Self {
         let [a, b] = self.both_widened(other);
         a.apply(pair, b).narrowed(self.ty)
@@ -62,7 +64,8 @@ impl<'c> Num<'c> {
         }
     }
 
-    /// For operations whose low bits don't depend on the sign.
+    /// Applies an operation whose low bits are the same for signed and unsigned operands, such as
+    /// addition.
     fn wrapping(self, integer: Pair, float: Pair, other: Self) -> Self {
         let pair = self.choose(integer, integer, float);
         self.unsigned().apply_widened(pair, other).with_sign(self.is_signed)
@@ -78,7 +81,7 @@ impl<'c> Num<'c> {
         self.unsigned().compare(pair, other)
     }
 
-    /// True if either is NaN.
+    /// Whether the values differ, which is true if either is NaN.
     pub fn ne(self, other: Self) -> Self {
         let pair = self.choose([Ne32, Ne64], [Ne32, Ne64], [FNe32, FNe64]);
         self.unsigned().compare(pair, other)

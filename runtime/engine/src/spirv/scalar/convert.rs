@@ -3,7 +3,7 @@
 use super::{DOUBLE, FLOAT, HALF, INT, LONG, Num, Scalar};
 use crate::ir::{Math::*, Op};
 
-/// In the order nearest even, toward zero, up, down.
+/// The rounding modes, in this order: to nearest even, toward zero, up, down.
 pub use spirv::FPRoundingMode as Rounding;
 
 impl<'c> Num<'c> {
@@ -12,7 +12,7 @@ impl<'c> Num<'c> {
         self.nums.undefined(ty)
     }
 
-    /// Extends an integer by its sign, or truncates it.
+    /// Converts an integer to another width: extends it as `is_signed` says, or truncates it.
     pub fn resize(self, ty: Scalar) -> Self {
         let (Scalar::Int(from), Scalar::Int(to)) = (self.ty, ty) else {
             return self.mismatch(ty);
@@ -32,7 +32,7 @@ impl<'c> Num<'c> {
         if is_clean { whole.retype(ty) } else { whole.narrowed(ty) }.with_sign(self.is_signed)
     }
 
-    /// The nearest integer of another size and sign.
+    /// Converts an integer to another size and signedness, clamping it to the new range.
     pub fn saturate(self, ty: Scalar, to_signed: bool) -> Self {
         let highest = |ty: Scalar, is_signed: bool| ty.ones() >> u8::from(is_signed);
         let mut value = self;
@@ -66,7 +66,8 @@ impl<'c> Num<'c> {
     pub fn int_to_float(self, ty: Scalar, rounding: Rounding) -> Self {
         use Op::*;
         if ty == HALF {
-            // An integer that a float can't hold exactly is far beyond the range of a half.
+            // Going through a float cannot round twice: an integer that a float can't hold exactly
+            // overflows a half anyway.
             return self.int_to_float(FLOAT, Rounding::RTE).convert_float(HALF, rounding);
         }
         let whole = self.widened();

@@ -38,7 +38,7 @@ impl Scalar {
         }
     }
 
-    /// In memory.
+    /// The size in memory.
     pub fn bytes(self) -> u64 {
         self.bits().div_ceil(8).next_power_of_two().into()
     }
@@ -81,7 +81,8 @@ pub struct Num<'c> {
     pub nums: &'c NumBuilder,
     pub value: Value,
     pub ty: Scalar,
-    /// SPIR-V's integers have no sign. This is how operators read it, and results inherit it.
+    /// Whether operators read the value as signed; their results inherit this. SPIR-V's types do
+    /// not say.
     pub is_signed: bool,
 }
 
@@ -150,7 +151,8 @@ impl NumBuilder {
         self.wrap(value, ty)
     }
 
-    /// Folds constants, as `op` does, because specialisation constants need their values now.
+    /// Calls a math function. Constant arguments are folded at once, because an array's length can
+    /// depend on the result.
     pub fn math(&self, math: Math, args: &[Num], ty: Scalar) -> Num<'_> {
         self.require_widths(args, math.inputs());
         let args = values(args);
@@ -210,7 +212,7 @@ impl<'c> Num<'c> {
         double.convert_float(self.ty, Rounding::RTE)
     }
 
-    /// The address this many bytes on.
+    /// Adds a number of bytes to this address.
     pub fn offset(self, bytes: Num) -> Self {
         if self.as_constant().is_some() {
             return self.nums.op(Op::Add64, &[self, bytes], LONG);

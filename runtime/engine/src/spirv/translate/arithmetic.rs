@@ -11,7 +11,8 @@ impl<'c> Translator<'c> {
         let rest = operation.rest;
         match rest.op {
             Op::Any | Op::All => {
-                // clang's back end passes the integers of OpenCL C's `any` and `all` as they are.
+                // clang's own SPIR-V back end passes integers here, not booleans. As in OpenCL C's
+                // `any` and `all`, the top bit counts.
                 let truth = |x: Num<'c>| {
                     if x.ty == Scalar::Bool { x } else { x.has_top_bit() }
                 };
@@ -108,7 +109,7 @@ fn rule(op: Op) -> Option<Rule> {
     })
 }
 
-/// For the instructions whose result is a struct of two members.
+/// The rule for the second member of a two-member result: the carry, the borrow or the upper half.
 fn second_member(op: Op) -> Option<Rule> {
     Some(match op {
         Op::IAddCarry => (Unsigned, Two(|a, b| (a + b).lt(a).select(a.like(1), a.like(0)))),

@@ -7,7 +7,7 @@ use crate::spirv::types::Shape;
 use spirv::Op;
 use std::ops::Range;
 
-/// A shuffle's component that has no source.
+/// In a shuffle, the index that means "this component is undefined".
 const UNDEFINED: u32 = u32::MAX;
 
 impl<'c> Translator<'c> {

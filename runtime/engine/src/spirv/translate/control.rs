@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use spirv::{FunctionParameterAttribute::ByVal, Op};
 use std::{mem, sync::Arc};
 
-/// A switch with no more cases than this tests them in turn.
+/// A switch with no more cases than this tests them in turn. A larger one is a binary search.
 const LINEAR_CASES: usize = 3;
 
 /// One inlined copy of a function.
@@ -17,9 +17,10 @@ struct Frame<'c> {
     function: &'c Function,
     name: Arc<str>,
     blocks: Vec<ir::Block>,
-    /// A private object for each scalar of each phi, which predecessors store to.
+    /// A private variable for each scalar of each phi. Predecessors store to it, and `mem2reg`
+    /// makes it a phi again.
     phis: FxHashMap<Id, Slots<'c>>,
-    /// Where the function returns from, and with what.
+    /// Each block that returns, and the value that it returns.
     returns: Vec<(ir::Block, Nums<'c>)>,
 }
 
@@ -72,7 +73,8 @@ impl<'c> Translator<'c> {
         slots.iter().map(read).collect()
     }
 
-    /// Emits a function's body at the current block, and leaves off where it has returned.
+    /// Emits a function's body at the current block. The current block is then the one after its
+    /// return.
     pub(super) fn inline(
         &mut self,
         callee: Symbol,
@@ -248,7 +250,8 @@ impl<'c> Translator<'c> {
         self.nums.check()
     }
 
-    /// The successors, each behind its coverage counter if it has one.
+    /// The blocks to branch to. With coverage on, each is a new block that counts the outcome and
+    /// then goes to the successor.
     fn targets(&self, frame: &Frame, block: &Block) -> Vec<ir::Block> {
         let mut targets: Vec<_> = block.successors.iter().map(|&next| frame.blocks[next]).collect();
         let counters = self.linker.coverage.of(self.symbol(block.label)).outcomes;

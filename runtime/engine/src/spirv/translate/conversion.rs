@@ -43,7 +43,8 @@ impl<'c> Translator<'c> {
         let source = self.operand(operation.rest, 0)?;
         Ok(match (source.ty.component(), operation.ty.component()) {
             (Ok(_), Ok(ty)) => regroup(&source.parts, ty),
-            // `llvm-spirv` casts images, samplers and events to their own kind.
+            // `llvm-spirv` emits casts of an image, a sampler or an event to the same type, which
+            // change nothing.
             _ => source.parts,
         })
     }

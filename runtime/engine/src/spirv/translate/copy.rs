@@ -12,14 +12,14 @@ use crate::spirv::types::{Field, Type};
 use crate::spirv::{Id, Result};
 use spirv::Op;
 
-/// Larger copies are loops.
+/// A copy of up to this size is unrolled. A larger one is a loop.
 const UNROLLED_BYTES: u64 = 512;
 
 fn piece(offset: u64, bytes: u64) -> Field {
     Field { scalar: Scalar::Int(8 * bytes as u8), offset }
 }
 
-/// The largest piece, up to a word, that suits an alignment or divides a size.
+/// The largest size, up to a word, that divides `multiple` (an alignment or a size).
 fn unit(multiple: u64) -> u64 {
     1 << multiple.trailing_zeros().min(2)
 }
@@ -77,7 +77,8 @@ impl<'c> Translator<'c> {
         Ok(address)
     }
 
-    /// `shape` is a guess at what the memory holds; any guess copies the same bytes.
+    /// Copies `size` bytes. `shape` is a guess at the type in memory, and only decides how the
+    /// bytes are cut into scalars.
     fn copy(&mut self, locations: [Location<'c>; 2], size: Num<'c>, align: u64, shape: &Type) {
         let [to, from] = locations.map(Location::raw);
         if let Some(size @ ..=UNROLLED_BYTES) = size.as_constant() {
@@ -102,7 +103,8 @@ impl<'c> Translator<'c> {
         });
     }
 
-    /// The work-items share the elements out and copy them at once; waiting is then a barrier.
+    /// An asynchronous copy is done at once, with the elements shared among the work-items. Waiting
+    /// for it is then a barrier.
     pub(super) fn async_copy(&mut self, operands: Instruction, scope: Scope) -> Result<Nums<'c>> {
         let (to, from) = (self.pointer(operands, 1)?, self.pointer(operands, 2)?);
         let count = self.scalar(operands, 3)?.resize(LONG);

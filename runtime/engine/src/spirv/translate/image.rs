@@ -14,7 +14,7 @@ use spirv::{ImageOperands, Op};
 const FIRST_ORDER: u64 = 0x10b0;
 const FIRST_TYPE: u64 = 0x10d0;
 
-/// The sizes that an image has, which are also its coordinates.
+/// The queries for the sizes that this kind of image has, one for each of its coordinates.
 fn axes(kind: Kind) -> &'static [ImageQuery] {
     use ImageQuery::*;
     match kind {
@@ -27,7 +27,7 @@ fn axes(kind: Kind) -> &'static [ImageQuery] {
 }
 
 impl<'c> Translator<'c> {
-    /// The image's type; its handle, and its sampler if it has one.
+    /// The image's type, and its scalars: the handle, then the sampler if it has one.
     fn image_operand(&mut self, operands: Instruction) -> Result<(Image, Nums<'c>)> {
         let value = self.operand(operands, 0)?;
         match value.ty.shape {
@@ -107,7 +107,8 @@ impl<'c> Translator<'c> {
     }
 }
 
-/// Images have one level, so a level of detail changes nothing.
+/// Refuses image operands that the device lacks. A level of detail is accepted and ignored, as
+/// images have one level.
 fn check_image_operands(operands: &[u32]) -> Result<ImageOperands> {
     let given = ImageOperands::from_bits_retain(operands.first().copied().unwrap_or(0));
     let extend = ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND;

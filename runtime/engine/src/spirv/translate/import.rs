@@ -26,7 +26,7 @@ impl<'c> Translator<'c> {
                     Ok(_) => self.scalar(arguments, 1)?,
                     Err(_) => nums.constant(1, ty),
                 };
-                // An explicit order or scope is served as the strongest.
+                // An explicit memory order or scope is not read: the strongest is always correct.
                 let scope = if is_c11 { MemoryScope::AllDevices } else { MemoryScope::Device };
                 let semantics = Semantics { acquires: is_c11, releases: is_c11, scope };
                 return one(self.emit_atomic(

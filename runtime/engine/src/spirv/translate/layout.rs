@@ -72,7 +72,7 @@ impl<'c> Translator<'c> {
         })
     }
 
-    /// The address space and the pointee.
+    /// The address space and the pointee of a pointer type.
     pub(super) fn target(&mut self, pointer: &Type) -> Result<(Space, Rc<Type>)> {
         match pointer.shape {
             Shape::Pointer(space, pointee) => Ok((space, self.ty(pointee)?)),

@@ -38,7 +38,8 @@ impl<'c> Translator<'c> {
         }
     }
 
-    /// A scalar operand among vectors serves for every component.
+    /// Applies the rule to each component. A scalar operand among vectors is used for every
+    /// component.
     pub(super) fn each(
         &mut self,
         class: Class,

@@ -77,7 +77,8 @@ impl<'c> Translator<'c> {
         Ok(ParamKind::Value(size as usize))
     }
 
-    /// For modules that don't record the source's names. SPIR-V's integers have no sign.
+    /// Spells a type in OpenCL C, for modules that don't record the source's names. Integers are
+    /// spelled as signed, since SPIR-V does not say.
     fn type_name(&mut self, id: Id) -> Result<String> {
         let ty = self.ty(id)?;
         Ok(match &ty.shape {
@@ -92,7 +93,8 @@ impl<'c> Translator<'c> {
         })
     }
 
-    /// Notes what a mode requires, and spells it as an attribute.
+    /// Records what an execution mode requires of a launch, and spells the mode as an OpenCL C
+    /// attribute.
     fn execution_mode(
         &mut self,
         mode: Instruction,
@@ -149,7 +151,8 @@ impl<'c> Translator<'c> {
     }
 }
 
-/// What the compiler noted of a kernel. A comma ends each item, unless within template arguments.
+/// The list that the compiler recorded for a kernel under `key`, such as its parameters' type
+/// names. A comma ends each item, except within template arguments.
 fn source_list<'m>(index: &'m Index, key: &str, kernel: &str) -> Vec<&'m str> {
     let list = index.argument_info.get(&format!("{key}.{kernel}")).map_or("", |list| list);
     let mut depth = 0;

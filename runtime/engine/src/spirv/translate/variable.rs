@@ -12,8 +12,9 @@ use crate::variables::{Pointer, Variable};
 use spirv::Decoration;
 use std::sync::Arc;
 
-/// All inlined copies of a function share its larger variables: without recursion, no two copies
-/// are live at once. Smaller ones stay apart, so that each can become registers on its own merits.
+/// A function's variables above this size are shared by all its inlined copies: without recursion,
+/// no two copies are live at once. Smaller ones are not shared, so that `mem2reg` can judge each
+/// copy separately.
 const SHARED_BYTES: u64 = 256;
 
 impl<'c> Translator<'c> {
@@ -23,7 +24,8 @@ impl<'c> Translator<'c> {
             Some(constant) => self.integer(constant)?,
             None => decorations.literal(id, Decoration::Alignment).unwrap_or(1).into(),
         };
-        // clang's back end writes 128 sign-extended from a byte.
+        // Keep only the lowest set bit: clang's own SPIR-V back end writes an alignment of 128 as
+        // 0xffffff80.
         let asked = asked & asked.wrapping_neg();
         if asked > limits::ALIGNMENT {
             refuse!("an alignment of {asked} is over the limit of {}", limits::ALIGNMENT);
@@ -162,7 +164,8 @@ impl<'c> Translator<'c> {
         Ok(variable)
     }
 
-    /// Follows the type, so that a large table never has to be one value.
+    /// Writes an initialiser into the variable's bytes, member by member, so that a large table
+    /// never has to be one value.
     fn initialise(&mut self, variable: &mut Variable, at: u64, ty: &Type, id: Id) -> Result<()> {
         use spirv::Op::*;
         let definition = self.index().definition(id)?;
@@ -192,7 +195,8 @@ impl<'c> Translator<'c> {
     }
 }
 
-/// clang names a kernel's `local` and `constant` variables `KERNEL.NAME`.
+/// A variable's name in the source. clang calls a kernel's `local` and `constant` variables
+/// `KERNEL.NAME`.
 fn source_name(linker: &Linker, symbol: Symbol) -> Arc<str> {
     let name = linker.index(symbol.unit).name(symbol.id).unwrap_or_default();
     let is_word = |piece: &&str| piece.starts_with(|first: char| !first.is_ascii_digit());
@@ -215,7 +219,7 @@ fn write_scalar(variable: &mut Variable, at: u64, scalar: Num) -> Result<()> {
     Ok(())
 }
 
-/// Reads a value as a constant, added to the address of a variable if one is given.
+/// Evaluates an initialiser's scalar: a constant, or a variable's address plus a constant.
 fn address_or_bits(function: &Function, mut value: Value) -> Option<(Option<u32>, u64)> {
     let mut offset = 0u64;
     for _ in 0..limits::DEPTH * limits::TYPE_NESTING {

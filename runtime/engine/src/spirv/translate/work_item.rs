@@ -63,7 +63,7 @@ impl<'c> Translator<'c> {
         x * y * z
     }
 
-    /// This work-item's linear index among those of a scope, and how many those are.
+    /// This work-item's linear index in its work-group or sub-group, and the size of that group.
     pub(super) fn place_in(&self, scope: Scope) -> (Num<'c>, Num<'c>) {
         let index = linear(self.vector(Query::LocalId), self.vector(Query::LocalSize));
         let count = self.volume(Query::LocalSize);
@@ -80,7 +80,8 @@ pub fn linear<'c>([x, y, z]: [Num<'c>; 3], [width, height, _]: [Num<'c>; 3]) -> 
     (z * height + y) * width + x
 }
 
-/// What a work-item function gives past the third dimension, if these parts come from one.
+/// If `parts` are the three dimensions of a work-item function, what it returns for a higher
+/// dimension: 0 for an id, 1 for a size.
 pub fn beyond<'c>(parts: &[Num<'c>]) -> Option<Num<'c>> {
     use Query::*;
     let &[x, _, z] = parts else { return None };

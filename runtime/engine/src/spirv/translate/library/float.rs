@@ -10,7 +10,7 @@ use crate::spirv::translate::rule::{Class, Formula::*, Rule};
 use crate::spirv::types::{Field, Type};
 use std::f64::consts::PI;
 
-/// The functions that are a short formula.
+/// The rule for a function that is a short formula of other operations.
 pub fn rule(function: Std) -> Option<Rule> {
     use Std::*;
     let formula = match function {
@@ -45,7 +45,7 @@ pub fn rule(function: Std) -> Option<Rule> {
     Some((Class::Float, formula))
 }
 
-/// The functions that are a row of the library's table, for floats and for doubles.
+/// For a function that `cacl_builtins::math` computes: its rows for floats and for doubles.
 fn row(function: Std) -> Option<[Math; 2]> {
     use Std::*;
     Some(match function {
@@ -117,7 +117,8 @@ fn row(function: Std) -> Option<[Math; 2]> {
     })
 }
 
-/// What a function stores through its last argument: the row, and its type if that is an integer.
+/// For a function that also stores a result through its last argument: the rows that compute that
+/// result, and its type if it is an integer.
 fn stored_row(function: Std) -> Option<([Math; 2], Option<Scalar>)> {
     Some(match function {
         Std::fract => ([Floor32, Floor64], None),
@@ -164,7 +165,7 @@ impl<'c> Translator<'c> {
     }
 }
 
-/// A fraction may round up to one when it is narrowed.
+/// Keeps `fract`'s result below one: narrowing it to a half could round it up to one.
 fn below_one(x: Num<'_>) -> Num<'_> {
     let one = x.real(1.0).to_bits();
     x.to_bits().eq(one).select((one - one.like(1)).retype(x.ty), x)

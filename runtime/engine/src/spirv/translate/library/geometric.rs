@@ -8,7 +8,8 @@ use crate::spirv::scalar::{DOUBLE, Num, Nums, Scalar};
 use crate::spirv::translate::Translator;
 
 impl<'c> Translator<'c> {
-    /// The first operands, which must be alike, widened.
+    /// The first `N` operands, which must be float vectors of one type. Halves are widened to
+    /// floats.
     pub(in crate::spirv::translate) fn float_vectors<const N: usize>(
         &mut self,
         operands: Instruction,

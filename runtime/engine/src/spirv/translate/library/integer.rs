@@ -23,7 +23,8 @@ pub fn rule(function: Std) -> Option<Rule> {
         s_mul_hi | u_mul_hi => Two(|a, b| a.mul_high(b)),
         s_mad_hi | u_mad_hi => Three(|a, b, c| a.mul_high(b) + c),
         s_mad_sat | u_mad_sat => Three(saturating_multiply_add),
-        // Beyond 24 bits the result is left to the device, and a whole product is the fastest.
+        // The result for operands over 24 bits is the device's choice, and a plain product is
+        // fastest.
         s_mul24 | u_mul24 => Two(|a, b| a * b),
         s_mad24 | u_mad24 => Three(|a, b, c| a * b + c),
         s_upsample | u_upsample => Two(upsample),
@@ -51,8 +52,8 @@ pub fn rule(function: Std) -> Option<Rule> {
     Some((if is_signed { Signed } else { Unsigned }, formula))
 }
 
-/// A signed sum or difference overflows if it could (the top bit of `at_risk`) and its sign is
-/// not that of its first operand.
+/// Clamps a signed sum or difference that overflowed. It did if the operands' signs allowed it (the
+/// top bit of `at_risk`) and the result's sign differs from the first operand's.
 fn saturated<'c>(wrapped: Num<'c>, first: Num<'c>, at_risk: Num<'c>) -> Num<'c> {
     let overflows = (at_risk & (wrapped ^ first)).has_top_bit();
     overflows.select(limit_toward(first), wrapped)
