@@ -13,7 +13,6 @@
 mod build;
 mod check;
 mod cli;
-#[allow(dead_code)]
 mod cmake;
 mod device;
 mod error;
@@ -21,6 +20,7 @@ mod files;
 mod github;
 mod graph;
 mod host;
+mod import;
 mod manifest;
 mod plan;
 mod project;

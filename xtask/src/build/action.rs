@@ -81,8 +81,10 @@ pub fn perform(step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
         }
         Action::Write(text) => write_if_changed(output, text.as_bytes())?,
         Action::Copy if step.inputs[0].is_dir() => {
-            for file in files::below(&step.inputs[0], &|_| true) {
-                files::copy(&file, &output.join(files::relative(&file, &step.inputs[0])))?;
+            for directory in &step.inputs {
+                for file in files::below(directory, &|_| true) {
+                    files::copy(&file, &output.join(files::relative(&file, directory)))?;
+                }
             }
             files::create_dir(output)?;
         }

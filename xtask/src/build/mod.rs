@@ -14,6 +14,7 @@ mod response_file;
 mod schedule;
 mod stamp;
 
+pub use configure::fill as fill_template;
 pub use headers::prerequisites;
 pub use journal::Journal;
 pub use progress::Progress;

@@ -93,6 +93,8 @@ pub enum Verb {
         #[arg(long)]
         name: Option<String>,
     },
+    /// Write a ca.toml for a CMake project
+    Import(ImportArgs),
     /// Pack this tool and its runtime into an archive that needs no Rust
     Dist {
         /// By default, cacl-VERSION-TARGET.tar.gz
@@ -200,6 +202,19 @@ impl Shared {
         };
         self.jobs.map_or_else(by_default, Into::into)
     }
+}
+
+#[derive(Args)]
+pub struct ImportArgs {
+    /// The directory of the top CMakeLists.txt
+    #[arg(value_name = "SOURCE_DIR", value_parser = path)]
+    pub source: Utf8PathBuf,
+    /// By default, ca.toml in SOURCE_DIR. It must not exist yet
+    #[arg(long, short, value_name = "FILE", value_parser = path)]
+    pub output: Option<Utf8PathBuf>,
+    /// Arguments for CMake, such as -DBUILD_TESTS=ON
+    #[arg(last = true, value_name = "CMAKE_ARGS")]
+    pub cmake_args: Vec<String>,
 }
 
 #[derive(Args)]

@@ -118,6 +118,7 @@ pub struct Installer {
     pub destination: String,
     pub paths: Vec<InstalledPath>,
     pub is_optional: bool,
+    pub is_exclude_from_all: bool,
     pub target_id: String,
     pub backtrace: Option<usize>,
 }

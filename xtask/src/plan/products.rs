@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::manifest::{Configure, Data, Generate, Kernel, KernelLanguage, Name, TargetKind};
 use crate::text;
 use camino::Utf8PathBuf;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 impl Planner<'_> {
     /// Comes before any step, so that entries can name each other in any order.
@@ -66,8 +66,23 @@ impl Planner<'_> {
         entries.kernels.iter().try_for_each(|kernel| self.plan_kernel(kernel))?;
         entries.configured.iter().try_for_each(|configured| self.plan_configured(configured))?;
         entries.generators.iter().try_for_each(|generator| self.plan_generator(generator))?;
+        let directories = entries.generators.iter().flat_map(|generator| &generator.directories);
+        let directories: HashSet<_> =
+            directories.map(|path| self.generated_dir().join(path)).collect();
         for data in &entries.data {
             for (from, to) in self.copies(data)? {
+                let merged =
+                    self.plan.producers.get(to.as_str()).map(|index| &mut self.plan.steps[*index]);
+                let is_directory = |path: &Utf8PathBuf| directories.contains(path);
+                if let Some(step) = merged.filter(|step| {
+                    is_directory(&from)
+                        && matches!(step.action, Action::Copy)
+                        && is_directory(&step.inputs[0])
+                }) {
+                    // Generated directories of one name are copied into one.
+                    step.inputs.push(from);
+                    continue;
+                }
                 // A file that is generated in place only needs installing.
                 if from != to {
                     self.add(self.step(

@@ -6,6 +6,7 @@ mod clean;
 mod devices;
 mod dist;
 mod doctor;
+mod import;
 mod init;
 mod install;
 mod list;
@@ -30,6 +31,7 @@ pub fn dispatch(Cli { verb, shared }: &Cli) -> Result {
         Verb::Doctor => doctor::doctor(shared),
         Verb::Clean => clean::clean(shared),
         Verb::Init { directory, name } => init::init(shared, directory, name.as_deref()),
+        Verb::Import(args) => import::import(shared, args),
         Verb::Dist { output } => dist::dist(shared, output.as_deref()),
         Verb::Completions { shell } => {
             print!("{}", completions(*shell));

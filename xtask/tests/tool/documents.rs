@@ -48,6 +48,8 @@ fn the_readmes_example_works() {
 fn the_manifest_references_examples_work() {
     run_examples("docs/manifest.md");
     run_examples("docs/checks.md");
+    run_examples("docs/dependencies.md");
+    run_examples("docs/shipping.md");
 }
 
 #[test]

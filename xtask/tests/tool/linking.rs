@@ -215,3 +215,28 @@ fn a_vendors_unversioned_loader_on_the_library_path_does_not_break_the_link() {
     project.cacl_with(&[("LD_LIBRARY_PATH", &project.text_path("vendor"))], &["build"]).ok();
     project.dynamic_section("build/bin/a").never_says("libOpenCL");
 }
+
+#[test]
+fn a_project_below_a_name_that_the_dynamic_linker_replaces_works_in_every_mode() {
+    let manifest = "project.name = 'p'\n[[library]]\nname = 'l'\nkind = 'shared'\nsources = 'l.c'\n\
+        [[check]]\nname = 'a'\ncommand = 'a'\npass-pattern = 'cacl'\nrequires.compiler = true\n"
+        .to_owned() + &executable("a", "libraries = 'l'");
+    let project = Sandbox::new(
+        "",
+        &[
+            ("$ORIGIN/${LIB}/ca.toml", &manifest),
+            ("$ORIGIN/${LIB}/a.c", PLATFORMS),
+            ("$ORIGIN/${LIB}/l.c", "int l;"),
+        ],
+    );
+    let run = project.cacl(&["check", "--link", "all", "--manifest-path", "$ORIGIN/${LIB}"]).ok();
+    assert_eq!(run.results(), ["PASS a (direct)", "PASS a (loader)", "PASS a (static)"]);
+    let vendors = project.path("$ORIGIN/${LIB}/build/link-loader/share/OpenCL/vendors/");
+    Run::of(
+        project
+            .command("$ORIGIN/${LIB}/build/link-loader/bin/a", &[])
+            .env("OCL_ICD_VENDORS", vendors),
+    )
+    .ok()
+    .says("cacl");
+}

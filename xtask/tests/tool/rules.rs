@@ -181,3 +181,21 @@ fn outputs_can_lie_anywhere_in_the_build_directory_and_be_directories() {
     project.cacl(&["build"]).ok();
     project.cacl(&["build"]).ok().says("nothing to do");
 }
+
+#[test]
+fn cl_options_reach_kernels_at_build_time_and_at_run_time() {
+    let manifest = "[[kernel]]\nname = 'k'\nsource = 'k.cl'\n[[check]]\nname = 'c'\ncommand = ['launch', 'k.cl', 'k']\n".to_owned()
+        + &executable("launch", "");
+    let kernel = "#include <word.h>\nkernel void k(global int *x) { x[0] = N + WORD; }";
+    let project = Sandbox::new(
+        &manifest,
+        &[("k.cl", kernel), ("my headers/word.h", "#define WORD 40"), ("launch.c", LAUNCH)],
+    );
+    project.cacl(&["build", "k"]).exits(1);
+    project.cacl(&["build", "--cl-options", "-bogus"]).exits(2).says("--cl-options: `-bogus`");
+    project.cacl(&["build", "--cl-options", "-DN=2 -I 'my headers'"]).ok();
+    project.cacl(&["check", "-v", "--cl-options", "-DN=2 -I 'my headers'"]).ok().says("first = 42");
+    let run =
+        project.cacl_with(&[("CA_EXTRA_COMPILE_OPTS", "-DN=3 -I\"my headers\"")], &["build"]).ok();
+    assert_eq!(run.steps(), ["kernel k.cl"]);
+}

@@ -6,7 +6,7 @@ mod uninstall;
 pub use uninstall::uninstall;
 
 use crate::cli::{InstallArgs, Shared};
-use crate::error::{Cannot, Error, Result};
+use crate::error::{Error, Result};
 use crate::manifest::{Defines, install_prefix};
 use crate::plan::{self, Content, Installed};
 use crate::project::{Opening, Project};
@@ -169,9 +169,5 @@ pub fn place(
     // Installed files are for every user, whatever the builder's umask.
     let is_program =
         destination.metadata().is_ok_and(|file| file.permissions().mode() & 0o100 != 0);
-    std::fs::set_permissions(
-        destination,
-        PermissionsExt::from_mode(if is_program { 0o755 } else { 0o644 }),
-    )
-    .cannot("set the mode of", destination)
+    files::set_installed_mode(destination, is_program)
 }
