@@ -181,13 +181,17 @@ pub fn repeat(entries: Vec<Table>, base: &Utf8Path) -> Vec<Table> {
 /// Folds the entries that differ only in one word of their names.
 fn by_words(entries: &[Table], base: &Utf8Path) -> Vec<Table> {
     // Each template, with the entries that fit it and their words.
-let mut families = BTreeMap::new();
+    let mut families = BTreeMap::new();
     for (position, entry) in entries.iter().enumerate() {
         for word in candidates(entry.get("name").and_then(Value::as_str).unwrap_or_default()) {
             let mut template = entry.clone();
             map_entry(&mut template, |_, text| *text = abstracted(text, word));
             let key = Value::from(template.clone()).to_string();
-            families.entry(key).or_insert((template, Vec::<(usize, &str)>::new())).1.push((position, word));
+            families
+                .entry(key)
+                .or_insert((template, Vec::<(usize, &str)>::new()))
+                .1
+                .push((position, word));
         }
     }
     // Large families choose first and, among equals, the one whose words are shortest.
