@@ -27,7 +27,7 @@ enum Kind {
     Oclgrind(&'static [&'static str]),
 }
 
-/// What a process left behind.
+/// The results of a process that has ended.
 pub struct Finished {
     pub stdout: String,
     pub stderr: String,
@@ -75,7 +75,8 @@ impl Driver {
             Kind::Oclgrind(flags) => {
                 command = Command::new("oclgrind");
                 command.args(*flags).arg(program);
-                // It interposes by preloading, which a loader opened at run time would bypass.
+                // Oclgrind normally replaces the loader with `LD_PRELOAD`, which has no effect on a
+                // loader that is opened at run time.
                 command.env("OPENCL_DYLIB_PATH", "liboclgrind-rt.so");
                 return command;
             }
@@ -84,7 +85,7 @@ impl Driver {
         command
     }
 
-    /// This program again, with other arguments.
+    /// Runs `cacl-lab` itself in a new process, with these arguments.
     pub fn lab(&self, arguments: &[&str]) -> Result<Command> {
         let mut command = self.command(env::current_exe()?);
         command.args(arguments);
@@ -147,7 +148,7 @@ impl Finished {
     }
 }
 
-/// Marked, because drivers print to standard output too.
+/// Prints the result after a marker, because drivers print to standard output too.
 pub fn reply(answer: &impl Serialize) -> Result<()> {
     println!("\n{REPLY}{}", serde_json::to_string(answer)?);
     Ok(())

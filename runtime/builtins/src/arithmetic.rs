@@ -1,16 +1,19 @@
-//! The table of basic operations: those that the optimiser reasons about.
+//! The table of basic operations: arithmetic, comparisons and conversions. The optimiser knows
+//! their algebra, whereas it only calls the library functions in `math`.
 
 /// Adding this to a small whole `f64` leaves the integer in the low bits.
 const INTEGER_BIAS: f64 = (3u64 << 51) as f64;
 
-/// No CPU divides integer vectors, but an `f64` quotient of 32-bit numbers truncates exactly.
+/// Divides two 32-bit integers that were converted to `f64`. CPUs have no SIMD integer division,
+/// and the `f64` quotient truncates to the exact answer.
 #[inline(always)]
 fn quotient(a: f64, b: f64) -> u32 {
     let whole = ((a / b).trunc() + INTEGER_BIAS).to_bits() as u32;
     if b == 0.0 { 0 } else { whole }
 }
 
-/// `as` from a float, in a form that compiles to SIMD.
+/// Converts a float to an integer with saturation, as Rust's `as` does, in a form that compiles to
+/// SIMD.
 macro_rules! saturate {
     ($x:ident: $float:ty => $int:ty) => {{
         let (low, high) = (<$int>::MIN as $float, (<$int>::MAX / 2 + 1) as $float * 2.0);
@@ -22,7 +25,7 @@ macro_rules! saturate {
     }};
 }
 
-/// The smaller or larger number, where a NaN counts as missing.
+/// `fmin` or `fmax`: picks `b` if it wins the comparison or `a` is NaN.
 macro_rules! prefer {
     ($a:ident, $b:ident if $wins:expr) => {
         if $wins | $a.is_nan() { $b } else { $a }
@@ -124,7 +127,7 @@ operations! {
         FLe32(a: f32, b: f32) -> bool = a <= b;
         FLe64(a: f64, b: f64) -> bool = a <= b;
 
-        // Pairs of the above in one pass, with the same roundings.
+        // Fused operations: two of the above in one pass over the lanes. Each still rounds twice.
         MulAdd32(a: u32, b: u32, c: u32) -> u32 = a.wrapping_mul(b).wrapping_add(c);
         AddAdd32(a: u32, b: u32, c: u32) -> u32 = a.wrapping_add(b).wrapping_add(c);
         ShlAdd32(a: u32, count: u32, c: u32) -> u32 = a.wrapping_shl(count).wrapping_add(c);

@@ -1,4 +1,7 @@
-//! Turns an operation on one lane into loops over a register file, one for each SIMD level.
+//! Turns an operation on one value into loops over many, compiled once for each SIMD level.
+//!
+//! A *lane* holds one work-item's value. The *register file* is the block of memory that holds the
+//! values of all the work-items that run together.
 
 use std::sync::LazyLock;
 
@@ -161,8 +164,8 @@ pub struct Operands {
 /// width, and long enough for those chunks.
 pub type LaneFn = unsafe fn(*mut u8, &Operands, u32);
 
-/// One pure operation. It is total: any input bits give a result, and none traps or panics,
-/// because idle lanes of a chunk hold leftovers.
+/// One pure operation. It must give a result for any input bits, and never trap or panic, because
+/// it also runs on the inactive lanes of a chunk, which hold stale values.
 pub trait Operation {
     type A: Lane;
     type B: Lane;
@@ -170,10 +173,10 @@ pub trait Operation {
     type Out: Lane;
     const ARITY: usize;
 
-    /// Free of branches, so that it compiles to SIMD.
+    /// The fast path. It has no branches, so that it compiles to SIMD.
     fn usual(a: Self::A, b: Self::B, c: Self::C) -> Self::Out;
 
-    /// Whether `rare` must stand in for `usual`.
+    /// Whether these inputs need the slow path, `rare`.
     #[inline(always)]
     fn is_rare(_: Self::A, _: Self::B, _: Self::C) -> bool {
         false
@@ -210,7 +213,7 @@ impl Iterator for Bits {
     }
 }
 
-/// One input of a loop: `USED` and `UNIFORM` fold away what it does not need.
+/// One input of a lane loop: a varying register, or a uniform value that goes to every lane.
 struct Input<T: Lane> {
     lanes: *const [T::Stored; CHUNK],
     uniform: T::Stored,
@@ -282,12 +285,13 @@ fn chunk_loop<O: Operation, const UNIFORM: u8>(simd: Simd) -> Option<LaneFn> {
             = run_chunks::<O, UNIFORM>(file, operands, chunks)))
 }
 
-/// The loop for a mix of operands, if all are varying.
+/// The lane loop of an operation that takes only varying inputs; `None` if any is uniform.
 pub fn all_varying<O: Operation>(simd: Simd, uniform: u8) -> Option<LaneFn> {
     chunk_loop::<O, 0>(simd).filter(|_| uniform == 0)
 }
 
-/// The loop for a mix of operands, if any is varying.
+/// The lane loop for this combination of inputs, where bit `i` of `uniform` says that input `i` is
+/// uniform; `None` if all of them are.
 pub fn any_mix<O: Operation>(simd: Simd, uniform: u8) -> Option<LaneFn> {
     match uniform {
         0 => chunk_loop::<O, 0>(simd),

@@ -8,8 +8,8 @@ use std::{collections::BTreeMap, sync::Arc};
 pub struct Counter {
     pub file: Arc<str>,
     pub line: u32,
-    /// Of the block's instructions on this line. A host may have joined several of the user's
-    /// lines into one, and these tell them apart.
+    /// The columns of the block's instructions on this line. A host may have joined several of the
+    /// user's lines into one, and the columns tell them apart.
     pub columns: Vec<u32>,
     /// Which decision on the line, and which of its outcomes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -26,7 +26,7 @@ pub struct FileCoverage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LineCoverage {
     pub line: u32,
-    /// Runs by all work-items together.
+    /// How often the line ran, summed over all work-items.
     pub count: u64,
 }
 

@@ -1,4 +1,4 @@
-//! A bug found while a program ran, and how it reads.
+//! A finding, which is a bug that the runtime noticed while a program ran, and its text.
 
 use crate::Kind;
 use serde::{Deserialize, Serialize};
@@ -91,8 +91,8 @@ impl Finding {
         [&mut self.place].into_iter().chain(others).flatten()
     }
 
-    /// Equal for findings that one edit would mend, which are shown as one entry. Unlike
-    /// [`Finding::site`] it ignores the calling kernel, the object and the order of a race.
+    /// The key that groups findings for display: it is equal for those that one edit would fix.
+    /// Unlike [`Finding::site`] it ignores the calling kernel, the object and the order of a race.
     pub fn cause(&self) -> String {
         let mut places: Vec<_> = self.places().map(|place| place.cause(&self.kernel)).collect();
         places.sort();
@@ -102,7 +102,7 @@ impl Finding {
         }
     }
 
-    /// Equal for repeats of one finding in one program.
+    /// The key that removes duplicates: it is equal for repeats of one finding in one program.
     pub fn site(&self) -> String {
         let place = |place: &Option<Place>| place.as_ref().map(Place::to_string);
         let others: Vec<_> = self.notes.iter().map(|note| place(&note.place)).collect();

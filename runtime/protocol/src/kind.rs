@@ -62,7 +62,8 @@ impl Kind {
         matches!(self, Kind::ApiError | Kind::Leak)
     }
 
-    /// Whether it fails a run that fails on these advisory kinds too.
+    /// Whether a finding of this kind fails a run. An advisory kind does so only if it is in the
+    /// given set.
     pub fn fails(self, fail_on: Kinds) -> bool {
         !self.is_advisory() || fail_on.contains(self)
     }

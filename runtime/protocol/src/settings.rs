@@ -1,4 +1,4 @@
-//! What the runtime does at a finding, and who is listening.
+//! Settings that the tool gives the runtime: what to do at a finding, and how to report it.
 
 use crate::SharedMemoryId;
 use serde::{Deserialize, Serialize};
@@ -32,7 +32,7 @@ impl fmt::Display for OnFinding {
     }
 }
 
-/// The tool that is waiting for a process's reports.
+/// Describes the `cacl` process that is waiting for this process's reports.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Listener {

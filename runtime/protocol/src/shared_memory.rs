@@ -13,7 +13,7 @@ use std::io;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
-/// Pages cost nothing until they are touched.
+/// The number of counters. It can be large, because pages cost nothing until they are touched.
 const SLOTS: usize = 14 << 20;
 const LINE_BYTES: usize = 16 << 20;
 
@@ -30,7 +30,8 @@ struct Contents {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct SharedMemoryId {
     segment: i32,
-    /// In a container the segment's number may mean another program's memory.
+    /// A random number that is also stored in the segment. It proves that the segment is ours: in a
+    /// container the same segment number may mean another program's memory.
     key: u64,
 }
 

@@ -1,4 +1,4 @@
-//! Building, compiling and linking programs. Each ends before its call returns.
+//! Building, compiling and linking programs. Each finishes before its call returns.
 
 use super::prelude::*;
 use super::program::device_list;
@@ -9,7 +9,7 @@ use crate::error::Error;
 
 type Callback = Option<extern "C" fn(Handle<Program>, UserData)>;
 
-/// Calls back if a build has taken place, whatever came of it.
+/// Calls the application's callback if a build has taken place, whether or not it succeeded.
 fn notify(
     outcome: Result<()>,
     program: Handle<Program>,

@@ -1,4 +1,4 @@
-//! What the device says of itself.
+//! `clGetDeviceInfo`.
 
 use super::platform::{NUMERIC_VERSION, VERSION, platform, profile};
 use super::prelude::*;
@@ -13,7 +13,7 @@ const CL_DEVICE_OPENCL_C_ALL_VERSIONS: cl_device_info = 0x1066;
 const CL_DEVICE_OPENCL_C_FEATURES: cl_device_info = 0x106F;
 
 const SPIRV_MINORS: std::ops::RangeInclusive<u32> = 0..=6;
-/// OpenCL C offers the directed roundings in conversions alone.
+/// No `CL_FP_ROUND_TO_ZERO` or `CL_FP_ROUND_TO_INF`: OpenCL C has those modes only in conversions.
 const FP_CONFIG: cl_device_fp_config = CL_FP_DENORM
     | CL_FP_INF_NAN
     | CL_FP_FMA

@@ -8,8 +8,8 @@ struct Table(cl_icd_dispatch);
 // SAFETY: it holds only functions.
 unsafe impl Sync for Table {}
 
-/// Takes the slots by the module that defines them, then the functions that fill other slots. The
-/// struct makes the compiler check that none is left out.
+/// Fills the table. Before the `;` come the slots that have a function of the same name, by module;
+/// after it, functions with the slots that they fill. The compiler checks that no slot is left out.
 macro_rules! table {
     ($($module:ident [$($name:ident),*])* ; $($function:path => [$($slot:ident),*])*) => {
         #[allow(clippy::missing_transmute_annotations)]

@@ -19,7 +19,7 @@ impl Request {
         Request { kind, command, blocking: false }
     }
 
-    /// A command with nothing to do but take its place in the order.
+    /// A command that does no work, and only orders other commands.
     pub fn empty(kind: cl_command_type) -> Request {
         Request::new(kind, Command::Nothing)
     }
@@ -49,7 +49,8 @@ impl Request {
     }
 
     /// With `CACL_ON_FINDING=abort` a kernel runs inside the call that enqueues it, so that the
-    /// backtrace shows that call. Not so if it may be waiting for the host, on an event or in SVM.
+    /// backtrace shows that call. The exception is a kernel that may be waiting for the host,
+    /// through a user event or SVM, which would deadlock.
     fn runs_under_debugger(&self, queue: &Queue, wait_list: &[Arc<Event>]) -> bool {
         settings().on_finding == OnFinding::Abort
             && matches!(self.kind, CL_COMMAND_NDRANGE_KERNEL | CL_COMMAND_TASK)

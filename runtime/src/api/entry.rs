@@ -10,7 +10,7 @@ use crate::core::{handle, report};
 use crate::error::{Result, catch_panic};
 use opencl_sys::*;
 
-/// The first argument of a call, which leads to the context whose callback hears of a failure.
+/// The first argument of a call. It identifies the context whose callback is told of a failure.
 pub trait Subject {
     fn handle(&self) -> usize {
         0
@@ -57,8 +57,8 @@ fn is_answer(call: &str, code: cl_int) -> bool {
     )
 }
 
-/// Runs a `clGet*Info`. Hosts try the queries of other vendors and versions to see which the
-/// device has, so an unknown one is not reported. Too little room for the answer is.
+/// Runs a `clGet*Info`. An unknown query is not reported as a finding, because applications try
+/// those of other vendors and versions on purpose. A buffer too small for the answer is.
 pub fn query(
     name: &str,
     subject: usize,

@@ -221,7 +221,7 @@ fn clCreateImage(
     create(context, In::null(), flags, format, descriptor.get(), host)
 }
 
-/// The calls of OpenCL 1.0 have no descriptor, and report its faults as bad sizes.
+/// OpenCL 1.0's calls take no descriptor, so they report a bad one as `CL_INVALID_IMAGE_SIZE`.
 fn create_without_descriptor(
     context: Handle<Context>,
     flags: cl_mem_flags,

@@ -59,7 +59,8 @@ fn supported(context: &Context, kind: Kind, kernels_write: bool) -> impl Iterato
         .filter(move |_| writable || !kernels_write)
 }
 
-/// Whether kernels will write the image is only known when it becomes an argument.
+/// Checks the format for reading. Whether kernels will write the image is known only when it
+/// becomes an argument.
 pub fn check_supported(context: &Context, layout: &ImageLayout) -> Result<()> {
     let known = supported(context, layout.kind, false).any(|format| format == layout.format);
     ensure!(

@@ -41,7 +41,8 @@ fn clGetKernelArgInfo(
 ) -> Result<Info> {
     let kernel = kernel.get()?;
     let param = kernel.param(index as usize)?;
-    // Findings need the names in any case, but other drivers would refuse this call.
+    // The runtime always has the names, for its findings. It refuses anyway, as other drivers do
+    // without `-cl-kernel-arg-info`.
     let asked_for = !kernel.any_function().executable.no_argument_info;
     ensure!(
         asked_for,
@@ -149,7 +150,8 @@ fn sub_group_info(
     })
 }
 
-/// Unlike other queries, this one shapes its answer to the room that it is given.
+/// Unlike other queries, this one takes the number of dimensions from the size of the caller's
+/// buffer.
 #[apply(call)]
 fn clGetKernelSubGroupInfo(
     kernel: Handle<Kernel>,

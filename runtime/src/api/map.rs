@@ -1,4 +1,5 @@
-//! Mapping and unmapping. A map is the object's own memory, so these only keep the books.
+//! Mapping and unmapping. A mapping points into the object's own memory, so nothing is copied:
+//! these calls only record which ranges are mapped.
 
 use super::buffer::buffer_on;
 use super::enqueue::{Request, wait_list};

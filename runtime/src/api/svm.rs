@@ -11,7 +11,8 @@ use crate::core::storage::Storage;
 use crate::core::svm::Allocation;
 use crate::core::window::Window;
 
-/// Commands take host memory too, but within an allocation they are held to its bounds.
+/// SVM commands accept any host pointer. One that points into an SVM allocation is checked against
+/// that allocation's bounds.
 fn window(queue: &Queue, pointer: In<u8>, size: usize) -> Result<Window> {
     match queue.context.svm.find(pointer.address()) {
         Some(svm) => Window::within(svm.storage, Rect::bytes(pointer.address(), size)?),
@@ -45,7 +46,8 @@ fn clSVMAlloc(
         "alignment {alignment} is not a power of two"
     );
     check_size(&context, size)?;
-    // The host writes fine-grained memory unseen, so all of it has to count as initialised.
+    // The runtime cannot see the host's writes to fine-grained memory, so all of it counts as
+    // initialised.
     let storage = Storage::allocate(context.limits(), size, alignment as usize, !fine_grained)?;
     let address = storage.address;
     context.svm.add(Allocation { storage, flags });

@@ -43,7 +43,8 @@ impl Binary {
             put(body, bytes.len());
             body.extend(bytes);
         }
-        // Hosts cache binaries, and under the tool one from a cache must still lead to its source.
+        // Under the tool, the source texts are stored too. Applications cache binaries, and a
+        // finding in a cached one must still be traced to its source.
         let has_texts = settings().sources.is_some();
         let flags = u32::from(has_texts) * HAS_TEXTS
             + u32::from(self.uniform_work_groups) * UNIFORM_WORK_GROUPS

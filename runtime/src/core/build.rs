@@ -136,7 +136,8 @@ fn translate(
             (cacl_clc::to_bytes(&compiled.words).into(), texts, compiled.log)
         }
         Origin::Il { spirv, .. } => {
-            // SPIR-V has what the newest language has, non-uniform work-groups included.
+            // A program from SPIR-V may use all that OpenCL C 3.0 has, including non-uniform
+            // work-groups.
             options.standard = cacl_clc::Standard::Cl30;
             options.kernel_arg_info = true;
             (spirv.clone(), Vec::new(), String::new())
@@ -153,7 +154,7 @@ fn translate(
 }
 
 /// Gives each device its binary, and its own executable with its own program-scope variables.
-/// On failure returns the line of the log that says most.
+/// On failure returns the most informative line of the log.
 fn conclude(
     program: &Program,
     indices: &[usize],

@@ -1,4 +1,4 @@
-//! Callbacks that run when an object dies.
+//! Destructor callbacks, which run when an object is destroyed.
 
 use super::lock;
 use std::sync::Mutex;

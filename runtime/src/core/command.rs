@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub type FreeCallback = extern "C" fn(usize, u32, *mut usize, usize);
 
 pub enum Command {
-    /// Only takes its place in the order: a marker, a barrier or a migration, say.
+    /// Does no work, and only orders other commands: a marker, a barrier or a migration, say.
     Nothing,
     /// Any read, write or copy of a buffer, an image or SVM.
     Copy {
@@ -49,7 +49,7 @@ pub struct NativeKernel {
     pub buffers: Vec<Arc<Memory>>,
 }
 
-/// A box of addresses that a command uses.
+/// A region of memory that a command uses.
 pub struct MemoryUse<'a> {
     pub rect: Rect,
     /// `None` for the application's own memory.

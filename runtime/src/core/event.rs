@@ -1,4 +1,4 @@
-//! Events: a command's status and times. Only the scheduler moves them on.
+//! Events: a command's status and profiling times. Only the scheduler changes the status.
 
 use super::context::Context;
 use super::handle::{Id, object};

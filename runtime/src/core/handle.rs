@@ -10,7 +10,7 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-/// How many other objects must die before a handle is used again.
+/// How many other objects must be destroyed before a freed handle is used again.
 const QUARANTINE: usize = 4096;
 const SLOT: usize = size_of::<usize>();
 
@@ -64,7 +64,8 @@ pub(super) use object;
 
 #[derive(Default)]
 struct Entry {
-    /// A handle stays valid while other objects keep its object alive, as queries return it.
+    /// Keeps the handle valid after the application's last release, for as long as other objects
+    /// refer to this one: a query on those can return the handle.
     object: Option<Weak<dyn Object>>,
     held: Option<Arc<dyn Object>>,
     references: u32,
@@ -139,7 +140,8 @@ impl Id {
         lock(&TABLE).entry(self.0).is_some_and(|it| it.held.is_some())
     }
 
-    /// The application's count. It is at least 1, for the objects that keep this one alive.
+    /// The reference count that queries report: the application's references, or 1 if only other
+    /// objects keep this one alive.
     pub fn references(&self) -> u32 {
         let mut table = lock(&TABLE);
         table.entry(self.0).map_or(1, |it| it.references.max(1))

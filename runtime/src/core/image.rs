@@ -1,4 +1,4 @@
-//! How an image lies in memory.
+//! The layout of an image in memory: its size and pitches.
 
 use super::rect::{Extent, Rect};
 use crate::error::Result;
@@ -18,12 +18,12 @@ pub const KINDS: [(cl_mem_object_type, Kind); 6] = [
 pub struct ImageLayout {
     pub kind: Kind,
     pub format: Format,
-    /// As commands' coordinates count: the layers of a 1D array are its rows, and those of a 2D
-    /// array its slices. An unused dimension is 1.
+    /// The size in the coordinates that commands use: the layers of a 1D array count as rows, and
+    /// those of a 2D array as slices. An unused dimension is 1.
     pub size: [usize; 3],
     /// The pitch that queries report. The layers of a 1D array lie `strides[0]` apart instead.
     pub row_pitch: usize,
-    /// Bytes from one row to the next, and from one slice to the next, in that same sense.
+    /// Bytes from one row to the next, and from one slice to the next, in those coordinates.
     pub strides: [usize; 2],
 }
 
@@ -84,7 +84,7 @@ impl ImageLayout {
         [width * self.element_size(), height, depth]
     }
 
-    /// The bytes of a box of pixels.
+    /// Where the bytes of a region of pixels are.
     pub fn rect(&self, origin: [usize; 3], region: [usize; 3]) -> Result<Rect> {
         let size = self.size;
         let inside = |axis: usize| {

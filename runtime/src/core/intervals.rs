@@ -1,5 +1,5 @@
-//! A set of address ranges that may overlap, for the maps that are outstanding. No operation has to
-//! look through all of them, since an application can have many thousands.
+//! A set of address ranges that may overlap, used for the mappings that are not yet unmapped. No
+//! operation has to look through all of them, since an application can have many thousands.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

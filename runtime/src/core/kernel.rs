@@ -20,7 +20,7 @@ pub struct Kernel {
     arguments: Mutex<Vec<Option<Argument>>>,
 }
 
-/// A kernel of an executable.
+/// One kernel function of the program, as it was built for one device.
 #[derive(Clone)]
 pub struct Function {
     pub executable: Arc<Executable>,

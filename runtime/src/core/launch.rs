@@ -1,4 +1,5 @@
-//! One run of a kernel: its arguments fixed when it is enqueued, and what it finds reported.
+//! One run of a kernel: captures its arguments when it is enqueued, runs it, and reports its
+//! findings.
 
 use super::context::Context;
 use super::device::Device;
@@ -21,7 +22,7 @@ pub struct Launch {
     context: Arc<Context>,
     arguments: Vec<Passed>,
     bound: Vec<Bound>,
-    /// The arguments whose memory was gone, which the kernel gets as null pointers.
+    /// The arguments whose memory had been released. The kernel gets them as null pointers.
     released: Vec<usize>,
     sub_group_size: u32,
     threads: u32,
@@ -97,7 +98,8 @@ impl Launch {
         Ok(Some(launch))
     }
 
-    /// Also while an earlier command keeps the memory alive, so that timing decides no finding.
+    /// Whether the application has released the argument's memory. That is so even while an earlier
+    /// command keeps the memory alive, so that a finding never depends on timing.
     fn is_released(&self, argument: &Argument) -> bool {
         match argument {
             Argument::Object(object) => object.upgrade().is_none_or(|it| it.is_released()),
@@ -184,7 +186,8 @@ impl Launch {
                 );
             }
         }
-        // An access through a null pointer makes no sense to the reader without this.
+        // Say that the argument was released, or a report of a null pointer would puzzle the
+        // reader.
         if !detects(Kind::Released)
             && outcome.findings.iter().any(|it| it.kind == Kind::OutOfBounds)
         {

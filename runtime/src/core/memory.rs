@@ -35,9 +35,9 @@ pub struct Memory {
 /// The maps that the application has yet to unmap, in addresses.
 #[derive(Default)]
 struct Maps {
-    /// Each with whether it writes.
+    /// Every mapping, and whether it is for writing.
     all: Intervals<(Rect, bool)>,
-    /// Those that write, again. No two of them overlap.
+    /// A second index, of the mappings for writing only. No two of them overlap.
     writing: Intervals<Rect>,
 }
 
@@ -87,7 +87,8 @@ impl Memory {
         self.address..self.address + self.size
     }
 
-    /// Whether it lives on only for the commands that use it. A parent may be held by its children.
+    /// Whether the application has released it, so that only pending commands keep it alive. A
+    /// parent of sub-buffers or images does not count, as they may still hold it.
     pub fn is_released(&self) -> bool {
         !self.is_parent.load(Relaxed) && !self.id.is_held()
     }
@@ -112,7 +113,7 @@ impl Memory {
         Ok(())
     }
 
-    /// Takes back the latest map that starts at an address.
+    /// Removes the latest mapping that starts at an address.
     pub fn remove_map(&self, address: usize) -> Result<Rect> {
         let mut maps = lock(&self.maps);
         let Some((rect, writes)) = maps.all.remove_latest(address, |_| true) else {

@@ -1,4 +1,5 @@
-//! Boxes of bytes in linear memory: what every transfer reads or writes.
+//! A *box* is a 3D rectangular region of linear memory, as in `clEnqueueCopyBufferRect`. Every
+//! transfer reads or writes one.
 
 use crate::error::{Error, Result};
 use std::ops::Range;

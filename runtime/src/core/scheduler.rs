@@ -1,8 +1,9 @@
-//! Runs commands once what they wait for has ended.
+//! Runs each command once the events that it waits for have ended.
 //!
 //! Handing a command to another thread costs more than a small kernel does, so a thread that
-//! blocks on a command runs it itself. Workers run the rest: at once after a flush, and otherwise
-//! at their next tick, so that a program which never flushes still makes progress.
+//! blocks on a command runs it itself. Worker threads run the rest: at once after a flush, and
+//! otherwise at their next *tick*, a poll every millisecond, so that a program which never flushes
+//! still makes progress.
 //!
 //! One lock covers all queues and events. No command, callback or destructor runs under it.
 
@@ -22,7 +23,7 @@ use std::time::Duration;
 const TICK: Duration = Duration::from_millis(1);
 /// A worker stops ticking after this many ticks without a new command.
 const IDLE_TICKS: u32 = 10;
-/// Commands that run side by side. Each kernel spreads over the engine's threads besides.
+/// How many commands can run at once. Each kernel also spreads over the engine's threads.
 const MAX_WORKERS: usize = 4;
 
 /// Gets the status that it was registered for, or the error that ended the command.
@@ -36,7 +37,8 @@ struct Node {
     blockers: usize,
     /// An event of the wait list failed.
     doomed: bool,
-    /// Each with whether it fails when this command does. Queue order alone passes on no failure.
+    /// The events that wait for this one, and whether each fails if this one does. A failure passes
+    /// through a wait list, but not through queue order alone.
     dependents: Vec<(u64, bool)>,
     callbacks: Vec<(cl_int, Callback)>,
 }
@@ -85,8 +87,8 @@ fn position(event: &Event) -> Position {
 }
 
 impl Graph {
-    /// The node of an event that has not ended. A user event gets one only when something waits
-    /// for it, so that one which is released unset still dies.
+    /// The node of an event that has not ended. A user event gets one only when something waits for
+    /// it, so that it is still destroyed if it is released without ever being set.
     fn node(&mut self, event: &Arc<Event>) -> Option<&mut Node> {
         let node = || Node {
             event: event.clone(),
@@ -105,7 +107,7 @@ impl Graph {
         position(event)
     }
 
-    /// Has a worker take a ready command now.
+    /// Wakes a worker to take a ready command now.
     fn wake_worker(&mut self) {
         if self.ready.is_empty() {
             return;
@@ -121,7 +123,8 @@ impl Graph {
         }
     }
 
-    /// Has a worker take a ready command within a tick, which usually needs no system call.
+    /// Makes sure that a worker takes a ready command within a tick. That usually needs no system
+    /// call.
     fn alert_worker(&mut self) {
         if self.ticking == 0 {
             self.wake_worker();
@@ -339,7 +342,8 @@ fn end(graph: Guard, event: Arc<Event>, status: cl_int) -> Guard {
     if graph.waiters > 0 {
         PROGRESS.notify_all();
     }
-    // The last reference to an event may be the last to its context, whose destructors call back.
+    // Dropped outside the lock: releasing an event may release its context, which runs the
+    // application's destructor callbacks.
     drop(node);
     if let Some(last) = Arc::into_inner(event) {
         drop(graph);

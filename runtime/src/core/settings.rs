@@ -1,4 +1,4 @@
-//! What the environment asks of the runtime, read once.
+//! The runtime's settings, which are read from the environment once.
 
 use cacl_protocol::{
     DeviceProfile, Kind, Kinds, Listener, OnFinding, SharedMemory, Suppression, env,
@@ -16,7 +16,7 @@ pub struct Settings {
     pub threads: u32,
     pub report_dir: Option<PathBuf>,
     pub listener: Listener,
-    /// The listener's, if this process can reach it.
+    /// The memory shared with the tool, if this process can attach it.
     pub memory: Option<SharedMemory>,
     /// The file that says where the project's sources are.
     pub sources: Option<PathBuf>,
@@ -26,8 +26,8 @@ pub struct Settings {
 
 static SETTINGS: OnceLock<Result<Settings, String>> = OnceLock::new();
 
-/// Reads the environment. A bad setting leaves the process without a platform, since running on
-/// would pass checks that were never made.
+/// Reads the environment. A bad setting leaves the process without a platform: carrying on without
+/// the setting could let a test pass that was never checked.
 pub fn load() -> Result<&'static Settings, &'static String> {
     SETTINGS.get_or_init(read).as_ref()
 }

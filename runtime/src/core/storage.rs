@@ -20,9 +20,10 @@ pub struct Storage {
     pub size: usize,
     /// Present while uninitialised values are being detected.
     pub shadow: Option<Arc<Shadow>>,
-    /// The maps whose commands have run and whose unmaps have not, each with whether it writes.
+    /// The mappings that are in effect (the map command has run and the unmap has not), and whether
+    /// each is for writing.
     mapped: Mutex<Intervals<bool>>,
-    /// `None` if the application lent its own memory.
+    /// `None` if the memory is the application's own (`CL_MEM_USE_HOST_PTR`).
     heap: Option<Heap>,
     is_write_protected: OnceLock<bool>,
     _charge: Charge,
@@ -42,7 +43,7 @@ pub struct Mapped {
     pub for_writing: bool,
 }
 
-/// A share of the device's global memory.
+/// Counts an allocation against the device's global memory, until this is dropped.
 struct Charge(u64);
 
 impl Charge {
@@ -142,8 +143,8 @@ impl Storage {
         }
     }
 
-    /// Whether the application lent pages that it cannot write itself, such as a `const` array. The
-    /// system is asked once.
+    /// Whether the application's own memory is read-only, as a `const` array is. The system is
+    /// asked once.
     pub fn is_write_protected(&self) -> bool {
         *self.is_write_protected.get_or_init(|| {
             let pages = region::query_range(self.address as *const u8, self.size);

@@ -1,4 +1,5 @@
-//! Copies and fills between boxes of valid memory.
+//! A *window* is a box of memory (see `rect`) that is known to be valid. Copies and fills work on
+//! windows.
 
 use super::memory::Memory;
 use super::rect::Rect;

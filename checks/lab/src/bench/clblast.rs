@@ -10,8 +10,8 @@ const ROW_MAJOR: i32 = 101;
 const NO_TRANSPOSE: i32 = 111;
 
 type Object = *mut c_void;
-/// Layout and transposes; m, n, k; alpha, A, B; beta, C; queue and event. A matrix is a buffer,
-/// an offset and a leading dimension.
+/// The parameters of `CLBlastSgemm`: layout and transposes; m, n, k; alpha, A, B; beta, C; queue
+/// and event. Each matrix is a buffer, an offset and a leading dimension.
 #[rustfmt::skip]
 type Sgemm = unsafe extern "C" fn(
     i32, i32, i32, usize, usize, usize,

@@ -1,4 +1,5 @@
-//! A table of figures, with how many times better the first column is than each other.
+//! A table of measurements with a column for each driver, which also shows how many times better
+//! the first column is than each of the others.
 
 use crate::table::Table;
 use anyhow::Result;

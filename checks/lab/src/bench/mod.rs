@@ -92,7 +92,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-/// Each section prints a table and gives the number of its failures.
+/// Each section prints a table and returns its number of failures.
 struct Bench {
     drivers: Vec<Driver>,
     kernels: Vec<&'static str>,

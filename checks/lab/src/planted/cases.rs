@@ -1,9 +1,12 @@
 //! Reads the cases in `kernels/planted/`.
 //!
-//! A case is a kernel under a `// run:` line, which gives its range and arguments. The bug is
-//! either in the kernel, as `PLANT(bug, twin)`, or on that line, as `bug|twin`. Each line that
-//! the report must show ends in `// finds: KIND`; one that ends in `// or here` may stand in for
-//! it. A mark on the kernel's own first line asks for no line at all.
+//! A case is a kernel with a deliberate bug, and its *twin*: the same kernel without the bug. The
+//! `// run:` line above it gives its range and arguments. The bug is either in the kernel, as
+//! `PLANT(bug, twin)`, or on that line, as `bug|twin`.
+//!
+//! Each line that the report must show ends in `// finds:KIND`. A line that ends in `// or here` is
+//! accepted in its place. If the mark is on the kernel's own first line, the finding need not name
+//! any line.
 
 use anyhow::{Context, Result};
 use cacl_protocol::Kind;

@@ -1,4 +1,5 @@
-//! Runs each planted bug and its correct twin, and judges what was reported.
+//! Runs kernels with deliberate ("planted") bugs, and the same kernels without them, and judges
+//! what was reported.
 
 mod cases;
 mod host;
@@ -46,7 +47,7 @@ fn oclgrind_for(kind: Kind) -> Driver {
         "--data-races",
         "--uninitialized",
         "--check-api",
-        // By default it optimises some of the bugs away.
+        // By default Oclgrind optimises some of the bugs away.
         "--build-options",
         "-cl-opt-disable",
     ];

@@ -23,7 +23,8 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    /// From the `CLK_` bits of OpenCL C. Mixes that it leaves undefined clamp to the edge.
+    /// Decodes the `CLK_` bits of OpenCL C. Combinations that it leaves undefined clamp to the
+    /// edge.
     #[inline(always)]
     pub fn new(bits: u32, is_float: bool) -> Self {
         let is_normalised = is_float && bits & 1 != 0;
@@ -38,7 +39,7 @@ impl Sampler {
         Sampler { addressing, is_linear, is_present: bits != 0, is_normalised, is_float }
     }
 
-    /// Whether a position outside the image stays so, rather than move to the edge.
+    /// Whether a position outside the image is left there, and not clamped to the edge.
     #[inline(always)]
     pub fn leaves_outside(self, is_layer: bool) -> bool {
         match self.addressing {
@@ -85,8 +86,8 @@ impl Sampler {
         out
     }
 
-    /// Finds the texels on either side, and their shares in a linear filter. Gives the lanes
-    /// that miss the image with no addressing.
+    /// Finds the texels on either side, and their weights in a linear filter. Returns the mask of
+    /// lanes that are outside the image under `CLK_ADDRESS_NONE`.
     #[inline(always)]
     pub fn neighbours(
         self,
@@ -111,7 +112,7 @@ impl Sampler {
         !mask(&inside)
     }
 
-    /// Repeated coordinates leave positions at most one texel outside.
+    /// With a repeating address mode, a position is at most one texel outside the image.
     #[inline(always)]
     fn wrap(self, axis: Axis, position: &mut Lanes) {
         if self.addressing == Addressing::Repeat {

@@ -5,7 +5,7 @@ use crate::lanes::CHUNK;
 /// One 32-bit value for each lane of a chunk.
 pub type Lanes<T = u32> = [T; CHUNK];
 
-/// Runs one stage over a chunk: `stage!(target, |lane| value)`.
+/// Sets every lane of `target` to `value`, as one SIMD loop: `stage!(target, |lane| value)`.
 ///
 /// The hint keeps the result in memory. Without it the compiler splits the arrays into scalars
 /// across the branches between stages, and fails to put the vectors together again.
@@ -19,13 +19,14 @@ macro_rules! stage {
 }
 pub(super) use stage;
 
-/// All lanes, with their number hidden. A loop that mixes lanes, once unrolled, stays scalar.
+/// The range of all lanes, with its length hidden from the compiler. The compiler would otherwise
+/// unroll a loop that combines lanes, and then fail to vectorise it.
 #[inline(always)]
 pub fn opaque_lanes() -> std::ops::Range<usize> {
     0..std::hint::black_box(CHUNK) & CHUNK
 }
 
-/// The bits of the lanes that are all ones.
+/// Packs lanes that are all ones or all zeros into a mask with one bit for each lane.
 #[inline(always)]
 pub fn mask(lanes: &Lanes) -> u32 {
     let mut mask = 0;

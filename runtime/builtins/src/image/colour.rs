@@ -31,7 +31,8 @@ pub fn decode(format: &Format, lanes: &mut [Lanes; 4]) {
         }
         return;
     }
-    // No component comes from a later word than its own, so backwards nothing is lost.
+    // Converts in place, last component first. A component never comes from a word after its own,
+    // so no word is overwritten before it is read.
     for component in (0..4).rev() {
         match format.components[component] {
             Some(channel) if channel.bits == 32 && usize::from(channel.word) == component => {}

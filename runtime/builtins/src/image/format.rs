@@ -70,7 +70,7 @@ const ANY: &[Type] = &[
     UNSIGNED32, HALF, FLOAT,
 ];
 
-/// The components that each channel feeds, from the lowest bits up.
+/// For each channel, from the texel's lowest bits up: the colour components that it supplies.
 type Channels = &'static [&'static [usize]];
 
 const ORDERS: &[(Order, Channels, &[Type])] = &[
@@ -98,7 +98,7 @@ pub struct Format {
     element_size: u8,
     /// Where red, green, blue and alpha come from. Several may share a channel.
     pub(super) components: [Option<Channel>; 4],
-    /// Four normalised bytes are the commonest texel, and skip the choices for each channel.
+    /// A fast path for the commonest texel, four `CL_UNORM_INT8` channels: each component's shift.
     pub(super) unorm8_shifts: Option<[u8; 4]>,
 }
 

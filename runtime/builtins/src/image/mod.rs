@@ -11,8 +11,8 @@ use crate::lanes::{Bits, Simd};
 use chunk::Lanes;
 pub use format::Format;
 
-/// Texels are indexed in 32 bits, which SIMD handles twice as fast as addresses.
-/// An image may span this many, the padding of its rows and slices included.
+/// The most texels that an image may span, counting the padding of its rows and slices. Texels are
+/// indexed in 32 bits, which SIMD handles twice as fast as addresses.
 pub const MAX_TEXELS: usize = 1 << 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,7 +46,7 @@ unsafe impl Send for Image {}
 // SAFETY: as above.
 unsafe impl Sync for Image {}
 
-/// What one coordinate runs over.
+/// One dimension of an image, or its array of layers.
 #[derive(Clone, Copy)]
 struct Axis {
     size: i32,
@@ -101,8 +101,8 @@ impl Image {
         self.axes().zip(at).map(along).sum()
     }
 
-    /// Reads a colour for each lane, the idle ones too. `sampler` is OpenCL C's bit field, or 0
-    /// for a read without one. Gives the active lanes that are outside the image with no
+    /// Reads a colour for each lane, active or not. `sampler` is OpenCL C's bit field, or 0 for a
+    /// read without one. Returns the mask of active lanes that are outside the image with no
     /// addressing mode to bring them back; they read zero.
     ///
     /// # Safety
@@ -132,7 +132,8 @@ impl Image {
         outside
     }
 
-    /// Writes the active lanes' colours. Gives those that are outside the image, and dropped.
+    /// Writes the active lanes' colours. Returns the mask of lanes that are outside the image,
+    /// whose writes are dropped.
     ///
     /// # Safety
     /// `data` is writable for `size_in_bytes`.

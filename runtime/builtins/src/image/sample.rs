@@ -1,4 +1,5 @@
-//! Reads and writes a chunk of lanes. Each function gives the lanes that miss the image.
+//! Image reads and writes for a chunk of lanes. Each function returns the mask of lanes whose
+//! coordinates are outside the image.
 
 use super::address::{Addressing, Sampler};
 use super::chunk::{Lanes, stage};

@@ -7,10 +7,12 @@ use std::array::from_fn;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
 
-/// This many lanes with texels side by side are one block copy. Work-groups are seldom narrower.
+/// When this many lanes have adjacent texels, they are moved as one block. Work-groups are seldom
+/// narrower than this.
 const RUN: usize = 8;
 
-/// A texel for each lane. Its index is in the image even if its position was not.
+/// Which texel each lane accesses. The index is clamped into the image, so it is safe to use even
+/// where the coordinates were outside.
 #[derive(Clone, Copy, Default)]
 pub struct Texels {
     index: Lanes,
@@ -19,8 +21,8 @@ pub struct Texels {
 }
 
 impl Texels {
-    /// Moves along an axis of `image` that no earlier call has moved along. A position beyond
-    /// it goes to the edge, and is remembered if it `leaves_outside`.
+    /// Adds the position along one axis to each index; call it once for each axis. A position
+    /// outside the image is clamped to the edge and, with `leaves_outside`, marked as outside.
     #[inline(always)]
     pub fn advance(&mut self, image: &Image, axis: Axis, position: &Lanes, leaves_outside: bool) {
         let stride = (axis.pitch >> image.format.element_size().trailing_zeros()) as u32;
@@ -36,7 +38,7 @@ impl Texels {
         mask(&self.outside)
     }
 
-    /// Moves as far as `other`, which went along different axes.
+    /// Adds the indices of `other`, which were computed from the remaining axes.
     #[inline(always)]
     pub fn add(&mut self, other: &Texels) {
         stage!(self.index, |i| self.index[i].wrapping_add(other.index[i]));
@@ -55,7 +57,7 @@ impl Texels {
         is_run
     }
 
-    /// Fills as many words as a texel has. With `has_border`, those outside are zero.
+    /// Loads the words of each lane's texel. With `has_border`, lanes outside the image get zeros.
     ///
     /// # Safety
     /// The texels are of `image`, whose memory is readable.

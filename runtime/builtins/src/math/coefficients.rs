@@ -4,7 +4,8 @@
 
 use super::float::Table;
 
-/// ln 2, as a sum of ever smaller parts, like the next five.
+/// ln 2. This and the next five are each split into parts that sum to the constant, largest first,
+/// for more precision than one float has.
 pub const LN_2: Table = Table {
     single: &[0.6931472, -1.9046542e-9],
     double: &[0.6931471805599453, 2.3190468138462996e-17],

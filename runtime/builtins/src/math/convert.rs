@@ -59,7 +59,7 @@ pub fn float_to_half(x: f32, rounding: Rounding) -> u32 {
     (if x.is_nan() { quiet_nan } else { number }) | x.to_bits() >> 16 & 0x8000
 }
 
-/// An inexact float in between is made odd, so that it is never a half nor a tie between two.
+/// Goes through `f32` with round-to-odd, which avoids the error of rounding twice.
 #[inline(always)]
 pub fn double_to_half(x: f64, rounding: Rounding) -> u32 {
     let truncated = double_to_float(x, Rounding::Zero);
@@ -67,7 +67,8 @@ pub fn double_to_half(x: f64, rounding: Rounding) -> u32 {
     float_to_half(f32::from_bits(odd), rounding)
 }
 
-/// The step from the magnitude of the nearest number to that of the one in a direction.
+/// What to add to the bits of a result that was rounded to nearest, to round it in a direction
+/// instead: 1 makes its magnitude larger and -1 smaller.
 #[inline(always)]
 fn correction(is_outward: bool, is_short: bool, is_long: bool) -> i32 {
     i32::from(is_outward & is_short) - i32::from(!is_outward & is_long)

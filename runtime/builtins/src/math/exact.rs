@@ -1,4 +1,4 @@
-//! Functions whose results are exact: a number's parts and neighbours, and remainders.
+//! Functions whose results are exact: `frexp`, `ilogb`, `nextafter`, `fmod` and their like.
 
 use super::convert::half_to_float;
 use super::float::Float;
@@ -96,7 +96,7 @@ pub fn fmod<F: Float>(x: F, y: F) -> F {
     divide(x.abs(), y.abs()).0.copysign(x)
 }
 
-/// With the low seven bits of the quotient.
+/// Also returns the low seven bits of the quotient.
 #[inline(always)]
 pub fn remquo<F: Float>(x: F, y: F) -> (F, i32) {
     let (rest, quotient) = divide(x.abs(), y.abs());

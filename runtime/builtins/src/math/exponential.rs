@@ -12,7 +12,8 @@ pub fn within_range<F: Float>(x: F, unit: f64) -> F {
     x.at_least(F::of(low * unit)).at_most(F::of(high * unit))
 }
 
-/// A tagged `n` and a small `q` with `e^x = 2^n (1 + q)`.
+/// Range reduction: returns `n`, tagged (see `Float::ROUNDER`), and a small `q` with `e^x = 2^n (1
+/// + q)`.
 #[inline(always)]
 pub fn exp_parts<F: Float>(x: F) -> (F, F) {
     let (tagged, count) = x.round_product(F::of(consts::LOG2_E));
@@ -26,7 +27,8 @@ pub fn exp<F: Float>(x: F) -> F {
     (F::ONE + excess).scale(tagged)
 }
 
-/// A tagged `n` and an `m` near 1 with `2^x = 2^n m`, by one of the fits of `EXP2`.
+/// Range reduction: returns a tagged `n` and an `m` near 1 with `2^x = 2^n m`, using one of the
+/// `EXP2` polynomials.
 #[inline(always)]
 pub fn exp2_parts<F: Float>(x: F, terms: &[F]) -> (F, F) {
     let (tagged, count) = x.round_product(F::ONE);

@@ -1,4 +1,4 @@
-//! What the functions need of `f32` and `f64`, so that each is written once.
+//! A trait over `f32` and `f64`, so that each math function is written once for both.
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
@@ -28,11 +28,11 @@ pub trait Float:
     const TWO: Self;
     const INFINITY: Self;
     const NAN: Self;
-    /// Adding this rounds a small number to a whole one, which is then in the sum's low bits.
-    /// Such a sum is called *tagged* here.
+    /// The "magic number" for rounding: adding it to a small number rounds that to an integer,
+    /// which is then in the low bits of the sum. Such a sum is called *tagged* here.
     const ROUNDER: Self;
 
-    /// The nearest number.
+    /// Rounds a constant to this precision.
     fn of(value: f64) -> Self;
     fn of_integer(value: i32) -> Self;
     fn widen(self) -> f64;
@@ -50,16 +50,16 @@ pub trait Float:
     fn times_sign(self, sign: Self) -> Self;
     /// The next number away from zero, or toward it.
     fn step(self, is_outward: bool) -> Self;
-    /// The whole number in a tagged one, if it fits in 22 bits.
+    /// The integer that a tagged number holds, if it fits in 22 bits.
     fn untag(self) -> i32;
     /// A number that is negative if this bit of a tagged number is set.
     fn sign_from_bit(self, bit: u32) -> Self;
-    /// 2 to a tagged power in the normal range.
+    /// `2^self`, for a tagged `self` within the range of normal exponents.
     fn power_of_two(self) -> Self;
-    /// Times 2 to a tagged power of up to twice the normal range, rounded once.
+    /// `ldexp`, rounded once, for a tagged exponent of up to twice the normal range.
     fn scale(self, tagged: Self) -> Self;
-    /// The mantissa, from `low` up to twice that, and the exponent of a positive normal number.
-    /// `low` is at most 1.
+    /// Like `frexp`, for a positive normal number: returns a mantissa in `low..2 * low`, and the
+    /// exponent. `low` is at most 1.
     fn split_normal(self, low: Self) -> (Self, Self);
 
     #[inline(always)]
@@ -100,7 +100,7 @@ pub trait Float:
         (tagged, tagged - Self::ROUNDER)
     }
 
-    /// `self - count * constant`, for a constant given in parts.
+    /// `self - count * constant`, for a constant split into parts (Cody-Waite reduction).
     #[inline(always)]
     fn reduce(self, count: Self, constant: &Table) -> Self {
         let mut rest = self;
@@ -115,7 +115,8 @@ pub trait Float:
         self.series(Self::pick(table))
     }
 
-    /// A long one runs as two chains, so that fewer operations wait for each other.
+    /// Evaluates a polynomial by Horner's rule. A long one is split into even and odd terms, which
+    /// the CPU can work on at the same time.
     #[inline(always)]
     fn series(self, terms: &[Self]) -> Self {
         if terms.len() < 10 {

@@ -30,7 +30,8 @@ impl<F: Float> Parts<F> {
     }
 }
 
-/// Any logarithm of `x`, given its value for a positive finite `x`.
+/// Adds the special cases (zero, negative, infinite, NaN) to a logarithm that was computed for a
+/// positive finite `x`.
 #[inline(always)]
 pub fn with_edges<F: Float>(x: F, usual: F) -> F {
     let result = if x < F::INFINITY { usual } else { x + x };
@@ -63,7 +64,7 @@ pub fn log10<F: Float>(x: F) -> F {
 fn log_of_sum<F: Float>(x: F, is_doubled: bool) -> F {
     let sum = F::ONE + x;
     let mut parts = Parts::new(sum.split_normal(F::of(FRAC_1_SQRT_2)));
-    // What rounding took from the sum.
+    // The rounding error of the sum.
     parts.tail = parts.tail + (x - (sum - F::ONE)) / sum;
     parts.exponent = if is_doubled { parts.exponent + F::ONE } else { parts.exponent };
     with_edges(sum, parts.sum())

@@ -158,7 +158,7 @@ operations! {
         Erfc64(x: f64) -> f64 = special::erfc(x);
         Tgamma32(x: f32) -> f32 = libm::tgammaf(x);
         Tgamma64(x: f64) -> f64 = libm::tgamma(x);
-        /// In floats it would lose most of its digits near its negative zeros.
+        /// Computed in doubles: in floats it would lose most of its digits near its negative zeros.
         Lgamma32(x: f32) -> f32 = libm::lgamma(x.into()) as f32;
         Lgamma64(x: f64) -> f64 = libm::lgamma(x);
         LgammaSign32(x: f32) -> i32 = special::gamma_sign(x);

@@ -6,10 +6,10 @@ use super::float::Float;
 use super::logarithm::with_edges;
 use std::f64::consts::{self, FRAC_1_SQRT_2};
 
-/// A number of twice the precision: a rounded value, and what rounding took from it.
+/// A double-double number: a rounded value and its rounding error.
 type Pair = (f64, f64);
 
-/// `large` is zero, or has at least the exponent of `small`.
+/// An exact sum (Fast2Sum). `large` must be zero, or have at least the exponent of `small`.
 #[inline(always)]
 fn exact_sum(large: f64, small: f64) -> Pair {
     let sum = large + small;
@@ -22,7 +22,8 @@ fn product(a: Pair, b: Pair) -> Pair {
     (high, a.0.fma(b.1, a.1.fma(b.0, a.0.fma(b.0, -high))))
 }
 
-/// `ln x` to about 63 bits, as `2 atanh s`: a large power multiplies its error by 745.
+/// `ln x` to about 63 bits, computed as `2 atanh s`. `pow` needs that precision because it
+/// multiplies this error by up to 745.
 #[inline(always)]
 fn long_log(x: f64) -> Pair {
     let (mantissa, exponent) = x.split(FRAC_1_SQRT_2);
@@ -54,7 +55,7 @@ fn double_power(x: f64, y: Pair) -> f64 {
     (head + low.fma(head + tail, tail)).scale(tagged)
 }
 
-/// For a float's worth of `x` and of the result, doubles are precise enough.
+/// Computes in doubles, which are precise enough when `x` and the result are floats.
 #[inline(always)]
 fn single_power<F: Float>(x: F, y: f64) -> F {
     let (mantissa, exponent) = x.split(F::of(FRAC_1_SQRT_2));
@@ -64,7 +65,7 @@ fn single_power<F: Float>(x: F, y: f64) -> F {
     F::of(mantissa * tagged.power_of_two())
 }
 
-/// `e^(y ln x)` with all that follows from it: NaN for `0⁰`, `∞⁰`, `1^∞` and negative `x`.
+/// `powr`: `e^(y ln x)`, which is NaN for `0⁰`, `∞⁰`, `1^∞` and negative `x`.
 #[inline(always)]
 fn power<F: Float>(x: F, y: Pair) -> F {
     if F::IS_DOUBLE { F::of(double_power(x.widen(), y)) } else { single_power(x, y.0) }

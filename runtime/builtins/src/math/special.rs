@@ -21,7 +21,7 @@ pub fn erfc<F: Float>(x: F) -> F {
     let square = a * a;
     let (tagged, excess) = exp_parts(-square);
     let product = scaled.fma(excess, scaled);
-    // The exponential magnifies what rounding took from the square.
+    // Corrects for the rounding error of the square, which the exponential would magnify.
     let tail = product.fma(a.fma(-a, square), product).scale(tagged);
     let tail = if a < F::two_to(-F::FRACTION_BITS - 3) { F::ONE } else { tail.at_most(F::ONE) };
     if x < F::ZERO { F::TWO - tail } else { tail }

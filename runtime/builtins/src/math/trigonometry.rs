@@ -4,16 +4,16 @@ use super::coefficients::{COS, HALF_PI, SIN};
 use super::float::Float;
 use std::f64::consts::FRAC_2_PI;
 
-/// The magnitude of an angle, as right angles and a rest of at most half of one.
+/// A range-reduced angle: a number of right angles, and a remainder of at most half a right angle.
 #[derive(Clone, Copy)]
 pub struct Angle<F> {
-    /// Tagged.
+    /// Tagged: see `Float::ROUNDER`.
     quadrant: F,
     rest: F,
     sign: F,
 }
 
-/// Beyond this, three parts of π are too few for `radians`.
+/// The largest angle that `radians` reduces accurately with its three-part π.
 #[inline(always)]
 pub fn is_far<F: Float>(x: F) -> bool {
     x.abs() > F::two_to(if F::IS_DOUBLE { 40 } else { 20 })
@@ -35,7 +35,8 @@ pub fn half_turns<F: Float>(x: F) -> Angle<F> {
 }
 
 impl<F: Float> Angle<F> {
-    /// The sine of the rest plus these right angles. A zero is positive, as `sinpi` requires.
+    /// The sine of the remainder plus this many right angles. A zero is positive, as `sinpi`
+    /// requires.
     #[inline(always)]
     fn sine_from(self, quadrant: F) -> F {
         let square = self.rest * self.rest;

@@ -1,4 +1,4 @@
-//! Parses what follows a `%`.
+//! Parses a conversion specification: the flags, width, precision and letter after a `%`.
 
 /// The largest width or precision. C asks for 4,095; Rust's formatting ends at 65,535.
 const MAX_FIELD: usize = 65_000;

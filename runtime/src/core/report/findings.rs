@@ -15,11 +15,12 @@ const MAX_SHOWN: usize = 50;
 
 /// A finding that has been seen before.
 struct Site {
-    /// In the user's files, with the count that the tool does not have yet.
+    /// The finding, with its places traced to the user's files. Its count is of the occurrences
+    /// that have not been sent to the tool.
     finding: Finding,
-    /// Of the latest occurrence.
+    /// The test that made the latest occurrence.
     origin: Origin,
-    /// Since it was printed, if it was.
+    /// How often it has recurred since it was printed; `None` if it was not printed.
     repeats: Option<u64>,
 }
 
@@ -68,7 +69,8 @@ impl Findings {
         }
     }
 
-    /// `None` if it is suppressed. Otherwise has its text, if that is new.
+    /// Records an occurrence. Returns `None` if it is suppressed, and otherwise the text to show,
+    /// unless that has been shown already.
     fn add(
         &mut self,
         finding: Finding,

@@ -1,4 +1,4 @@
-//! Reports one kernel launch: that it runs, what it covered and what it found.
+//! Reports on one kernel launch: that it is running, its coverage and its findings.
 
 use super::origin::Origin;
 use super::{REPORTS, Reports, findings, verdict};

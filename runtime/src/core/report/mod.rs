@@ -1,4 +1,4 @@
-//! What the runtime tells the outside: findings, coverage and launches.
+//! The runtime's reports: findings, coverage and launch counts.
 //!
 //! A finding goes to standard error, to the context's callback and to the tool.
 
@@ -79,7 +79,8 @@ pub fn failed_call(call: &str, error: &Error, context: Option<&Context>) {
     }
 }
 
-/// Code that is refused before it becomes a program has no build log, so the callback hears why.
+/// Tells the context's callback why a binary or SPIR-V module was refused. No program exists yet,
+/// so there is no build log to hold the reason.
 pub fn refused_code(context: &Context, error: &Error) {
     if !detects(Kind::ApiError) {
         notify(Some(context), &error.reason);

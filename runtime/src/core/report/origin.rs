@@ -12,7 +12,7 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// That of the calling thread. It is only looked up if something will use it.
+    /// The origin of a call on this thread. It is looked up only if something will use it.
     pub fn current() -> Origin {
         let settings = settings();
         if settings.report_dir.is_none() && settings.on_finding == OnFinding::Report {

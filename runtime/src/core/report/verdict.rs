@@ -15,7 +15,8 @@ const REASON: &str = "a kernel made a finding";
 pub struct OwedErrors(Mutex<BTreeSet<Option<Arc<str>>>>);
 
 impl OwedErrors {
-    /// For the end of a blocking call. Tests may share a context, and none gets another's error.
+    /// Call this at the end of a blocking call: it returns the error that the calling test is owed,
+    /// if any. Tests may share a context, and none gets another's error.
     pub fn collect(&self) -> Result<()> {
         if settings().on_finding != OnFinding::Fail {
             return Ok(());
@@ -37,7 +38,8 @@ pub fn fail_command(context: &Context, origin: &Origin) -> Error {
     error!(CL_OUT_OF_RESOURCES, "{REASON}")
 }
 
-/// Such an error is not an `api-error` too. That includes a wait for an event that it failed.
+/// Whether the error was returned because of a finding, or by a wait for an event that a finding
+/// failed. Such an error must not be reported again as an `api-error`.
 pub fn stands_for_finding(error: &Error) -> bool {
     let is_wait = error.code == opencl_sys::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     error.reason == REASON || is_wait && lock(&super::REPORTS).findings.fail_process

@@ -1,4 +1,4 @@
-//! The right answer as the host computed it, and how far a driver may stray.
+//! The right answer as the host computed it, and the tolerance for a driver's answer.
 
 use anyhow::{Result, bail, ensure};
 use bytemuck::Pod;
@@ -8,7 +8,8 @@ pub struct Expected {
     decode: fn(&[u8]) -> Vec<f64>,
     absolute: f64,
     relative: f64,
-    /// The share of values that rounding may send down another branch.
+    /// The fraction of values that may be wrong outright, because rounding sent them down another
+    /// branch.
     outliers: f64,
 }
 
@@ -26,7 +27,7 @@ impl Expected {
         }
     }
 
-    /// Within `error` of each value, or that share of it if it is above 1.
+    /// `error` is an absolute tolerance for values up to 1, and a relative one above that.
     pub fn within<T: Pod + Into<f64>>(error: f64, values: impl IntoIterator<Item = T>) -> Self {
         Expected { absolute: error, relative: error, ..Self::exactly(values) }
     }

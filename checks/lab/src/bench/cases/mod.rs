@@ -1,6 +1,6 @@
 //! The benchmark's kernels: for each file in `kernels/`, its launch and the right answer.
 
-/// Lists functions that are named after the kernels they prepare.
+/// Lists the cases. Each is a function that prepares the kernel of the same name in `kernels/`.
 macro_rules! cases {
     ($($name:ident),* $(,)?) => {
         pub const CASES: &[Case] = &[$(Case {
@@ -34,7 +34,7 @@ type Prepared = (Job, Expected);
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Size {
     Full,
-    /// What Oclgrind can run in about a second.
+    /// A size that Oclgrind can run in about a second.
     Small,
 }
 
