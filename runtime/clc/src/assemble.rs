@@ -1,7 +1,7 @@
 //! SPIR-V assembly to a module, through `spirv-as`.
 
 use crate::{
-    Error, Tool, install, module, process,
+    Error, install, module, process,
     toolchain::{program, search_path},
 };
 use std::{fs, path::Path, process::Command};
@@ -15,7 +15,7 @@ pub fn assemble(path: &Path) -> Result<Vec<u32>, Error> {
     let target = format!("spv{}", version.unwrap_or("1.0").trim());
 
     let assembler = program("spirv-as", &search_path());
-    let mut command = Command::new(assembler.ok_or_else(|| install::missing(Tool::Assembler))?);
+    let mut command = Command::new(assembler.ok_or_else(install::missing_assembler)?);
     command.args(["--target-env", &target, "-o", "-", "-"]);
     let finished = process::run(command, text.as_bytes())?;
     module::read_module(&finished.output).map_err(|why| match &*finished.messages {

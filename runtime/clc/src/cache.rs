@@ -56,11 +56,9 @@ impl Cache {
         let size = env::var("CACL_CACHE_SIZE").ok();
         let megabytes = size.and_then(|size| size.trim().parse().ok());
         let megabytes: u64 = megabytes.unwrap_or(DEFAULT_MEGABYTES);
-        let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-        let chosen = chosen.filter(|dir| dir.is_absolute());
-        let base = chosen.or_else(|| Some(env::home_dir()?.join(".cache")))?;
+        let base = cacl_protocol::user_cache_dir()?;
         (megabytes > 0).then(|| Cache {
-            directory: base.join("cacl/kernels"),
+            directory: base.join("kernels"),
             max_bytes: megabytes.saturating_mul(1 << 20),
         })
     }

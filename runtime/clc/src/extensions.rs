@@ -5,34 +5,7 @@
 //! and defined again before the source.
 
 use crate::{Options, Standard};
-
-/// The extensions and OpenCL C features of cacl's device that kernels can see.
-pub const ALL_EXTENSIONS: &[&str] = &[
-    "cl_khr_3d_image_writes",
-    "cl_khr_byte_addressable_store",
-    "cl_khr_depth_images",
-    "cl_khr_fp16",
-    "cl_khr_fp64",
-    "cl_khr_global_int32_base_atomics",
-    "cl_khr_global_int32_extended_atomics",
-    "cl_khr_int64_base_atomics",
-    "cl_khr_int64_extended_atomics",
-    "cl_khr_local_int32_base_atomics",
-    "cl_khr_local_int32_extended_atomics",
-    "__opencl_c_3d_image_writes",
-    "__opencl_c_atomic_order_acq_rel",
-    "__opencl_c_atomic_order_seq_cst",
-    "__opencl_c_atomic_scope_all_devices",
-    "__opencl_c_atomic_scope_device",
-    "__opencl_c_fp64",
-    "__opencl_c_generic_address_space",
-    "__opencl_c_images",
-    "__opencl_c_int64",
-    "__opencl_c_program_scope_global_variables",
-    "__opencl_c_read_write_images",
-    "__opencl_c_subgroups",
-    "__opencl_c_work_group_collective_functions",
-];
+use cacl_protocol::extensions::{FEATURES, remove_unmet};
 
 /// OpenCL C 2.0 requires these, so clang defines them for that language on any target.
 const FEATURES_OF_2_0: &[&str] = &[
@@ -49,26 +22,13 @@ const FEATURES_OF_2_0: &[&str] = &[
     "__opencl_c_work_group_collective_functions",
 ];
 
-/// clang refuses a device that has the first of a pair without the second.
-const NEEDS: [(&str, &str); 6] = [
-    ("__opencl_c_fp64", "cl_khr_fp64"),
-    ("cl_khr_fp64", "__opencl_c_fp64"),
-    ("__opencl_c_read_write_images", "__opencl_c_images"),
-    ("__opencl_c_3d_image_writes", "__opencl_c_images"),
-    ("__opencl_c_3d_image_writes", "cl_khr_3d_image_writes"),
-    ("cl_khr_3d_image_writes", "__opencl_c_3d_image_writes"),
-];
-
 pub struct Extensions<'a>(Vec<&'a str>);
 
 impl<'a> Extensions<'a> {
     pub fn new(names: &[&'a str]) -> Self {
         let mut names = names.to_vec();
-        for (name, needed) in NEEDS {
-            if !names.contains(&needed) {
-                names.retain(|other| *other != name);
-            }
-        }
+        // clang refuses a device that has an extension or a feature without one that it needs.
+        remove_unmet(&mut names);
         Extensions(names)
     }
 
@@ -78,9 +38,12 @@ impl<'a> Extensions<'a> {
         let has_macro = |name: &&&str| standard >= Standard::Cl30 || name.starts_with("cl_");
         let macros = self.0.iter().filter(has_macro);
         arguments.extend(macros.map(|name| format!("-D{name}=1")));
-        arguments.extend(["-U__SPIR__", "-U__IMAGE_SUPPORT__"].map(String::from));
-        if self.0.contains(&"__opencl_c_images") {
-            arguments.push("-D__IMAGE_SUPPORT__=1".into());
+        arguments.push("-U__SPIR__".into());
+        for feature in FEATURES {
+            arguments.extend(feature.macros.iter().map(|name| format!("-U{name}")));
+            if self.0.contains(&feature.name) {
+                arguments.extend(feature.macros.iter().map(|name| format!("-D{name}=1")));
+            }
         }
         arguments
     }

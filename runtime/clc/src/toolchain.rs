@@ -1,7 +1,7 @@
 //! Finds clang and its version from the file system alone, since starting it costs tens of
 //! milliseconds.
 
-use crate::{Error, Tool, install};
+use crate::{Error, install};
 use std::{
     env,
     ffi::{OsStr, OsString},
@@ -24,7 +24,7 @@ impl Toolchain {
     pub fn find() -> Result<Self, Error> {
         let path = search_path();
         let Some(name) = env::var_os("CACL_CLANG").filter(|name| !name.is_empty()) else {
-            return Self::newest_in(&path).ok_or_else(|| install::missing(Tool::Compiler));
+            return Self::newest_in(&path).ok_or_else(install::missing_clang);
         };
         let wrong =
             |why| Error::MissingTool(format!("CACL_CLANG names `{}`, {why}", name.display()));

@@ -1,4 +1,7 @@
 //! Splits an option string into words, the way drivers do.
+//!
+//! `shlex` would split as a shell does, which breaks options that applications pass today: it drops
+//! the backslashes of `-I C:\dir` and the quotes of `-DC='a'`.
 
 /// Double quotes group, and a backslash protects a quote or a space. Other backslashes stay, for
 /// Windows paths. Single quotes group only an include path: in `-DC='a'` they make a character.

@@ -1,12 +1,14 @@
 //! What the `cacl` tool and the runtime say to each other: settings go down in environment
-//! variables, and reports come back in files and shared memory. Internal to cacl: this is not a
-//! stable API.
+//! variables, and reports come back in files and shared memory. The tables that both need are here
+//! too. Internal to cacl: this is not a stable API.
 #![doc(hidden)]
 
 mod coverage;
-mod extensions;
+pub mod extensions;
 mod finding;
 mod kind;
+mod os;
+mod packages;
 mod profile;
 mod record;
 mod settings;
@@ -14,14 +16,18 @@ mod shared_memory;
 mod suppression;
 
 pub use coverage::{BranchCoverage, Counter, FileCoverage, LineCoverage};
-pub use extensions::{EXTENSIONS, PLATFORM_EXTENSIONS};
 pub use finding::{Finding, Note, Place, WorkItem};
 pub use kind::{Kind, Kinds};
+pub use os::user_cache_dir;
+pub use packages::{PACKAGE_MANAGERS, Package, PackageManager};
 pub use profile::{DeviceProfile, DeviceType};
 pub use record::{Detail, Record};
 pub use settings::{Listener, OnFinding};
 pub use shared_memory::{SharedMemory, SharedMemoryId};
 pub use suppression::Suppression;
+
+/// The linker's version script: the functions that the runtime exports, and their symbol versions.
+pub const VERSION_SCRIPT: &str = include_str!("exports.map");
 
 /// The environment variables that the runtime reads.
 pub mod env {

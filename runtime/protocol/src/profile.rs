@@ -1,5 +1,6 @@
 //! A smaller device for the runtime to report and enforce.
 
+use crate::extensions::{Extension, Offered};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,7 +27,8 @@ impl DeviceProfile {
     pub fn check(&self) -> Result<(), String> {
         let (group, sub_group, local) =
             (Self::MAX_WORK_GROUP_SIZE, Self::MAX_SUB_GROUP_SIZE, Self::MAX_LOCAL_MEMORY_MIB);
-        let known = crate::EXTENSIONS.map(|(name, _)| name);
+        let known = Extension::offered(&[Offered::ByDefault, Offered::Always]);
+let known: Vec<_> = known.map(|extension| extension.name).collect();
         let unknown = self.disable_extensions.iter().find(|name| !known.contains(&name.as_str()));
         if self.max_work_group_size.is_some_and(|size| !(1..=group).contains(&size)) {
             Err(format!("max-work-group-size must be from 1 to {group}"))

@@ -7,10 +7,10 @@
 //! - counters for coverage and launches;
 //! - the report lines that could not go to a file.
 
+use crate::os::{Segment, SegmentId};
 use serde::{Deserialize, Serialize};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
 /// The number of counters. It can be large, because pages cost nothing until they are touched.
@@ -29,14 +29,14 @@ struct Contents {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct SharedMemoryId {
-    segment: i32,
+    segment: SegmentId,
     /// A random number that is also stored in the segment. It proves that the segment is ours: in a
     /// container the same segment number may mean another program's memory.
     key: u64,
 }
 
 pub struct SharedMemory {
-    contents: NonNull<Contents>,
+    segment: Segment,
     id: SharedMemoryId,
 }
 
@@ -52,48 +52,23 @@ fn reserve(used: &AtomicU64, length: usize, capacity: usize) -> Option<usize> {
 }
 
 impl SharedMemory {
-    /// The segment goes away with the last process that has it attached. Only Linux lets others
-    /// attach a segment that is so marked.
     pub fn create() -> io::Result<Self> {
-        // SAFETY: geteuid has no preconditions.
-        let is_root = unsafe { libc::geteuid() } == 0;
-        // Root's children may become any other user.
-        let mode = if is_root { 0o666 } else { 0o600 };
-        // SAFETY: shmget takes only integers.
-        let segment = unsafe { libc::shmget(libc::IPC_PRIVATE, size_of::<Contents>(), mode) };
-        if segment < 0 {
-            return Err(io::Error::last_os_error());
-        }
-        let id = SharedMemoryId { segment, key: RandomState::new().hash_one(segment) };
-        let memory = SharedMemory::map(id);
-        // SAFETY: this command takes no buffer.
-        unsafe { libc::shmctl(segment, libc::IPC_RMID, std::ptr::null_mut()) };
-        memory.inspect(|memory| memory.contents().key.store(id.key, Relaxed))
+        let segment = Segment::create(size_of::<Contents>())?;
+        let key = RandomState::new().hash_one(segment.id());
+        let memory = SharedMemory { id: SharedMemoryId { segment: segment.id(), key }, segment };
+        memory.contents().key.store(key, Relaxed);
+        Ok(memory)
     }
 
     pub fn attach(id: SharedMemoryId) -> Option<Self> {
-        let memory = SharedMemory::map(id).ok()?;
+        let segment = Segment::attach(id.segment, size_of::<Contents>()).ok()?;
+        let memory = SharedMemory { segment, id };
         (memory.contents().key.load(Relaxed) == id.key).then_some(memory)
-    }
-
-    fn map(id: SharedMemoryId) -> io::Result<Self> {
-        // SAFETY: all zeros is a valid `shmid_ds`, which the first call fills in. The second maps
-        // the segment where nothing else is.
-        let address = unsafe {
-            let mut status: libc::shmid_ds = std::mem::zeroed();
-            libc::shmctl(id.segment, libc::IPC_STAT, &mut status);
-            if status.shm_segsz != size_of::<Contents>() {
-                return Err(io::ErrorKind::NotFound.into());
-            }
-            libc::shmat(id.segment, std::ptr::null(), 0)
-        };
-        let contents = NonNull::new(address.cast()).filter(|_| address as isize != -1);
-        Ok(SharedMemory { contents: contents.ok_or_else(io::Error::last_os_error)?, id })
     }
 
     fn contents(&self) -> &Contents {
         // SAFETY: the mapping has this size and is aligned to a page, and any bytes are valid atomics.
-        unsafe { self.contents.as_ref() }
+        unsafe { self.segment.address().cast().as_ref() }
     }
 
     pub fn id(&self) -> SharedMemoryId {
@@ -129,13 +104,6 @@ impl SharedMemory {
         let Contents { bytes_used, lines, .. } = self.contents();
         let used = lines.iter().take(bytes_used.load(Relaxed) as usize);
         used.map(|byte| byte.load(Relaxed)).collect()
-    }
-}
-
-impl Drop for SharedMemory {
-    fn drop(&mut self) {
-        // SAFETY: `shmat` returned this address, and no reference into it outlives `self`.
-        unsafe { libc::shmdt(self.contents.as_ptr().cast()) };
     }
 }
 

@@ -3,9 +3,10 @@
 use super::platform::{NUMERIC_VERSION, VERSION, platform, profile};
 use super::prelude::*;
 use crate::core::device::has_compiler;
-use crate::core::features::{EXTENSION_VERSION, FEATURE_VERSION};
+use crate::core::features::{FEATURE_VERSION, name_and_version};
 use crate::core::limits::*;
-use crate::core::machine;
+use crate::os;
+use cacl_protocol::extensions::{Extension, Offered};
 
 // opencl-sys spells these three wrongly.
 const CL_DEVICE_OPENCL_C_VERSION: cl_device_info = 0x103D;
@@ -35,9 +36,8 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
     let (uint, ulong, size) = (Info::of::<cl_uint>, Info::of::<cl_ulong>, Info::of::<usize>);
     let partition = device.partition.as_ref();
     let divisible = device.compute_units > 1;
-    // In the embedded profile, 64-bit integers are an extension.
-    let extensions =
-        || features.extensions.iter().copied().chain((!has_compiler()).then_some("cles_khr_int64"));
+    let embedded = Extension::offered(&[Offered::WhenEmbedded]).filter(|_| !has_compiler());
+    let extensions = features.extensions().chain(embedded);
     Ok(match name {
         // Identity.
         CL_DEVICE_TYPE => ulong(limits.device_type),
@@ -54,9 +54,9 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
         CL_DEVICE_REFERENCE_COUNT => Info::references(&device),
 
         // Languages and extensions.
-        CL_DEVICE_EXTENSIONS => Info::text(Vec::from_iter(extensions()).join(" ")),
+        CL_DEVICE_EXTENSIONS => Info::text(Vec::from_iter(extensions.map(|it| it.name)).join(" ")),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => {
-            Info::list(extensions().map(|name| (name, EXTENSION_VERSION)))
+            Info::list(extensions.map(name_and_version))
         }
         CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 cacl"),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => uint(make_version(1, 2, 0)),
@@ -65,7 +65,7 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
             Info::list(versions.map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))))
         }
         CL_DEVICE_OPENCL_C_FEATURES => {
-            Info::list(features.language.iter().map(|name| (*name, FEATURE_VERSION)))
+            Info::list(features.language().map(|name| (name, FEATURE_VERSION)))
         }
         CL_DEVICE_IL_VERSION => {
             let names = SPIRV_MINORS.map(|minor| format!("SPIR-V_1.{minor}"));
@@ -93,7 +93,7 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
 
         // Execution.
         CL_DEVICE_MAX_COMPUTE_UNITS => uint(device.compute_units),
-        CL_DEVICE_MAX_CLOCK_FREQUENCY => uint(machine::clock_megahertz()),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => uint(os::clock_megahertz()),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => uint(3),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => size(limits.work_group_size),
         CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([limits.work_group_size; 3]),
@@ -129,7 +129,7 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => ulong(limits.allocation),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => uint(CL_READ_WRITE_CACHE),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => uint(64),
-        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => ulong(machine::cache_size()),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => ulong(os::cache_size()),
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => ulong(limits.allocation.min(1 << 20)),
         CL_DEVICE_MAX_CONSTANT_ARGS => uint(64),
         CL_DEVICE_LOCAL_MEM_TYPE if limits.device_type == CL_DEVICE_TYPE_CPU => uint(CL_GLOBAL),

@@ -2,9 +2,9 @@
 
 use super::prelude::*;
 use crate::core::device::{Platform, has_compiler};
-use crate::core::features::EXTENSION_VERSION;
+use crate::core::features::name_and_version;
 use crate::core::{handle, process, report, settings};
-use cacl_protocol::PLATFORM_EXTENSIONS;
+use cacl_protocol::extensions::{EXTENSIONS, Extension, Offered};
 use std::sync::OnceLock;
 
 /// Without cacl's own version: hosts search this text for "1.0", "1.1" and the like.
@@ -63,14 +63,15 @@ fn clIcdGetPlatformIDsKHR(
 #[apply(query)]
 fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info) -> Result<Info> {
     platform_or_default(platform)?;
+    let extensions = Extension::offered(&[Offered::Always]);
     Ok(match name {
         CL_PLATFORM_PROFILE => Info::text(profile()),
         CL_PLATFORM_VERSION => Info::text(VERSION),
         CL_PLATFORM_NUMERIC_VERSION => Info::of(NUMERIC_VERSION),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Info::text("cacl"),
-        CL_PLATFORM_EXTENSIONS => Info::text(PLATFORM_EXTENSIONS.join(" ")),
+        CL_PLATFORM_EXTENSIONS => Info::text(Vec::from_iter(extensions.map(|it| it.name)).join(" ")),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
-            Info::list(PLATFORM_EXTENSIONS.map(|name| (name, EXTENSION_VERSION)))
+            Info::list(extensions.map(name_and_version))
         }
         CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::of::<cl_ulong>(1),
         CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("CACL"),
@@ -81,9 +82,11 @@ fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info) -> Resu
 #[apply(silent)]
 fn clGetExtensionFunctionAddress(name: In<c_char>) -> Result<*mut c_void> {
     use super::{launch, program, queue};
-    Ok(match &*name.text().unwrap_or_default() {
+    let name = name.text().unwrap_or_default();
+    let is_declared = EXTENSIONS.iter().any(|it| it.entry_points.contains(&&*name));
+    Ok(match &*name {
+        _ if !is_declared => std::ptr::null_mut(),
         "clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR::slot as _,
-        // ocl-icd asks for this one here before it trusts a driver.
         "clGetPlatformInfo" => clGetPlatformInfo::slot as _,
         "clCreateCommandQueueWithPropertiesKHR" => {
             queue::clCreateCommandQueueWithProperties::slot as _

@@ -127,7 +127,7 @@ fn translate(
                 source: Source::Text(source),
                 options: &options,
                 headers: &embedded.collect::<Vec<_>>(),
-                extensions: &[&features.extensions[..], &features.language].concat(),
+                extensions: &features.names,
                 directory: None,
             };
             let compiled = Compiler::find().and_then(|compiler| compiler.compile(&request));

@@ -4,12 +4,12 @@ use super::binary::Binary;
 use super::limits::Limits;
 use super::report::Counting;
 use super::settings::settings;
-use cacl_engine::{BuildOptions, Kernel, Module, Program};
+use cacl_engine::{BuildOptions, Kernel, Module, LinkedModules};
 use cacl_protocol::{Finding, Place};
 use std::sync::Arc;
 
 pub struct Executable {
-    program: Arc<Program>,
+    linked: Arc<LinkedModules>,
     pub uniform_work_groups: bool,
     pub no_argument_info: bool,
     /// The sources that exist only in memory, by name.
@@ -32,12 +32,12 @@ impl Executable {
             modules.push(module);
         }
         let coverage = settings().coverage;
-        let program = Program::build(&modules, &BuildOptions { coverage });
-        let program = Arc::new(program.map_err(|why| why.0)?);
+        let linked = LinkedModules::build(&modules, &BuildOptions { coverage });
+        let linked = Arc::new(linked.map_err(|why| why.0)?);
         let texts: Vec<_> = binary.units.iter().flat_map(|unit| unit.texts.clone()).collect();
         Ok(Arc::new(Executable {
-            counting: coverage.then(|| Counting::start(&program, &texts)),
-            program,
+            counting: coverage.then(|| Counting::start(&linked, &texts)),
+            linked,
             uniform_work_groups: binary.uniform_work_groups,
             no_argument_info: binary.no_argument_info,
             texts,
@@ -45,7 +45,7 @@ impl Executable {
     }
 
     pub fn kernels(&self) -> &[Arc<Kernel>] {
-        self.program.kernels()
+        self.linked.kernels()
     }
 
     pub fn kernel_names(&self) -> Vec<String> {
@@ -53,7 +53,7 @@ impl Executable {
     }
 
     pub fn variable_bytes(&self) -> usize {
-        self.program.variable_bytes()
+        self.linked.variable_bytes()
     }
 
     pub fn text(&self, name: &str) -> Option<String> {

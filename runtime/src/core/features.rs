@@ -1,38 +1,45 @@
-//! The device's extensions and optional OpenCL C features.
+//! The extensions and optional OpenCL C features that a device has under its profile.
 
-use cacl_protocol::{EXTENSIONS, PLATFORM_EXTENSIONS};
+use cacl_protocol::extensions::{self, EXTENSIONS, Extension, FEATURES, Offered};
 use opencl_sys::{cl_version, make_version};
 
-/// The compiler's features that belong to no extension. Sub-groups are among them, because
-/// `cl_khr_subgroups` also promises that they progress independently.
-fn untied_features() -> impl Iterator<Item = &'static str> {
-    let is_tied = |name: &str| EXTENSIONS.iter().any(|(_, feature)| *feature == Some(name));
-    let names = cacl_clc::ALL_EXTENSIONS.iter().copied();
-    names.filter(move |name| name.starts_with("__opencl_c_") && !is_tied(name))
-}
-
-pub const EXTENSION_VERSION: cl_version = make_version(1, 0, 0);
 pub const FEATURE_VERSION: cl_version = make_version(3, 0, 0);
+
+/// An entry of `CL_DEVICE_EXTENSIONS_WITH_VERSION`.
+pub fn name_and_version(extension: &Extension) -> (&'static str, cl_version) {
+    let [major, minor, patch] = extension.version;
+    (extension.name, make_version(major, minor, patch))
+}
 
 #[derive(Clone)]
 pub struct Features {
-    pub extensions: Vec<&'static str>,
-    pub language: Vec<&'static str>,
+    /// Of the extensions and of the features, as the compiler takes them.
+    pub names: Vec<&'static str>,
 }
 
 impl Features {
     pub fn without(disabled: &[String]) -> Features {
-        let kept = EXTENSIONS.iter().filter(|(name, _)| {
-            PLATFORM_EXTENSIONS.contains(name) || !disabled.iter().any(|off| off == name)
-        });
-        let tied = kept.clone().filter_map(|(_, feature)| *feature);
-        Features {
-            extensions: kept.map(|(name, _)| *name).collect(),
-            language: untied_features().chain(tied).collect(),
-        }
+        let kept = Extension::offered(&[Offered::ByDefault, Offered::Always])
+            .filter(|it| it.offered == Offered::Always || !disabled.iter().any(|off| off == it.name));
+        let mut names = kept.map(|extension| extension.name).chain(all_features()).collect();
+        extensions::remove_unmet(&mut names);
+        Features { names }
     }
 
-    pub fn has(&self, extension: &str) -> bool {
-        self.extensions.contains(&extension)
+    pub fn has(&self, name: &str) -> bool {
+        self.names.contains(&name)
     }
+
+    pub fn extensions(&self) -> impl Iterator<Item = &'static Extension> {
+        EXTENSIONS.iter().filter(|extension| self.has(extension.name))
+    }
+
+    pub fn language(&self) -> impl Iterator<Item = &'static str> {
+        all_features().filter(|name| self.has(name))
+    }
+}
+
+fn all_features() -> impl Iterator<Item = &'static str> {
+    let of_extensions = EXTENSIONS.iter().flat_map(|extension| extension.features);
+    FEATURES.iter().map(|feature| feature.name).chain(of_extensions.copied())
 }

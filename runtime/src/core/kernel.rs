@@ -44,7 +44,7 @@ pub enum Argument {
 }
 
 impl Function {
-    pub fn code(&self) -> &cacl_engine::Kernel {
+    pub fn kernel(&self) -> &cacl_engine::Kernel {
         &self.executable.kernels()[self.index]
     }
 
@@ -53,12 +53,12 @@ impl Function {
             Argument::Local(size) => sum.saturating_add(*size as u64),
             _ => sum,
         };
-        arguments.into_iter().fold(self.code().signature().local_memory, add)
+        arguments.into_iter().fold(self.kernel().signature().local_memory, add)
     }
 
     /// Names an argument for a message.
     pub fn describe_param(&self, index: usize) -> String {
-        match &self.code().signature().params[index].name {
+        match &self.kernel().signature().params[index].name {
             Some(name) => format!("argument `{name}`"),
             None => format!("argument {index}"),
         }
@@ -77,7 +77,7 @@ impl Kernel {
         };
         let functions: Vec<_> = executables.into_iter().map(find).collect();
         let kinds = |function: &Function| -> Vec<_> {
-            function.code().signature().params.iter().map(|param| param.kind).collect()
+            function.kernel().signature().params.iter().map(|param| param.kind).collect()
         };
         let definitions: Vec<_> = functions.iter().flatten().map(kinds).collect();
         let Some(first) = definitions.first() else {
@@ -115,7 +115,7 @@ impl Kernel {
     }
 
     pub fn signature(&self) -> &Signature {
-        self.any_function().code().signature()
+        self.any_function().kernel().signature()
     }
 
     pub fn param(&self, index: usize) -> Result<&Param> {
@@ -155,7 +155,7 @@ impl Kernel {
     }
 
     pub fn private_memory(&self) -> u64 {
-        self.any_function().code().private_memory()
+        self.any_function().kernel().private_memory()
     }
 
     pub fn sub_group_size(&self, device: &Device) -> u32 {

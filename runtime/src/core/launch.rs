@@ -4,7 +4,6 @@
 use super::context::Context;
 use super::device::Device;
 use super::kernel::{Argument, Function, Kernel};
-use super::process;
 use super::range::{GroupRules, Sizes, SubGroups};
 use super::report::Reporter;
 use super::settings::{detects, settings};
@@ -40,7 +39,7 @@ impl Launch {
     /// `None` when the range has no work-items.
     pub fn prepare(kernel: &Kernel, device: &Device, sizes: &Sizes) -> Result<Option<Launch>> {
         let function = kernel.function_on(device)?;
-        let (signature, limits) = (function.code().signature(), &device.limits);
+        let (signature, limits) = (function.kernel().signature(), &device.limits);
         let arguments = kernel.arguments()?;
         let rules = GroupRules {
             largest: limits.work_group_size,
@@ -51,7 +50,7 @@ impl Launch {
             }),
             uniform: function.executable.uniform_work_groups,
         };
-        let Some(range) = sizes.range(&rules, function.code())? else {
+        let Some(range) = sizes.range(&rules, function.kernel())? else {
             return Ok(None);
         };
         let (needed, room) = (function.local_memory(&arguments), limits.local_memory);
@@ -135,7 +134,7 @@ impl Launch {
                 (Window::whole_storage(storage), passed)
             }
         };
-        let only_reads = match self.function.code().signature().params[index].kind {
+        let only_reads = match self.function.kernel().signature().params[index].kind {
             ParamKind::Image { writes, .. } => !writes,
             _ => matches!(&passed, Passed::Pointer(memory, _) if !memory.writable),
         };
@@ -150,7 +149,7 @@ impl Launch {
     }
 
     pub fn run(self) -> Result<()> {
-        let kernel = self.function.code();
+        let kernel = self.function.kernel();
         let signature = kernel.signature();
         let watched = if detects(Kind::Mapped) { self.check_maps() } else { Vec::new() };
         for Bound { index, window, .. } in &self.bound {
@@ -175,7 +174,7 @@ impl Launch {
             .map_err(|why| error!(CL_OUT_OF_RESOURCES, "kernel `{}`: {}", signature.name, why.0))?;
 
         if !outcome.printed.is_empty() {
-            process::print(&outcome.printed);
+            crate::os::write_stdout(&outcome.printed);
         }
         for (index, addresses, before) in watched {
             if digest(addresses) != before {
@@ -221,7 +220,7 @@ impl Launch {
     }
 
     fn report_argument(&self, kind: Kind, index: usize, fault: &str) {
-        let signature = self.function.code().signature();
+        let signature = self.function.kernel().signature();
         let finding = Finding {
             kernel: Some(signature.name.clone()),
             object: signature.params[index].name.clone(),

@@ -1,7 +1,7 @@
 //! The limits that the device reports and enforces, and how a profile changes them.
 
 use super::features::Features;
-use super::machine;
+use crate::os;
 use cacl_protocol::{DeviceProfile, DeviceType};
 use opencl_sys::*;
 
@@ -31,7 +31,7 @@ pub struct Limits {
 
 impl Limits {
     pub fn new(profile: &DeviceProfile) -> Limits {
-        let default_memory = || (machine::physical_memory() / 2).min(8 << 30);
+        let default_memory = || (os::physical_memory() / 2).min(8 << 30);
         let global_memory = profile.global_memory.unwrap_or_else(default_memory);
         let group_size = profile.max_work_group_size.unwrap_or(MAX_WORK_GROUP_SIZE);
         Limits {

@@ -15,7 +15,6 @@ mod intervals;
 pub mod kernel;
 pub mod launch;
 pub mod limits;
-pub mod machine;
 pub mod memory;
 pub mod process;
 pub mod program;

@@ -3,7 +3,8 @@
 use super::intervals::Intervals;
 use super::limits::{BASE_ALIGNMENT, Limits};
 use super::settings::detects;
-use super::{lock, machine};
+use super::lock;
+use crate::os;
 use crate::error::Result;
 use cacl_engine::Shadow;
 use cacl_protocol::Kind;
@@ -101,7 +102,7 @@ impl Storage {
         let alignment = alignment.max(BASE_ALIGNMENT);
         let heap = size.checked_add(alignment).and_then(Heap::zeroed).ok_or_else(full)?;
         let address = heap.address.next_multiple_of(alignment);
-        machine::prefer_huge_pages(address..address + size);
+        os::prefer_huge_pages(address..address + size);
         let shadow = (tracked && detects(Kind::Uninitialised))
             .then(|| Shadow::uninitialised(size).map(Arc::new).ok_or_else(full));
         Ok(Arc::new(Storage {

@@ -34,7 +34,7 @@ fn the_version_script_lists_what_is_exported() {
     let symbols = readelf("--dyn-syms");
     let exported = opencl_names(&symbols);
     assert!(exported.contains("clEnqueueNDRangeKernel"));
-    assert_eq!(opencl_names(include_str!("../../exports.map")), exported);
+    assert_eq!(opencl_names(cacl_protocol::VERSION_SCRIPT), exported);
 }
 
 #[test]
@@ -45,6 +45,9 @@ fn the_platform_is_an_icd() {
         |name: &CStr| cl!(clGetExtensionFunctionAddressForPlatform(platform(), name.as_ptr()));
     assert!(!address(c"clGetPlatformInfo").is_null());
     assert!(!address(c"clCreateProgramWithILKHR").is_null());
+    for name in cacl_protocol::extensions::EXTENSIONS.iter().flat_map(|it| it.entry_points) {
+        assert!(!address(&std::ffi::CString::new(*name).unwrap()).is_null(), "{name}");
+    }
     assert!(address(c"clNoSuchThing").is_null());
 }
 

@@ -2,7 +2,8 @@
 
 use super::reader::Value;
 use crate::error::Result;
-use cacl_protocol::{DeviceProfile, DeviceType, EXTENSIONS, PLATFORM_EXTENSIONS};
+use cacl_protocol::extensions::{Extension, Offered};
+use cacl_protocol::{DeviceProfile, DeviceType};
 
 const MAX_WORK_GROUP_SIZE: u32 = DeviceProfile::MAX_WORK_GROUP_SIZE;
 const MAX_SUB_GROUP_SIZE: u32 = DeviceProfile::MAX_SUB_GROUP_SIZE;
@@ -43,8 +44,7 @@ fn sub_group_size(value: Value<'_>) -> Result<u32> {
 }
 
 fn extension(value: Value<'_>) -> Result<String> {
-    let names = EXTENSIONS.into_iter().map(|(name, _)| name);
-    let known: Vec<_> = names.filter(|name| !PLATFORM_EXTENSIONS.contains(name)).collect();
+    let known: Vec<_> = Extension::offered(&[Offered::ByDefault]).map(|it| it.name).collect();
     let name = value.text()?;
     if known.contains(&name.as_str()) {
         return Ok(name);

@@ -1,5 +1,7 @@
 //! The texel formats: where each channel's bits are, and what they mean.
 
+use opencl_sys::{self as cl, cl_channel_order, cl_channel_type};
+
 const RED: usize = 0;
 const GREEN: usize = 1;
 const BLUE: usize = 2;
@@ -25,43 +27,24 @@ pub(super) struct Channel {
     pub bits: u8,
 }
 
-/// The values are the API's `cl_channel_order`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Order {
-    R = 0x10B0,
-    A = 0x10B1,
-    Rg = 0x10B2,
-    Ra = 0x10B3,
-    Rgb = 0x10B4,
-    Rgba = 0x10B5,
-    Bgra = 0x10B6,
-    Argb = 0x10B7,
-    Intensity = 0x10B8,
-    Luminance = 0x10B9,
-    Depth = 0x10BD,
-    Srgba = 0x10C1,
-    Sbgra = 0x10C2,
-    Abgr = 0x10C3,
-}
-
 /// A `cl_channel_type`, its meaning, and the bits of one channel.
-type Type = (u32, Number, u8);
+type Type = (cl_channel_type, Number, u8);
 
-const UNORM8: Type = (0x10D2, Number::Unorm, 8);
-const UNORM16: Type = (0x10D3, Number::Unorm, 16);
-const SNORM8: Type = (0x10D0, Number::Snorm, 8);
-const SNORM16: Type = (0x10D1, Number::Snorm, 16);
-const SIGNED8: Type = (0x10D7, Number::Signed, 8);
-const SIGNED16: Type = (0x10D8, Number::Signed, 16);
-const SIGNED32: Type = (0x10D9, Number::Signed, 32);
-const UNSIGNED8: Type = (0x10DA, Number::Unsigned, 8);
-const UNSIGNED16: Type = (0x10DB, Number::Unsigned, 16);
-const UNSIGNED32: Type = (0x10DC, Number::Unsigned, 32);
-const HALF: Type = (0x10DD, Number::Half, 16);
-const FLOAT: Type = (0x10DE, Number::Float, 32);
-const PACKED_565: Type = (0x10D4, Number::Unorm, 5);
-const PACKED_555: Type = (0x10D5, Number::Unorm, 5);
-const PACKED_101010: Type = (0x10D6, Number::Unorm, 10);
+const UNORM8: Type = (cl::CL_UNORM_INT8, Number::Unorm, 8);
+const UNORM16: Type = (cl::CL_UNORM_INT16, Number::Unorm, 16);
+const SNORM8: Type = (cl::CL_SNORM_INT8, Number::Snorm, 8);
+const SNORM16: Type = (cl::CL_SNORM_INT16, Number::Snorm, 16);
+const SIGNED8: Type = (cl::CL_SIGNED_INT8, Number::Signed, 8);
+const SIGNED16: Type = (cl::CL_SIGNED_INT16, Number::Signed, 16);
+const SIGNED32: Type = (cl::CL_SIGNED_INT32, Number::Signed, 32);
+const UNSIGNED8: Type = (cl::CL_UNSIGNED_INT8, Number::Unsigned, 8);
+const UNSIGNED16: Type = (cl::CL_UNSIGNED_INT16, Number::Unsigned, 16);
+const UNSIGNED32: Type = (cl::CL_UNSIGNED_INT32, Number::Unsigned, 32);
+const HALF: Type = (cl::CL_HALF_FLOAT, Number::Half, 16);
+const FLOAT: Type = (cl::CL_FLOAT, Number::Float, 32);
+const PACKED_565: Type = (cl::CL_UNORM_SHORT_565, Number::Unorm, 5);
+const PACKED_555: Type = (cl::CL_UNORM_SHORT_555, Number::Unorm, 5);
+const PACKED_101010: Type = (cl::CL_UNORM_INT_101010, Number::Unorm, 10);
 
 const BYTES: &[Type] = &[UNORM8, SNORM8, SIGNED8, UNSIGNED8];
 const FRACTIONAL: &[Type] = &[UNORM8, UNORM16, SNORM8, SNORM16, HALF, FLOAT];
@@ -73,27 +56,27 @@ const ANY: &[Type] = &[
 /// For each channel, from the texel's lowest bits up: the colour components that it supplies.
 type Channels = &'static [&'static [usize]];
 
-const ORDERS: &[(Order, Channels, &[Type])] = &[
-    (Order::Rgba, &[&[RED], &[GREEN], &[BLUE], &[ALPHA]], ANY),
-    (Order::R, &[&[RED]], ANY),
-    (Order::A, &[&[ALPHA]], ANY),
-    (Order::Rg, &[&[RED], &[GREEN]], ANY),
-    (Order::Ra, &[&[RED], &[ALPHA]], ANY),
-    (Order::Bgra, &[&[BLUE], &[GREEN], &[RED], &[ALPHA]], BYTES),
-    (Order::Argb, &[&[ALPHA], &[RED], &[GREEN], &[BLUE]], BYTES),
-    (Order::Abgr, &[&[ALPHA], &[BLUE], &[GREEN], &[RED]], BYTES),
-    (Order::Intensity, &[&[RED, GREEN, BLUE, ALPHA]], FRACTIONAL),
-    (Order::Luminance, &[&[RED, GREEN, BLUE]], FRACTIONAL),
-    (Order::Depth, &[&[RED]], &[UNORM16, FLOAT]),
-    (Order::Srgba, &[&[RED], &[GREEN], &[BLUE], &[ALPHA]], &[UNORM8]),
-    (Order::Sbgra, &[&[BLUE], &[GREEN], &[RED], &[ALPHA]], &[UNORM8]),
-    (Order::Rgb, &[&[BLUE], &[GREEN], &[RED]], &[PACKED_565, PACKED_555, PACKED_101010]),
+const ORDERS: &[(cl_channel_order, Channels, &[Type])] = &[
+    (cl::CL_RGBA, &[&[RED], &[GREEN], &[BLUE], &[ALPHA]], ANY),
+    (cl::CL_R, &[&[RED]], ANY),
+    (cl::CL_A, &[&[ALPHA]], ANY),
+    (cl::CL_RG, &[&[RED], &[GREEN]], ANY),
+    (cl::CL_RA, &[&[RED], &[ALPHA]], ANY),
+    (cl::CL_BGRA, &[&[BLUE], &[GREEN], &[RED], &[ALPHA]], BYTES),
+    (cl::CL_ARGB, &[&[ALPHA], &[RED], &[GREEN], &[BLUE]], BYTES),
+    (cl::CL_ABGR, &[&[ALPHA], &[BLUE], &[GREEN], &[RED]], BYTES),
+    (cl::CL_INTENSITY, &[&[RED, GREEN, BLUE, ALPHA]], FRACTIONAL),
+    (cl::CL_LUMINANCE, &[&[RED, GREEN, BLUE]], FRACTIONAL),
+    (cl::CL_DEPTH, &[&[RED]], &[UNORM16, FLOAT]),
+    (cl::CL_sRGBA, &[&[RED], &[GREEN], &[BLUE], &[ALPHA]], &[UNORM8]),
+    (cl::CL_sBGRA, &[&[BLUE], &[GREEN], &[RED], &[ALPHA]], &[UNORM8]),
+    (cl::CL_RGB, &[&[BLUE], &[GREEN], &[RED]], &[PACKED_565, PACKED_555, PACKED_101010]),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Format {
-    order: Order,
-    channel_type: u32,
+    order: cl_channel_order,
+    channel_type: cl_channel_type,
     is_integer: bool,
     element_size: u8,
     /// Where red, green, blue and alpha come from. Several may share a channel.
@@ -103,9 +86,9 @@ pub struct Format {
 }
 
 impl Format {
-    fn new(order: Order, channels: Channels, channel_type: Type) -> Self {
+    fn new(order: cl_channel_order, channels: Channels, channel_type: Type) -> Self {
         let (code, number, bits) = channel_type;
-        let is_srgb = matches!(order, Order::Srgba | Order::Sbgra);
+        let is_srgb = matches!(order, cl::CL_sRGBA | cl::CL_sBGRA);
         let mut components = [None; 4];
         let mut offset = 0;
         for &fed in channels {
@@ -139,25 +122,23 @@ impl Format {
     pub fn supported(kind: super::Kind, kernels_write: bool) -> impl Iterator<Item = Format> {
         use super::Kind::{Buffer, Two, TwoArray};
         Format::all().filter(move |format| match format.order {
-            Order::Depth => matches!(kind, Two | TwoArray),
-            Order::Srgba | Order::Sbgra => !kernels_write && kind != Buffer,
+            cl::CL_DEPTH => matches!(kind, Two | TwoArray),
+            cl::CL_sRGBA | cl::CL_sBGRA => !kernels_write && kind != Buffer,
             _ => true,
         })
     }
 
-    pub fn from_cl(channel_order: u32, channel_type: u32) -> Option<Format> {
+    pub fn from_cl(channel_order: cl_channel_order, channel_type: cl_channel_type) -> Option<Format> {
         Format::all().find(|format| {
             (format.channel_order(), format.channel_type) == (channel_order, channel_type)
         })
     }
 
-    /// The API's `cl_channel_order`.
-    pub fn channel_order(&self) -> u32 {
-        self.order as u32
+    pub fn channel_order(&self) -> cl_channel_order {
+        self.order
     }
 
-    /// The API's `cl_channel_type`.
-    pub fn channel_type(&self) -> u32 {
+    pub fn channel_type(&self) -> cl_channel_type {
         self.channel_type
     }
 

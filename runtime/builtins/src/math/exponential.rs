@@ -12,8 +12,8 @@ pub fn within_range<F: Float>(x: F, unit: f64) -> F {
     x.at_least(F::of(low * unit)).at_most(F::of(high * unit))
 }
 
-/// Range reduction: returns `n`, tagged (see `Float::ROUNDER`), and a small `q` with `e^x = 2^n (1
-/// + q)`.
+/// Range reduction: returns `n`, tagged (see `Float::ROUNDER`), and a small `q` with
+/// `e^x = 2^n (1 + q)`.
 #[inline(always)]
 pub fn exp_parts<F: Float>(x: F) -> (F, F) {
     let (tagged, count) = x.round_product(F::of(consts::LOG2_E));

@@ -13,7 +13,7 @@ pub struct Angle<F> {
     sign: F,
 }
 
-/// The largest angle that `radians` reduces accurately with its three-part π.
+/// Whether the angle is too large for `radians` to reduce accurately with its three-part π.
 #[inline(always)]
 pub fn is_far<F: Float>(x: F) -> bool {
     x.abs() > F::two_to(if F::IS_DOUBLE { 40 } else { 20 })

@@ -48,7 +48,7 @@ pub enum Operation {
         expected: Operand,
         desired: Operand,
         ordering: Ordering,
-        failure: Order,
+        failure: MemoryOrder,
     },
     Fence(Ordering),
 
@@ -159,13 +159,13 @@ pub struct Access {
 
 #[derive(Clone, Copy)]
 pub struct Ordering {
-    pub order: Order,
+    pub order: MemoryOrder,
     pub scope: Scope,
 }
 
 /// The numbers are those of OpenCL C's `memory_order`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Order {
+pub enum MemoryOrder {
     Relaxed = 0,
     Acquire = 2,
     Release = 3,

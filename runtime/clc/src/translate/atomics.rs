@@ -1,7 +1,7 @@
 //! Atomic operations and their memory orders, for LLVM's instructions and OpenCL's built-ins alike.
 
 use super::{Result, Translator};
-use crate::llvm::{Operand, Order, Ordering, TypeId, Update};
+use crate::llvm::{Operand, MemoryOrder, Ordering, TypeId, Update};
 use crate::writer::{Ty, Type, Value, ids};
 use spirv::{Capability, MemorySemantics as Semantics, Op, OpenclStd100Op as Std, StorageClass};
 
@@ -161,7 +161,7 @@ impl<'m> Translator<'m> {
             let old = self.atomic(op, bits.ty, pointer, sync, &[bits])?;
             return self.integer_as(value.ty, old);
         }
-        let relaxed = self.out.int(Order::Relaxed as u32);
+        let relaxed = self.out.int(MemoryOrder::Relaxed as u32);
         let first = self.atomic(
             Op::AtomicLoad,
             bits.ty,
@@ -195,7 +195,7 @@ impl<'m> Translator<'m> {
         result: TypeId,
         [pointer, expected, desired]: [&Operand; 3],
         ordering: Ordering,
-        failure: Order,
+        failure: MemoryOrder,
     ) -> Result<Value> {
         let (pointer, ty) = (self.operand(pointer)?, self.member_ty(expected.ty)?);
         let values = [self.operand_as(expected, ty)?, self.operand_as(desired, ty)?];

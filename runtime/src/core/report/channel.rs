@@ -1,20 +1,20 @@
 //! Carries reports to the tool: in this process's files or, when those fail, in shared memory.
 
 use crate::core::settings::settings;
+use crate::os::FileId;
 use cacl_protocol::{Detail, Record};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
-use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// A file of this process's own in the report directory, made at first use.
 pub struct ReportFile {
     extension: &'static str,
-    /// With its device and inode. It is never closed: the host may have closed the descriptor, and
+    /// The file is never closed: the host may have closed the descriptor, and
     /// the number may now be one of the host's files.
-    open: Option<(ManuallyDrop<File>, (u64, u64))>,
+    open: Option<(ManuallyDrop<File>, FileId)>,
     failure: Option<io::Error>,
 }
 
@@ -33,14 +33,14 @@ impl ReportFile {
 
     fn file(&mut self) -> io::Result<&File> {
         let is_intact = |(file, identity): &(ManuallyDrop<File>, _)| {
-            file.metadata().is_ok_and(|it| (it.dev(), it.ino()) == *identity && it.nlink() > 0)
+            FileId::of(file).is_ok_and(|current| current == *identity)
         };
         let open = match self.open.take().filter(is_intact) {
             Some(open) => open,
             None => {
                 let file = self.create()?;
-                let status = file.metadata()?;
-                (ManuallyDrop::new(file), (status.dev(), status.ino()))
+                let identity = FileId::of(&file)?;
+                (ManuallyDrop::new(file), identity)
             }
         };
         Ok(&self.open.insert(open).0)

@@ -6,20 +6,20 @@
 use super::origin::Origin;
 use super::{REPORTS, Reports};
 use crate::core::{lock, settings::settings};
-use cacl_engine::Program;
+use cacl_engine::LinkedModules;
 use cacl_protocol::{Detail, FileCoverage, Record};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub struct Counting {
-    program: Arc<Program>,
+    linked: Arc<LinkedModules>,
     slots: Option<&'static [AtomicU64]>,
 }
 
 impl Counting {
     /// `texts` are the program's sources that exist only in memory.
-    pub fn start(program: &Arc<Program>, texts: &[(String, Arc<[u8]>)]) -> Counting {
-        let (counters, test) = (program.counters().to_vec(), Origin::current().name());
+    pub fn start(linked: &Arc<LinkedModules>, texts: &[(String, Arc<[u8]>)]) -> Counting {
+        let (counters, test) = (linked.counters().to_vec(), Origin::current().name());
         let memory = settings().memory.as_ref();
         let first_slot = memory.and_then(|memory| memory.reserve_slots(counters.len()));
         let mut reports = lock(&REPORTS);
@@ -29,14 +29,14 @@ impl Counting {
                 let directory = super::origin::directory();
                 reports.channel.detail(&Detail::Counters { counters, first_slot, test, directory })
             }
-            None => reports.counting.push(program.clone()),
+            None => reports.counting.push(linked.clone()),
         }
         let slots = memory.zip(first_slot).map(|(memory, first)| memory.slots(first));
-        Counting { program: program.clone(), slots }
+        Counting { linked: linked.clone(), slots }
     }
 
     pub fn publish(&self) {
-        let counts = self.slots.into_iter().flatten().zip(self.program.take_counts());
+        let counts = self.slots.into_iter().flatten().zip(self.linked.take_counts());
         for (slot, count) in counts.filter(|(_, count)| *count > 0) {
             slot.fetch_add(count, Relaxed);
         }
@@ -46,21 +46,21 @@ impl Counting {
 impl Drop for Counting {
     fn drop(&mut self) {
         let mut reports = lock(&REPORTS);
-        if let Some(index) = reports.counting.iter().position(|it| Arc::ptr_eq(it, &self.program)) {
+        if let Some(index) = reports.counting.iter().position(|it| Arc::ptr_eq(it, &self.linked)) {
             reports.counting.swap_remove(index);
-            write(&mut reports, &self.program);
+            write(&mut reports, &self.linked);
         }
     }
 }
 
 pub fn write_all(reports: &mut Reports) {
-    for program in std::mem::take(&mut reports.counting) {
-        write(reports, &program);
+    for linked in std::mem::take(&mut reports.counting) {
+        write(reports, &linked);
     }
 }
 
-fn write(reports: &mut Reports, program: &Program) {
-    for file in FileCoverage::of(program.counters().iter().zip(program.take_counts())) {
+fn write(reports: &mut Reports, linked: &LinkedModules) {
+    for file in FileCoverage::of(linked.counters().iter().zip(linked.take_counts())) {
         reports.channel.record(&Record::Coverage(file));
     }
 }

@@ -127,7 +127,7 @@ impl Findings {
         }
         if is_error && !is_delivered && settings.memory.is_none() {
             print(format_args!("cacl: error: ending the process, so that the finding is not lost"));
-            process::exit_as_failure();
+            crate::os::exit_as_failure();
         }
         Some(is_new.then_some(text))
     }

@@ -31,7 +31,7 @@ pub(super) struct Reports {
     launches: BTreeMap<Option<u64>, launches::Tally>,
     running: running::Running,
     /// The programs whose coverage is still to be written.
-    counting: Vec<Arc<cacl_engine::Program>>,
+    counting: Vec<Arc<cacl_engine::LinkedModules>>,
     /// While leaks are detected: how many SVM allocations of each size have not been freed.
     pub unfreed_svm: BTreeMap<usize, u64>,
     /// The child of a `fork` holds copies of objects that are its parent's to release.
@@ -60,10 +60,7 @@ impl Reports {
 
 /// Writes a line to standard error in one piece, and never fails.
 pub fn print(message: std::fmt::Arguments<'_>) {
-    let line = format!("{message}\n");
-    // Rust's own handle has a lock, which a `fork` could leave held.
-    // SAFETY: `line` is readable for its length.
-    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+    crate::os::write_stderr(format!("{message}\n").as_bytes());
 }
 
 fn notify(context: Option<&Context>, text: &str) {

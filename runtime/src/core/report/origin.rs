@@ -1,6 +1,7 @@
 //! Which test a call into the runtime belongs to.
 
-use crate::core::{process, settings::settings};
+use crate::core::settings::settings;
+use crate::os;
 use cacl_protocol::OnFinding;
 use std::{path::PathBuf, sync::Arc};
 
@@ -18,7 +19,7 @@ impl Origin {
         if settings.report_dir.is_none() && settings.on_finding == OnFinding::Report {
             return Origin::default();
         }
-        let output_offset = settings.listener.wants_output_offsets.then(process::output_length);
+        let output_offset = settings.listener.wants_output_offsets.then(os::stdout_length);
         Origin { test: super::rust_test::name().or_else(pytest_test), output_offset }
     }
 

@@ -1,7 +1,7 @@
 //! The file that names the running kernels, for a tool that has to kill this process.
 
 use super::channel::ReportFile;
-use std::os::unix::fs::FileExt;
+use crate::os;
 
 pub struct Running {
     file: ReportFile,
@@ -33,6 +33,6 @@ impl Running {
         self.length = self.length.max(text.len());
         text.resize(self.length, 0);
         // It only improves a time-out's message.
-        let _ = self.file.write(|file| file.write_all_at(&text, 0));
+        let _ = self.file.write(|file| os::write_at_start(file, &text));
     }
 }

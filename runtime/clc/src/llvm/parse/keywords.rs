@@ -1,6 +1,6 @@
 //! The names of LLVM's operators, comparisons, casts and memory orders.
 
-use crate::llvm::{Cast, Order, Update};
+use crate::llvm::{Cast, MemoryOrder, Update};
 use spirv::Op;
 
 /// Whether the word starts a constant expression.
@@ -109,13 +109,13 @@ pub fn update_named(word: &str) -> Option<Update> {
     })
 }
 
-pub fn order_named(word: &str) -> Option<Order> {
+pub fn order_named(word: &str) -> Option<MemoryOrder> {
     Some(match word {
-        "unordered" | "monotonic" => Order::Relaxed,
-        "acquire" => Order::Acquire,
-        "release" => Order::Release,
-        "acq_rel" => Order::AcquireRelease,
-        "seq_cst" => Order::SequentiallyConsistent,
+        "unordered" | "monotonic" => MemoryOrder::Relaxed,
+        "acquire" => MemoryOrder::Acquire,
+        "release" => MemoryOrder::Release,
+        "acq_rel" => MemoryOrder::AcquireRelease,
+        "seq_cst" => MemoryOrder::SequentiallyConsistent,
         _ => return None,
     })
 }

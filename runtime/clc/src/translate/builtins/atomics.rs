@@ -1,7 +1,7 @@
 //! The atomic functions of OpenCL 1.x, and those of OpenCL 2.0, which follow C11.
 
 use super::Call;
-use crate::llvm::Order;
+use crate::llvm::MemoryOrder;
 use crate::translate::atomics::Synchronisation;
 use crate::translate::{Result, Translator};
 use crate::writer::{Access, Value};
@@ -15,7 +15,7 @@ impl Translator<'_> {
             _ => Scope::Device,
         };
         Ok(Synchronisation {
-            order: self.out.int(Order::Relaxed as u32),
+            order: self.out.int(MemoryOrder::Relaxed as u32),
             scope: self.scope(None, scope),
         })
     }
@@ -34,7 +34,7 @@ impl Translator<'_> {
 
     /// A function that is not `_explicit` is sequentially consistent.
     fn order(&mut self, given: Option<&Value>) -> Value {
-        given.copied().unwrap_or_else(|| self.out.int(Order::SequentiallyConsistent as u32))
+        given.copied().unwrap_or_else(|| self.out.int(MemoryOrder::SequentiallyConsistent as u32))
     }
 
     /// The arguments are the object, perhaps a value, and then perhaps an order and a scope.

@@ -1,7 +1,7 @@
 //! Barriers and fences. Their flags, order and scope need not be constants.
 
 use super::Call;
-use crate::llvm::Order;
+use crate::llvm::MemoryOrder;
 use crate::translate::Translator;
 use crate::writer::Value;
 use spirv::{MemorySemantics as Semantics, Op, Scope};
@@ -44,14 +44,14 @@ impl Translator<'_> {
 
     /// OpenCL 1.2's SPIR-V environment allows a barrier no other order than this.
     pub(super) fn barrier(&mut self, call: &Call, group: Scope) -> Value {
-        let order = self.out.int(Order::SequentiallyConsistent as u32);
+        let order = self.out.int(MemoryOrder::SequentiallyConsistent as u32);
         let semantics = self.fence_semantics(call.arguments[0], order);
         let (execution, memory) =
             (self.out.int(group as u32), self.scope(call.arguments.get(1), group));
         self.out.effect(Op::ControlBarrier, &[execution.id, memory.id, semantics.id])
     }
 
-    pub(super) fn mem_fence(&mut self, call: &Call, order: Order) -> Value {
+    pub(super) fn mem_fence(&mut self, call: &Call, order: MemoryOrder) -> Value {
         let order = self.out.int(order as u32);
         self.memory_barrier(call.arguments[0], order, None)
     }

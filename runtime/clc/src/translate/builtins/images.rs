@@ -7,8 +7,8 @@ use crate::writer::{Type, Value, ids};
 use spirv::{Capability, Dim, ImageOperands, Op};
 
 /// SPIR-V counts channel orders and types from zero, and OpenCL C from these.
-const CLK_R: u64 = 0x10b0;
-const CLK_SNORM_INT8: u64 = 0x10d0;
+const CLK_R: u64 = opencl_sys::CL_R as u64;
+const CLK_SNORM_INT8: u64 = opencl_sys::CL_SNORM_INT8 as u64;
 
 const CLK_NORMALIZED_COORDS_TRUE: u32 = 1;
 const CLK_FILTER_LINEAR: u32 = 0x20;

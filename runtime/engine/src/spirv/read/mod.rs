@@ -11,6 +11,7 @@ use super::{Id, Result};
 use crate::BuildError;
 use binary::{Words, opcode_name};
 use decorations::Decorations;
+use cacl_protocol::extensions::Extension;
 use rustc_hash::FxHashMap;
 use spirv::{AddressingModel, Decoration, ExecutionModel, MemoryModel, Op};
 use std::{collections::BTreeSet, sync::Arc};
@@ -268,12 +269,7 @@ impl Index {
 }
 
 fn extension_for(capability: u32) -> Option<&'static str> {
-    match spirv::Capability::from_u32(capability)? {
-        spirv::Capability::Float16 => Some("cl_khr_fp16"),
-        spirv::Capability::Float64 => Some("cl_khr_fp64"),
-        spirv::Capability::Int64Atomics => Some("cl_khr_int64_base_atomics"),
-        _ => None,
-    }
+    Some(Extension::for_capability(spirv::Capability::from_u32(capability)?)?.name)
 }
 
 fn is_type(op: Op) -> bool {

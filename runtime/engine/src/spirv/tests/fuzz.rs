@@ -5,7 +5,7 @@
 
 use super::running::run_in_every_mode;
 use super::*;
-use crate::{BuildOptions, Program};
+use crate::{BuildOptions, LinkedModules};
 
 /// Damages the operands or the opcode of one instruction, or moves it.
 fn mutate(random: &mut fastrand::Rng, instructions: &mut Vec<Vec<u32>>, bound: u32) {
@@ -52,7 +52,7 @@ fn damaged_modules_are_refused_or_run_safely() {
         let outcome = std::panic::catch_unwind(|| {
             let modules = [Module::parse(&to_bytes(&module)).ok()?];
             let program =
-                Program::build(&modules, &BuildOptions { coverage: seed % 4 == 0 }).ok()?;
+                LinkedModules::build(&modules, &BuildOptions { coverage: seed % 4 == 0 }).ok()?;
             Some(program.kernels().iter().map(|kernel| run_in_every_mode(kernel)).sum::<usize>())
         });
         if let Some(count) = outcome.unwrap_or_else(|_| panic!("seed {seed}")) {

@@ -9,10 +9,9 @@ use crate::spirv::types::{HANDLE, Image, Shape};
 use cacl_builtins::image::Kind::{self, *};
 use spirv::{ImageOperands, Op};
 
-/// SPIR-V counts channel orders and types from zero, and the host API from `CL_R` and
-/// `CL_SNORM_INT8`.
-const FIRST_ORDER: u64 = 0x10b0;
-const FIRST_TYPE: u64 = 0x10d0;
+/// SPIR-V counts channel orders and types from zero, and the host API from these.
+const FIRST_ORDER: u64 = opencl_sys::CL_R as u64;
+const FIRST_TYPE: u64 = opencl_sys::CL_SNORM_INT8 as u64;
 
 /// The queries for the sizes that this kind of image has, one for each of its coordinates.
 fn axes(kind: Kind) -> &'static [ImageQuery] {

@@ -1,7 +1,7 @@
 //! Functions by which work-items find their place and work together.
 
 use super::*;
-use crate::llvm::Order::{Acquire, AcquireRelease, Release};
+use crate::llvm::MemoryOrder::{Acquire, AcquireRelease, Release};
 use spirv::GroupOperation::{ExclusiveScan, InclusiveScan, Reduce};
 use spirv::Op::*;
 use spirv::Scope::{Subgroup, Workgroup};

@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
-/// Spares kernels that stride through large buffers most of their TLB misses and page faults.
+/// Asks for transparent huge pages, which save kernels that stride through large buffers most of
+/// their TLB misses and page faults.
 pub fn prefer_huge_pages(addresses: Range<usize>) {
     const HUGE_PAGE: usize = 2 << 20;
     let whole = addresses.start.next_multiple_of(HUGE_PAGE)..addresses.end / HUGE_PAGE * HUGE_PAGE;
     #[cfg(target_os = "linux")]
     if !whole.is_empty() {
-        // SAFETY: advice changes no contents, and the system may refuse it.
-        unsafe { libc::madvise(whole.start as _, whole.len(), libc::MADV_HUGEPAGE) };
+        use rustix::mm::{Advice, madvise};
+        // SAFETY: this advice changes no contents, and the system may refuse it.
+        let _ = unsafe { madvise(whole.start as _, whole.len(), Advice::LinuxHugepage) };
     }
 }
 

@@ -15,13 +15,13 @@ pub struct BuildOptions {
     pub coverage: bool,
 }
 
-pub struct Program {
+pub struct LinkedModules {
     kernels: Vec<Arc<Kernel>>,
     counters: Vec<Counter>,
     shared: Arc<Shared>,
 }
 
-impl Program {
+impl LinkedModules {
     pub fn build(modules: &[Module], options: &BuildOptions) -> Result<Self, BuildError> {
         let _mode = DefaultFloatMode::enter();
         let linked = spirv::translate(modules, options.coverage)?;
@@ -29,7 +29,7 @@ impl Program {
         let shared = Arc::new(Shared { variables: Variables::new(linked.variables)?, counts });
         let kernel =
             |(signature, function)| Arc::new(Kernel::new(signature, function, shared.clone()));
-        Ok(Program {
+        Ok(LinkedModules {
             kernels: linked.kernels.into_iter().map(kernel).collect(),
             counters: linked.counters,
             shared,

@@ -1,0 +1,8 @@
+//! All that the runtime needs of the operating system beyond `std`. It imports nothing from the
+//! rest of this crate.
+
+#[cfg(unix)]
+mod unix;
+
+#[cfg(unix)]
+pub use unix::*;

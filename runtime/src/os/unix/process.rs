@@ -1,0 +1,44 @@
+//! The application's process: its arguments, its standard streams and its end.
+
+use rustix::stdio;
+
+/// The command line, from the operating system: test frameworks take their flags out of `argv`.
+pub fn arguments() -> Vec<String> {
+    let bytes = std::fs::read("/proc/self/cmdline").unwrap_or_default();
+    String::from_utf8_lossy(&bytes).split_terminator('\0').map(Into::into).collect()
+}
+
+/// Writes to standard output, after what the application has printed through C's buffer.
+pub fn write_stdout(bytes: &[u8]) {
+    unsafe extern "C" {
+        #[cfg_attr(target_vendor = "apple", link_name = "__stdoutp")]
+        static mut stdout: *mut libc::FILE;
+    }
+    // SAFETY: C's streams are thread-safe, and `bytes` is readable.
+    unsafe {
+        libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), stdout);
+        libc::fflush(stdout);
+    }
+}
+
+/// How much has gone to standard output, if that is a file.
+pub fn stdout_length() -> u64 {
+    write_stdout(&[]);
+    rustix::fs::fstat(stdio::stdout()).map_or(0, |status| status.st_size as u64)
+}
+
+/// Writes in one piece, and ignores failure. Rust's own handle has a lock, which a `fork` could
+/// leave held.
+pub fn write_stderr(bytes: &[u8]) {
+    let _ = rustix::io::write(stdio::stderr(), bytes);
+}
+
+/// Flushes C's streams and ends the process with status 1. It runs no exit handlers, as it may be
+/// called from one.
+pub fn exit_as_failure() -> ! {
+    // SAFETY: a null stream means all of them, and `_exit` has no preconditions.
+    unsafe {
+        libc::fflush(std::ptr::null_mut());
+        libc::_exit(1)
+    }
+}
