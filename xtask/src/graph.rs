@@ -1,4 +1,4 @@
-//! Dependency order, for libraries, build steps, groups and checks alike.
+//! A topological sort, used for libraries, build steps, groups and checks.
 
 /// The nodes that `roots` reach, each after all that it needs. The error is a cycle, with its
 /// first node repeated at the end.

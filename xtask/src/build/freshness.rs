@@ -16,7 +16,8 @@ pub struct Freshness {
     compiler_environment: u64,
 }
 
-/// What was true when a step started. An edit made while it runs then shows next time.
+/// The stamps of a step's inputs when it started. These are what is recorded, so that an edit made
+/// while the step runs makes it run again next time.
 pub struct Started {
     time: SystemTime,
     inputs: Vec<(FileId, u64)>,
@@ -41,8 +42,8 @@ impl Freshness {
         Freshness { journal: Journal::load(build_dir), stamps: Vec::new(), compiler_environment }
     }
 
-    /// A program, library or header that has left the plan must not go on being found. Objects
-    /// harm nothing, and stay for when an option is switched back.
+    /// Removes the programs, libraries and headers that the plan no longer makes, so that nothing
+    /// finds a stale one. Object files do no harm, and stay for when an option is switched back.
     pub fn remove_leftovers(&self, plan: &Plan, build_dir: &Utf8Path) -> Result {
         let staging = build_dir.join(PRIVATE_DIR).join(STAGING_DIR);
         let leftovers = self.journal.leftovers(|path| {

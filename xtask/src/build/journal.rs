@@ -1,5 +1,6 @@
-//! What each step last ran with. Entries are appended only after a step succeeds, so a build that
-//! is killed at any moment leaves at most a torn last entry, which is dropped.
+//! The journal records each step's command and file stamps from when it last ran, like Ninja's
+//! build log. An entry is appended only after its step succeeds, so a build that is killed at any
+//! moment leaves at most a partial last entry, which is dropped.
 
 use crate::error::{Cannot, Result};
 use crate::{files, plan};
@@ -8,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::{fs, io::Write};
 
-/// A journal that starts otherwise is another release's, and is begun afresh.
+/// The file's first bytes. A journal that starts otherwise is from another release, and is
+/// discarded.
 const HEADER: &[u8] = concat!("cacl journal ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
 
 pub type FileId = u32;
@@ -35,7 +37,8 @@ pub struct Journal {
     ids: HashMap<String, FileId>,
     records: HashMap<FileId, Record>,
     saved_paths: usize,
-    /// False if the file is torn, foreign or mostly out of date.
+    /// False if the file must be rewritten: it is cut short, from another release, or mostly out of
+    /// date.
     is_appendable: bool,
     file: Option<fs::File>,
 }
@@ -108,7 +111,8 @@ impl Journal {
         self.records.values().flat_map(|record| &record.outputs).map(|(id, _)| self.path(*id))
     }
 
-    /// The files that steps wrote and `is_planned` disowns, unless something else has changed them since.
+    /// The files that steps wrote but that are no longer planned, except those that something else
+    /// has changed since.
     pub fn leftovers(&self, is_planned: impl Fn(&Utf8Path) -> bool) -> Vec<Utf8PathBuf> {
         let outputs = self
             .records

@@ -1,5 +1,6 @@
-//! Files that a command names without the manifest declaring them, such as a generator's script,
-//! a linker script or a library in a `-L` directory. A change to one runs the command again.
+//! Finds the files that a command names but the manifest does not declare, such as a generator's
+//! script, a linker script or a library in a `-L` directory. A change to one runs the command
+//! again.
 
 use super::Stamp;
 use crate::plan::Step;

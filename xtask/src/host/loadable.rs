@@ -1,5 +1,5 @@
-//! Paths that `dlopen` takes as they are. It replaces `$ORIGIN`, `$LIB` and `$PLATFORM` even in a
-//! directory's real name, and has no way to escape them.
+//! Makes a library's path safe to pass to `dlopen`, which replaces `$ORIGIN`, `$LIB` and
+//! `$PLATFORM` even in a directory's real name, and has no way to escape them.
 
 use super::{cache_dirs, is_writable};
 use crate::{files, text};

@@ -16,7 +16,8 @@ pub enum Flavour {
 }
 
 impl Flavour {
-    /// Told by the variables that it reads, as loading it would load every driver too.
+    /// Identifies a library by the names of the environment variables in its file. Loading it would
+    /// load every driver too.
     pub fn of(library: &Utf8Path) -> Self {
         let text = files::read_output(library);
         let marks = [

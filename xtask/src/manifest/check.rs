@@ -7,7 +7,7 @@ use cacl_protocol::{DeviceProfile, Kind, Kinds, OnFinding, Suppression};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::time::Duration;
 
-/// Their names must fit in one argument of a command.
+/// A limit, because the names of a process's cases must fit in one command-line argument.
 const MAX_CASES_PER_PROCESS: usize = 500;
 
 #[derive(Clone, Copy, PartialEq)]

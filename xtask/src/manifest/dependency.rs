@@ -16,7 +16,7 @@ pub struct Dependency {
 
 /// What a dependency turned out to be on this machine.
 pub enum Provision {
-    /// With the reason.
+    /// It was not found, for this reason.
     Missing(String),
     Package(Found),
     /// A source tree that no target links to, or that has not been looked into yet.
@@ -120,7 +120,7 @@ impl Declaration {
             return Ok(Declaration { name, is_optional, origin: Origin::Source { git, tree } });
         }
 
-        // A bare name is tried in both ways.
+        // A bare name is looked up both with pkg-config and with CMake.
         let is_bare = module.is_none() && package.is_none();
         let needs_cmake = !components.is_empty() || !targets.is_empty();
         let module = module.or((is_bare && !needs_cmake).then(|| name.text.clone()));

@@ -1,4 +1,5 @@
-//! `for-each`: one entry repeated over files, values or their product.
+//! `for-each`: repeats one entry for files, values or every combination of them. The copies are the
+//! *members* of a *family*.
 
 use super::reader::{Scope, Table, Value};
 use super::{Location, Name, Part, Template};
@@ -7,7 +8,7 @@ use crate::{files, text};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::ops::Range;
 
-/// A product past this is more likely a mistake than a project.
+/// More members than this are more likely a mistake than a real project.
 const MAX_MEMBERS: usize = 100_000;
 const MODIFIERS: [&str; 6] = ["stem", "name", "ext", "dir", "identifier", "upper"];
 

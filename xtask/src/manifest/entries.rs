@@ -14,7 +14,7 @@ pub struct Defaults {
     pub checks: CheckSettings,
 }
 
-/// The names that reading leaves beside the entries themselves.
+/// Names that are not entries, but that the manifest or the command line may still refer to.
 #[derive(Default)]
 pub struct Names {
     switched_off: Vec<Name>,
@@ -92,7 +92,7 @@ pub fn read_entries(root: &Table<'_>, defaults: &Defaults, entries: &mut Entries
     Ok(())
 }
 
-/// Puts its members in place of a family that `embed` or `libraries` names.
+/// Replaces each `for-each` family that `embed` or `libraries` names by its members.
 pub fn expand_families(entries: &mut Entries) {
     let mut members: HashMap<_, Vec<&String>> = HashMap::new();
     for family in &entries.families {

@@ -28,7 +28,8 @@ impl Name {
     }
 }
 
-/// For a mistake that may be the command line's, and so have no place.
+/// An error at a place in the manifest, or without a place if the mistake came from the command
+/// line.
 pub fn error_at(at: Option<&Location>, message: String) -> Error {
     at.map_or_else(|| Error::usage(&message), |at| at.error(&message))
 }

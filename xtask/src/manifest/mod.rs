@@ -105,7 +105,7 @@ impl Manifest {
         names
     }
 
-    /// The error for a name that stands for nothing, in a manifest or on the command line.
+    /// The error for an unknown name, in a manifest or on the command line.
     pub fn unknown<'a>(
         &self,
         what: &str,

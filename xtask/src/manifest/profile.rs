@@ -1,4 +1,5 @@
-//! `device`: the smaller device that the runtime plays for a check.
+//! `device`: the device profile, which sets the type and limits that the runtime reports to a
+//! check.
 
 use super::reader::Value;
 use crate::error::Result;

@@ -1,4 +1,5 @@
-//! Typed reading of TOML tables. A key exists by being asked for: any other is an error.
+//! Typed reading of TOML tables. There is no list of valid keys: a table remembers which keys the
+//! code asked for, and `finish` refuses any other.
 
 use super::each::Each;
 use super::{Location, Name, Source, Template, Variables, condition};
@@ -8,7 +9,7 @@ use std::{cell::RefCell, ops::Range, sync::Arc};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-/// What all the values of one file are read against.
+/// The context in which all the values of one file are read.
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub source: &'a Arc<Source>,
@@ -94,7 +95,7 @@ impl<'a> Table<'a> {
         self.get(key).map_or(Ok(Vec::new()), |list| list.items()?.into_iter().map(read).collect())
     }
 
-    /// The entries of a table whose keys are the user's own words.
+    /// The keys and values of a table whose keys the user chooses, such as `env`.
     pub fn pairs(&self) -> impl Iterator<Item = (Name, Value<'a>)> + use<'a> {
         let scope = self.scope;
         self.entries.iter().map(move |(key, raw)| {

@@ -1,4 +1,5 @@
-//! Settles a manifest's dependencies and probes, which its other entries can test in `when`.
+//! Finds a manifest's dependencies and runs its probes. This comes first, so that the other entries
+//! can test the results in `when`.
 
 use super::dependency::{Declaration, Tree};
 use super::load::{Loader, Request, load};

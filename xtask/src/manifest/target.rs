@@ -98,7 +98,7 @@ impl Default for TargetSettings {
     }
 }
 
-/// A private key and its public twin.
+/// Reads a key and its `public-` form.
 macro_rules! keys {
     ($public:expr, $key:literal) => {
         if $public { concat!("public-", $key) } else { $key }

@@ -11,8 +11,8 @@ pub struct Template {
     pub at: Location,
 }
 
-/// Options and directories become text at once. Built files wait for the plan, and devices for
-/// the probe.
+/// Options and directories are replaced while the manifest is read. The paths of built files are
+/// filled in by the planner, and devices when a check is about to run.
 #[derive(Clone)]
 pub enum Part {
     Text(String),
@@ -88,7 +88,8 @@ impl Template {
         self.parts.iter().any(|part| matches!(part, Part::Device(_)))
     }
 
-    /// Anchors a relative path at its manifest, and takes Windows's separators.
+    /// Makes a relative path absolute, from its manifest's directory, and accepts `\` as a
+    /// separator.
     pub fn into_path(mut self) -> Self {
         if let [Part::Text(text)] = self.parts.as_mut_slice() {
             if !text.starts_with('/') {

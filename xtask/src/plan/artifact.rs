@@ -37,7 +37,8 @@ impl Artifact {
 
 impl Planner<'_> {
     fn program_dir(&self, target: &Target) -> Utf8PathBuf {
-        // Moving a tool that no link mode touches would only make its outputs be generated again.
+        // A target that no link mode affects keeps one path in all of them. If a generator moved,
+        // its outputs would be generated again for nothing.
         let is_plain = self.link_mode(target).is_none() && target.libraries().next().is_none();
         let base = if is_plain || self.is_dependency { self.build_dir } else { &self.linked_dir };
         crate::files::join(base, target.output_dir.as_deref().unwrap_or("bin".into()))

@@ -7,7 +7,7 @@ use crate::{graph, host};
 use camino::Utf8PathBuf;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-/// In its command and environment only devices are still placeholders.
+/// Its command and environment have no placeholders left but those of devices.
 pub struct PlannedCheck {
     pub check: Check,
     /// The launcher and the emulator.

@@ -13,7 +13,8 @@ pub struct Libraries<'a> {
     public: Vec<Vec<usize>>,
 }
 
-/// The libraries behind one target. Each comes before those that it needs.
+/// The libraries that one target depends on, directly or not. Each comes before those that it
+/// needs.
 pub struct Used<'a> {
     /// It compiles with their public settings.
     pub visible: Vec<&'a Target>,

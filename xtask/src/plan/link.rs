@@ -13,13 +13,14 @@ use camino::Utf8PathBuf;
 /// All but the objects on a link line.
 #[derive(Default)]
 pub struct Linkage {
-    /// These may govern the libraries, as `--no-as-needed` does, so they come first.
+    /// The user's flags. They come first, because some affect the libraries after them, as
+    /// `--no-as-needed` does.
     pub flags: Vec<String>,
     pub args: Vec<String>,
     pub inputs: Vec<Utf8PathBuf>,
     pub mode: Option<LinkMode>,
     pub has_cxx: bool,
-    /// A shared library behind it links to the loader.
+    /// One of the shared libraries that it depends on links to the loader.
     loader_is_indirect: bool,
 }
 
@@ -187,7 +188,8 @@ impl Planner<'_> {
         }
     }
 
-    /// The linker and its output. Elsewhere than with MSVC, the compiler drives it.
+    /// The start of a link command: the linker and its output. Except with MSVC, the compiler is
+    /// used as the linker.
     pub(super) fn linker(
         &self,
         has_cxx: bool,

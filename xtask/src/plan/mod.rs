@@ -1,5 +1,6 @@
-//! Turns a manifest into steps. This reads no file and starts no process, so any platform's plan
-//! can be made, shown and tested on any other.
+//! Turns a manifest into a *plan*: the build steps, with their command lines, inputs and outputs.
+//! This reads no file and starts no process, so any platform's plan can be made, shown and tested
+//! on any other.
 
 mod artifact;
 mod cargo;
@@ -34,11 +35,12 @@ use crate::runtime::Store;
 use camino::{Utf8Path, Utf8PathBuf};
 use std::collections::{HashMap, HashSet};
 
-/// Holds all that is not of an install prefix's shape: objects, logs and the journal.
+/// cacl's own directory in the build directory, for objects, logs and the journal.
 pub const PRIVATE_DIR: &str = ".cacl";
 /// Below `PRIVATE_DIR`, holds what `install` links in another mode than `build` does.
 pub const STAGING_DIR: &str = "for-install";
-/// A step that waits for more files than this waits for one step that waits for them.
+/// When steps wait for more files than this, one phony step waits for the files, and they wait for
+/// that.
 const MANY_FILES: usize = 16;
 
 #[derive(Default)]

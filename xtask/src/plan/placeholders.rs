@@ -31,7 +31,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Puts paths in place of built files, and adds those to `needs`. Devices stay open.
+    /// Replaces the placeholders of built files by their paths, and adds those to `needs`.
+    /// Placeholders of devices are left for later.
     pub(super) fn resolve(
         &self,
         template: &Template,

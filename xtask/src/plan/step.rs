@@ -9,7 +9,7 @@ pub struct Step {
     pub action: Action,
     /// A change to any of these runs the step again.
     pub inputs: Vec<Utf8PathBuf>,
-    /// These are only built first.
+    /// Order-only inputs: they are built first, but a change to them does not run the step again.
     pub after: Vec<Utf8PathBuf>,
     /// Never empty.
     pub outputs: Vec<Utf8PathBuf>,
@@ -53,7 +53,7 @@ pub enum Action {
     Write(String),
     Copy,
     Symlink(String),
-    /// Fails with this message, for a fault that matters only to what needs this step.
+    /// Fails with this message. It defers an error until something that needs this step is built.
     Refuse(String),
 }
 

@@ -1,4 +1,5 @@
-//! Answers that were slow to get. Each holds until one of the files behind it changes.
+//! A cache of probe results and package look-ups. Each entry holds until one of the files that it
+//! depends on changes.
 
 use crate::build::Stamp;
 use crate::error::Result;

@@ -77,7 +77,7 @@ impl SearchPaths {
         }
     }
 
-    /// The files that would change a probe's answer by coming or going.
+    /// The files whose creation or removal would change a probe's answer.
     fn candidates(&self, probe: &Probe, argv: &[String], diagnostics: &str) -> Vec<Utf8PathBuf> {
         let after = |flag| argv.iter().filter_map(move |word| word.strip_prefix(flag));
         let searched = |flag, own: &[Utf8PathBuf]| -> Vec<Utf8PathBuf> {
