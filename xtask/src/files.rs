@@ -1,6 +1,7 @@
 //! File operations that name their file when they fail, and never leave half of one behind.
 
 use crate::error::{Cannot, Error, Result};
+use crate::os;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use std::{fs, io, path::PathBuf};
 
@@ -114,7 +115,7 @@ pub fn copy(from: &Utf8Path, to: &Utf8Path) -> Result {
 }
 
 pub fn symlink(target: &str, link: &Utf8Path) -> Result {
-    replace(link, |draft| std::os::unix::fs::symlink(target, draft)).cannot("create the link", link)
+    replace(link, |draft| os::symlink(target, draft)).cannot("create the link", link)
 }
 
 /// Lets every user read a file and, if it is a program, run it.
@@ -167,7 +168,6 @@ pub fn below(directory: &Utf8Path, enter: &dyn Fn(&Utf8Path) -> bool) -> Vec<Utf
 
 /// Holds an exclusive lock until it is dropped or the process ends, however it ends.
 pub fn lock(path: &Utf8Path, what: impl std::fmt::Display) -> Result<fs::File> {
-    use std::os::unix::fs::MetadataExt;
     loop {
         create_dir(parent(path))?;
         let file = fs::File::create(path).cannot("create", path)?;
@@ -176,8 +176,8 @@ pub fn lock(path: &Utf8Path, what: impl std::fmt::Display) -> Result<fs::File> {
             file.lock().cannot("lock", path)?;
         }
         // The holder may have been `clean`, which takes the file with it.
-        let locked = file.metadata().cannot("examine", path)?.ino();
-        if path.metadata().is_ok_and(|current| current.ino() == locked) {
+        let locked = file.metadata().cannot("examine", path)?;
+        if path.metadata().is_ok_and(|current| os::is_same_file(&current, &locked)) {
             return Ok(file);
         }
     }

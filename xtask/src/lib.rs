@@ -14,6 +14,7 @@ mod build;
 mod check;
 mod cli;
 mod cmake;
+mod depfile;
 mod device;
 mod error;
 mod files;
@@ -22,11 +23,15 @@ mod graph;
 mod host;
 mod import;
 mod manifest;
+mod os;
 mod plan;
 mod project;
 mod resolve;
 mod runtime;
+mod setup;
+mod stamp;
 mod text;
+mod toolchain_options;
 mod verbs;
 
 use std::process::ExitCode;
@@ -34,7 +39,7 @@ use std::process::ExitCode;
 /// Runs the command line of this process, and returns its exit status.
 pub fn main() -> ExitCode {
     host::jobserver::inherit();
-    host::signals::end_quietly_on_closed_pipe();
+    os::end_quietly_on_closed_pipe();
     match verbs::dispatch(&cli::Cli::read()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

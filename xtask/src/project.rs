@@ -4,11 +4,12 @@ use crate::build::Work;
 use crate::cli::{Purpose, Shared};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::host::{self, Toolchain, packages, pkg_config};
+use crate::host::{self, Toolchain, pkg_config};
 use crate::manifest::{self, Defines, LinkMode, Manifest};
 use crate::plan::{self, PRIVATE_DIR, Plan};
 use crate::resolve::{Memo, Resolver};
 use crate::runtime::Store;
+use crate::{setup, toolchain_options};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::fs::File;
 
@@ -111,7 +112,7 @@ impl Project {
         let build_dir =
             link.filter(|_| own_dir).map_or(top_dir.clone(), |mode| mode_dir(&top_dir, mode));
         let defines = Defines::parse(&shared.define)?;
-        let toolchain = Toolchain::new(shared, &defines)?;
+        let toolchain = toolchain_options::read(shared, &defines)?;
         let memo = Memo::new(&top_dir);
         let resolver = Resolver {
             toolchain: &toolchain,
@@ -132,7 +133,7 @@ impl Project {
             installing: shared.purpose == Purpose::Install,
             dependents: &[],
         })?;
-        if shared.setup && packages::setup(&manifest, &toolchain, shared.dry_run)? {
+        if shared.setup && setup::install_missing(&manifest, &toolchain, shared.dry_run)? {
             return Project::load(
                 &Shared { setup: false, ..shared.clone() },
                 opening,
@@ -195,7 +196,7 @@ impl Project {
         let is_stored =
             |input: &Utf8PathBuf| stored.iter().any(|path| path.as_str() == input.as_str());
         if !self.shared.dry_run {
-            self.toolchain.remember_family(&self.build_dir)?;
+            self.toolchain.remember_family(&self.build_dir.join(PRIVATE_DIR))?;
             self.memo.save()?;
         }
         if work.steps().any(|step| step.inputs.first().is_some_and(is_stored))

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// One word of a POSIX shell command.
+///
+/// `shlex` would quote every word that has a `=`, such as `-DN=2`. Printed commands would be harder
+/// to read, and installed CMake packages rely on such flags staying bare.
 pub fn quote(word: &str) -> Cow<'_, str> {
     let plain = |c: char| c.is_ascii_alphanumeric() || "+,-./:=@_%".contains(c);
     if !word.is_empty() && word.chars().all(plain) {

@@ -6,6 +6,7 @@ mod device;
 mod differential;
 mod driver;
 mod job;
+mod kernels;
 mod planted;
 mod suite;
 mod table;

@@ -30,8 +30,8 @@ mod writer;
 
 pub use assemble::assemble;
 pub use cache::Cache;
-pub use compile::{Compiled, Compiler, Request};
 pub use cacl_protocol::extensions::LANGUAGE_NAMES as ALL_EXTENSIONS;
+pub use compile::{Compiled, Compiler, Request};
 pub use module::{read_module, to_bytes};
 pub use options::{InvalidOption, Options, Stage, Standard};
 pub use source::{Header, Source, name_for};

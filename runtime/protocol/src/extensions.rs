@@ -201,7 +201,11 @@ mod tests {
         assert_eq!(lost_with("__opencl_c_fp64"), ["cl_khr_fp64"]);
         assert_eq!(
             lost_with("__opencl_c_images"),
-            ["cl_khr_3d_image_writes", "__opencl_c_3d_image_writes", "__opencl_c_read_write_images"]
+            [
+                "cl_khr_3d_image_writes",
+                "__opencl_c_3d_image_writes",
+                "__opencl_c_read_write_images"
+            ]
         );
     }
 }

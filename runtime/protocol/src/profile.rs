@@ -28,7 +28,7 @@ impl DeviceProfile {
         let (group, sub_group, local) =
             (Self::MAX_WORK_GROUP_SIZE, Self::MAX_SUB_GROUP_SIZE, Self::MAX_LOCAL_MEMORY_MIB);
         let known = Extension::offered(&[Offered::ByDefault, Offered::Always]);
-let known: Vec<_> = known.map(|extension| extension.name).collect();
+        let known: Vec<_> = known.map(|extension| extension.name).collect();
         let unknown = self.disable_extensions.iter().find(|name| !known.contains(&name.as_str()));
         if self.max_work_group_size.is_some_and(|size| !(1..=group).contains(&size)) {
             Err(format!("max-work-group-size must be from 1 to {group}"))

@@ -55,9 +55,7 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
 
         // Languages and extensions.
         CL_DEVICE_EXTENSIONS => Info::text(Vec::from_iter(extensions.map(|it| it.name)).join(" ")),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => {
-            Info::list(extensions.map(name_and_version))
-        }
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => Info::list(extensions.map(name_and_version)),
         CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 cacl"),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => uint(make_version(1, 2, 0)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {

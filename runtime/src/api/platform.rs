@@ -69,10 +69,10 @@ fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info) -> Resu
         CL_PLATFORM_VERSION => Info::text(VERSION),
         CL_PLATFORM_NUMERIC_VERSION => Info::of(NUMERIC_VERSION),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Info::text("cacl"),
-        CL_PLATFORM_EXTENSIONS => Info::text(Vec::from_iter(extensions.map(|it| it.name)).join(" ")),
-        CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
-            Info::list(extensions.map(name_and_version))
+        CL_PLATFORM_EXTENSIONS => {
+            Info::text(Vec::from_iter(extensions.map(|it| it.name)).join(" "))
         }
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::list(extensions.map(name_and_version)),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::of::<cl_ulong>(1),
         CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("CACL"),
         _ => return Err(Info::unknown(name)),

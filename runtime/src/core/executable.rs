@@ -4,7 +4,7 @@ use super::binary::Binary;
 use super::limits::Limits;
 use super::report::Counting;
 use super::settings::settings;
-use cacl_engine::{BuildOptions, Kernel, Module, LinkedModules};
+use cacl_engine::{BuildOptions, Kernel, LinkedModules, Module};
 use cacl_protocol::{Finding, Place};
 use std::sync::Arc;
 

@@ -19,8 +19,9 @@ pub struct Features {
 
 impl Features {
     pub fn without(disabled: &[String]) -> Features {
-        let kept = Extension::offered(&[Offered::ByDefault, Offered::Always])
-            .filter(|it| it.offered == Offered::Always || !disabled.iter().any(|off| off == it.name));
+        let kept = Extension::offered(&[Offered::ByDefault, Offered::Always]).filter(|it| {
+            it.offered == Offered::Always || !disabled.iter().any(|off| off == it.name)
+        });
         let mut names = kept.map(|extension| extension.name).chain(all_features()).collect();
         extensions::remove_unmet(&mut names);
         Features { names }

@@ -2,10 +2,10 @@
 
 use super::intervals::Intervals;
 use super::limits::{BASE_ALIGNMENT, Limits};
-use super::settings::detects;
 use super::lock;
-use crate::os;
+use super::settings::detects;
 use crate::error::Result;
+use crate::os;
 use cacl_engine::Shadow;
 use cacl_protocol::Kind;
 use opencl_sys::*;

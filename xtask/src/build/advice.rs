@@ -1,7 +1,7 @@
 //! Recognises the usual failures of an OpenCL build, and names their fix.
 
-use crate::host::packages::Missing;
 use crate::project::Project;
+use crate::setup::Missing;
 
 pub fn for_output(output: &str, project: &Project) -> Option<String> {
     let has =

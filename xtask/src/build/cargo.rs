@@ -2,9 +2,10 @@
 //! with nothing to do need not start Cargo.
 
 use super::action::Done;
-use super::{Stamp, prerequisites};
+use crate::depfile::prerequisites;
 use crate::error::{Cannot, Error, Result};
 use crate::plan::{CargoBuild, Step};
+use crate::stamp::Stamp;
 use crate::text::{self, words};
 use crate::{files, host};
 use camino::{Utf8Path, Utf8PathBuf};

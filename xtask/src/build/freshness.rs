@@ -1,10 +1,10 @@
 //! Decides whether a step must run and says why, and records the steps that did.
 
-use super::Stamp;
 use super::action::Done;
 use super::journal::{FileId, Journal, Record};
 use crate::error::Result;
 use crate::plan::{Action, PRIVATE_DIR, Plan, STAGING_DIR, Step};
+use crate::stamp::Stamp;
 use crate::{files, text};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::time::SystemTime;

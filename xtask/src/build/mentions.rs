@@ -2,8 +2,8 @@
 //! script, a linker script or a library in a `-L` directory. A change to one runs the command
 //! again.
 
-use super::Stamp;
 use crate::plan::Step;
+use crate::stamp::Stamp;
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub struct Mentions(Vec<(Utf8PathBuf, u64)>);

@@ -12,13 +12,10 @@ mod mentions;
 mod progress;
 mod response_file;
 mod schedule;
-mod stamp;
 
 pub use configure::fill as fill_template;
-pub use headers::prerequisites;
 pub use journal::Journal;
 pub use progress::Progress;
-pub use stamp::Stamp;
 
 use crate::error::{Error, Result};
 use crate::plan::{Plan, Step};

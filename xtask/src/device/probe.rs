@@ -6,45 +6,31 @@ use crate::files;
 use crate::manifest::{ByteOrder, DeviceKind, QueueMode};
 use camino::Utf8PathBuf;
 use libloading::Library;
-use std::ffi::{CStr, c_char, c_void};
+use opencl_sys::cl_function_types::*;
+use opencl_sys::*;
+use std::ffi::{CStr, c_void};
 use std::ptr::{null, null_mut};
 
-/// Every object of a driver starts with a pointer to its dispatch table.
-type Handle = *const *const Dispatch;
-type GetInfo = unsafe extern "system" fn(Handle, u32, usize, *mut c_void, *mut usize) -> i32;
-type GetPlatforms = unsafe extern "system" fn(u32, *mut Handle, *mut u32) -> i32;
-type GetDevices = unsafe extern "system" fn(Handle, u64, u32, *mut Handle, *mut u32) -> i32;
+/// A platform or a device. Every object of a driver starts with a pointer to its dispatch table.
+type Handle = *mut c_void;
+/// `clGetPlatformInfo` or `clGetDeviceInfo`.
+type GetInfo = unsafe extern "C" fn(Handle, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
 
-/// The first slots of `cl_icd_dispatch`.
+/// The first slots of `cl_icd_dispatch`. An old driver's table is shorter than the whole struct.
 #[repr(C)]
 #[derive(Clone, Copy)]
 struct Dispatch {
     /// In place of `clGetPlatformIDs`, which no loader calls through the table.
     tag: usize,
-    get_platform_info: Option<GetInfo>,
-    get_device_ids: Option<GetDevices>,
-    get_device_info: Option<GetInfo>,
+    get_platform_info: clGetPlatformInfo_t,
+    get_device_ids: clGetDeviceIDs_t,
+    get_device_info: clGetDeviceInfo_t,
 }
 
 /// `CL_ICD2_TAG_KHR`: the driver has the loader-managed dispatch of `cl_khr_icd` 2.0. A 32-bit
-/// system has its low half.
+/// system has its low half. `opencl-sys` lacks it.
 const ICD2_TAG: usize = 0x4F50_454E_434C_3331_u64 as usize;
 
-const PLATFORM_NAME: u32 = 0x0902;
-const PLATFORM_EXTENSIONS: u32 = 0x0904;
-const DEVICE_TYPE: u32 = 0x1000;
-const DEVICE_MAX_COMPUTE_UNITS: u32 = 0x1002;
-const DEVICE_MAX_CLOCK_FREQUENCY: u32 = 0x100C;
-const DEVICE_IMAGE_SUPPORT: u32 = 0x1016;
-const DEVICE_ENDIAN_LITTLE: u32 = 0x1026;
-const DEVICE_COMPILER_AVAILABLE: u32 = 0x1028;
-const DEVICE_QUEUE_PROPERTIES: u32 = 0x102A;
-const DEVICE_NAME: u32 = 0x102B;
-const DEVICE_VERSION: u32 = 0x102F;
-const DEVICE_EXTENSIONS: u32 = 0x1030;
-const DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: u32 = 0x103A;
-const DEVICE_IL_VERSION: u32 = 0x105B;
-const DEVICE_TYPE_ALL: u64 = 0xFFFF_FFFF;
 /// What one compute unit of a GPU is taken to do at once, as OpenCL has no query for it.
 const GPU_LANES: u64 = 64;
 
@@ -58,7 +44,7 @@ impl Object {
         let (Object(handle, get_info), mut size) = (self, 0);
         // SAFETY: the driver gave both the handle and the function, and the buffer has the size passed.
         unsafe {
-            let known = get_info(handle, query, 0, null_mut(), &mut size) == 0;
+            let known = get_info(handle, query, 0, null_mut(), &mut size) == CL_SUCCESS;
             let mut bytes = vec![0u8; if known { size } else { 0 }];
             get_info(handle, query, bytes.len(), bytes.as_mut_ptr().cast(), null_mut());
             bytes
@@ -79,68 +65,91 @@ impl Object {
 /// Asks for a count, then for that many handles.
 fn list(ask: impl Fn(u32, *mut Handle, *mut u32) -> i32) -> Vec<Handle> {
     let mut count = 0;
-    let found = ask(0, null_mut(), &mut count) == 0 && count > 0;
-    let mut handles = vec![null(); count as usize];
-    if found && ask(count, handles.as_mut_ptr(), null_mut()) == 0 { handles } else { Vec::new() }
+    let found = ask(0, null_mut(), &mut count) == CL_SUCCESS && count > 0;
+    let mut handles = vec![null_mut(); count as usize];
+    if found && ask(count, handles.as_mut_ptr(), null_mut()) == CL_SUCCESS {
+        handles
+    } else {
+        Vec::new()
+    }
 }
 
 fn describe(platform: Object, platform_index: usize, device: Object, index: usize) -> Device {
-    let kinds = [(4, DeviceKind::Gpu), (2, DeviceKind::Cpu), (8, DeviceKind::Accelerator)];
+    let kinds = [
+        (CL_DEVICE_TYPE_GPU, DeviceKind::Gpu),
+        (CL_DEVICE_TYPE_CPU, DeviceKind::Cpu),
+        (CL_DEVICE_TYPE_ACCELERATOR, DeviceKind::Accelerator),
+    ];
     let kind = kinds
         .iter()
-        .find(|(bit, _)| device.number(DEVICE_TYPE) & bit != 0)
+        .find(|(bit, _)| device.number(CL_DEVICE_TYPE) & bit != 0)
         .map_or(DeviceKind::Custom, |(_, kind)| *kind);
-    let modes = [(1, QueueMode::OutOfOrder), (2, QueueMode::Profiling)];
-    let units = device.number(DEVICE_MAX_COMPUTE_UNITS);
+    let modes = [
+        (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, QueueMode::OutOfOrder),
+        (CL_QUEUE_PROFILING_ENABLE, QueueMode::Profiling),
+    ];
+    let units = device.number(CL_DEVICE_MAX_COMPUTE_UNITS);
     let lanes = if kind == DeviceKind::Gpu {
         GPU_LANES
     } else {
-        device.number(DEVICE_NATIVE_VECTOR_WIDTH_FLOAT).max(1)
+        device.number(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT).max(1)
     };
     Device {
-        name: device.text(DEVICE_NAME),
+        name: device.text(CL_DEVICE_NAME),
         index,
-        platform: platform.text(PLATFORM_NAME),
+        platform: platform.text(CL_PLATFORM_NAME),
         platform_index,
         kind,
         version: device
-            .text(DEVICE_VERSION)
+            .text(CL_DEVICE_VERSION)
             .split(' ')
             .nth(1)
             .and_then(|version| version.parse().ok())
             .unwrap_or_default(),
-        byte_order: if device.number(DEVICE_ENDIAN_LITTLE) != 0 {
+        byte_order: if device.number(CL_DEVICE_ENDIAN_LITTLE) != 0 {
             ByteOrder::Little
         } else {
             ByteOrder::Big
         },
         queue: modes
             .iter()
-            .filter(|(bit, _)| device.number(DEVICE_QUEUE_PROPERTIES) & bit != 0)
+            .filter(|(bit, _)| device.number(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES) & bit != 0)
             .map(|(_, mode)| *mode)
             .collect(),
-        compiler: device.number(DEVICE_COMPILER_AVAILABLE) != 0,
-        spirv: device.text(DEVICE_IL_VERSION).contains("SPIR-V"),
-        images: device.number(DEVICE_IMAGE_SUPPORT) != 0,
+        compiler: device.number(CL_DEVICE_COMPILER_AVAILABLE) != 0,
+        spirv: device.text(CL_DEVICE_IL_VERSION).contains("SPIR-V"),
+        images: device.number(CL_DEVICE_IMAGE_SUPPORT) != 0,
         compute_units: units as u32,
         // Two operations for each fused multiply-add; the clock is in MHz.
         estimated_gflops: 2.0
             * units as f64
             * lanes as f64
-            * device.number(DEVICE_MAX_CLOCK_FREQUENCY) as f64
+            * device.number(CL_DEVICE_MAX_CLOCK_FREQUENCY) as f64
             / 1000.0,
-        extensions: device.text(DEVICE_EXTENSIONS).split_whitespace().map(Into::into).collect(),
+        extensions: device.text(CL_DEVICE_EXTENSIONS).split_whitespace().map(Into::into).collect(),
         needs_icd2_loader: false,
     }
 }
 
+/// A function that the driver exports.
+///
 /// # Safety
-/// `F` is the pointer type of the function with that name.
+/// `Option<F>` is the `_t` type that `opencl-sys` has for that name.
+unsafe fn exported<F: Copy>(library: &Library, name: &str) -> Option<F> {
+    // SAFETY: the caller vouches for `F`, and the library is never unloaded.
+    unsafe { library.get::<F>(name).ok().map(|function| *function) }
+}
+
+/// A function that the driver gives through `clGetExtensionFunctionAddress`.
+///
+/// # Safety
+/// As for [`exported`].
 unsafe fn extension_function<F: Copy>(library: &Library, name: &CStr) -> Option<F> {
-    type Lookup = unsafe extern "system" fn(*const c_char) -> *const c_void;
-    // SAFETY: cl_khr_icd gives the lookup this type, and the caller vouches for `F`.
+    // SAFETY: the lookup has its own type, and the caller vouches for `F`.
     unsafe {
-        let address = library.get::<Lookup>("clGetExtensionFunctionAddress").ok()?(name.as_ptr());
+        let lookup: clGetExtensionFunctionAddress_t =
+            exported(library, "clGetExtensionFunctionAddress");
+        let address = lookup?(name.as_ptr());
         (!address.is_null()).then(|| std::mem::transmute_copy(&address))
     }
 }
@@ -148,7 +157,8 @@ unsafe fn extension_function<F: Copy>(library: &Library, name: &CStr) -> Option<
 fn platforms(library: &Library) -> Result<Vec<Handle>> {
     // SAFETY: cl_khr_icd gives the function this type, and `list` passes room for what it asks.
     unsafe {
-        let get_platforms = extension_function::<GetPlatforms>(library, c"clIcdGetPlatformIDsKHR");
+        let get_platforms: clIcdGetPlatformIDsKHR_t =
+            extension_function(library, c"clIcdGetPlatformIDsKHR");
         let get_platforms = get_platforms.ok_or_else(|| Error::failed("it is not an ICD: clGetExtensionFunctionAddress does not give clIcdGetPlatformIDsKHR"))?;
         Ok(list(|room, handles, count| get_platforms(room, handles, count)))
     }
@@ -156,19 +166,19 @@ fn platforms(library: &Library) -> Result<Vec<Handle>> {
 
 /// A driver with `cl_khr_icd` 2.0 hands out its functions by name, and may leave its table empty.
 fn managed_dispatch(library: &Library, platform: Handle) -> Option<Dispatch> {
-    type GetAddress = unsafe extern "system" fn(Handle, *const c_char) -> *const c_void;
-    type SetData = unsafe extern "system" fn(Handle, *const Dispatch) -> i32;
     // SAFETY: these are the types in the specification, and a null address is `None`.
     unsafe {
-        let get: GetAddress =
-            extension_function(library, c"clIcdGetFunctionAddressForPlatformKHR")?;
-        let set_data: SetData = extension_function(library, c"clIcdSetPlatformDispatchDataKHR")?;
+        let get: clIcdGetFunctionAddressForPlatformKHR_t =
+            extension_function(library, c"clIcdGetFunctionAddressForPlatformKHR");
+        let set_data: clIcdSetPlatformDispatchDataKHR_t =
+            extension_function(library, c"clIcdSetPlatformDispatchDataKHR");
+        let (get, set_data) = (get?, set_data?);
         let names =
             [c"clGetPlatformIDs", c"clGetPlatformInfo", c"clGetDeviceIDs", c"clGetDeviceInfo"];
         let addresses = names.map(|name| get(platform, name.as_ptr()));
-        let dispatch = std::mem::transmute::<[*const c_void; 4], Dispatch>(addresses);
+        let dispatch = std::mem::transmute::<[*mut c_void; 4], Dispatch>(addresses);
         // The driver copies this pointer into each object that it makes.
-        set_data(platform, Box::leak(Box::new(dispatch)));
+        set_data(platform, Box::into_raw(Box::new(dispatch)).cast());
         Some(dispatch)
     }
 }
@@ -191,7 +201,8 @@ pub fn run(path: &str, modules: &[Utf8PathBuf]) -> Result {
     let mut devices = Vec::new();
     for (platform_index, handle) in platforms.into_iter().enumerate() {
         // SAFETY: cl_khr_icd puts the table's address first in every object.
-        let own = unsafe { handle.as_ref().and_then(|table| table.as_ref()) };
+        let own =
+            unsafe { handle.cast::<*const Dispatch>().as_ref().and_then(|table| table.as_ref()) };
         let own = *own.ok_or_else(|| Error::failed("its platform has no dispatch table"))?;
         let dispatch =
             if own.tag == ICD2_TAG { managed_dispatch(library, handle) } else { Some(own) };
@@ -200,14 +211,14 @@ pub fn run(path: &str, modules: &[Utf8PathBuf]) -> Result {
         let (get_platform_info, get_device_ids, get_device_info) = functions
             .ok_or_else(|| Error::failed("it does not give the functions that a loader needs"))?;
         let platform = Object(handle, get_platform_info);
-        if !platform.text(PLATFORM_EXTENSIONS).contains("cl_khr_icd") {
+        if !platform.text(CL_PLATFORM_EXTENSIONS).contains("cl_khr_icd") {
             return Err(Error::failed(
                 "its platform does not advertise cl_khr_icd, so loaders pass it over",
             ));
         }
         // SAFETY: the handle is the driver's own, and `list` passes room for what it asks.
         let handles = list(|room, handles, count| unsafe {
-            get_device_ids(handle, DEVICE_TYPE_ALL, room, handles, count)
+            get_device_ids(handle, CL_DEVICE_TYPE_ALL, room, handles, count)
         });
         for (index, device) in handles.into_iter().enumerate() {
             let described =
@@ -222,36 +233,19 @@ pub fn run(path: &str, modules: &[Utf8PathBuf]) -> Result {
 
 /// Makes cacl's runtime build a module, and so report each of its lines with a count of zero.
 fn build(library: &Library, device: Handle, module: &[u8]) -> Result {
-    type Unused = *const c_void;
-    type CreateContext =
-        unsafe extern "system" fn(Unused, u32, *const Handle, Unused, Unused, Unused) -> Handle;
-    type CreateProgram = unsafe extern "system" fn(Handle, *const u8, usize, Unused) -> Handle;
-    type BuildProgram =
-        unsafe extern "system" fn(Handle, u32, Unused, Unused, Unused, Unused) -> i32;
-    // SAFETY: these are the specification's signatures; each null is optional, and a null context
-    // or program is an error that the runtime returns.
+    // SAFETY: each function has its own type; each null is optional, and a null context or program
+    // is an error that the runtime returns.
     unsafe {
-        let context = library.get::<CreateContext>("clCreateContext").map_err(Error::failed)?(
-            null(),
-            1,
-            &device,
-            null(),
-            null(),
-            null(),
-        );
-        let program = library
-            .get::<CreateProgram>("clCreateProgramWithIL")
-            .map_err(Error::failed)?(
-            context, module.as_ptr(), module.len(), null()
-        );
-        library.get::<BuildProgram>("clBuildProgram").map_err(Error::failed)?(
-            program,
-            0,
-            null(),
-            null(),
-            null(),
-            null(),
-        );
+        let create_context: clCreateContext_t = exported(library, "clCreateContext");
+        let create_program: clCreateProgramWithIL_t = exported(library, "clCreateProgramWithIL");
+        let build_program: clBuildProgram_t = exported(library, "clBuildProgram");
+        let ((create_context, create_program), build_program) =
+            create_context.zip(create_program).zip(build_program).ok_or_else(|| {
+                Error::failed("it does not export the functions that build a program")
+            })?;
+        let context = create_context(null(), 1, &device, None, null_mut(), null_mut());
+        let program = create_program(context, module.as_ptr().cast(), module.len(), null_mut());
+        build_program(program, 0, null(), null(), None, null_mut());
     }
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! The machine that cacl runs on: its compilers, packages, libraries and processes.
+//! The machine that cacl runs on: its compilers, packages, libraries and processes. It knows
+//! nothing of manifests, plans or the command line.
 
 mod cache;
 mod default_tools;
@@ -14,16 +15,16 @@ mod platform;
 pub mod process;
 mod profile;
 pub mod signals;
-pub mod terminal;
 mod toolchain;
 
 pub use cache::{cache_dirs, is_writable};
+pub use default_tools::default_tool;
 pub use environment::Environment;
 pub use loadable::{has_loader_token, loadable};
 pub use module::Module;
 pub use platform::{Os, Platform};
 pub use profile::Profile;
-pub use toolchain::{Tool, Toolchain, split_words};
+pub use toolchain::{EXTRA_KERNEL_OPTIONS, Tool, Toolchain, make_program_absolute, split_words};
 
 use camino::Utf8PathBuf;
 
@@ -38,9 +39,4 @@ pub fn find_program(name: &str) -> Option<Utf8PathBuf> {
 
 pub fn cargo() -> Option<Utf8PathBuf> {
     variable("CARGO").and_then(|cargo| find_program(&cargo)).or_else(|| find_program("cargo"))
-}
-
-pub fn user_id() -> u32 {
-    // SAFETY: geteuid has no preconditions and cannot fail.
-    unsafe { libc::geteuid() }
 }

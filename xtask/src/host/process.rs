@@ -1,8 +1,7 @@
 //! Runs a command in a process group of its own, and leaves none of that group behind.
 
-use super::terminal::{self, Foreground};
-use super::{descendants, signals};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use super::signals;
+use crate::os::{self, Foreground, INTERRUPT, ProcessGroup};
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -21,9 +20,10 @@ pub enum Ending {
 
 impl From<ExitStatus> for Ending {
     fn from(status: ExitStatus) -> Self {
-        status
-            .code()
-            .map_or_else(|| Ending::Signalled(status.signal().unwrap_or(0)), Ending::Exited)
+        status.code().map_or_else(
+            || Ending::Signalled(os::ending_signal(status).unwrap_or(0)),
+            Ending::Exited,
+        )
     }
 }
 
@@ -31,7 +31,7 @@ impl fmt::Display for Ending {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Ending::Exited(code) => write!(f, "exited with status {code}"),
-            Ending::Signalled(signal) => write!(f, "was killed by {}", signals::name(*signal)),
+            Ending::Signalled(signal) => write!(f, "was killed by {}", os::signal_name(*signal)),
             Ending::TimedOut(limit) => write!(f, "timed out after {} s", limit.as_secs_f64()),
             Ending::Interrupted => write!(f, "was interrupted"),
             Ending::NotStarted(program, cause) => write!(f, "cannot start {program}: {cause}"),
@@ -41,7 +41,7 @@ impl fmt::Display for Ending {
 
 /// Returns the child's id, and where its ending will arrive.
 fn start(mut command: Command) -> Result<(i32, mpsc::Receiver<Ending>), Ending> {
-    descendants::die_with_parent(&mut command);
+    os::die_with_parent(&mut command);
     let program = command.get_program().display().to_string();
     let mut child = command.spawn().map_err(|cause| Ending::NotStarted(program.clone(), cause))?;
     let (id, (sender, receiver)) = (child.id() as i32, mpsc::channel());
@@ -55,17 +55,17 @@ fn start(mut command: Command) -> Result<(i32, mpsc::Receiver<Ending>), Ending> 
     Ok((id, receiver))
 }
 
-/// `at_timeout` is called while the command still lives. With `terminal` the group has the
-/// terminal, if this process had it.
+/// Runs a command to its end. At a timeout, `at_timeout` is called before the command is killed.
+/// With `terminal`, the command runs in the foreground of this process's terminal.
 pub fn run(
     mut command: Command,
     timeout: Option<Duration>,
     terminal: bool,
     at_timeout: impl FnOnce(),
 ) -> Ending {
-    command.process_group(0);
+    ProcessGroup::prepare(&mut command);
     let (group, receiver) = match start(command) {
-        Ok(started) => started,
+        Ok((id, receiver)) => (ProcessGroup::led_by(id), receiver),
         Err(ending) => return ending,
     };
     let (started, foreground) =
@@ -83,19 +83,18 @@ pub fn run(
         }
     };
     if matches!(ending, Ending::Interrupted | Ending::TimedOut(_)) {
-        signals::send(-group, libc::SIGTERM);
-        signals::send(-group, libc::SIGCONT);
+        group.ask_to_end();
         receiver.recv_timeout(GRACE).ok();
     }
-    signals::send(-group, libc::SIGKILL);
-    if foreground.is_some() && matches!(ending, Ending::Signalled(libc::SIGINT)) {
-        signals::pretend(libc::SIGINT);
+    group.kill();
+    if foreground.is_some() && matches!(ending, Ending::Signalled(INTERRUPT)) {
+        signals::pretend(INTERRUPT);
         return Ending::Interrupted;
     }
     ending
 }
 
-/// Runs a command as a shell's `exec` would seem to: in this process group, with this terminal.
+/// Runs a command in this process group and with this terminal, and forwards signals to it.
 pub fn run_in_foreground(command: Command) -> Ending {
     signals::watch();
     let (id, receiver) = match start(command) {
@@ -107,9 +106,9 @@ pub fn run_in_foreground(command: Command) -> Ending {
             return ending;
         }
         // A terminal sends Ctrl-C to the whole group, and a debugger must not get it twice.
-        let from_terminal = |signal: &i32| *signal == libc::SIGINT && terminal::is_ours();
+        let from_terminal = |signal: &i32| *signal == INTERRUPT && os::has_terminal();
         if let Some(signal) = signals::take().filter(|signal| !from_terminal(signal)) {
-            signals::send(id, signal);
+            os::send_signal(id, signal);
         }
     }
 }

@@ -1,9 +1,5 @@
 //! How far the project's targets are optimised.
 
-use crate::error::{Error, Result};
-use crate::manifest::Defines;
-use crate::text;
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Profile {
     Debug,
@@ -15,23 +11,6 @@ pub enum Profile {
 }
 
 impl Profile {
-    pub fn choose(release: bool, defines: &Defines) -> Result<Self> {
-        match defines.get("CMAKE_BUILD_TYPE").unwrap_or_default().to_lowercase().as_str() {
-            _ if release => Ok(Profile::Release),
-            "" | "debug" => Ok(Profile::Debug),
-            "release" => Ok(Profile::Release),
-            "releaseassert" => Ok(Profile::ReleaseAssert),
-            "relwithdebinfo" => Ok(Profile::RelWithDebInfo),
-            "minsizerel" => Ok(Profile::MinSizeRel),
-            other => Err(Error::usage(format_args!("unknown CMAKE_BUILD_TYPE `{other}`")).help(
-                text::suggest_or_list(
-                    other,
-                    &["Debug", "Release", "ReleaseAssert", "RelWithDebInfo", "MinSizeRel"],
-                ),
-            )),
-        }
-    }
-
     /// CMake has no type that optimises and keeps assertions.
     pub fn cmake_name(self) -> &'static str {
         ["Debug", "Release", "Release", "RelWithDebInfo", "MinSizeRel"][self as usize]

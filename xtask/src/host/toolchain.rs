@@ -1,32 +1,14 @@
-//! The host compilers and their flags, from the environment and CMake's variables. Finding them
-//! starts no process, which a build with nothing to do could not afford.
+//! The C and C++ compilers, the archiver and their flags.
 
 use super::default_tools::default_tool;
-use super::{Platform, Profile, find_program, variable};
-use crate::cli::Shared;
+use super::{Platform, Profile, find_program};
 use crate::error::{Error, Result};
-use crate::manifest::{Defines, misplaced_flag};
+use crate::files;
+use crate::stamp::Stamp;
 use crate::text::{self, words};
-use crate::{build, files, plan};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::{fs, process::Command, sync::OnceLock};
 
-/// Variables that change what compilers write without showing on their command lines.
-const INFLUENCES: [&str; 13] = [
-    "CPATH",
-    "C_INCLUDE_PATH",
-    "CPLUS_INCLUDE_PATH",
-    "LIBRARY_PATH",
-    "LD_RUN_PATH",
-    "COMPILER_PATH",
-    "GCC_EXEC_PREFIX",
-    "SOURCE_DATE_EPOCH",
-    "CCC_OVERRIDE_OPTIONS",
-    "SDKROOT",
-    "MACOSX_DEPLOYMENT_TARGET",
-    "INCLUDE",
-    "LIB",
-];
 const FAMILIES: [&str; 2] = ["gcc", "clang"];
 
 #[derive(Clone)]
@@ -40,8 +22,8 @@ pub struct Tool {
 }
 
 impl Tool {
-    fn new(mut words: Vec<String>) -> Result<Self> {
-        anchor(&mut words)?;
+    pub fn new(mut words: Vec<String>) -> Result<Self> {
+        make_program_absolute(&mut words)?;
         let programs = words
             .iter()
             .filter(|word| !word.starts_with('-'))
@@ -70,10 +52,12 @@ pub struct Toolchain {
     pub executable_flags: Vec<String>,
     pub shared_flags: Vec<String>,
     pub emulator: Vec<String>,
+    /// A hash of the environment variables that affect the compilers.
     pub environment: u64,
     /// What `--cl-options` adds to every kernel's build options.
     pub kernel_options: Vec<String>,
-    family: OnceLock<&'static str>,
+    /// The answer of [`Toolchain::family`], once it is known.
+    pub family: OnceLock<&'static str>,
 }
 
 /// Splits a command as a shell would, or at the semicolons of a CMake list.
@@ -89,7 +73,7 @@ pub fn split_words(name: &str, value: &str) -> Result<Vec<String>> {
 }
 
 /// Commands run in other directories, so a relative path to a program must not stay relative.
-fn anchor(words: &mut [String]) -> Result {
+pub fn make_program_absolute(words: &mut [String]) -> Result {
     if let Some(program) = words.first_mut().filter(|program| program.contains('/')) {
         *program = files::absolute(program.as_ref())?.into_string();
     }
@@ -99,89 +83,15 @@ fn anchor(words: &mut [String]) -> Result {
 /// AddCA's name for `--cl-options`. The runtime reads it too.
 pub const EXTRA_KERNEL_OPTIONS: &str = "CA_EXTRA_COMPILE_OPTS";
 
-fn kernel_options(shared: &Shared, defines: &Defines) -> Result<Vec<String>> {
-    let defined = || defines.get(EXTRA_KERNEL_OPTIONS).map(Into::into);
-    let (name, text) = match &shared.cl_options {
-        Some(text) => ("--cl-options", Some(text.clone())),
-        None => (EXTRA_KERNEL_OPTIONS, defined().or_else(|| variable(EXTRA_KERNEL_OPTIONS))),
-    };
-    let mut words = split_words(name, &text.unwrap_or_default())?;
-    cacl_clc::Options::from_words(&words, cacl_clc::Stage::Compile)
-        .map_err(|cause| Error::usage(format_args!("{name}: {cause}")))?;
-    // Kernels are compiled in other directories than this one.
-    for index in 0..words.len() {
-        let follows_flag = index > 0 && words[index - 1] == "-I";
-        let (flag, path) =
-            words[index].split_at_checked(if follows_flag { 0 } else { 2 }).unwrap_or_default();
-        if follows_flag || flag == "-I" && !path.is_empty() {
-            words[index] = format!("{flag}{}", files::absolute(path.into())?);
-        }
-    }
-    Ok(words)
-}
-
 impl Toolchain {
     /// The variables that add `--cl-options` to the programs that are built at run time, on
     /// cacl's runtime and on PoCL.
     pub fn kernel_variables(&self) -> Vec<(&'static str, String)> {
+        // Drivers do not split options as a shell does, so `shlex` would quote them wrongly.
         let escape = |word: &String| word.replace('"', "\\\"").replace(' ', "\\ ");
         let text = self.kernel_options.iter().map(escape).collect::<Vec<_>>().join(" ");
         let names = [EXTRA_KERNEL_OPTIONS, "POCL_EXTRA_BUILD_FLAGS"].into_iter();
         names.filter(|_| !text.is_empty()).map(|name| (name, text.clone())).collect()
-    }
-
-    pub fn new(shared: &Shared, defines: &Defines) -> Result<Self> {
-        let platform = Platform::new(shared.target.as_deref().unwrap_or(Platform::HOST))?;
-        let setting = |define: &str, names: &[&str]| -> Result<Vec<String>> {
-            let given = defines.get(define).map(|value| (define, value.to_owned()));
-            let given =
-                given.or_else(|| names.iter().find_map(|name| Some((*name, variable(name)?))));
-            let Some((name, value)) = given else {
-                return Ok(Vec::new());
-            };
-            let words = split_words(name, &value)?;
-            let misplaced = words.iter().find_map(|word| misplaced_flag(word));
-            misplaced.map_or(Ok(words), |cause| Err(Error::usage(format_args!("{name}: {cause}"))))
-        };
-        let prefix = |flag: &Option<String>, name: &str| -> Result<Vec<String>> {
-            let mut words = flag
-                .as_ref()
-                .map_or_else(|| setting(name, &[name]), |value| split_words(value, value))?;
-            anchor(&mut words)?;
-            Ok(words)
-        };
-        let tool = |define: &str, name: &str| {
-            let words =
-                setting(define, &[&format!("{name}_{}", platform.triple.replace('-', "_")), name])?;
-            Tool::new(if words.is_empty() { default_tool(&platform, name) } else { words })
-        };
-        let compiler = |language: &str, name: &str, flags: &str| -> Result<Tool> {
-            let mut compiler = tool(&format!("CMAKE_{language}_COMPILER"), name)?;
-            compiler
-                .words
-                .extend(defines.get("CMAKE_SYSROOT").map(|root| format!("--sysroot={root}")));
-            compiler.launcher =
-                prefix(&shared.launcher, &format!("CMAKE_{language}_COMPILER_LAUNCHER"))?;
-            compiler.flags = [
-                setting("", &["CPPFLAGS"])?,
-                setting(&format!("CMAKE_{language}_FLAGS"), &[flags])?,
-            ]
-            .concat();
-            Ok(compiler)
-        };
-        Ok(Toolchain {
-            profile: Profile::choose(shared.release, defines)?,
-            c: compiler("C", "CC", "CFLAGS")?,
-            cxx: compiler("CXX", "CXX", "CXXFLAGS")?,
-            archiver: tool("CMAKE_AR", "AR")?,
-            executable_flags: setting("CMAKE_EXE_LINKER_FLAGS", &["LDFLAGS"])?,
-            shared_flags: setting("CMAKE_SHARED_LINKER_FLAGS", &["LDFLAGS"])?,
-            emulator: prefix(&shared.emulator, "CMAKE_CROSSCOMPILING_EMULATOR")?,
-            environment: text::hash(INFLUENCES.map(std::env::var_os)),
-            kernel_options: kernel_options(shared, defines)?,
-            family: OnceLock::new(),
-            platform,
-        })
     }
 
     /// The machine's own tools, whatever the project is built with.
@@ -203,22 +113,20 @@ impl Toolchain {
         })
     }
 
-    fn family_memo(&self, build_dir: &Utf8Path) -> Utf8PathBuf {
+    fn family_memo(&self, memo_dir: &Utf8Path) -> Utf8PathBuf {
         let stamps: Vec<_> =
-            self.c.programs.iter().map(|program| build::Stamp::of(program).value).collect();
-        build_dir
-            .join(plan::PRIVATE_DIR)
-            .join(format!("compiler-{:x}", text::hash((&self.c.words, stamps))))
+            self.c.programs.iter().map(|program| Stamp::of(program).value).collect();
+        memo_dir.join(format!("compiler-{:x}", text::hash((&self.c.words, stamps))))
     }
 
-    /// `gcc`, `clang` or `msvc`. The compiler is asked only if a condition wants to know, and then
-    /// once for each build directory.
-    pub fn family(&self, build_dir: &Utf8Path) -> &'static str {
+    /// `gcc`, `clang` or `msvc`. The compiler is asked only if `memo_dir` does not have the
+    /// answer, which [`Toolchain::remember_family`] saves there.
+    pub fn family(&self, memo_dir: &Utf8Path) -> &'static str {
         if self.platform.is_msvc() {
             return "msvc";
         }
         self.family.get_or_init(|| {
-            let answer = fs::read_to_string(self.family_memo(build_dir)).unwrap_or_else(|_| {
+            let answer = fs::read_to_string(self.family_memo(memo_dir)).unwrap_or_else(|_| {
                 let version = self.c.command().arg("--version").output();
                 version.map_or_else(
                     |_| self.c.program().into(),
@@ -229,11 +137,11 @@ impl Toolchain {
         })
     }
 
-    pub fn remember_family(&self, build_dir: &Utf8Path) -> Result {
+    pub fn remember_family(&self, memo_dir: &Utf8Path) -> Result {
         let unsaved = self
             .family
             .get()
-            .map(|family| (self.family_memo(build_dir), family))
+            .map(|family| (self.family_memo(memo_dir), family))
             .filter(|(memo, _)| !memo.exists());
         unsaved.map_or(Ok(()), |(memo, family)| files::write(&memo, family))
     }

@@ -3,8 +3,9 @@
 use super::reader::{Table, Value};
 use crate::error::Result;
 use crate::files;
-use crate::host::packages::MANAGERS;
+use cacl_protocol::PACKAGE_MANAGERS;
 use camino::Utf8PathBuf;
+use std::collections::HashMap;
 
 pub enum Evidence {
     Program(String),
@@ -15,8 +16,8 @@ pub enum Evidence {
 pub struct Prerequisite {
     /// What shows that it is installed.
     pub evidence: Evidence,
-    /// Its packages, in the order of `MANAGERS`.
-    pub packages: Vec<Vec<String>>,
+    /// Its packages, under the key of every package manager.
+    pub packages: HashMap<&'static str, Vec<String>>,
 }
 
 fn package(value: Value<'_>) -> Result<String> {
@@ -38,9 +39,9 @@ impl Prerequisite {
             Evidence::File(files::join(table.at().directory(), path.replace('\\', "/")))
         });
         let module = table.optional("pkg-config", Value::text)?.map(Evidence::PkgConfig);
-        let packages = MANAGERS
+        let packages = PACKAGE_MANAGERS
             .iter()
-            .map(|manager| table.list(manager.key, package))
+            .map(|manager| Ok((manager.key, table.list(manager.key, package)?)))
             .collect::<Result<_>>()?;
         table.finish()?;
         match (program, file, module) {

@@ -45,7 +45,7 @@ impl Variables<'_> {
         let Toolchain { platform, profile, .. } = self.toolchain;
         Some(match name {
             "os" => platform.os.name(),
-            "compiler" => self.toolchain.family(&self.build_dir),
+            "compiler" => self.toolchain.family(&self.build_dir.join(crate::plan::PRIVATE_DIR)),
             "profile" => {
                 if profile.is_optimised() {
                     "release"

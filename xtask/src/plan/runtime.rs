@@ -130,7 +130,7 @@ impl Planner<'_> {
         });
         let (text, flags) = match platform.os {
             Os::Linux => (
-                runtime::version_script().into(),
+                cacl_protocol::VERSION_SCRIPT.into(),
                 runtime::shared_library_flags(archive, &artifact.soname, &exports),
             ),
             Os::Mac => (

@@ -1,10 +1,10 @@
 //! A cache of probe results and package look-ups. Each entry holds until one of the files that it
 //! depends on changes.
 
-use crate::build::Stamp;
 use crate::error::Result;
 use crate::files;
 use crate::plan::PRIVATE_DIR;
+use crate::stamp::Stamp;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,7 @@
 //! Compiles and links small programs, to learn what the toolchain has.
 
 use super::Resolver;
-use crate::build::prerequisites;
+use crate::depfile::prerequisites;
 use crate::error::{Cannot, Error, Result};
 use crate::host::{Module, Tool, jobserver::Tokens};
 use crate::text::{self, words};

@@ -5,8 +5,15 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::host::{self, Os, Platform, Toolchain};
 use crate::text::words;
+use cacl_protocol::VERSION_SCRIPT;
 use camino::{Utf8Path, Utf8PathBuf};
 use xshell::{Shell, cmd};
+
+/// The OpenCL functions that the runtime exports.
+pub fn exported_names() -> impl Iterator<Item = &'static str> {
+    let names = VERSION_SCRIPT.lines().filter_map(|line| line.trim().strip_suffix(';'));
+    names.filter(|name| name.starts_with("cl"))
+}
 
 /// What Rust's standard library needs beside the static runtime.
 pub fn system_libraries(platform: &Platform) -> Vec<String> {
@@ -128,14 +135,14 @@ fn make_libraries(
     shell.change_dir(scratch);
     let (cc, cc_args) = (toolchain.c.program(), &toolchain.c.words[1..]);
     let (ar, ar_args) = (toolchain.archiver.program(), &toolchain.archiver.words[1..]);
-    let roots = bundle::exported_names().map(|name| format!("-Wl,--undefined={name}"));
+    let roots = exported_names().map(|name| format!("-Wl,--undefined={name}"));
     cmd!(shell, "{cc} {cc_args...} -r -nostdlib -Wl,--gc-sections,--force-group-allocation {roots...} {rust_archive} -o cacl.o").quiet().run()?;
     let objcopy = cmd!(shell, "{cc} {cc_args...} -print-prog-name=objcopy").read()?;
-    let keep = bundle::exported_names().map(|name| format!("--keep-global-symbol={name}"));
+    let keep = exported_names().map(|name| format!("--keep-global-symbol={name}"));
     cmd!(shell, "{objcopy} --strip-debug -R .llvmbc -R .llvmcmd {keep...} cacl.o").quiet().run()?;
     cmd!(shell, "{ar} {ar_args...} crsD libCL.a cacl.o").quiet().run()?;
 
-    shell.write_file("exports.map", bundle::version_script())?;
+    shell.write_file("exports.map", VERSION_SCRIPT)?;
     let flags = shared_library_flags("libCL.a".into(), SONAME, "exports.map".into());
     let libraries = system_libraries(&toolchain.platform);
     cmd!(shell, "{cc} {cc_args...} {flags...} {libraries...} -o libCL.so").quiet().run()?;

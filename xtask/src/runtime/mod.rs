@@ -3,10 +3,9 @@
 
 mod bundle;
 mod compile;
-mod walk;
+mod sources;
 
-pub use bundle::{exported_names, version_script};
-pub use compile::{shared_library_flags, system_libraries};
+pub use compile::{exported_names, shared_library_flags, system_libraries};
 
 use crate::error::{Error, Result};
 use crate::host::{self, Platform, Toolchain};
@@ -20,7 +19,7 @@ pub const SONAME: &str = "libCL.so.1";
 /// Says which runtime a store, or an unpacked archive, holds.
 pub const ID_FILE: &str = "share/cacl/runtime-id";
 
-/// A directory of the same shape as an install prefix.
+/// A directory that holds a compiled runtime, laid out as an install prefix.
 pub struct Store {
     pub directory: Utf8PathBuf,
     id: String,
@@ -28,9 +27,11 @@ pub struct Store {
 }
 
 enum Origin {
-    /// Taken as it is.
+    /// `CACL_RUNTIME_DIR`, which is used as it is.
     Given,
+    /// Built from the sources in cacl's own repository.
     Checkout(Checkout),
+    /// Built from the sources that are embedded in this program.
     Bundle,
 }
 
@@ -53,7 +54,8 @@ impl Checkout {
 
     /// Changes when a source of the runtime does, and costs one `stat` for each.
     fn fingerprint(&self) -> String {
-        let sources = walk::files(self.root.join("xtask/bundle").as_std_path()).unwrap_or_default();
+        let parts = sources::parts_of_repository(self.root.as_std_path());
+        let sources = parts.and_then(sources::files).unwrap_or_default();
         let stamp =
             |path| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok();
         format!(

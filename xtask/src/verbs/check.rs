@@ -7,9 +7,10 @@ use crate::check::{
 use crate::cli::{CheckArgs, Conditions, Shared};
 use crate::device::Driver;
 use crate::error::{Error, Result};
-use crate::host::{Environment, packages::Missing, signals};
+use crate::host::{Environment, signals};
 use crate::manifest::LinkMode;
 use crate::project::{Opening, Project};
+use crate::setup::Missing;
 use crate::text;
 use camino::Utf8PathBuf;
 use std::collections::{BTreeSet, HashSet};

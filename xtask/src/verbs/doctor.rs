@@ -201,7 +201,7 @@ pub fn doctor(shared: &Shared) -> Result {
         }
     }
     show_drivers(&project);
-    packages::Missing::find(&project.manifest, toolchain)
+    crate::setup::Missing::find(&project.manifest, toolchain)
         .advice()
         .map_or(Ok(()), |advice| Err(Error::failed(advice)))
 }

@@ -11,15 +11,8 @@
 use anyhow::{Context, Result};
 use cacl_protocol::Kind;
 
-const FILES: [&str; 7] = [
-    include_str!("../../kernels/planted/bounds.cl"),
-    include_str!("../../kernels/planted/access.cl"),
-    include_str!("../../kernels/planted/races.cl"),
-    include_str!("../../kernels/planted/divergence.cl"),
-    include_str!("../../kernels/planted/uninitialised.cl"),
-    include_str!("../../kernels/planted/collectives.cl"),
-    include_str!("../../kernels/planted/host.cl"),
-];
+const FILES: [&str; 7] =
+    ["bounds", "access", "races", "divergence", "uninitialised", "collectives", "host"];
 
 pub struct Case {
     pub name: &'static str,
@@ -33,7 +26,9 @@ pub struct Case {
 
 pub fn all() -> Result<Vec<Case>> {
     let mut cases = Vec::new();
-    for source in FILES {
+    for file in FILES {
+        // The cases borrow from the text for the rest of the process.
+        let source: &str = crate::kernels::read(&format!("planted/{file}"))?.leak();
         let options = source.lines().find_map(|line| line.strip_prefix("// options: "));
         let (mut name, mut run, mut kind) = (None, None, None);
         let (mut lines, mut alternatives) = (Vec::new(), Vec::new());

@@ -128,7 +128,10 @@ impl Format {
         })
     }
 
-    pub fn from_cl(channel_order: cl_channel_order, channel_type: cl_channel_type) -> Option<Format> {
+    pub fn from_cl(
+        channel_order: cl_channel_order,
+        channel_type: cl_channel_type,
+    ) -> Option<Format> {
         Format::all().find(|format| {
             (format.channel_order(), format.channel_type) == (channel_order, channel_type)
         })

@@ -12,7 +12,7 @@ mod types;
 
 pub use handle::{Handle, Image};
 pub use instruction::{
-    Access, Argument, Cast, FastMath, Instruction, Operation, MemoryOrder, Ordering, Update,
+    Access, Argument, Cast, FastMath, Instruction, MemoryOrder, Operation, Ordering, Update,
 };
 pub use metadata::{Item, Location, Metadata, NodeId};
 pub use parse::{binary_named, parse};

@@ -1,7 +1,7 @@
 //! Atomic operations and their memory orders, for LLVM's instructions and OpenCL's built-ins alike.
 
 use super::{Result, Translator};
-use crate::llvm::{Operand, MemoryOrder, Ordering, TypeId, Update};
+use crate::llvm::{MemoryOrder, Operand, Ordering, TypeId, Update};
 use crate::writer::{Ty, Type, Value, ids};
 use spirv::{Capability, MemorySemantics as Semantics, Op, OpenclStd100Op as Std, StorageClass};
 

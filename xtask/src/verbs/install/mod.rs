@@ -14,7 +14,6 @@ use crate::{files, host, text};
 use camino::{Utf8Path, Utf8PathBuf};
 use record::{RECORDS_DIR, Record};
 use std::collections::BTreeSet;
-use std::os::unix::fs::PermissionsExt;
 
 /// The prefix as installed files know it, and the directory that they are written to.
 fn locate(args: &InstallArgs, defines: &Defines) -> Result<(Utf8PathBuf, Utf8PathBuf)> {

@@ -3,11 +3,7 @@
 /// Lists the cases. Each is a function that prepares the kernel of the same name in `kernels/`.
 macro_rules! cases {
     ($($name:ident),* $(,)?) => {
-        pub const CASES: &[Case] = &[$(Case {
-            name: stringify!($name),
-            source: include_str!(concat!("../../../kernels/", stringify!($name), ".cl")),
-            prepare: $name,
-        }),*];
+        pub const CASES: &[Case] = &[$(Case { name: stringify!($name), prepare: $name }),*];
     };
 }
 
@@ -25,7 +21,6 @@ use expected::Expected;
 
 pub struct Case {
     pub name: &'static str,
-    pub source: &'static str,
     pub prepare: fn(Size) -> Prepared,
 }
 

@@ -1,14 +1,17 @@
 //! `--setup`: installs the packages that are missing.
 
-use super::Missing;
-use super::managers::{MANAGERS, as_root, manager};
+mod missing;
+
+pub use missing::Missing;
+
 use crate::error::{Error, Result};
 use crate::host::Toolchain;
 use crate::manifest::Manifest;
-use crate::text::{command_line, words};
+use crate::text::command_line;
+use missing::with_privileges;
 
-/// Says whether anything was missing.
-pub fn setup(manifest: &Manifest, toolchain: &Toolchain, dry_run: bool) -> Result<bool> {
+/// Returns whether anything was missing.
+pub fn install_missing(manifest: &Manifest, toolchain: &Toolchain, dry_run: bool) -> Result<bool> {
     let run = |command: &[String]| -> Result {
         eprintln!(
             "setup: {} {}",
@@ -32,9 +35,9 @@ pub fn setup(manifest: &Manifest, toolchain: &Toolchain, dry_run: bool) -> Resul
         return Ok(false);
     }
     eprintln!("setup: this machine lacks {}", missing.things.join(", "));
-    if manager().is_some_and(|index| MANAGERS[index].key == "apt") {
+    if let Some(apt) = missing.manager.filter(|manager| manager.key == "apt") {
         // One broken source need not stop the rest.
-        run(&as_root(words!["apt-get", "update"]))
+        run(&with_privileges(apt, ["apt-get", "update"]))
             .unwrap_or_else(|error| eprintln!("warning: {}", error.message));
     }
     run(&missing

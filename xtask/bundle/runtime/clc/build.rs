@@ -1,1 +1,0 @@
-../../../../runtime/clc/build.rs

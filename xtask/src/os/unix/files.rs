@@ -1,0 +1,59 @@
+//! Links, permissions, owners and inodes.
+
+use rustix::process::geteuid;
+use std::fs::{self, Metadata};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+pub use std::os::unix::fs::symlink;
+
+pub fn is_root() -> bool {
+    geteuid().is_root()
+}
+
+pub fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
+
+/// Lets every user read a file, and run it if its owner can, whatever the umask was.
+pub fn share_with_all_users(path: &Path) -> io::Result<()> {
+    let is_program = path.metadata().is_ok_and(|file| file.mode() & 0o100 != 0);
+    fs::set_permissions(path, PermissionsExt::from_mode(if is_program { 0o755 } else { 0o644 }))
+}
+
+/// Creates `NAME-UID` in the temporary directory. `None` if another user could write there.
+pub fn private_temp_dir(name: &str) -> Option<PathBuf> {
+    let user = geteuid().as_raw();
+    let directory = std::env::temp_dir().join(format!("{name}-{user}"));
+    fs::DirBuilder::new().mode(0o700).recursive(true).create(&directory).ok()?;
+    let found = fs::symlink_metadata(&directory).ok()?;
+    (found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0).then_some(directory)
+}
+
+/// The last change to a file.
+pub struct Change {
+    pub time: SystemTime,
+    /// Numbers of which at least one differs after any edit or replacement.
+    pub evidence: [i64; 6],
+}
+
+impl Change {
+    /// The inode's change time catches an edit that keeps both the size and the modification time.
+    pub fn of(file: &Metadata) -> Self {
+        let since_epoch = Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
+        let (size, inode) = (file.size() as i64, file.ino() as i64);
+        Change {
+            time: SystemTime::UNIX_EPOCH + since_epoch,
+            evidence: [
+                file.mtime(),
+                file.mtime_nsec(),
+                file.ctime(),
+                file.ctime_nsec(),
+                size,
+                inode,
+            ],
+        }
+    }
+}

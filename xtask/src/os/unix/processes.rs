@@ -1,0 +1,74 @@
+//! Process groups, and the tree of processes.
+
+use super::send_signal;
+use rustix::process::{self, Pid, Signal};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+/// A child and all that it starts, except those that leave the group.
+///
+/// `process-wrap` signals a group only through the child's handle, which here belongs to the thread
+/// that is waiting for the child.
+#[derive(Clone, Copy)]
+pub struct ProcessGroup(pub(super) Pid);
+
+impl ProcessGroup {
+    /// Makes the command's process lead a new group.
+    pub fn prepare(command: &mut Command) {
+        command.process_group(0);
+    }
+
+    /// The group of a child whose command was prepared.
+    pub fn led_by(child: i32) -> Self {
+        ProcessGroup(Pid::from_raw(child).expect("a child's id is positive"))
+    }
+
+    /// A stopped process is resumed, so that it can handle the request.
+    pub fn ask_to_end(self) {
+        self.send(Signal::TERM);
+        self.send(Signal::CONT);
+    }
+
+    pub fn kill(self) {
+        self.send(Signal::KILL);
+    }
+
+    /// It does not matter if the group is gone.
+    pub(super) fn send(self, signal: Signal) {
+        process::kill_process_group(self.0, signal).ok();
+    }
+}
+
+pub fn kill(id: i32) {
+    send_signal(id, Signal::KILL.as_raw());
+}
+
+/// Makes this process the parent of any descendant whose own parent ends (a "subreaper").
+pub fn adopt_orphans() {
+    #[cfg(target_os = "linux")]
+    process::set_child_subreaper(Some(process::getpid())).ok();
+}
+
+/// Ends the child even when this process is killed outright.
+pub fn die_with_parent(command: &mut Command) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the closure makes one system call, which is safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            process::set_parent_process_death_signal(Some(Signal::KILL)).ok();
+            Ok(())
+        })
+    };
+}
+
+/// The id of each process that is not a zombie, and that of its parent.
+pub fn living_processes() -> impl Iterator<Item = (i32, i32)> {
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| {
+        let id = entry.file_name().to_str()?.parse().ok()?;
+        let status = std::fs::read(entry.path().join("stat")).ok()?;
+        let status = String::from_utf8_lossy(&status);
+        let mut fields = status.rsplit_once(") ")?.1.split(' ');
+        fields.next().filter(|state| *state != "Z")?;
+        Some((id, fields.next()?.parse().ok()?))
+    })
+}
