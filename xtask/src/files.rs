@@ -118,12 +118,6 @@ pub fn symlink(target: &str, link: &Utf8Path) -> Result {
     replace(link, |draft| os::symlink(target, draft)).cannot("create the link", link)
 }
 
-/// Lets every user read a file and, if it is a program, run it.
-pub fn set_installed_mode(path: &Utf8Path, is_program: bool) -> Result {
-    let mode = std::os::unix::fs::PermissionsExt::from_mode(if is_program { 0o755 } else { 0o644 });
-    fs::set_permissions(path, mode).cannot("set the mode of", path)
-}
-
 fn unless_absent(result: io::Result<()>) -> io::Result<()> {
     result.or_else(
         |error| {

@@ -3,6 +3,7 @@
 //! moment leaves at most a partial last entry, which is dropped.
 
 use crate::error::{Cannot, Result};
+use crate::stamp::Stamp;
 use crate::{files, plan};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
@@ -119,9 +120,8 @@ impl Journal {
             .values()
             .flat_map(|record| &record.outputs)
             .map(|(id, stamp)| (self.path(*id), *stamp));
-        let is_ours = |(path, stamp): &(&Utf8Path, u64)| {
-            path.is_symlink() || super::Stamp::of(path).value == *stamp
-        };
+        let is_ours =
+            |(path, stamp): &(&Utf8Path, u64)| path.is_symlink() || Stamp::of(path).value == *stamp;
         outputs
             .filter(|(path, _)| !is_planned(path))
             .filter(is_ours)

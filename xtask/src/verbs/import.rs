@@ -2,12 +2,11 @@
 
 use crate::cli::{ImportArgs, Shared};
 use crate::error::{Cannot, Error, Result};
-use crate::host::Toolchain;
 use crate::import::{Configured, translate};
 use crate::manifest::{Defines, FILE_NAME};
 use crate::project::{Opening, Project};
 use crate::resolve::{Memo, Resolver};
-use crate::{files, text};
+use crate::{files, text, toolchain_options};
 use camino::Utf8Path;
 use std::{fs::File, io::Write};
 
@@ -37,7 +36,7 @@ pub fn import(shared: &Shared, args: &ImportArgs) -> Result {
     eprintln!("configure {source}");
     let cmake = Configured::new(source, &scratch, &arguments, shared.verbose)?;
     let (toolchain, memo) =
-        (Toolchain::new(shared, &Defines::parse(&shared.define)?)?, Memo::new(&scratch));
+        (toolchain_options::read(shared, &Defines::parse(&shared.define)?)?, Memo::new(&scratch));
     let (jobs, base) = (shared.jobs(), files::parent(&output));
     let resolver = Resolver {
         toolchain: &toolchain,

@@ -6,11 +6,11 @@ mod uninstall;
 pub use uninstall::uninstall;
 
 use crate::cli::{InstallArgs, Shared};
-use crate::error::{Error, Result};
+use crate::error::{Cannot, Error, Result};
 use crate::manifest::{Defines, install_prefix};
 use crate::plan::{self, Content, Installed};
 use crate::project::{Opening, Project};
-use crate::{files, host, text};
+use crate::{files, host, os, text};
 use camino::{Utf8Path, Utf8PathBuf};
 use record::{RECORDS_DIR, Record};
 use std::collections::BTreeSet;
@@ -165,8 +165,5 @@ pub fn place(
             plan::registration(project.toolchain.platform.os, &prefix.join(library)),
         )?,
     }
-    // Installed files are for every user, whatever the builder's umask.
-    let is_program =
-        destination.metadata().is_ok_and(|file| file.permissions().mode() & 0o100 != 0);
-    files::set_installed_mode(destination, is_program)
+    os::share_with_all_users(destination.as_std_path()).cannot("set the mode of", destination)
 }
