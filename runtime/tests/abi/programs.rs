@@ -130,7 +130,7 @@ fn without_clang_spirv_runs_and_a_source_build_says_what_to_install() {
         unsafe { std::env::set_var("PATH", "/nonexistent") };
         assert_eq!(result(&cl, cl.kernel_of(cl.il(&spirv).unwrap(), "")), 1);
         let program = cl.source("kernel void k() {}");
-        assert_eq!(cl.build(program, ""), CL_BUILD_PROGRAM_FAILURE);
+        assert_eq!(cl.build(program, ""), CL_COMPILER_NOT_AVAILABLE);
         assert!(cl.log(program).contains("needs clang"), "{}", cl.log(program));
     });
 }
