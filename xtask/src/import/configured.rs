@@ -3,7 +3,7 @@
 use super::trace::{Place, Trace};
 use crate::cmake::file_api::{BacktraceGraph, Model, Target};
 use crate::error::{Cannot, Error, Result};
-use crate::{cmake, files};
+use crate::{cmake, files, os};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use std::collections::HashMap;
@@ -100,7 +100,8 @@ fn list_tests(model: &Model, build: &Utf8Path) -> Result<Tests> {
         for artifact in &target.artifacts {
             if artifact.path.starts_with(build) {
                 files::write(&artifact.path, "#!/bin/sh\n")?;
-                files::set_installed_mode(&artifact.path, true)?;
+                os::make_executable(artifact.path.as_std_path())
+                    .cannot("set the mode of", &artifact.path)?;
             }
         }
     }

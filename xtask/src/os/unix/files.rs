@@ -17,6 +17,10 @@ pub fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
     (one.dev(), one.ino()) == (other.dev(), other.ino())
 }
 
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, PermissionsExt::from_mode(0o755))
+}
+
 /// Lets every user read a file, and run it if its owner can, whatever the umask was.
 pub fn share_with_all_users(path: &Path) -> io::Result<()> {
     let is_program = path.metadata().is_ok_and(|file| file.mode() & 0o100 != 0);

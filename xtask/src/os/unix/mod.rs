@@ -5,7 +5,9 @@ mod processes;
 mod signals;
 mod terminal;
 
-pub use files::{Change, is_root, is_same_file, private_temp_dir, share_with_all_users, symlink};
+pub use files::{
+    Change, is_root, is_same_file, make_executable, private_temp_dir, share_with_all_users, symlink,
+};
 pub use processes::{ProcessGroup, adopt_orphans, die_with_parent, kill, living_processes};
 pub use signals::{
     INTERRUPT, catch_stop_signals, end_quietly_on_closed_pipe, ending_signal, send_signal,
