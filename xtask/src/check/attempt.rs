@@ -66,7 +66,7 @@ pub fn execute(
     let mut command = Command::new(&argv[0]);
     command.args(&argv[1..]).current_dir(&job.directory);
     environment.apply(&mut command);
-    let wants_output_offsets = job.case.as_ref().is_some_and(|case| case.per_process > 1);
+    let wants_output_offsets = job.case.is_some();
     inbox.listen_to(&mut command, Listener { wants_output_offsets, ..Listener::default() })?;
     if !settings.terminal {
         // A file, unlike a pipe, cannot fill up or be held open by a stray grandchild.

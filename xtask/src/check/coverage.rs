@@ -129,9 +129,16 @@ impl Coverage {
         Coverage { files, ..Coverage::default() }
     }
 
-    pub fn add_zeros(&mut self, file: &Path, lines: Vec<u32>) {
-        for line in lines {
-            self.files.entry(file.into()).or_default().lines.entry(line).or_default();
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.keys().map(PathBuf::as_path)
+    }
+
+    /// `lines` are one function's, in order.
+    pub fn add_zeros_unless_counted(&mut self, file: &Path, lines: &[u32]) {
+        let (Some(first), Some(last)) = (lines.first(), lines.last()) else { return };
+        let counted = &mut self.files.entry(file.into()).or_default().lines;
+        if counted.range(first..=last).next().is_none() {
+            counted.extend(lines.iter().map(|line| (*line, 0)));
         }
     }
 

@@ -131,7 +131,7 @@ pub fn run_stages(job: &Job<'_>, stem: &str) -> Result<Attempt> {
             (false, _) => "the intercept layer was never loaded".into(),
             (true, 0) => format!("{} injected", text::count(injected, "program")),
             (true, _) => format!(
-                "{} injected; {passed_over} cannot be, not being built from source once and with success",
+                "{} injected; {passed_over} cannot be, being made from IL, linked, failing to build or built in several ways",
                 text::count(injected, "program")
             ),
         };

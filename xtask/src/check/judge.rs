@@ -7,6 +7,8 @@ use crate::error::Result;
 use crate::host::process::Ending;
 use crate::text;
 
+pub const SKIPPED_BY_FRAMEWORK: &str = "its framework skipped it";
+
 /// What a job's command did.
 pub struct Evidence<'a> {
     pub ending: &'a Ending,
@@ -97,7 +99,7 @@ fn decide(job: &Job<'_>, evidence: &Evidence<'_>, observed: &Attempt) -> Result<
 fn reason_to_skip(job: &Job<'_>, evidence: &Evidence<'_>) -> Result<Option<String>> {
     let (settings, ending) = (&job.planned.check.settings, evidence.ending);
     Ok(match ending {
-        Ending::Exited(_) if evidence.is_skipped => Some("its framework skipped it".into()),
+        Ending::Exited(_) if evidence.is_skipped => Some(SKIPPED_BY_FRAMEWORK.into()),
         Ending::Exited(code) if settings.skip_code.map(i32::from) == Some(*code) => {
             Some(format!("it {ending}"))
         }

@@ -143,8 +143,8 @@ impl Schedule<'_> {
         let mut batch = vec![first];
         let Some(case) = &self.jobs[first].case else { return batch };
         while let Some(job) = self.pending.get(position).map(|index| &self.jobs[*index])
-            && job.case.as_ref().is_some_and(|it| Arc::ptr_eq(&it.program, &case.program))
-            && batch.len() < case.per_process
+            && job.case.as_ref().is_some_and(|it| Arc::ptr_eq(&it.suite, &case.suite))
+            && batch.len() < case.suite.per_process
         {
             match job.foregone {
                 Some(_) => position += 1,

@@ -21,7 +21,7 @@ fn is_pattern(word: &str) -> bool {
 }
 
 /// What is selected, sharded and remembered: a check, or one of its cases.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Unit {
     /// Its position in the plan.
     pub check: usize,

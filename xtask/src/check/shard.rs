@@ -69,7 +69,8 @@ impl Shard {
         };
         let weigh = |unit: Unit| (seconds.get(&unit.name).unwrap_or(&usual).max(1e-3), unit);
         let mut weighted: Vec<_> = units.into_iter().map(weigh).collect();
-        weighted.sort_by(|a, b| b.0.total_cmp(&a.0));
+        // By name too, as a program may list its cases in another order on each machine.
+        weighted.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
         let mut loads = vec![0.0_f64; self.count.min(weighted.len())];
         let mut ours = Vec::new();
         for (weight, unit) in weighted {

@@ -49,12 +49,12 @@ pub fn count_as_zero(coverage: &mut Coverage, sources: &SourceFiles<'_>) -> Resu
     // Without the host's options, what these files include may have other lines than it had in the run.
     coverage.merge(compiled.only(&files));
 
+    // The compiler leaves out a `static` or `inline` function that nothing calls.
+    files
+        .extend(coverage.files().filter(|file| cacl_sources::is_kernel_file(file)).map(Into::into));
     for file in &files {
-        if !coverage.has(file) {
-            coverage.add_zeros(
-                file,
-                statement_lines(&cacl_sources::read_text(file).unwrap_or_default()),
-            );
+        for lines in function_bodies(&cacl_sources::read_text(file).unwrap_or_default()) {
+            coverage.add_zeros_unless_counted(file, &lines);
         }
     }
     Ok(())
@@ -103,10 +103,11 @@ fn add_modules(
     Ok(())
 }
 
-/// An estimate for a file that does not compile alone: the lines in a function's body that have a
-/// semicolon, outside comments and directives.
-fn statement_lines(text: &str) -> Vec<u32> {
-    let (mut found, mut in_comment, mut in_directive) = (Vec::new(), false, false);
+/// An estimate of the code in each function: its lines that have a semicolon or end it, outside
+/// comments and directives.
+fn function_bodies(text: &str) -> Vec<Vec<u32>> {
+    let (mut found, mut body, mut in_comment, mut in_directive) =
+        (Vec::new(), Vec::new(), false, false);
     let (mut depth, mut in_function, mut previous) = (0usize, false, b' ');
     for (number, line) in (1..).zip(cacl_sources::lines(text)) {
         let is_directive = in_directive || line.trim_start().starts_with('#');
@@ -125,8 +126,13 @@ fn statement_lines(text: &str) -> Vec<u32> {
                     in_function = if depth == 0 { previous == b')' } else { in_function };
                     depth += 1;
                 }
+                (_, b'}', _) if depth == 1 && in_function => {
+                    body.push(number);
+                    found.push(std::mem::take(&mut body));
+                    depth = 0;
+                }
                 (_, b'}', _) => depth = depth.saturating_sub(1),
-                (_, b';', _) if depth > 0 && in_function => found.push(number),
+                (_, b';', _) if depth > 0 && in_function => body.push(number),
                 _ => {}
             }
             previous = byte;

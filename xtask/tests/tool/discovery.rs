@@ -85,23 +85,33 @@ const AWKWARD_NAMES: [&str; 7] = [
     "is killed",
 ];
 
-fn assert_awkward_names_work(framework: &str, head: &str) {
-    let project = cpp_project(
-        framework,
-        head,
-        AWKWARD_NAMES.map(|name| format!("TEST_CASE(\"{name}\")")),
-        "",
-        "",
+/// `may` and `must` are how a case is marked as allowed and as bound to fail.
+fn assert_awkward_names_work(framework: &str, head: &str, [may, must]: [&str; 2]) {
+    let tail = format!(
+        "TEST_CASE(\"x may\" {may}) {{ CHECK(false); }}\nTEST_CASE(\"x must\" {must}) {{ CHECK(true); }}\n\
+         TEST_CASE(\"x star*\") {{}}\nTEST_CASE(\"x starry\") {{ CHECK(false); }}"
     );
+    let cases = AWKWARD_NAMES.map(|name| format!("TEST_CASE(\"{name}\")"));
+    let project = cpp_project(framework, head, cases, &tail, "");
     let names = AWKWARD_NAMES.map(|name| name.replace("\\\\", "\\").replace("\\\"", "\""));
     assert_each_case_is_a_check(&project, names.each_ref().map(String::as_str));
+    for check in ["alone", "shared"] {
+        let results = |cases| {
+            project
+                .cacl(&["check", &format!("{check}/x {cases}")])
+                .results()
+                .join(",")
+                .replace(&format!("{check}/x "), "")
+        };
+        assert_eq!(results("m*"), "FAIL must,PASS may");
+        assert_eq!(results("s*"), "FAIL starry,PASS star*");
+    }
 }
 
 #[test]
 fn catch2_cases_are_checks() {
-    let head = "#if __has_include(<catch2/catch.hpp>)\n#define CATCH_CONFIG_MAIN\n#define CATCH_CONFIG_DISABLE_MATCHERS\n#include <catch2/catch.hpp>\n\
-                #else\n#include <catch2/catch_amalgamated.cpp>\n#endif\n";
-    assert_awkward_names_work("catch2", head);
+    let head = "#define CATCH_CONFIG_MAIN\n#define CATCH_CONFIG_DISABLE_MATCHERS\n#include <catch2/catch.hpp>\n";
+    assert_awkward_names_work("catch2", head, [", \"[!mayfail]\"", ", \"[!shouldfail]\""]);
 }
 
 #[test]
@@ -109,6 +119,7 @@ fn doctest_cases_are_checks() {
     assert_awkward_names_work(
         "doctest",
         "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest/doctest.h>\n",
+        ["* doctest::may_fail()", "* doctest::should_fail()"],
     );
 }
 
@@ -140,6 +151,10 @@ fn libtest_cases_are_checks() {
     );
     run.says("t::e: the program ended before the case did")
         .says("shared/t::g: its framework skipped it");
+    project
+        .cacl(&["check", "shared/t::[ag]", "--", "--nocapture", "--include-ignored"])
+        .ok()
+        .says("2 passed");
 }
 
 #[test]

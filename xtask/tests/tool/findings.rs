@@ -129,11 +129,13 @@ fn kernel_files_that_nothing_built_count_as_zero_unless_sources_narrows_them() {
     );
     let needs_host = "struct S { int a; };\nkernel void k(global T *out) {\n  /* a;\n b; */\n  out[0] = 1; // c;\n}\n";
     project.write("old/needs-host.cl", needs_host);
+    project.write("cl/k.cl", format!("{KERNELS}static int unused(int x) {{\n  return x;\n}}\n"));
     project.write("cl/macros.cl", "#define TWICE(x) { \\\n x; x; }\n");
     project.cacl(&["check", "--coverage", "all.info"]).ok().never_says("macros.cl");
     let all = project.read("all.info");
     assert!(all.contains("alone.cl\nBRDA:2,0,0,-\nBRDA:2,0,1,-\nDA:2,0\nDA:3,0\n"), "{all}");
-    assert!(all.contains("needs-host.cl\nDA:5,0\nBRF"), "{all}");
+    assert!(all.contains("needs-host.cl\nDA:5,0\nDA:6,0\nBRF"), "{all}");
+    assert!(all.contains("DA:17,0\n"), "{all}");
     for glob in ["old/*.cl", "old", "old/**"] {
         let run = project.cacl(&["check", "--coverage", "some.info", "--sources", glob]).ok();
         run.says("needs-host.cl").says("cl/k.cl").never_says("alone.cl");

@@ -1,15 +1,16 @@
 //! How each test framework is asked to list its cases, and to run some of them.
 
 use crate::manifest::Framework;
-use crate::text::words;
 
-const CATCH2_V2_LISTING: &[&str] = &["--list-test-names-only"];
+const CATCH2_V2_LISTING: &[&str] = &["--list-test-names-only", "--order decl"];
 
 /// Flags to try in turn. Each major version of Catch2 refuses the other's.
 pub fn listings(framework: Framework) -> &'static [&'static [&'static str]] {
     match framework {
         Framework::Gtest => &[&["--gtest_list_tests"]],
-        Framework::Catch2 => &[CATCH2_V2_LISTING, &["--list-tests", "--verbosity", "quiet"]],
+        Framework::Catch2 => {
+            &[CATCH2_V2_LISTING, &["--list-tests", "--verbosity quiet", "--order decl"]]
+        }
         Framework::Doctest => &[&["--list-test-cases", "--no-colors"]],
         Framework::Libtest => &[&["--list"]],
     }
@@ -72,32 +73,64 @@ pub fn is_disabled(framework: Framework, name: &str, command: &[String]) -> bool
         && !command.iter().any(|word| word.starts_with("--gtest_also_run_disabled_tests"))
 }
 
-/// The flags that run these cases, and make the program say where each one ends.
-pub fn selection(framework: Framework, names: &[&str]) -> Vec<String> {
+/// Catch2 and doctest have no way to escape these in a filter.
+pub fn has_wildcard(framework: Framework, name: &str) -> bool {
+    matches!(framework, Framework::Catch2 | Framework::Doctest) && name.contains(['*', '?'])
+}
+
+/// Whether a name, taken as a filter, may select another case.
+pub fn also_selects(name: &str, other: &str) -> bool {
+    let other = other.to_lowercase();
+    name.to_lowercase().split(['*', '?']).all(|part| other.contains(part))
+}
+
+/// Adds flags, each perhaps with a value after a space. Catch2 and libtest refuse a flag that is
+/// given twice, so the user's own stays in its place.
+pub fn with_flags(program: &[String], flags: &[&str]) -> Vec<String> {
+    let is_given = |flag: &str| {
+        let name = flag.split(' ').next().unwrap_or(flag);
+        let alias = match name {
+            "--durations" => "-d",
+            "--verbosity" => "-v",
+            "--nocapture" => "--no-capture",
+            _ => name,
+        };
+        program.iter().any(|word| [name, alias].contains(&word.split('=').next().unwrap_or(word)))
+    };
+    let added = flags.iter().filter(|flag| !is_given(flag)).flat_map(|flag| flag.split(' '));
+    program.iter().cloned().chain(added.map(Into::into)).collect()
+}
+
+/// The command that runs these cases in the order of the listing, and says where each one ends.
+pub fn command(framework: Framework, program: &[String], names: &[&str]) -> Vec<String> {
     let escaped = |special: &str| {
         let escape = |c: char| special.contains(c).then_some('\\').into_iter().chain([c]);
-        Vec::from_iter(names.iter().map(|name| String::from_iter(name.chars().flat_map(escape))))
-            .join(",")
+        let names = names.iter().map(|name| String::from_iter(name.chars().flat_map(escape)));
+        Vec::from_iter(names).join(",")
     };
-    match framework {
-        Framework::Gtest => words![format!("--gtest_filter={}", names.join(":"))],
+    let (flags, filter): (&[&str], Vec<String>) = match framework {
+        Framework::Gtest => (&[], vec![format!("--gtest_filter={}", names.join(":"))]),
         Framework::Catch2 => {
             let list = escaped("\\,[]\"~");
             // Otherwise it would be taken for a flag.
             let guard = if list.starts_with(['-', '/']) { "\\" } else { "" };
-            words!["--durations", "yes", format!("{guard}{list}")]
+            (&["--durations yes", "--order decl"], vec![format!("{guard}{list}")])
         }
-        Framework::Doctest => {
-            words![
-                "--duration=true",
-                "--case-sensitive=true",
-                format!("--test-case={}", escaped("\\,"))
-            ]
-        }
+        Framework::Doctest => (
+            &["--duration=true", "--case-sensitive=true"],
+            vec![format!("--test-case={}", escaped("\\,"))],
+        ),
         // With one thread, each case's output comes between its name and its result.
-        Framework::Libtest => {
-            let flags = ["--test-threads=1", "--nocapture", "--exact"];
-            flags.iter().chain(names).map(ToString::to_string).collect()
-        }
-    }
+        Framework::Libtest => (
+            &["--test-threads 1", "--nocapture", "--exact"],
+            names.iter().map(ToString::to_string).collect(),
+        ),
+    };
+    [with_flags(program, flags), filter].concat()
+}
+
+/// libtest's threads would mix the output of the cases in one process.
+pub fn can_share(framework: Framework, program: &[String]) -> bool {
+    framework != Framework::Libtest
+        || !program.iter().any(|word| word.starts_with("--test-threads"))
 }

@@ -24,6 +24,8 @@ pub struct Transcript {
     pub cases: HashMap<String, Finished>,
     /// Set if the output shows that a case was cut short or never ran.
     pub why_incomplete: Option<&'static str>,
+    /// How many cases Catch2's summary says have failed, unless some were allowed to.
+    failures_in_summary: Option<usize>,
 }
 
 /// What a line says.
@@ -35,6 +37,7 @@ enum Event<'a> {
     /// doctest's last word on the case that has just ended, for one that may or must fail.
     Amended(Verdict),
     Summary,
+    Failures(usize),
     NothingRan,
 }
 
@@ -70,6 +73,7 @@ impl Transcript {
                         .get_mut(&latest)
                         .into_iter()
                         .for_each(|case| case.verdict = verdict),
+                    Event::Failures(count) => transcript.failures_in_summary = Some(count),
                     Event::Summary => started = Some(String::new()),
                     Event::NothingRan => {
                         transcript.why_incomplete = Some("the program did not run the case")
@@ -80,6 +84,13 @@ impl Transcript {
             open = started.unwrap_or(open);
         }
         transcript
+    }
+
+    /// Catch2 prints the same for a case that may fail as for one that must not, and nothing for
+    /// one that should have failed. So its verdicts hold only if its summary agrees.
+    pub fn has_sure_verdicts(&self, framework: Framework) -> bool {
+        let failed = self.cases.values().filter(|case| case.verdict == Verdict::Failed).count();
+        framework != Framework::Catch2 || self.failures_in_summary == Some(failed)
     }
 }
 
@@ -142,6 +153,10 @@ fn catch2(line: &str) -> Option<Event<'_>> {
     match line {
         _ if line.ends_with(": FAILED:") => Some(Event::Remark(Verdict::Failed)),
         _ if line.ends_with(": SKIPPED:") => Some(Event::Remark(Verdict::Skipped)),
+        _ if line.starts_with("test cases:") && !line.contains("as expected") => {
+            let count = line.split('|').find_map(|part| part.trim().strip_suffix(" failed"));
+            Some(Event::Failures(count.map_or(Some(0), |count| count.parse().ok())?))
+        }
         "No tests ran" => Some(Event::NothingRan),
         _ => timed(line),
     }
