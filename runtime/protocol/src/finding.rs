@@ -21,10 +21,16 @@ pub struct Finding {
     /// Related accesses, such as the other side of a race.
     pub notes: Vec<Note>,
     pub count: u64,
+    /// Other places with the same text, which the program may have come from instead.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub twins: Vec<Place>,
+    /// Its kind is advisory, but the run fails on it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub promoted: bool,
     /// The tests that it came from, or else the command lines of its processes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<String>,
-    /// See [`Listener::wants_output_offsets`](crate::Listener::wants_output_offsets).
+    /// See [`Listener::log`](crate::Listener::log).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output_offset: Option<u64>,
 }
@@ -64,6 +70,9 @@ pub struct Note {
 }
 
 impl Finding {
+    pub const TWIN_NOTE: &str =
+        "the same text is here too, and the program may have come from either";
+
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
         Finding {
             kind,
@@ -76,6 +85,8 @@ impl Finding {
             size: None,
             notes: Vec::new(),
             count: 1,
+            twins: Vec::new(),
+            promoted: false,
             tests: Vec::new(),
             output_offset: None,
         }
@@ -177,7 +188,7 @@ fn write_entry(
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let level = if self.kind.is_advisory() { "warning" } else { "error" };
+        let level = if self.kind.is_advisory() && !self.promoted { "warning" } else { "error" };
         let headline = format_args!("{level}[{}]: {}", self.kind, self.message);
         write_entry(f, self.place.as_ref(), headline, self.work_item)?;
         if let Some(kernel) = &self.kernel {
@@ -196,6 +207,9 @@ impl fmt::Display for Finding {
             writeln!(f)?;
             let headline = format_args!("note: {}", note.message);
             write_entry(f, note.place.as_ref(), headline, note.work_item)?;
+        }
+        for twin in &self.twins {
+            write!(f, "\n{twin}: note: {}", Finding::TWIN_NOTE)?;
         }
         Ok(())
     }

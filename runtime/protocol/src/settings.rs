@@ -41,7 +41,7 @@ pub struct Listener {
     pub memory: Option<SharedMemoryId>,
     /// The tool shows the findings at the end, so the runtime need not.
     pub shows_findings: bool,
-    /// Findings and launches say how long the standard output was when they were enqueued. That
-    /// tells the tool which of the test cases in one process they belong to.
-    pub wants_output_offsets: bool,
+    /// The file that standard output goes to. Findings and launches then say how long it was when
+    /// they were enqueued, which tells the tool which test case of a process they belong to.
+    pub log: Option<PathBuf>,
 }

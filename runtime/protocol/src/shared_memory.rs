@@ -21,6 +21,7 @@ const LINE_BYTES: usize = 16 << 20;
 struct Contents {
     key: AtomicU64,
     findings: AtomicU64,
+    is_abandoned: AtomicU64,
     slots_used: AtomicU64,
     bytes_used: AtomicU64,
     slots: [AtomicU64; SLOTS],
@@ -78,6 +79,20 @@ impl SharedMemory {
     /// How many finding records the processes have tried to write.
     pub fn findings(&self) -> &AtomicU64 {
         &self.contents().findings
+    }
+
+    /// For the tool: whether a process that has loaded the runtime is still alive.
+    pub fn is_in_use(&self) -> bool {
+        self.segment.is_shared()
+    }
+
+    /// Says that the tool will read no more.
+    pub fn abandon(&self) {
+        self.contents().is_abandoned.store(1, Relaxed);
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.contents().is_abandoned.load(Relaxed) != 0
     }
 
     /// Returns the first of `count` new counters, unless there is no room.

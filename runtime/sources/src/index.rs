@@ -1,7 +1,7 @@
 //! The pieces of all the project's files, and the search for them in a program.
 
 use crate::piece::{ANCHOR_BYTES, Piece, pieces_of};
-use crate::source_map::{SourceMap, Span};
+use crate::source_map::{SourceMap, Span, renumbered};
 use crate::text::{Squeezed, placed, read_text};
 use crate::twins::{self, Hints};
 use crate::{Search, is_kernel_file};
@@ -62,8 +62,9 @@ impl Index {
         self.files.contains(path)
     }
 
-    /// Gives each part of a program to the largest piece that covers it.
-    pub fn trace(&self, text: &str, hints: &Hints<'_>) -> SourceMap<'_> {
+    /// Gives each part of a program to the largest piece that covers it. The map is for the places
+    /// that `#line` directives put in the file `alias`, or else for the rest.
+    pub fn trace(&self, text: &str, alias: Option<&str>, hints: &Hints<'_>) -> SourceMap<'_> {
         let program = Squeezed::new(&placed(text));
         let mut found = Vec::from_iter(self.find_in(&program.bytes));
         found.sort_by_key(|(_, entries)| Reverse(entries[0].piece.size()));
@@ -82,7 +83,7 @@ impl Index {
                 }
             }
         }
-        SourceMap::new(text, program, spans)
+        SourceMap::new(program, spans, renumbered(text, alias))
     }
 
     fn find_in(&self, program: &[u8]) -> BTreeMap<Extent, Vec<&Entry>> {

@@ -1,12 +1,13 @@
 //! Rewrites the places in findings and coverage to the files that a user can open.
 
 use crate::index::Index;
+use crate::source_map::line_directive;
 use crate::{Hints, Search, SourceMap, Spot, lines, read_text};
-use cacl_protocol::{Finding, Note, Place};
+use cacl_protocol::{Finding, Place};
 use std::path::{Path, PathBuf};
 use std::{fs, sync::OnceLock};
 
-/// How many twins a finding names.
+/// How many other places with the same text a finding names.
 const MAX_TWINS: usize = 3;
 
 pub struct Locator {
@@ -34,31 +35,38 @@ impl Locator {
         Locator { search, index: OnceLock::new() }
     }
 
-    /// `text` is what the host passed under that name, if it came from memory.
-    pub fn trace(&self, name: &str, text: Option<&str>, hints: &Hints<'_>) -> Traced<'_> {
+    /// `texts` are the sources that the host passed in memory, by name.
+    pub fn trace(&self, name: &str, texts: &[(String, String)], hints: &Hints<'_>) -> Traced<'_> {
         let index = self.index.get_or_init(|| Index::new(&self.search));
+        let of_text = |text: String, alias, copy| Traced::Text {
+            map: index.trace(&text, alias, hints),
+            text,
+            copy,
+        };
+        if let Some((_, text)) = texts.iter().rfind(|(known, _)| known == name) {
+            return of_text(text.clone(), None, None);
+        }
         let bases = self.search.roots.iter().take(1).map(PathBuf::as_path).chain([hints.directory]);
-        let mut paths = bases.map(|base| normalised(&base.join(name)));
-        let copy = paths.find(|path| text.is_none() && path.is_file());
-        match (text.map(String::from).or_else(|| read_text(copy.as_ref()?)), copy) {
-            (_, Some(path)) if index.has_file(&path) => Traced::File(path),
-            (Some(text), copy) => Traced::Text { map: index.trace(&text, hints), text, copy },
-            (None, _) => Traced::Unknown,
+        let has_alias =
+            |text: &str| lines(text).filter_map(line_directive).any(|(_, file)| file == Some(name));
+        match bases.map(|base| normalised(&base.join(name))).find(|path| path.is_file()) {
+            Some(path) if index.has_file(&path) => Traced::File(path),
+            Some(path) => {
+                read_text(&path).map_or(Traced::Unknown, |text| of_text(text, None, Some(path)))
+            }
+            None => {
+                let aliased = texts.iter().rfind(|(_, text)| has_alias(text));
+                aliased.map_or(Traced::Unknown, |(_, text)| of_text(text.clone(), Some(name), None))
+            }
         }
     }
 
-    /// `text_of` gives the text behind a name, for those that came from memory.
-    pub fn locate(
-        &self,
-        finding: &mut Finding,
-        text_of: &dyn Fn(&str) -> Option<String>,
-        hints: &Hints<'_>,
-    ) {
+    pub fn locate(&self, finding: &mut Finding, texts: &[(String, String)], hints: &Hints<'_>) {
         let mut twins = Vec::new();
         for place in finding.places_mut() {
             let Some(name) = place.file.clone() else { continue };
             let (line, column) = (place.line, place.column);
-            match self.trace(&name, text_of(&name).as_deref(), hints) {
+            match self.trace(&name, texts, hints) {
                 Traced::File(path) => move_to(place, Spot { file: &path, line, column }),
                 Traced::Text { text, map, copy } => match &map.spots(line, column)[..] {
                     [spot, others @ ..] => {
@@ -76,7 +84,7 @@ impl Locator {
                 Traced::Unknown => {}
             }
         }
-        finding.notes.extend(twins);
+        finding.twins.extend(twins);
     }
 
     /// Writes a program that is in no file to one, under a name such as `blur-5c1e09aa.cl`.
@@ -109,9 +117,6 @@ fn move_to(place: &mut Place, Spot { file, line, column }: Spot<'_>) {
     (place.file, place.line, place.column) = (Some(file.display().to_string()), line, column);
 }
 
-fn twin(place: &Place, spot: Spot<'_>) -> Note {
-    let mut place = place.clone();
-    move_to(&mut place, spot);
-    let message = "the same text is here too, and the program may have come from either".into();
-    Note { message, place: Some(Place { text: None, ..place }), work_item: None }
+fn twin(place: &Place, Spot { file, line, column }: Spot<'_>) -> Place {
+    Place { file: Some(file.display().to_string()), line, column, text: None, ..place.clone() }
 }

@@ -35,8 +35,12 @@ pub struct SourceMap<'a> {
 }
 
 impl<'a> SourceMap<'a> {
-    pub(crate) fn new(text: &str, program: Squeezed, spans: BTreeMap<usize, Span<'a>>) -> Self {
-        SourceMap { program, spans, renumbered: renumbered(text) }
+    pub(crate) fn new(
+        program: Squeezed,
+        spans: BTreeMap<usize, Span<'a>>,
+        renumbered: FxHashMap<u32, u32>,
+    ) -> Self {
+        SourceMap { program, spans, renumbered }
     }
 
     /// The line of the program's text that the compiler calls `line`.
@@ -77,26 +81,23 @@ impl<'a> SourceMap<'a> {
         let (start, span) = self.spans.range(index..).next()?;
         (span.fragment > 0 && is_on_line(*start)).then_some((span, 0))
     }
-
-    /// The files that gave the program some of its text.
-    pub fn files(&self) -> impl Iterator<Item = &'a Path> {
-        self.spans.values().map(|span| span.entries[0].file.as_path())
-    }
 }
 
-/// Follows `#line N`. Where numbers repeat, the later line wins, as the user's text comes after a
-/// host's prelude. After a directive that names a file, the compiler reports that file instead.
-fn renumbered(text: &str) -> FxHashMap<u32, u32> {
-    let (mut moved, mut next) = (FxHashMap::default(), None::<u32>);
+/// The number and the file of `#line 7 "blur.cl"`, or of a preprocessor's `# 7 "blur.cl"`.
+pub fn line_directive(line: &str) -> Option<(u32, Option<&str>)> {
+    let operands = line.trim_start().strip_prefix('#')?.trim_start().trim_start_matches("line");
+    Some((operands.split_whitespace().next()?.parse().ok()?, operands.split('"').nth(1)))
+}
+
+/// Follows the `#line` directives for the file that they call `name`, or for the program itself.
+/// Where numbers repeat, the later line wins, as the user's text comes after a host's prelude.
+pub fn renumbered(text: &str, name: Option<&str>) -> FxHashMap<u32, u32> {
+    let (mut moved, mut next, mut current) = (FxHashMap::default(), None::<u32>, None);
     for (real, line) in (1..).zip(lines(text)) {
-        let directive = line.trim_start().strip_prefix('#').map(str::trim_start);
-        match directive.and_then(|it| it.strip_prefix("line")) {
-            Some(operands) if operands.contains('"') => break,
-            Some(operands) => {
-                next = operands.split_whitespace().next().and_then(|it| it.parse().ok())
-            }
+        match line_directive(line) {
+            Some((number, file)) => (next, current) = (Some(number), file.or(current)),
             None => {
-                moved.extend(next.map(|number| (number, real)));
+                moved.extend(next.filter(|_| current == name).map(|number| (number, real)));
                 next = next.map(|number| number.saturating_add(1));
             }
         }

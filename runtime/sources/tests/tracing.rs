@@ -26,7 +26,7 @@ fn locate(files: &[(&str, &str)], program: &str, test: &str) -> Vec<String> {
         Locator::new(Search { roots: vec![root.path().into()], saved, ..Search::default() });
     locator.locate(
         &mut finding,
-        &|_| Some(program.into()),
+        &[("blur.cl".into(), program.into())],
         &Hints { test, directory: root.path() },
     );
     let place = finding.place.as_ref().unwrap();
@@ -35,7 +35,11 @@ fn locate(files: &[(&str, &str)], program: &str, test: &str) -> Vec<String> {
         "{place:?}"
     );
     let prefix = format!("{}/", root.path().display());
-    finding.places().map(|place| place.to_string().replace(&prefix, "")).collect()
+    finding
+        .places()
+        .chain(&finding.twins)
+        .map(|place| place.to_string().replace(&prefix, ""))
+        .collect()
 }
 
 #[test]

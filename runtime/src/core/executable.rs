@@ -56,7 +56,7 @@ impl Executable {
         self.linked.variable_bytes()
     }
 
-    pub fn text(&self, name: &str) -> Option<String> {
+    fn text(&self, name: &str) -> Option<String> {
         let (_, bytes) = self.texts.iter().find(|(known, _)| known == name)?;
         Some(String::from_utf8_lossy(bytes).into())
     }

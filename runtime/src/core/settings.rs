@@ -24,6 +24,18 @@ pub struct Settings {
     pub command_line: String,
 }
 
+impl Settings {
+    /// For a tool that shows the findings itself: whether it has ended without waiting for this process.
+    pub fn listener_has_left(&self) -> bool {
+        self.listener.shows_findings && self.memory.as_ref().is_some_and(SharedMemory::is_abandoned)
+    }
+
+    /// Whether the tool is sure to show the findings, so that this process need not.
+    pub fn is_quiet(&self) -> bool {
+        self.listener.shows_findings && self.memory.is_some() && !self.listener_has_left()
+    }
+}
+
 static SETTINGS: OnceLock<Result<Settings, String>> = OnceLock::new();
 
 /// Reads the environment. A bad setting leaves the process without a platform: carrying on without

@@ -66,8 +66,8 @@ pub fn execute(
     let mut command = Command::new(&argv[0]);
     command.args(&argv[1..]).current_dir(&job.directory);
     environment.apply(&mut command);
-    let wants_output_offsets = job.case.is_some();
-    inbox.listen_to(&mut command, Listener { wants_output_offsets, ..Listener::default() })?;
+    let cases_log = job.case.as_ref().map(|_| log.clone().into());
+    inbox.listen_to(&mut command, Listener { log: cases_log, ..Listener::default() })?;
     if !settings.terminal {
         // A file, unlike a pipe, cannot fill up or be held open by a stray grandchild.
         let open = || File::options().create(true).append(true).open(&log).cannot("create", &log);

@@ -22,6 +22,8 @@ pub struct Coverage {
     files: BTreeMap<PathBuf, Counts>,
     /// Programs with code that is in no file of the project, as they were saved.
     generated: BTreeSet<PathBuf>,
+    /// Names in line information that lead to no text.
+    unknown: BTreeSet<String>,
     /// A file that was credited, and another one with the same text.
     twins: BTreeSet<(PathBuf, PathBuf)>,
 }
@@ -57,7 +59,7 @@ impl Coverage {
     /// memory, by name.
     pub fn of_program(
         counts: &[(Counter, u64)],
-        texts: &HashMap<String, String>,
+        texts: &[(String, String)],
         locator: &Locator,
         hints: &Hints<'_>,
     ) -> Self {
@@ -65,8 +67,7 @@ impl Coverage {
         let (mut decisions, mut generated) = (HashMap::<_, Vec<_>>::new(), BTreeSet::new());
         for (counter, count) in counts.iter().filter(|(counter, _)| counter.line > 0) {
             let name = &*counter.file;
-            let text = texts.get(name).map(String::as_str);
-            let traced = &*traces.entry(name).or_insert_with(|| locator.trace(name, text, hints));
+            let traced = &*traces.entry(name).or_insert_with(|| locator.trace(name, texts, hints));
             for column in &counter.columns {
                 let Some((file, line)) = coverage.origin(traced, counter.line, *column) else {
                     generated.insert(name);
@@ -87,10 +88,16 @@ impl Coverage {
                 *total = (*total).max(*count);
             }
         }
-        let save = |name: &str| texts.get(name).and_then(|text| locator.save(name, text));
-        coverage
-            .generated
-            .extend(generated.into_iter().map(|name| save(name).unwrap_or(name.into())));
+        for name in generated {
+            let saved = match &traces[name] {
+                Traced::Text { text, .. } => locator.save(name, text),
+                _ => None,
+            };
+            match saved {
+                Some(path) => coverage.generated.insert(path),
+                None => coverage.unknown.insert(name.into()),
+            };
+        }
         coverage
     }
 
@@ -117,6 +124,7 @@ impl Coverage {
             add_up(&mut counts.branches, more.branches);
         }
         self.generated.extend(other.generated);
+        self.unknown.extend(other.unknown);
         self.twins.extend(other.twins);
     }
 
@@ -183,6 +191,10 @@ impl Coverage {
                 text::count(self.generated.len(), "program"),
                 sources.locator.search.saved.display()
             );
+        }
+        if let Some(first) = self.unknown.first() {
+            let count = text::count(self.unknown.len(), "source");
+            summary += &format!("left out: {count} that cannot be found, such as {first}\n");
         }
         Ok(summary)
     }

@@ -37,8 +37,11 @@ impl Failures {
         for job in jobs {
             let check = &job.planned.check.name.text;
             if let Some(known) = units.get_mut(check) {
+                // Its cases are known now, and those that did not run must still do so.
+                if let Some(case) = job.case.as_ref().filter(|_| known.remove(check)) {
+                    known.extend(case.suite.names.iter().map(|name| format!("{check}/{name}")));
+                }
                 known.remove(&job.unit_name());
-                known.remove(check);
             }
         }
         for (job, outcome) in jobs.iter().zip(outcomes) {

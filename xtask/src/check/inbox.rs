@@ -38,6 +38,11 @@ impl Inbox {
         Ok(())
     }
 
+    /// Whether a process that reports here is still alive.
+    pub fn is_in_use(&self) -> bool {
+        self.memory.as_ref().is_some_and(SharedMemory::is_in_use)
+    }
+
     fn files(&self, extension: &str) -> impl Iterator<Item = Utf8PathBuf> {
         let paths = files::entries(&self.directory).into_iter();
         paths.filter(move |path| path.extension() == Some(extension))
@@ -54,6 +59,7 @@ impl Inbox {
 
     /// Reads everything, and removes the directory. Details come first, as they have the sources.
     pub fn collect(self, job: &Job<'_>) -> Records {
+        self.memory.iter().for_each(SharedMemory::abandon);
         let mut reader = Reader::new(job, self.memory.as_ref());
         let in_memory = self.memory.as_ref().map(SharedMemory::lines).unwrap_or_default();
         let in_memory = || in_memory.split(|byte| *byte == b'\n').map(Vec::from);

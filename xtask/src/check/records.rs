@@ -3,7 +3,8 @@
 use super::{Coverage, Job, findings};
 use cacl_protocol::{Counter, Detail, Finding, Record, SharedMemory, Suppression};
 use cacl_sources::Hints;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -46,6 +47,11 @@ impl Records {
         self.launches.values().sum()
     }
 
+    /// Whether a process launched kernels while its output was not going to the log.
+    pub fn has_unplaced_launches(&self) -> bool {
+        self.launches.contains_key(&None)
+    }
+
     /// Takes out what happened while the output had one of these lengths.
     pub fn split_off(&mut self, has_length: impl Fn(u64) -> bool) -> Records {
         let belongs = |offset: Option<u64>| offset.is_some_and(&has_length);
@@ -61,15 +67,15 @@ impl Records {
 pub struct Reader<'a> {
     job: &'a Job<'a>,
     memory: Option<&'a SharedMemory>,
-    /// The programs that hosts passed as strings, by name.
-    texts: HashMap<String, String>,
+    /// The programs that hosts passed as strings, by name, in the order of their arrival.
+    texts: Vec<(String, String)>,
     arrived: u64,
     records: Records,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(job: &'a Job<'a>, memory: Option<&'a SharedMemory>) -> Self {
-        Reader { job, memory, texts: HashMap::new(), arrived: 0, records: Records::default() }
+        Reader { job, memory, texts: Vec::new(), arrived: 0, records: Records::default() }
     }
 
     fn counts_from(&self, slot: usize) -> impl Iterator<Item = u64> + use<'a> {
@@ -79,7 +85,7 @@ impl<'a> Reader<'a> {
 
     pub fn detail(&mut self, detail: Detail) {
         match detail {
-            Detail::Source { name, text } => drop(self.texts.insert(name, text)),
+            Detail::Source { name, text } => self.texts.push((name, text)),
             Detail::Counters { counters, first_slot, test, directory } => {
                 let counts: Vec<_> =
                     counters.into_iter().zip(self.counts_from(first_slot)).collect();
@@ -113,14 +119,11 @@ impl<'a> Reader<'a> {
         let printed = Finding { tests: Vec::new(), ..finding.clone() };
         self.records.printed.insert(printed.to_string());
         // The runtime has traced the places, unless it could not read the project's files.
-        let is_traced = |file: &String| std::path::Path::new(file).is_absolute();
-        let is_unquoted = finding.places().any(|place| place.file.is_some())
-            && finding.places().all(|place| place.text.is_none());
-        if is_unquoted || !finding.places().flat_map(|place| &place.file).all(is_traced) {
+        if finding.places().flat_map(|place| &place.file).any(|file| Path::new(file).is_relative())
+        {
             let test = finding.tests.concat();
             let hints = Hints { test: &test, directory: self.job.directory.as_std_path() };
-            let text_of = |name: &str| self.texts.get(name).cloned();
-            self.job.sources.locator.locate(&mut finding, &text_of, &hints);
+            self.job.sources.locator.locate(&mut finding, &self.texts, &hints);
         }
         let rules = self.job.suppressions.iter().filter(|rule| rule.matches(&finding));
         match Vec::from_iter(rules.cloned()) {

@@ -160,8 +160,15 @@ impl Setting<'_> {
         if !rules.is_empty() {
             environment.set(env::SUPPRESS, self.json_or_its_file(&rules)?);
         }
-        let flag = conditions.device.as_ref().map(|device| device.value.clone());
-        let profile = settings.device.clone().overlaid(flag.unwrap_or_default());
+        let mut profile = settings.device.clone();
+        if let Some(flag) = &conditions.device {
+            // The manifest's profile replaces the variable's.
+            if profile == DeviceProfile::default() {
+                profile =
+                    inherited(env::DEVICE, |text| serde_json::from_str(text))?.unwrap_or_default();
+            }
+            profile = profile.overlaid(flag.value.clone());
+        }
         if profile != DeviceProfile::default() {
             environment.set(env::DEVICE, serde_json::to_string(&profile).map_err(Error::failed)?);
         }

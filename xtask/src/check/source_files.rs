@@ -76,8 +76,8 @@ fn expand(pattern: &str) -> Result<Vec<Utf8PathBuf>> {
 
 /// The top of the project around a directory, which may be a CMake build tree or a folder of tests.
 fn root_without_manifest(here: &Utf8Path) -> Utf8PathBuf {
-    const MARKS: [&str; 6] =
-        [".git", "CMakeLists.txt", "Cargo.toml", "pyproject.toml", "setup.py", "meson.build"];
+    const MARKS: [&str; 5] =
+        ["CMakeLists.txt", "Cargo.toml", "pyproject.toml", "setup.py", "meson.build"];
     let is_marked = |directory: &&Utf8Path| MARKS.iter().any(|mark| directory.join(mark).exists());
     let cmake_source = |directory: &Utf8Path| {
         let cache = files::read_output(directory.join("CMakeCache.txt"));
@@ -86,12 +86,10 @@ fn root_without_manifest(here: &Utf8Path) -> Utf8PathBuf {
         path.map(Utf8PathBuf::from).filter(|path| path.is_dir())
     };
     let start = here.ancestors().find_map(cmake_source).unwrap_or(here.into());
-    let mut root = start.as_path();
-    for directory in start.ancestors().skip_while(|it| !is_marked(it)).take_while(is_marked) {
-        root = directory;
-        if directory.join(".git").exists() {
-            break;
-        }
-    }
-    root.into()
+    // Some people keep their whole home in git.
+    let is_home =
+        |directory: &Utf8Path| crate::host::variable("HOME").is_some_and(|home| directory == home);
+    let repository = start.ancestors().find(|directory| directory.join(".git").exists());
+    let marked = || start.ancestors().skip_while(|it| !is_marked(it)).take_while(is_marked).last();
+    repository.filter(|directory| !is_home(directory)).or_else(marked).unwrap_or(&start).into()
 }

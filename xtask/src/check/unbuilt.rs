@@ -9,7 +9,6 @@ use cacl_clc::{Compiler, Options, Request, Source, Stage};
 use cacl_protocol::{Record, env};
 use cacl_sources::Hints;
 use camino::Utf8PathBuf;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 /// Each `[[kernel]]` has a module already. Other kernel files are compiled here, so that their
@@ -94,8 +93,12 @@ fn add_modules(
         for text in files::entries(&reports).into_iter().map(files::read_output) {
             for record in text.lines().flat_map(serde_json::from_str) {
                 if let Record::Coverage(file) = record {
-                    let (counts, texts) = (file.counters(), HashMap::new());
-                    coverage.merge(Coverage::of_program(&counts, &texts, &sources.locator, &hints));
+                    coverage.merge(Coverage::of_program(
+                        &file.counters(),
+                        &[],
+                        &sources.locator,
+                        &hints,
+                    ));
                 }
             }
         }

@@ -147,7 +147,10 @@ pub fn tidy_suppression(rule: Suppression) -> Result<Suppression, String> {
         return Err("a suppression needs `kind`, `kernel`, `file` or `line`".into());
     }
     let file = rule.file.map(|path| path.replace('\\', "/").trim_start_matches("./").into());
-    Ok(Suppression { file, ..rule })
+    match file.as_deref() {
+        Some("") => Err("the `file` of a suppression cannot be empty".into()),
+        _ => Ok(Suppression { file, ..rule }),
+    }
 }
 
 fn file_to_clean(value: Value<'_>, roots: [&Utf8Path; 2]) -> Result<Utf8PathBuf> {

@@ -28,19 +28,20 @@ pub fn other_drivers(projects: &[Project], conditions: &Conditions) -> Result<Ve
         ));
         return Err(error.help("use --link loader".to_owned()));
     }
-    if !conditions.icd.is_empty() && !conditions.detect.is_empty() {
-        eprintln!(
-            "warning: only cacl's own runtime detects anything, so --detect has no effect on another driver"
-        );
-    }
     let mut drivers = Vec::new();
     for path in &conditions.icd {
         Driver::each_in(path, |driver| {
             if !projects[0].toolchain.platform.is_cross() {
                 let probed = driver.probe(&Environment::default(), &[]);
-                probed.map_err(|error| {
+                let devices = probed.map_err(|error| {
                     Error::usage(format_args!("--icd {path}: {}", error.message))
                 })?;
+                if !conditions.detect.is_empty() && devices.iter().any(|it| it.platform != "cacl") {
+                    eprintln!(
+                        "warning: only cacl's own runtime detects anything, so --detect has no effect on {}",
+                        driver.origin
+                    );
+                }
             }
             drivers.push(driver);
             Ok(())

@@ -15,7 +15,12 @@ use crate::{files, text};
 use cacl_protocol::{Listener, env};
 use camino::Utf8PathBuf;
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// How long `run` waits for the processes that its command leaves behind.
+const WAIT_FOR_ANY: Duration = Duration::from_secs(2);
+/// The same, while one of them has the runtime loaded.
+const WAIT_FOR_OPENCL: Duration = Duration::from_secs(60);
 
 fn open(shared: &Shared, args: &EnvironmentArgs) -> Result<Project> {
     Project::open(
@@ -123,6 +128,11 @@ pub fn run(shared: &Shared, args: &RunArgs) -> Result {
         ..job
     };
     coverage.iter().for_each(|_| job.environment.set(env::COVERAGE, 1));
+    if !project.manifest.at.file().is_file() && shared.link.is_empty() {
+        // Every loader finds the driver through OCL_ICD_VENDORS. With this variable too, the one in
+        // PyOpenCL's wheels lists the platform twice, and a suite runs each test twice.
+        job.environment.remove("OCL_ICD_FILENAMES");
+    }
 
     let (ending, last) = execute(&job)?;
     report::show_findings(
@@ -160,19 +170,22 @@ fn execute(job: &Job<'_>) -> Result<(Ending, Attempt)> {
     inbox.listen_to(&mut command, Listener { shows_findings: true, ..Listener::default() })?;
 
     let (started, mut kernels) = (Instant::now(), String::new());
+    signals::watch();
+    let spared = descendants::living(&[]);
+    descendants::adopt_orphans();
     let ending = match job.timeout {
         None => process::run_in_foreground(command),
-        Some(_) => {
-            signals::watch();
-            let spared = descendants::living(&[]);
-            descendants::adopt_orphans();
-            let ending =
-                process::run(command, job.timeout, true, || kernels = inbox.running_kernels());
-            descendants::kill(&spared);
-            ending
-        }
+        Some(_) => process::run(command, job.timeout, true, || kernels = inbox.running_kernels()),
     };
     let time = started.elapsed();
+    if job.timeout.is_some() {
+        descendants::kill(&spared);
+    } else if !await_survivors(&spared, &inbox) {
+        // They are not killed, as they may be servers that the user wants.
+        eprintln!(
+            "warning: the command left processes running; they print their own findings, which cannot fail this run"
+        );
+    }
     let observed = check::observe(job, &inbox.collect(job));
     let bad_ending = (!matches!(ending, Ending::Exited(0))).then(|| format!("{ending}{kernels}"));
     let found =
@@ -185,4 +198,26 @@ fn execute(job: &Job<'_>) -> Result<(Ending, Attempt)> {
         _ => Status::Failed,
     };
     Ok((ending, Attempt { status, reason, time, ..observed }))
+}
+
+/// Waits for the processes that the command left behind, as they may yet make findings. Returns
+/// whether all have ended.
+fn await_survivors(spared: &[i32], inbox: &Inbox) -> bool {
+    let (started, mut has_told) = (Instant::now(), false);
+    // A script may be between two of its OpenCL programs, so each one renews the short wait.
+    let mut last_use = started;
+    while !descendants::living(spared).is_empty() {
+        if inbox.is_in_use() {
+            last_use = Instant::now();
+            if started.elapsed() > WAIT_FOR_ANY && !std::mem::replace(&mut has_told, true) {
+                eprintln!("cacl: waiting for an OpenCL process that the command left running");
+            }
+        }
+        let is_over = last_use.elapsed() > WAIT_FOR_ANY || started.elapsed() > WAIT_FOR_OPENCL;
+        if is_over || signals::received().is_some() {
+            return false;
+        }
+        std::thread::sleep(signals::POLL);
+    }
+    true
 }

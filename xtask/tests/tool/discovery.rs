@@ -23,6 +23,8 @@ const RESULTS: [(&str, u64); 7] = [
     ("failed", 0),
 ];
 const PRELUDE: &str = r#"#include <csignal>
+#include <cstdio>
+#include <cstdlib>
 extern "C" int run_kernel(const char *, const char *);
 #define LAUNCH(name) run_kernel("kernel void good(global int *x) { x[get_global_id(0)] = 1; }" \
                                 "kernel void bad(global int *x) { x[16] = 1; }", #name);
@@ -89,6 +91,7 @@ const AWKWARD_NAMES: [&str; 7] = [
 fn assert_awkward_names_work(framework: &str, head: &str, [may, must]: [&str; 2]) {
     let tail = format!(
         "TEST_CASE(\"x may\" {may}) {{ CHECK(false); }}\nTEST_CASE(\"x must\" {must}) {{ CHECK(true); }}\n\
+         TEST_CASE(\"x quits\") {{ exit(0); }}\nstatic int banner = puts(\"Using device X\");\n\
          TEST_CASE(\"x star*\") {{}}\nTEST_CASE(\"x starry\") {{ CHECK(false); }}"
     );
     let cases = AWKWARD_NAMES.map(|name| format!("TEST_CASE(\"{name}\")"));
@@ -104,6 +107,7 @@ fn assert_awkward_names_work(framework: &str, head: &str, [may, must]: [&str; 2]
                 .replace(&format!("{check}/x "), "")
         };
         assert_eq!(results("m*"), "FAIL must,PASS may");
+        assert_eq!(results("q*"), "FAIL quits");
         assert_eq!(results("s*"), "FAIL starry,PASS star*");
     }
 }
@@ -136,7 +140,7 @@ fn libtest_cases_are_checks() {
             #[test] fn b() { println!("ok"); assert_eq!(1, 2) }
             #[test] fn c() { launch("bad") }
             #[test] #[should_panic] fn d() { panic!() }
-            #[test] fn e() { std::process::exit(0) }
+            #[test] fn e() { println!("setup ok"); std::process::exit(0) }
             #[test] fn ee() { launch("good") }
             #[test] fn f() { raise(9) }
             #[test] #[ignore = "slow"] fn g() {}
@@ -166,6 +170,10 @@ fn gtest_cases_are_checks_that_can_be_selected_sharded_and_run_again() {
         struct Size : testing::TestWithParam<int> {};
         TEST_P(Size, Fits) {}
         INSTANTIATE_TEST_SUITE_P(All, Size, testing::Values(1, 2));
+        struct Torn : testing::Test { static void TearDownTestSuite() { FAIL(); } };
+        TEST_F(Torn, Down) {}
+        static auto &listeners = testing::UnitTest::GetInstance()->listeners();
+        static bool is_silent = getenv("SILENT") && listeners.Release(listeners.default_result_printer());
         static bool spoilt;
         TEST(Pair, Spoils) { spoilt = true; }
         TEST(Pair, Suffers) { if (spoilt) abort(); }"#;
@@ -201,12 +209,40 @@ fn gtest_cases_are_checks_that_can_be_selected_sharded_and_run_again() {
         .exits(1)
         .says("Suffers: was killed by SIGABRT, but only in a process");
 
+    assert_eq!(
+        results(&["shared/Torn.*", "shared/Blur.B"]),
+        "FAIL shared/Blur.B,FAIL shared/Torn.Down"
+    );
+    assert_eq!(results(&["alone/Blur.A", "--", "--gtest_repeat=0"]), "FAIL alone/Blur.A");
+    project.cacl_with(&[("GTEST_BRIEF", "1")], &["check", "alone/More.Skips"]).exits(3);
+    let silent = ["check", "shared/Blur.[AB]", "shared/More.Skips"];
+    assert_eq!(
+        project.cacl_with(&[("SILENT", "1")], &silent).results(),
+        ["FAIL shared/Blur.B", "PASS shared/Blur.A", "SKIP shared/More.Skips"]
+    );
+
     project.write("mended", "");
     assert_eq!(
         results(&["--rerun-failed", "*/More.*"]),
         "PASS alone/More.Mended,PASS shared/More.Mended"
     );
     project.cacl(&["check", "--rerun-failed", "*/More.*"]).exits(3);
+
+    let keys = "discover = 'gtest'\ncases-per-process = 9\n";
+    project.tool("cp", &["build/bin/suite", "build/bin/kept"]).ok();
+    project.manifest(
+        &(check("piped", "test -z \"$BROKEN\" && kept $0 | cat", keys)
+            + &check("ends", "kept $0; echo LEAKED", &format!("{keys}fail-pattern = 'LEAKED'"))),
+    );
+    assert_eq!(results(&["piped/Blur.[AC]"]), "FAIL piped/Blur.C,PASS piped/Blur.A");
+    assert_eq!(results(&["ends/Blur.[AD]"]), "FAIL ends/Blur.A,FAIL ends/Blur.D");
+    project
+        .cacl_with(&[("BROKEN", "1")], &["check", "piped", "--list"])
+        .exits(1)
+        .says("asked for its cases");
+    project.cacl_with(&[("BROKEN", "1")], &["check", "piped"]).exits(1);
+    project.cacl(&["check", "piped/Blur.A"]).ok();
+    assert_eq!(results(&["--rerun-failed", "piped/Blur.[AD]"]), "PASS piped/Blur.D");
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn a_leak_is_a_warning_unless_asked() {
         "[check-defaults]\ndetect = 'all'",
     );
     project.cacl(&["check"]).ok().says("warning[leak]");
-    project.cacl(&["check", "--fail-on", "leak"]).exits(1).says("(leak)");
+    project.cacl(&["check", "--fail-on", "leak"]).exits(1).says("(leak)").says("error[leak]");
 }
 
 #[test]

@@ -248,3 +248,52 @@ fn run_takes_a_device_a_time_limit_and_a_least_number_of_launches() {
         .says("timed out after 3 s while running kernel `spin`");
     assert_eq!(project.json("r.json")["checks"][0]["status"], "timed-out");
 }
+
+#[test]
+fn a_rule_drops_only_what_it_names() {
+    let project = with_host(&[("vendor/k.cl", KERNELS)]);
+    let run = |rule, script| project.cacl(&["run", "--suppress", rule, "--", "sh", "-c", script]);
+    run(r#"{"line": 6}"#, "(echo; cat k.cl) | ./host /dev/stdin bad").exits(1);
+    run(r#"{"file": "vendor/k.cl"}"#, "./host k.cl bad").exits(1).says("unused suppression");
+    run(r#"{"file": "vendor/k.cl"}"#, "./host vendor/k.cl bad").ok();
+    run(r#"{"file": ""}"#, "true").exits(2).says("cannot be empty");
+    run("[]", "./host k.cl bad; ./host vendor/k.cl bad").exits(1).says("2 findings");
+}
+
+#[test]
+fn a_line_directive_or_a_gap_below_the_repositorys_root_does_not_hide_the_file() {
+    let project = with_host(&[(".git/HEAD", ""), ("lib/tests/CMakeLists.txt", "")]);
+    let script = "cd ../..; (echo '#line 100 \"gone.cl\"'; cat k.cl) | ./host /dev/stdin bad";
+    let mut command =
+        project.command(CACL, &["run", "--coverage", "c.info", "--", "sh", "-c", script]);
+    let run = Run::of(command.current_dir(project.path("lib/tests"))).exits(1);
+    run.says("projét/k.cl:5:29: error").says("50.0%").never_says("left out");
+}
+
+#[test]
+fn a_process_that_outlives_the_command_is_awaited_or_else_prints_its_own_findings() {
+    let project = with_host(&[]);
+    // The host makes its finding only once cacl has said that it is waiting.
+    let patient = "import ctypes, time\nrun = ctypes.CDLL('./librunner.so').run_kernel\n\
+        text = open('k.cl', 'rb').read()\nrun(text, b'good')\nopen('up', 'w')\n\
+        while 'waiting' not in open('err.txt').read(): time.sleep(0.02)\nrun(text, b'bad')";
+    project.write("patient.py", patient);
+    project.write("start.sh", "python3 patient.py & until test -e up; do sleep 0.01; done");
+    project.tool("sh", &["-c", "\"$0\" run -- sh start.sh 2> err.txt", CACL]).exits(1);
+    assert!(project.read("err.txt").contains("k.cl:5:29: error[out-of-bounds]"));
+
+    let script =
+        "(until test -e go; do sleep 0.05; done; ./host k.cl bad; touch done) > late.txt 2>&1 &";
+    let run = project.cacl(&["run", "--", "sh", "-c", script]);
+    project.write("go", "");
+    run.ok().says("left processes running");
+    wait_until("it ends", || project.has("done"));
+    assert!(project.read("late.txt").contains("error[out-of-bounds]"));
+}
+
+#[test]
+fn without_a_manifest_only_one_variable_names_the_driver() {
+    let (project, inherited) = (Sandbox::empty(), [("OCL_ICD_FILENAMES", "libpocl.so.2")]);
+    project.cacl_with(&inherited, &["run", "env"]).says("_VENDORS=").never_says("_FILENAMES=");
+    project.cacl(&["run", "--link", "loader", "env"]).says("OCL_ICD_FILENAMES=");
+}

@@ -39,16 +39,11 @@ impl Segment {
 
     /// Fails unless the segment has exactly this size.
     pub fn attach(id: SegmentId, size: usize) -> io::Result<Self> {
-        // SAFETY: all zeros is a valid `shmid_ds`, which the first call fills in. The second maps
-        // the segment where nothing else is.
-        let address = unsafe {
-            let mut status: libc::shmid_ds = std::mem::zeroed();
-            libc::shmctl(id, libc::IPC_STAT, &mut status);
-            if status.shm_segsz != size {
-                return Err(io::ErrorKind::NotFound.into());
-            }
-            libc::shmat(id, std::ptr::null(), 0)
-        };
+        if status(id).shm_segsz != size {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        // SAFETY: a null address maps the segment where nothing else is.
+        let address = unsafe { libc::shmat(id, std::ptr::null(), 0) };
         let address = NonNull::new(address.cast()).filter(|_| address as isize != -1);
         Ok(Segment { id, address: address.ok_or_else(io::Error::last_os_error)? })
     }
@@ -59,6 +54,21 @@ impl Segment {
 
     pub fn address(&self) -> NonNull<u8> {
         self.address
+    }
+
+    /// Whether it is mapped anywhere else too.
+    pub fn is_shared(&self) -> bool {
+        status(self.id).shm_nattch > 1
+    }
+}
+
+/// All zeros if there is no such segment.
+fn status(id: SegmentId) -> libc::shmid_ds {
+    // SAFETY: all zeros is a valid `shmid_ds`, which the call fills in.
+    unsafe {
+        let mut status = std::mem::zeroed();
+        libc::shmctl(id, libc::IPC_STAT, &mut status);
+        status
     }
 }
 

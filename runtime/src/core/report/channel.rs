@@ -3,10 +3,10 @@
 use crate::core::settings::settings;
 use crate::os::FileId;
 use cacl_protocol::{Detail, Record};
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// A file of this process's own in the report directory, made at first use.
@@ -25,7 +25,7 @@ impl ReportFile {
 
     /// After one failure the file is left alone, as it may end in half a line.
     pub fn write(&mut self, write: impl FnOnce(&File) -> io::Result<()>) -> Result<(), &io::Error> {
-        if self.failure.is_none() {
+        if self.failure.is_none() && !settings().listener_has_left() {
             self.failure = self.file().and_then(write).err();
         }
         self.failure.as_ref().map_or(Ok(()), Err)
@@ -61,7 +61,7 @@ impl ReportFile {
     }
 
     fn append(&mut self, line: serde_json::Result<String>) -> Result<(), String> {
-        if settings().report_dir.is_none() {
+        if settings().report_dir.is_none() || settings().listener_has_left() {
             return Ok(());
         }
         let line = line.map_err(|error| error.to_string())? + "\n";
@@ -77,8 +77,6 @@ impl ReportFile {
 pub struct Channel {
     records: ReportFile,
     details: ReportFile,
-    /// The hash of the text that was last sent under each name.
-    sources: BTreeMap<String, u64>,
     has_warned: bool,
 }
 
@@ -87,7 +85,6 @@ impl Channel {
         Channel {
             records: ReportFile::new("jsonl"),
             details: ReportFile::new("details"),
-            sources: BTreeMap::new(),
             has_warned: false,
         }
     }
@@ -107,11 +104,10 @@ impl Channel {
         self.warn_once(outcome);
     }
 
-    pub fn source(&mut self, name: &str, text: &[u8]) {
-        let hash = xxhash_rust::xxh3::xxh3_64(text);
-        if settings().report_dir.is_some() && self.sources.insert(name.into(), hash) != Some(hash) {
+    pub fn sources(&mut self, texts: &[(String, Arc<[u8]>)]) {
+        for (name, text) in texts.iter().filter(|_| settings().report_dir.is_some()) {
             let text = String::from_utf8_lossy(text).into();
-            self.detail(&Detail::Source { name: name.into(), text });
+            self.detail(&Detail::Source { name: name.clone(), text });
         }
     }
 

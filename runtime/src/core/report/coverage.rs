@@ -23,7 +23,7 @@ impl Counting {
         let memory = settings().memory.as_ref();
         let first_slot = memory.and_then(|memory| memory.reserve_slots(counters.len()));
         let mut reports = lock(&REPORTS);
-        texts.iter().for_each(|(name, text)| reports.channel.source(name, text));
+        reports.channel.sources(texts);
         match first_slot {
             Some(first_slot) => {
                 let directory = super::origin::directory();

@@ -4,9 +4,10 @@ use super::channel::Channel;
 use super::origin::{self, Origin};
 use super::{REPORTS, notify, print};
 use crate::core::{context::Context, executable::Executable, lock, process, settings::settings};
-use cacl_protocol::{Detail, Finding, Kind, OnFinding, Record};
+use cacl_protocol::{Detail, Finding, Kind, OnFinding, Record, Suppression};
 use cacl_sources::{Hints, Locator};
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 /// Failed calls whose reasons differ only in their numbers could otherwise fill the memory.
 const MAX_API_ERROR_SITES: usize = 1000;
@@ -35,6 +36,13 @@ pub struct Findings {
     pub fail_process: bool,
 }
 
+enum Fate {
+    Suppressed,
+    Repeated,
+    /// With its text.
+    New(String),
+}
+
 /// Returns whether the finding must fail its command.
 pub fn report(
     finding: Finding,
@@ -46,11 +54,17 @@ pub fn report(
     let mut guard = lock(&REPORTS);
     let reports = &mut *guard;
     let (findings, channel) = (&mut reports.findings, &mut reports.channel);
-    let Some(news) = findings.add(finding, origin, executable, channel) else { return false };
+    let finding = Finding { promoted: is_error && finding.kind.is_advisory(), ..finding };
+    let fate = findings.add(finding, origin, executable, channel);
+    if matches!(fate, Fate::Suppressed) {
+        return false;
+    }
     let must_fail = is_error && settings().on_finding == OnFinding::Fail;
     findings.fail_process |= must_fail;
     drop(guard);
-    news.iter().for_each(|text| notify(context, text));
+    if let Fate::New(text) = fate {
+        notify(context, &text);
+    }
     if is_error && settings().on_finding == OnFinding::Abort {
         process::abort();
     }
@@ -69,73 +83,52 @@ impl Findings {
         }
     }
 
-    /// Records an occurrence. Returns `None` if it is suppressed, and otherwise the text to show,
-    /// unless that has been shown already.
+    /// Records one occurrence.
     fn add(
         &mut self,
         finding: Finding,
         origin: &Origin,
         executable: Option<&Executable>,
         channel: &mut Channel,
-    ) -> Option<Option<String>> {
-        if self.is_suppressed(&finding, channel) {
-            return None;
+    ) -> Fate {
+        // A bare line number means one of the user's file, which is not known yet.
+        if self.is_suppressed(&finding, |rule| rule.line.is_none() || rule.file.is_some(), channel)
+        {
+            return Fate::Suppressed;
         }
         let (key, count) = (finding.site(), finding.count);
         let is_new = !self.sites.contains_key(&key);
         if is_new {
             self.api_error_sites += usize::from(finding.kind == Kind::ApiError);
             if finding.kind == Kind::ApiError && self.api_error_sites > MAX_API_ERROR_SITES {
-                return Some(None);
+                return Fate::Repeated;
             }
             let finding = Finding { count: 0, ..self.locate(finding, origin, executable, channel) };
-            // Only now can a rule that names the user's file match.
-            let is_kept = !self.is_suppressed(&finding, channel);
+            let is_kept = !self.is_suppressed(&finding, |_| true, channel);
             let site = is_kept.then(|| Site { finding, origin: origin.clone(), repeats: None });
             self.sites.insert(key.clone(), site);
         }
-        let site = self.sites.get_mut(&key)?.as_mut()?;
+        let Some(Some(site)) = self.sites.get_mut(&key) else { return Fate::Suppressed };
         if !is_new && site.origin == *origin {
             site.finding.count = site.finding.count.saturating_add(count);
-            site.repeats = site.repeats.map(|repeats| repeats.saturating_add(count));
-            return Some(None);
+            site.note_repeats(count);
+            return Fate::Repeated;
         }
         let is_new_test = is_new || site.origin.test != origin.test;
-        site.record(channel);
-        (site.origin, site.finding.count) = (origin.clone(), count);
-        let (text, cause, kind) =
-            (site.finding.to_string(), site.finding.cause(), site.finding.kind);
-        // Recorded at once, because a program with such a bug may never reach its exit.
-        let is_delivered = site.record(channel);
-
-        let settings = settings();
-        let is_error = kind.fails(settings.fail_on);
-        let shown = &mut self.shown[usize::from(!is_error)];
-        // A test runner shows only the failing test's own output, so each such test needs the text.
-        let explains_failure = is_error && settings.on_finding != OnFinding::Report && is_new_test;
-        let is_first = shown.len() <= MAX_SHOWN && shown.insert(cause);
-        let is_shown = is_first && shown.len() <= MAX_SHOWN;
-        if explains_failure || !is_delivered || is_shown && !settings.listener.shows_findings {
-            print(format_args!("{text}"));
-            site.repeats.get_or_insert(0);
-        } else if is_first && !settings.listener.shows_findings {
-            print(format_args!(
-                "cacl: note: after {MAX_SHOWN} findings, further ones are not printed"
-            ));
-        } else {
-            site.repeats = site.repeats.map(|repeats| repeats.saturating_add(count));
-        }
-        if is_error && !is_delivered && settings.memory.is_none() {
-            print(format_args!("cacl: error: ending the process, so that the finding is not lost"));
-            crate::os::exit_as_failure();
-        }
-        Some(is_new.then_some(text))
+        let text = site.announce(origin, count, is_new_test, &mut self.shown, channel);
+        if is_new { Fate::New(text) } else { Fate::Repeated }
     }
 
     /// Also tells the tool which rules are in use.
-    fn is_suppressed(&mut self, finding: &Finding, channel: &mut Channel) -> bool {
+    fn is_suppressed(
+        &mut self,
+        finding: &Finding,
+        applies: impl Fn(&Suppression) -> bool,
+        channel: &mut Channel,
+    ) -> bool {
         let rules = settings().suppressions.iter().enumerate();
-        let matching: Vec<_> = rules.filter(|(_, rule)| rule.matches(finding)).collect();
+        let matching: Vec<_> =
+            rules.filter(|(_, rule)| applies(rule) && rule.matches(finding)).collect();
         for (_, rule) in matching.iter().filter(|(index, _)| self.used_rules.insert(*index)) {
             channel.detail(&Detail::Suppressed((*rule).clone()));
         }
@@ -158,12 +151,16 @@ impl Findings {
         });
         if let Some(locator) = &self.locator {
             let hints = Hints { test: &origin.name(), directory: &origin::directory() };
-            locator.locate(&mut finding, &|name| executable.text(name), &hints);
+            let texts = executable.texts.iter();
+            let texts: Vec<_> = texts
+                .map(|(name, text)| (name.clone(), String::from_utf8_lossy(text).into()))
+                .collect();
+            locator.locate(&mut finding, &texts, &hints);
         }
         // If this process cannot read the project's files, the tool does the same from the text.
-        let is_named = |name: &str| finding.places().any(|it| it.file.as_deref() == Some(name));
-        for (name, text) in executable.texts.iter().filter(|(name, _)| is_named(name)) {
-            channel.source(name, text);
+        if finding.places().flat_map(|place| &place.file).any(|file| Path::new(file).is_relative())
+        {
+            channel.sources(&executable.texts);
         }
         finding
     }
@@ -183,6 +180,49 @@ impl Findings {
 }
 
 impl Site {
+    fn note_repeats(&mut self, count: u64) {
+        self.repeats = self.repeats.map(|repeats| repeats.saturating_add(count));
+    }
+
+    /// Records its first occurrence from an origin, prints it if that is due, and returns its text.
+    fn announce(
+        &mut self,
+        origin: &Origin,
+        count: u64,
+        is_new_test: bool,
+        shown: &mut [BTreeSet<String>; 2],
+        channel: &mut Channel,
+    ) -> String {
+        self.record(channel);
+        (self.origin, self.finding.count) = (origin.clone(), count);
+        let text = self.finding.to_string();
+        // Recorded at once, because a program with such a bug may never reach its exit.
+        let is_delivered = self.record(channel);
+
+        let settings = settings();
+        let is_error = self.finding.kind.fails(settings.fail_on);
+        let shown = &mut shown[usize::from(!is_error)];
+        // A test runner shows only the failing test's own output, so each such test needs the text.
+        let explains_failure = is_error && settings.on_finding != OnFinding::Report && is_new_test;
+        let is_first =
+            !settings.is_quiet() && shown.len() <= MAX_SHOWN && shown.insert(self.finding.cause());
+        if explains_failure || !is_delivered || is_first && shown.len() <= MAX_SHOWN {
+            print(format_args!("{text}"));
+            self.repeats.get_or_insert(0);
+        } else if is_first {
+            print(format_args!(
+                "cacl: note: after {MAX_SHOWN} findings, further ones are not printed"
+            ));
+        } else {
+            self.note_repeats(count);
+        }
+        if is_error && !is_delivered && settings.memory.is_none() {
+            print(format_args!("cacl: error: ending the process, so that the finding is not lost"));
+            crate::os::exit_as_failure();
+        }
+        text
+    }
+
     /// Hands the tool the count that it does not have yet. Returns whether that worked.
     fn record(&mut self, channel: &mut Channel) -> bool {
         let (tests, output_offset) = (vec![self.origin.name()], self.origin.output_offset);

@@ -19,7 +19,7 @@ impl Origin {
         if settings.report_dir.is_none() && settings.on_finding == OnFinding::Report {
             return Origin::default();
         }
-        let output_offset = settings.listener.wants_output_offsets.then(os::stdout_length);
+        let output_offset = settings.listener.log.as_deref().and_then(os::stdout_length);
         Origin { test: super::rust_test::name().or_else(pytest_test), output_offset }
     }
 

@@ -21,10 +21,11 @@ pub fn write_stdout(bytes: &[u8]) {
     }
 }
 
-/// How much has gone to standard output, if that is a file.
-pub fn stdout_length() -> u64 {
+/// How much has gone to standard output, if that is the file `log`.
+pub fn stdout_length(log: &std::path::Path) -> Option<u64> {
     write_stdout(&[]);
-    rustix::fs::fstat(stdio::stdout()).map_or(0, |status| status.st_size as u64)
+    let (output, log) = (rustix::fs::fstat(stdio::stdout()).ok()?, rustix::fs::stat(log).ok()?);
+    ((output.st_dev, output.st_ino) == (log.st_dev, log.st_ino)).then_some(output.st_size as u64)
 }
 
 /// Writes in one piece, and ignores failure. Rust's own handle has a lock, which a `fork` could

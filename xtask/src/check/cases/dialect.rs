@@ -2,14 +2,18 @@
 
 use crate::manifest::Framework;
 
-const CATCH2_V2_LISTING: &[&str] = &["--list-test-names-only", "--order decl"];
+const CATCH2_V2_LISTING: &[&str] = &["--list-test-names-only", "--verbosity high", "--order decl"];
+
+/// These would make GoogleTest skip cases, or hide their results.
+pub const INTERFERING_VARIABLES: [&str; 3] =
+    ["GTEST_BRIEF", "GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"];
 
 /// Flags to try in turn. Each major version of Catch2 refuses the other's.
 pub fn listings(framework: Framework) -> &'static [&'static [&'static str]] {
     match framework {
         Framework::Gtest => &[&["--gtest_list_tests"]],
         Framework::Catch2 => {
-            &[CATCH2_V2_LISTING, &["--list-tests", "--verbosity quiet", "--order decl"]]
+            &[CATCH2_V2_LISTING, &["--list-tests", "--reporter xml", "--order decl"]]
         }
         Framework::Doctest => &[&["--list-test-cases", "--no-colors"]],
         Framework::Libtest => &[&["--list"]],
@@ -32,16 +36,7 @@ pub fn parse_listing(framework: Framework, lines: Vec<String>) -> Vec<String> {
     let lines = lines.iter().map(String::as_str);
     match framework {
         Framework::Gtest => gtest_names(lines),
-        Framework::Catch2 if lines.clone().any(|line| line.starts_with("Error(s) in input")) => {
-            Vec::new()
-        }
-        Framework::Catch2 => {
-            let unquoted = |line: &str| match line.starts_with("\"#") {
-                true => line[1..].trim_end_matches('"').into(),
-                false => line.into(),
-            };
-            lines.filter(|line| !line.is_empty()).map(unquoted).collect()
-        }
+        Framework::Catch2 => lines.filter_map(catch2_name).collect(),
         Framework::Doctest => {
             let is_name = |line: &&str| !line.starts_with("==========");
             lines.skip_while(is_name).skip(1).take_while(is_name).map(Into::into).collect()
@@ -50,6 +45,19 @@ pub fn parse_listing(framework: Framework, lines: Vec<String>) -> Vec<String> {
             lines.filter_map(|line| line.strip_suffix(": test")).map(Into::into).collect()
         }
     }
+}
+
+/// Version 2 prints `NAME<tab>@FILE:LINE`, with quotes if the name starts with `#`. Version 3 prints XML.
+fn catch2_name(line: &str) -> Option<String> {
+    if let Some((name, _)) = line.rsplit_once("\t@") {
+        let quoted = name
+            .strip_prefix('"')
+            .filter(|it| it.starts_with('#'))
+            .and_then(|it| it.strip_suffix('"'));
+        return Some(quoted.unwrap_or(name).into());
+    }
+    let name = line.trim_start().strip_prefix("<Name>")?.strip_suffix("</Name>")?;
+    Some(name.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
 }
 
 /// A suite's line ends in a dot, its cases are indented, and either may have a comment.
@@ -73,15 +81,25 @@ pub fn is_disabled(framework: Framework, name: &str, command: &[String]) -> bool
         && !command.iter().any(|word| word.starts_with("--gtest_also_run_disabled_tests"))
 }
 
-/// Catch2 and doctest have no way to escape these in a filter.
-pub fn has_wildcard(framework: Framework, name: &str) -> bool {
-    matches!(framework, Framework::Catch2 | Framework::Doctest) && name.contains(['*', '?'])
+/// Whether a name, taken as a filter, may select another case. Catch2 and doctest have no way to
+/// escape a wildcard, and Catch2 ignores case.
+pub fn also_selects(framework: Framework, name: &str, other: &str) -> bool {
+    match framework {
+        Framework::Gtest | Framework::Libtest => false,
+        _ if !name.contains('*') && !name.contains('?') => name.eq_ignore_ascii_case(other),
+        _ => name.to_lowercase().split(['*', '?']).all(|part| other.to_lowercase().contains(part)),
+    }
 }
 
-/// Whether a name, taken as a filter, may select another case.
-pub fn also_selects(name: &str, other: &str) -> bool {
-    let other = other.to_lowercase();
-    name.to_lowercase().split(['*', '?']).all(|part| other.contains(part))
+/// Whether the user's own flags make the program report its cases in a way that cacl does not read.
+pub fn has_own_format(framework: Framework, program: &[String]) -> bool {
+    let flags: &[&str] = match framework {
+        Framework::Gtest => &[],
+        Framework::Catch2 => &["-r", "--reporter", "-o", "--out", "-d", "--durations"],
+        Framework::Doctest => &["-r", "--reporters", "-o", "--out", "-q", "--quiet"],
+        Framework::Libtest => &["--format", "-q", "--quiet", "--test-threads"],
+    };
+    program.iter().skip(1).any(|word| flags.contains(&word.split('=').next().unwrap_or(word)))
 }
 
 /// Adds flags, each perhaps with a value after a space. Catch2 and libtest refuse a flag that is
@@ -109,7 +127,14 @@ pub fn command(framework: Framework, program: &[String], names: &[&str]) -> Vec<
         Vec::from_iter(names).join(",")
     };
     let (flags, filter): (&[&str], Vec<String>) = match framework {
-        Framework::Gtest => (&[], vec![format!("--gtest_filter={}", names.join(":"))]),
+        Framework::Gtest => {
+            // Old releases refuse this flag, so it is only used to undo the user's.
+            let is_brief = program.iter().any(|word| word.starts_with("--gtest_brief"));
+            (
+                if is_brief { &["--gtest_brief=0"] } else { &[] },
+                vec![format!("--gtest_filter={}", names.join(":"))],
+            )
+        }
         Framework::Catch2 => {
             let list = escaped("\\,[]\"~");
             // Otherwise it would be taken for a flag.

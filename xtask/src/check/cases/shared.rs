@@ -37,8 +37,10 @@ fn run(jobs: &[&Job<'_>], suite: &Suite) -> Result<Vec<Option<Attempt>>> {
         matches!(process.ending, Ending::Exited(0)) && finished.iter().all(Option::is_some);
     let mut attempts = Vec::new();
     for (job, case) in jobs.iter().zip(&finished) {
-        let part =
-            case.map(|case| judge_part(job, case, all_passed, &mut process.records, &process.log));
+        let part = case.map(|case| {
+            let records = process.records.split_off(|offset| case.range.contains(&offset));
+            judge_part(job, case, all_passed, records, &process.log)
+        });
         let time = process.time / jobs.len() as u32;
         attempts.push(part.transpose()?.map(|attempt| Attempt { time, ..attempt }));
     }
@@ -46,7 +48,8 @@ fn run(jobs: &[&Job<'_>], suite: &Suite) -> Result<Vec<Option<Attempt>>> {
         let running = attempts.iter().position(Option::is_none).unwrap_or(0);
         attempts[running] = Some(Attempt::not_run(Status::Failed, process.ending.to_string()));
     } else {
-        let is_doubtful = !all_passed && !transcript.has_sure_verdicts(suite.framework);
+        let is_doubtful = !all_passed && !transcript.has_sure_verdicts(suite.framework)
+            || process.records.has_unplaced_launches();
         let has_bad_ending =
             is_unexplained(&process.ending, suite, &transcript, is_doubtful, &attempts);
         let rest = observe(jobs[0], &process.records);
@@ -151,13 +154,13 @@ pub fn judge_part(
     job: &Job<'_>,
     case: &Finished,
     all_passed: bool,
-    records: &mut Records,
+    records: Records,
     log: &Utf8Path,
 ) -> Result<Attempt> {
     let has_failed = case.verdict == Verdict::Failed && !all_passed;
     let evidence = Evidence {
         ending: &Ending::Exited(has_failed.into()),
-        records: records.split_off(|offset| case.range.contains(&offset)),
+        records,
         output: Output { log, range: case.range.clone() },
         is_skipped: case.verdict == Verdict::Skipped,
     };

@@ -26,6 +26,8 @@ pub struct Transcript {
     pub why_incomplete: Option<&'static str>,
     /// How many cases Catch2's summary says have failed, unless some were allowed to.
     failures_in_summary: Option<usize>,
+    /// GoogleTest has failed outside any case, as in a suite's tear-down.
+    has_stray_failure: bool,
 }
 
 /// What a line says.
@@ -38,6 +40,7 @@ enum Event<'a> {
     Amended(Verdict),
     Summary,
     Failures(usize),
+    StrayFailure,
     NothingRan,
 }
 
@@ -67,6 +70,9 @@ impl Transcript {
                             case.verdict = verdict;
                         }
                         (start, remarked, latest) = (end, Verdict::Passed, name.into());
+                        if framework == Framework::Gtest {
+                            started = Some(String::new());
+                        }
                     }
                     Event::Amended(verdict) => transcript
                         .cases
@@ -74,6 +80,7 @@ impl Transcript {
                         .into_iter()
                         .for_each(|case| case.verdict = verdict),
                     Event::Failures(count) => transcript.failures_in_summary = Some(count),
+                    Event::StrayFailure => transcript.has_stray_failure = true,
                     Event::Summary => started = Some(String::new()),
                     Event::NothingRan => {
                         transcript.why_incomplete = Some("the program did not run the case")
@@ -83,6 +90,8 @@ impl Transcript {
             }
             open = started.unwrap_or(open);
         }
+        // Until libtest goes on to something else, the last word may have been the test's own.
+        transcript.cases.remove(&open);
         transcript
     }
 
@@ -90,7 +99,8 @@ impl Transcript {
     /// one that should have failed. So its verdicts hold only if its summary agrees.
     pub fn has_sure_verdicts(&self, framework: Framework) -> bool {
         let failed = self.cases.values().filter(|case| case.verdict == Verdict::Failed).count();
-        framework != Framework::Catch2 || self.failures_in_summary == Some(failed)
+        !self.has_stray_failure
+            && (framework != Framework::Catch2 || self.failures_in_summary == Some(failed))
     }
 }
 
@@ -133,6 +143,8 @@ fn gtest<'a>(line: &'a str, open: &'a str) -> Option<Event<'a>> {
     ];
     if let Some(name) = name_after("[ RUN      ] ") {
         Some(Event::Started(name))
+    } else if open.is_empty() && line.ends_with(": Failure") {
+        Some(Event::StrayFailure)
     } else if line.starts_with("[==========] 0 tests") {
         Some(Event::NothingRan)
     } else if line.starts_with("[==========] ") {

@@ -33,7 +33,7 @@ fn location(place: Option<&Place>, root: &Utf8Path) -> Value {
     let mut physical = json!({ "artifactLocation": artifact(file.into(), root) });
     if let Some(Place { file: Some(_), line: line @ 1.., column, text, .. }) = place {
         physical["region"] = json!({ "startLine": line });
-        // Ours counts bytes.
+        // A finding's column counts bytes, and SARIF's counts characters.
         if let Some(before) =
             text.as_ref().and_then(|text| text.get(..column.checked_sub(1)? as usize))
         {
@@ -44,9 +44,11 @@ fn location(place: Option<&Place>, root: &Utf8Path) -> Value {
 }
 
 fn result(finding: &Finding, is_error: bool, root: &Utf8Path) -> Value {
-    let related = finding.notes.iter().enumerate().map(|(id, note)| {
-        let mut related = location(note.place.as_ref(), root);
-        (related["id"], related["message"]) = (id.into(), message(&note.message));
+    let notes = finding.notes.iter().map(|note| (note.place.as_ref(), note.message.as_str()));
+    let twins = finding.twins.iter().map(|twin| (Some(twin), Finding::TWIN_NOTE));
+    let related = notes.chain(twins).enumerate().map(|(id, (place, text))| {
+        let mut related = location(place, root);
+        (related["id"], related["message"]) = (id.into(), message(text));
         related
     });
     let mut text = finding.message.clone();
