@@ -21,12 +21,13 @@ const ARGUMENTS: &[&str] = &[
     "-disable-free",
     "-disable-llvm-verifier",
     "-finclude-default-header",
-    // Declares built-in functions on first use, in place of parsing 18,000 lines of them.
-    "-fdeclare-opencl-builtins",
     "-nostdsysteminc",
     "-cl-kernel-arg-info",
     "-ffp-contract=on",
     "-fno-threadsafe-statics",
+    // C++ for OpenCL has no `typeid`, and clang's calls of program-scope destructors are wrong.
+    "-fno-rtti",
+    "-fno-c++-static-destructors",
     "-debug-info-kind=line-tables-only",
     "-dwarf-version=4",
     "-fdebug-compilation-dir=.",
@@ -39,18 +40,32 @@ const ARGUMENTS: &[&str] = &[
     "-",
 ];
 
+/// When clang declares the built-in functions.
+#[derive(Clone, Copy, PartialEq)]
+pub enum BuiltIns {
+    /// On meeting a name that nothing declares. This is quick, but a function of the program's then
+    /// hides every built-in of its name, where it should be one more overload.
+    OnFirstUse,
+    /// Before the source, by parsing the 18,000 lines of `opencl-c.h`.
+    UpFront,
+}
+
 /// The command reads the source from standard input. Headers are sought in `dirs`, in order.
 pub fn command(
     toolchain: &Toolchain,
     options: &Options,
     extensions: &Extensions<'_>,
     dirs: &[PathBuf],
+    built_ins: BuiltIns,
 ) -> Command {
     let is_cpp = matches!(options.standard, Standard::Cpp10 | Standard::Cpp2021);
     let mut clang = Command::new(&toolchain.clang);
     // For standard input clang first seeks headers in its working directory; this one has none.
     clang.current_dir(toolchain.clang.parent().unwrap_or(Path::new("/")));
     clang.args(ARGUMENTS);
+    if built_ins == BuiltIns::OnFirstUse {
+        clang.arg("-fdeclare-opencl-builtins");
+    }
     // With opaque pointers, these two versions don't say which values are images or samplers.
     if matches!(toolchain.version, 15 | 16) {
         clang.arg("-no-opaque-pointers");
@@ -73,6 +88,8 @@ pub fn prelude(options: &Options, extensions: &Extensions<'_>) -> String {
         &extensions.directives(options),
         // `CL_KERNEL_ATTRIBUTES` gives the type as the source spells it, which the IR doesn't keep.
         "#define vec_type_hint(T) vec_type_hint(T), annotate(\"vec_type_hint.\" #T)\n",
+        // The specification makes `NAN` a constant expression. clang's has these bits, but isn't.
+        "#undef NAN\n#define NAN __builtin_nanf(\"0x3fffff\")\n",
         "#pragma clang diagnostic pop\n",
     ]
     .concat()

@@ -1,11 +1,12 @@
 //! One compilation: use the cache if it has the module, or else run clang and translate its output.
 
 use crate::{
-    Cache, Error, Header, Options, Source, Toolchain, cache, clang,
+    Cache, Error, Header, Options, Source, Toolchain, cache,
+    clang::{self, BuiltIns},
     extensions::Extensions,
     includes::{self, Embedded},
     process, source,
-    translate::{Templates, translate},
+    translate::{Templates, Translated, translate},
 };
 use serde::{Deserialize, Serialize};
 use std::{
@@ -78,13 +79,33 @@ impl Compiler {
         Ok(compiled)
     }
 
+    /// Tries the quick way to declare built-ins, and the slow one if that may have hidden any.
     fn run(&self, request: &Request<'_>, input: &Input) -> Result<Compiled, Error> {
+        let quick = match self.attempt(request, input, BuiltIns::OnFirstUse) {
+            Ok(Attempt { compiled, hides_built_ins: false }) => return Ok(compiled),
+            outcome => outcome.map(|attempt| attempt.compiled),
+        };
+        let slow = self.attempt(request, input, BuiltIns::UpFront).map(|attempt| attempt.compiled);
+        // If both fail, the log with fewer errors is the one that is nearer the cause.
+        let errors = |outcome: &Result<Compiled, Error>| {
+            outcome.as_ref().map_or_else(|log| log.to_string().matches("error: ").count(), |_| 0)
+        };
+        if slow.is_ok() || errors(&slow) < errors(&quick) { slow } else { quick }
+    }
+
+    fn attempt(
+        &self,
+        request: &Request<'_>,
+        input: &Input,
+        built_ins: BuiltIns,
+    ) -> Result<Attempt, Error> {
         let extensions = Extensions::new(request.extensions);
         let embedded = (!request.headers.is_empty()).then(|| Embedded::write(request.headers));
         let embedded = embedded.transpose()?;
         let first = embedded.iter().map(|e| e.search_dir.clone());
         let dirs: Vec<_> = first.chain(input.search_dirs.iter().cloned()).collect();
-        let command = clang::command(&self.toolchain, request.options, &extensions, &dirs);
+        let command =
+            clang::command(&self.toolchain, request.options, &extensions, &dirs, built_ins);
         let prelude = clang::prelude(request.options, &extensions);
         let finished = process::run(command, &[prelude.as_bytes(), &input.text].concat())?;
 
@@ -96,16 +117,20 @@ impl Compiler {
             includes.retain(|file| !file.starts_with(embedded.root.path()));
         }
         match translate(&String::from_utf8_lossy(&finished.output), input.templates) {
-            Ok(words) => Ok(Compiled {
-                words,
-                log,
-                name: input.name.clone(),
-                shadows: includes::shadows(&includes, &input.search_dirs),
-                includes,
-            }),
+            Ok(Translated { words, hides_built_ins }) => {
+                let (name, shadows) =
+                    (input.name.clone(), includes::shadows(&includes, &input.search_dirs));
+                let compiled = Compiled { words, log, name, includes, shadows };
+                Ok(Attempt { compiled, hides_built_ins })
+            }
             Err(refusal) => Err(Error::Failed(log + &refusal.log(&input.name))),
         }
     }
+}
+
+struct Attempt {
+    compiled: Compiled,
+    hides_built_ins: bool,
 }
 
 /// The log of a clang that wrote no module. If it found an error, its own messages say all.

@@ -5,10 +5,10 @@ use crate::ir::Space;
 use crate::kernel::Shared;
 use crate::spirv;
 use crate::variables::Variables;
-use crate::{BuildError, Kernel, Module};
+use crate::{BuildError, Kernel, Launch, Module, OutOfResources, Outcome, Range};
 use cacl_protocol::Counter;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Once};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BuildOptions {
@@ -17,6 +17,9 @@ pub struct BuildOptions {
 
 pub struct LinkedModules {
     kernels: Vec<Arc<Kernel>>,
+    /// The kernels that construct C++ objects at program scope.
+    initialisers: Vec<Arc<Kernel>>,
+    initialised: Once,
     counters: Vec<Counter>,
     shared: Arc<Shared>,
 }
@@ -29,8 +32,12 @@ impl LinkedModules {
         let shared = Arc::new(Shared { variables: Variables::new(linked.variables)?, counts });
         let kernel =
             |(signature, function)| Arc::new(Kernel::new(signature, function, shared.clone()));
+        let (initialisers, kernels) =
+            linked.kernels.into_iter().map(kernel).partition(|it| it.signature().is_initialiser);
         Ok(LinkedModules {
-            kernels: linked.kernels.into_iter().map(kernel).collect(),
+            kernels,
+            initialisers,
+            initialised: Once::new(),
             counters: linked.counters,
             shared,
         })
@@ -38,6 +45,33 @@ impl LinkedModules {
 
     pub fn kernels(&self) -> &[Arc<Kernel>] {
         &self.kernels
+    }
+
+    pub fn has_initialisers(&self) -> bool {
+        !self.initialisers.is_empty()
+    }
+
+    /// Runs one of `kernels`. The first launch runs the initialisers before it, each as one
+    /// work-item, and takes their findings and output as its own. Other launches wait for them.
+    ///
+    /// # Safety
+    /// As for [`Kernel::run`].
+    pub unsafe fn run(&self, kernel: &Kernel, launch: &Launch) -> Result<Outcome, OutOfResources> {
+        let mut earlier = Vec::new();
+        self.initialised.call_once_force(|_| {
+            let range = Range { dimensions: 1, offset: [0; 3], global: [1; 3], local: [1; 3] };
+            let single = Launch { range, arguments: &[], ..*launch };
+            // SAFETY: they take no arguments, and the caller vouches for the reachable memory.
+            earlier.extend(self.initialisers.iter().map(|it| unsafe { it.run(&single) }));
+        });
+        let earlier: Vec<Outcome> = earlier.into_iter().collect::<Result<_, _>>()?;
+        // SAFETY: as the caller promises.
+        let mut outcome = unsafe { kernel.run(launch) }?;
+        for Outcome { findings, printed } in earlier.into_iter().rev() {
+            outcome.findings.splice(..0, findings);
+            outcome.printed.splice(..0, printed);
+        }
+        Ok(outcome)
     }
 
     /// The size of the variables in global memory.

@@ -11,6 +11,8 @@ pub struct Signature {
     pub required_sub_group_size: Option<u32>,
     /// How many sub-groups a work-group must have.
     pub required_sub_groups: Option<u32>,
+    /// It constructs C++ objects at program scope, and is not for the application to launch.
+    pub is_initialiser: bool,
     /// The `__attribute__`s as OpenCL C spells them, with spaces between.
     pub attributes: String,
     /// Bytes of `local` variables, without those passed as arguments.

@@ -149,8 +149,11 @@ fn clGetProgramInfo(program: Handle<Program>, name: cl_program_info) -> Result<I
         (CL_PROGRAM_BINARIES, _) => Info::Binaries(binaries().collect()),
         (CL_PROGRAM_NUM_KERNELS, _) => Info::of(program.kernel_names()?.len()),
         (CL_PROGRAM_KERNEL_NAMES, _) => Info::text(program.kernel_names()?.join(";")),
-        (CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, _) => {
-            program.kernel_names().map(|_| Info::of(false))?
+        (CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, _) => {
+            Info::of(program.any_executable()?.linked.has_initialisers())
+        }
+        (CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, _) => {
+            program.any_executable().map(|_| Info::of(false))?
         }
         _ => return Err(Info::unknown(name)),
     })

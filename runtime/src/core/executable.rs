@@ -9,7 +9,7 @@ use cacl_protocol::{Finding, Place};
 use std::sync::Arc;
 
 pub struct Executable {
-    linked: Arc<LinkedModules>,
+    pub linked: Arc<LinkedModules>,
     pub uniform_work_groups: bool,
     pub no_argument_info: bool,
     /// The sources that exist only in memory, by name.

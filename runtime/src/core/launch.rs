@@ -167,9 +167,11 @@ impl Launch {
             threads: self.threads as usize,
             detect: settings().detect,
         };
+        let linked = &self.function.executable.linked;
         // SAFETY: `bound` and `reachable` keep all the memory alive, and each argument was checked
         // against its parameter when it was set.
-        let outcome = self.reporter.observe(&signature.name, || unsafe { kernel.run(&launch) });
+        let outcome =
+            self.reporter.observe(&signature.name, || unsafe { linked.run(kernel, &launch) });
         let outcome = outcome
             .map_err(|why| error!(CL_OUT_OF_RESOURCES, "kernel `{}`: {}", signature.name, why.0))?;
 

@@ -154,12 +154,17 @@ impl Program {
         (Attachment(self.clone()), executables.collect())
     }
 
-    pub fn kernel_names(&self) -> Result<Vec<String>> {
+    /// The executable for the first device that has one.
+    pub fn any_executable(&self) -> Result<Arc<Executable>> {
         let state = lock(&self.state);
         match state.builds.iter().find_map(|build| build.executable.as_ref()) {
-            Some(executable) => Ok(executable.kernel_names()),
+            Some(executable) => Ok(executable.clone()),
             None => fail!(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built"),
         }
+    }
+
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        Ok(self.any_executable()?.kernel_names())
     }
 
     pub fn spec_constant_size(&self, id: u32) -> Result<usize> {

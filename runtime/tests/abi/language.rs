@@ -1,6 +1,7 @@
 //! OpenCL C's data and calls: structs, vectors, address spaces and work-item functions.
 
 mod clang_extensions;
+mod cpp;
 mod initialisers;
 mod llvm_spirv;
 mod own_functions;
@@ -10,6 +11,7 @@ use cacl_clc::{ALL_EXTENSIONS, Compiler, Options, Request, Source, Stage};
 use std::process::Command;
 
 const CL3: &str = "-cl-std=CL3.0";
+const CPP: &str = "-cl-std=CLC++2021";
 
 /// Runs `k(global int *out)` on one work-group, over a buffer of zeros.
 pub fn output(source: &str, work_items: &[usize], length: usize) -> Vec<i32> {

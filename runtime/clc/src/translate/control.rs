@@ -146,7 +146,12 @@ impl<'m> Translator<'m> {
         default: LocalId,
         cases: &[(Operand, LocalId)],
     ) -> Result<()> {
-        let selector = self.operand(selector)?;
+        let mut value = self.operand(selector)?;
+        // SPIR-V can't switch on a `bool`, as C++ does for an `enum class : bool`.
+        if self.module.types.integer_bits(selector.ty) == Some(1) {
+            value = self.resize(value, 1, 32, false)?;
+        }
+        let selector = value;
         let literal_words = match self.out.bits(selector.ty) {
             8..=32 => 1,
             64 => 2,

@@ -34,7 +34,13 @@ impl Translator<'_> {
             let is_visible = kernel.is_kernel && kernel.linkage != Linkage::Internal;
             if kernel.is_defined() && (is_visible || constructors.contains(&index)) {
                 let name = kernel.name.as_str();
-                let entry = self.wrapper(kernel, bodies.get(name).copied().unwrap_or(index))?;
+                // clang names that kernel after the file, and every unit is its standard input.
+                let entry_name = match constructors.contains(&index) {
+                    true => format!("{name}.{}", self.unit_hash),
+                    false => name.into(),
+                };
+                let body = bodies.get(name).copied().unwrap_or(index);
+                let entry = self.wrapper(kernel, &entry_name, body)?;
                 self.describe_arguments(kernel);
                 self.execution_modes(entry, kernel);
                 self.type_hint(entry, kernel, hints.get(name).copied());
@@ -47,10 +53,10 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn wrapper(&mut self, kernel: &Function, body: usize) -> Result<Id> {
+    fn wrapper(&mut self, kernel: &Function, name: &str, body: usize) -> Result<Id> {
         let body = self.signature(body)?;
         let [entry, label] = [(); 2].map(|()| self.out.new_id());
-        self.out.entry_point(entry, &kernel.name);
+        self.out.entry_point(entry, name);
         let values =
             self.out.begin_function(entry, body.result, &body.parameters, FunctionControl::NONE);
         let mut names = self.texts(kernel, "kernel_arg_name").into_iter();

@@ -41,8 +41,14 @@ pub enum Templates {
     Private,
 }
 
+pub struct Translated {
+    pub words: Vec<u32>,
+    /// A function of the program's has the name of a built-in. See [`crate::clang::BuiltIns`].
+    pub hides_built_ins: bool,
+}
+
 /// The SPIR-V module for the text of an LLVM module.
-pub fn translate(text: &str, templates: Templates) -> Result<Vec<u32>> {
+pub fn translate(text: &str, templates: Templates) -> Result<Translated> {
     let module = llvm::parse(text).or_else(fault)?;
     let mut translator = Translator {
         module: &module,
@@ -65,7 +71,10 @@ pub fn translate(text: &str, templates: Templates) -> Result<Vec<u32>> {
     translator.define_functions()?;
     translator.define_entry_points()?;
     translator.declare_imports()?;
-    translator.out.finish(language_version(&module)).or_else(fault)
+    Ok(Translated {
+        words: translator.out.finish(language_version(&module)).or_else(fault)?,
+        hides_built_ins: builtins::shares_a_name_with_one(&module),
+    })
 }
 
 struct Translator<'m> {

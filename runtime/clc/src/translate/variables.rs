@@ -83,10 +83,19 @@ impl<'m> Translator<'m> {
     }
 
     fn add_variable(&mut self, variable: &Variable, initial_value: Option<Value>) -> Result<Value> {
-        let class = storage_class(variable.space)?;
-        if matches!(class, StorageClass::Function | StorageClass::Generic) {
-            return fault("a variable outside functions is in private memory");
-        }
+        let class = match storage_class(variable.space)? {
+            // Older clangs give no address space to the flag that says a `static` is initialised.
+            StorageClass::Function if variable.name.starts_with("_ZGV") => {
+                StorageClass::CrossWorkgroup
+            }
+            StorageClass::Function if variable.name.starts_with("_ZT") => {
+                return fault("virtual base classes need a newer clang, such as 19");
+            }
+            StorageClass::Function | StorageClass::Generic => {
+                return fault("a variable outside functions is in private memory");
+            }
+            class => class,
+        };
         let ty = self.ty(variable.ty)?;
         let address = self.out.variable(class, ty, initial_value);
         self.out.name(address.id, &variable.name);

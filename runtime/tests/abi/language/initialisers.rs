@@ -104,3 +104,10 @@ fn floating_point_constants_keep_every_bit() {
         [floats, others].concat()
     );
 }
+
+#[test]
+fn nan_is_a_constant_expression() {
+    let source = "constant float special[] = {NAN, INFINITY};
+        kernel void k(global int *out) { out[1] = as_int(special[out[0]]); out[0] = __builtin_scalbnf(3, 2); }";
+    assert_eq!(linked_output(&[source], ""), [12, i32::MAX]);
+}

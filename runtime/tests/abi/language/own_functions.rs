@@ -1,9 +1,7 @@
 //! A program's own functions, whatever they are called and whichever unit defines them.
 
-use super::{CL3, linked, linked_output};
+use super::{CL3, CPP, linked, linked_output};
 use crate::harness::*;
-
-const CPP: &str = "-cl-std=CLC++2021";
 
 const LOOKALIKES: [(&str, &str); 6] = [
     ("int convert_rgb(int x)", "x + 1"),
@@ -33,6 +31,46 @@ fn a_function_named_like_a_built_in_is_the_programs_own() {
         assert_eq!(linked_output(&[&(definitions.clone() + CALLER)], options), expected);
         assert_eq!(linked_output(&[&(declarations + CALLER), &definitions], options), expected);
     }
+}
+
+#[test]
+fn the_built_ins_of_the_same_name_stay_callable() {
+    for (attribute, options) in [("__attribute__((overloadable))", ""), ("", ""), ("", CPP)] {
+        // With only the first, clang would call it for the `int` too, after a mere warning.
+        let add = "float atomic_add(volatile global float *p, float x) { return *p += x; }";
+        let kernel = "kernel void k(global int *out) { atomic_add(out, 1); }";
+        assert_eq!(linked_output(&[&format!("{attribute} {add} {kernel}")], options), [1]);
+        let length = "float length(float2 v, float scale) { return length(v) * scale; }";
+        let kernel = "kernel void k(global int *out) { *out = length((float2)(3, 4), 2.0f); }";
+        assert_eq!(linked_output(&[&format!("{attribute} {length} {kernel}")], options), [10]);
+    }
+    let source = "kernel void dot(global int *out) { *out = dot((float2)(1, 2), (float2)(3, 4)); }
+        kernel void k(global int *out) { dot(out); }";
+    assert_eq!(linked_output(&[source], ""), [11]);
+}
+
+#[test]
+fn a_static_function_may_take_a_built_ins_name() {
+    let source = "static int mix(int a, int b) { return a * 10 + b; }
+        kernel void k(global int *out) { *out = mix(3, 4); }";
+    assert_eq!(linked_output(&[source], ""), [34]);
+}
+
+#[test]
+fn another_unit_defines_an_overload_that_differs_only_in_its_pointer() {
+    let add = "__attribute__((overloadable)) int atomic_add(volatile private int *p, int x)";
+    let inc = "__attribute__((overloadable)) long atomic_inc(volatile global long *p)";
+    let definitions = format!("{add} {{ return 7; }} {inc} {{ return 8; }}");
+    let caller = format!(
+        "{add}; {inc};
+        kernel void k(global int *out) {{
+            int own = 0;
+            out[0] = atomic_add(&own, 1);
+            out[1] = atomic_inc((global long *)out);
+            atomic_inc(&out[2]);
+        }}"
+    );
+    assert_eq!(linked_output(&[&caller, &definitions], ""), [7, 8, 1]);
 }
 
 #[test]
@@ -67,19 +105,6 @@ fn helpers_take_images_and_samplers_in_any_order_of_functions() {
         cl.run(linked(&cl, &[&parts.concat()], ""), &[&out, &image, &sampler.unwrap()], &[1]);
         assert_eq!(cl.read::<i32>(out), [4, 0]);
     }
-}
-
-#[test]
-fn units_share_templates_and_their_static_variables() {
-    let header = "template <class T> T twice(T x) { return 2 * x; }
-        template <class T> struct Counter { static global T count; T next() { return ++count; } };
-        template <class T> global T Counter<T>::count = 10;\n";
-    let first = format!("{header} int other() {{ return twice(Counter<int>().next()); }}");
-    let second = format!(
-        "{header} int other();
-        kernel void k(global int *out) {{ out[0] = other(); out[1] = twice(Counter<int>().next()); }}"
-    );
-    assert_eq!(linked_output(&[&first, &second], CPP), [22, 24]);
 }
 
 #[test]

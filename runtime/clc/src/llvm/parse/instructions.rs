@@ -137,6 +137,8 @@ impl<'a> Parser<'a> {
     fn element_pointer(&mut self, flags: &Flags) -> Result<Operation> {
         let (ty, base, mut indices) = (self.ty()?, self.next_operand()?, Vec::new());
         while self.has_more() {
+            // A hint on pointers into the table of a class with virtual bases.
+            self.eat_word("inrange");
             indices.push(self.operand()?);
         }
         Ok(Operation::ElementPointer { ty, base, indices, is_in_bounds: flags.is_in_bounds })
@@ -182,6 +184,12 @@ impl<'a> Parser<'a> {
                 }
                 "nuw" | "nsw" | "nusw" | "exact" | "disjoint" | "nneg" | "samesign" | "afn"
                 | "reassoc" | "weak" => {}
+                // Such as `inrange(-24, 0)`.
+                "inrange" => {
+                    while self.token != Token::Mark(')') && !self.is_at_line_end() {
+                        self.advance();
+                    }
+                }
                 _ => break,
             }
             self.advance();

@@ -25,13 +25,22 @@ pub struct Number {
     pub length: u32,
 }
 
-/// A parameter's type, without its qualifiers and address space.
+/// What a pointer says of the memory that it points to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Qualifiers {
+    /// clang's number for the address space. Private memory is 0.
+    pub space: u32,
+    pub is_const: bool,
+    pub is_volatile: bool,
+}
+
+/// A parameter's type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Parameter {
     Void,
     Number(Number),
     Atomic(Scalar),
-    Pointer(Box<Parameter>),
+    Pointer(Qualifiers, Box<Parameter>),
     /// An enum, a struct, or an opaque type such as `ocl_sampler`.
     Named(String),
 }
@@ -71,7 +80,7 @@ pub fn split_mangled(symbol: &str) -> Option<(&str, &str)> {
 pub fn parameters(encoded: &str) -> Option<Vec<Parameter>> {
     let (mut reader, mut parameters) = (Reader { rest: encoded, seen: Vec::new() }, Vec::new());
     while !reader.rest.is_empty() && encoded != "v" {
-        parameters.push(reader.parameter(MAX_DEPTH)?);
+        parameters.push(reader.qualified(MAX_DEPTH)?.1);
     }
     Some(parameters)
 }
@@ -79,7 +88,7 @@ pub fn parameters(encoded: &str) -> Option<Vec<Parameter>> {
 struct Reader<'a> {
     rest: &'a str,
     /// The types so far, apart from scalars. `S_` repeats the first, `S0_` the second, and so on.
-    seen: Vec<Parameter>,
+    seen: Vec<(Qualifiers, Parameter)>,
 }
 
 impl<'a> Reader<'a> {
@@ -110,25 +119,19 @@ impl<'a> Reader<'a> {
         codes.into_iter().position(|code| self.eat(code)).map(|index| scalars[index])
     }
 
-    /// Takes an address space, `restrict`, `volatile` and `const`, and says if there were any.
-    fn qualifiers(&mut self) -> bool {
-        let before = self.rest.len();
-        if self.eat("U3AS") {
-            self.take(1);
-        }
-        for qualifier in ["r", "V", "K"] {
-            self.eat(qualifier);
-        }
-        self.rest.len() < before
+    fn qualifiers(&mut self) -> Option<Qualifiers> {
+        let space = if self.eat("U3AS") { self.take(1)?.parse().ok()? } else { 0 };
+        Some(Qualifiers { space, is_volatile: self.eat("V"), is_const: self.eat("K") })
     }
 
-    fn parameter(&mut self, depth: u32) -> Option<Parameter> {
-        let depth = depth.checked_sub(1)?;
+    /// A type, and the qualifiers in front of it.
+    fn qualified(&mut self, depth: u32) -> Option<(Qualifiers, Parameter)> {
+        let (depth, plain) = (depth.checked_sub(1)?, Qualifiers::default());
         if let Some(component) = self.scalar() {
-            return Some(Parameter::Number(Number { component, length: 1 }));
+            return Some((plain, Parameter::Number(Number { component, length: 1 })));
         }
         if self.eat("v") {
-            return Some(Parameter::Void);
+            return Some((plain, Parameter::Void));
         }
         if self.eat("S") {
             let index = match self.take(self.rest.find('_')? + 1)?.trim_end_matches('_') {
@@ -137,19 +140,21 @@ impl<'a> Reader<'a> {
             };
             return self.seen.get(index).cloned();
         }
-        let parameter = if self.eat("P") {
-            Parameter::Pointer(self.parameter(depth)?.into())
+        let qualifiers = self.qualifiers()?;
+        let parameter = if qualifiers != plain {
+            self.qualified(depth)?.1
+        } else if self.eat("P") {
+            let (of_pointee, pointee) = self.qualified(depth)?;
+            Parameter::Pointer(of_pointee, pointee.into())
         } else if self.eat("Dv") {
             let length = self.number().filter(|&length| length > 1 && self.eat("_"))?;
             Parameter::Number(Number { component: self.scalar()?, length })
         } else if self.eat("U7_Atomic") {
             Parameter::Atomic(self.scalar()?)
-        } else if self.qualifiers() {
-            self.parameter(depth)?
         } else {
             Parameter::Named(self.name()?.into())
         };
-        self.seen.push(parameter.clone());
-        Some(parameter)
+        self.seen.push((qualifiers, parameter.clone()));
+        Some((qualifiers, parameter))
     }
 }

@@ -19,7 +19,7 @@ mod work_items;
 pub use demangle::split_mangled;
 
 use super::{Result, Translator};
-use crate::llvm::{Argument, Function, Handle, TypeId, Types};
+use crate::llvm::{Argument, Function, Handle, Module, TypeId, Types};
 use crate::writer::{Ty, Type, Value};
 use demangle::{Parameter, Scalar};
 use name::Suffixes;
@@ -72,6 +72,16 @@ impl Overload {
     }
 }
 
+/// Whether the program has a function of its own with the name of a built-in. A kernel doesn't
+/// count, since a call that is meant for the built-in would not compile as a call of the kernel.
+pub fn shares_a_name_with_one(module: &Module) -> bool {
+    module.functions.iter().filter(|function| !function.is_kernel).any(|function| {
+        let name = split_mangled(&function.name).map_or(function.name.as_str(), |(name, _)| name);
+        table::rows().any(|row| row.read_name(name).is_some())
+            && (function.is_defined() || Overload::find(function, &module.types).is_none())
+    })
+}
+
 impl Call {
     /// Chooses by the sign of `T`.
     fn by_sign<V>(&self, signed: V, unsigned: V) -> V {
@@ -91,7 +101,7 @@ impl Translator<'_> {
             Call { result: self.ty(result)?, arguments: Vec::new(), component, suffixes };
         for (index, argument) in arguments.iter().enumerate() {
             let mut value = self.operand(&argument.value)?;
-            if let Some(Parameter::Pointer(pointee)) = parameters.get(index)
+            if let Some(Parameter::Pointer(_, pointee)) = parameters.get(index)
                 && let Some(pointee) = self.pointee_type(pointee)
             {
                 value = self.pointer_to(pointee, value)?;

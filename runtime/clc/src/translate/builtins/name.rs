@@ -54,7 +54,7 @@ fn take<V: Copy>(rest: &mut &str, choices: &[(&str, V)]) -> Option<V> {
 /// The functions of C's `math.h` that OpenCL C also has, and that write no memory.
 const C_LIBRARY: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 \
     exp2 expm1 fdim fmod hypot ilogb ldexp lgamma log log10 log1p log2 logb nextafter pow \
-    remainder sin sinh tan tanh tgamma";
+    remainder scalbn sin sinh tan tanh tgamma";
 
 /// Where LLVM has no intrinsic for it, `__builtin_tanf` is a call of C's `tanf`. This gives the
 /// name and the parameters of OpenCL C's function. clang marks such a declaration `const`, which
@@ -65,6 +65,7 @@ pub fn from_c_library(
 ) -> Option<(&'static str, Vec<Parameter>)> {
     let is_named = |name: &&str| matches!(function.name.strip_prefix(name), Some("" | "f"));
     let name = C_LIBRARY.split(' ').find(is_named).filter(|_| function.attributes.is_const)?;
+    let name = if name == "scalbn" { "ldexp" } else { name };
     let parameters = function.parameters.iter().map(|parameter| {
         let component = match types[parameter.ty] {
             Type::Float(32) => Scalar::Float,

@@ -1,16 +1,30 @@
 //! Matches a function's parameters with a row's signatures.
 
-use super::demangle::{Number, Parameter, Scalar};
+use super::demangle::{Number, Parameter, Qualifiers, Scalar};
 use super::name::Suffixes;
 use super::table::Row;
 use crate::llvm::Image;
-use spirv::AccessQualifier;
 
 /// The types that `T` may be: what the OpenCL C specification calls `gentype`.
 #[derive(Clone, Copy)]
 pub struct Family {
     pub components: &'static [Scalar],
     pub lengths: &'static [u32],
+}
+
+/// The address spaces that a pointer parameter may point into, and the qualifiers that it has.
+#[derive(Clone, Copy)]
+pub struct Memory {
+    pub spaces: &'static [u32],
+    pub is_const: bool,
+    pub is_volatile: bool,
+}
+
+impl Memory {
+    fn accepts(self, given: Qualifiers) -> bool {
+        self.spaces.contains(&given.space)
+            && (self.is_const, self.is_volatile) == (given.is_const, given.is_volatile)
+    }
 }
 
 /// What one parameter may be.
@@ -26,19 +40,20 @@ pub enum Pattern {
     AsLong(Scalar),
     /// Integers as wide and as many as `T`'s components, with either sign.
     AnySign,
-    /// The same, but unsigned.
+    /// `T`, or at 64 bits either sign, because an `atomic_uintptr_t` takes a `ptrdiff_t`.
+    Operand,
+    /// Unsigned integers as wide and as many as `T`'s components.
     Unsigned,
     /// A vector of any length, of unsigned integers as wide as `T`'s components.
     Mask,
     /// `atomic_int` and so on, for `T`.
     Atomic,
     Void,
-    /// A pointer into any address space.
-    Pointer(&'static Pattern),
+    Pointer(Memory, &'static Pattern),
     /// An enum or an opaque type, by its mangled name.
     Named(&'static str),
-    /// An image of any kind that doesn't have this access qualifier.
-    ImageUnless(Option<AccessQualifier>),
+    /// An image of a type that passes this test.
+    ImageIf(fn(Image) -> bool),
     /// As many of these components as the image's coordinates have.
     Coordinates(Scalar),
     /// Four of these components, or one for a depth image.
@@ -78,7 +93,9 @@ impl Pattern {
             (Pattern::Atomic, &Parameter::Atomic(component)) => {
                 Some(Number { component, length: 1 })
             }
-            (Pattern::Pointer(pattern), Parameter::Pointer(pointee)) => pattern.generic(pointee),
+            (Pattern::Pointer(_, pattern), Parameter::Pointer(_, pointee)) => {
+                pattern.generic(pointee)
+            }
             _ => None,
         }
     }
@@ -88,12 +105,13 @@ impl Pattern {
             (_, &Parameter::Number(number)) => self.accepts_number(number, t, image),
             (Pattern::Atomic, Parameter::Atomic(component)) => *component == t.component,
             (Pattern::Void, Parameter::Void) => true,
-            (Pattern::Pointer(pattern), Parameter::Pointer(pointee)) => {
-                pattern.accepts(pointee, t, image)
+            (Pattern::Pointer(memory, pattern), Parameter::Pointer(qualifiers, pointee)) => {
+                memory.accepts(*qualifiers) && pattern.accepts(pointee, t, image)
             }
             (Pattern::Named(wanted), Parameter::Named(name)) => wanted == name,
-            (Pattern::ImageUnless(access), _) => image_of(parameter)
-                .is_some_and(|it| Some(it.access) != access && !it.is_multisampled),
+            (Pattern::ImageIf(passes), _) => {
+                image_of(parameter).is_some_and(|it| passes(it) && !it.is_multisampled)
+            }
             _ => false,
         }
     }
@@ -109,6 +127,9 @@ impl Pattern {
             (Pattern::Just(scalar), _) => is(scalar, 1),
             (Pattern::AsLong(scalar), _) => is(scalar, t.length),
             (Pattern::AnySign, _) => is_as_wide && number.length == t.length,
+            (Pattern::Operand, _) => {
+                number == t || is_as_wide && is(number.component, 1) && t.component.bits() == 64
+            }
             (Pattern::Unsigned, _) => is_unsigned && number.length == t.length,
             (Pattern::Mask, _) => is_unsigned && matches!(number.length, 2 | 4 | 8 | 16),
             (Pattern::Coordinates(scalar), Some(image)) => {

@@ -143,9 +143,14 @@ impl<'c> Translator<'c> {
                 signature.required_sub_groups = Some(count);
                 return Ok(None);
             }
-            Some(mode @ (Initializer | Finalizer)) => {
-                refuse!("execution mode {mode:?} is not supported")
+            Some(Initializer) if !signature.params.is_empty() => {
+                refuse!("an Initializer kernel can't have arguments")
             }
+            Some(Initializer) => {
+                signature.is_initialiser = true;
+                return Ok(None);
+            }
+            Some(Finalizer) => refuse!("execution mode Finalizer is not supported"),
             _ => return Ok(None),
         }))
     }

@@ -5,8 +5,8 @@ use spirv::OpenclStd100Op::*;
 
 const TWO_OR_SCALAR: Signatures = &[&[T, T], &[T, Component]];
 const CLAMP: Signatures = &[&[T, T, T], &[T, Component, Component]];
-const STORES_T: Signatures = &[&[T, Pointer(&T)]];
-const STORES_INT: Signatures = &[&[T, Pointer(&AsLong(Int))]];
+const STORES_T: Signatures = &[&[T, Pointer(OUT, &T)]];
+const STORES_INT: Signatures = &[&[T, Pointer(OUT, &AsLong(Int))]];
 const SINGLE: Family = all_lengths(&[Float]);
 
 pub const MATH: &[Row] = &[
@@ -72,7 +72,7 @@ pub const MATH: &[Row] = &[
     row("sincos", FLOATS, STORES_T, Library(sincos)),
     row("frexp", FLOATS, STORES_INT, Library(frexp)),
     row("lgamma_r", FLOATS, STORES_INT, Library(lgamma_r)),
-    row("remquo", FLOATS, &[&[T, T, Pointer(&AsLong(Int))]], Library(remquo)),
+    row("remquo", FLOATS, &[&[T, T, Pointer(OUT, &AsLong(Int))]], Library(remquo)),
     row("ldexp", FLOATS, &[&[T, AsLong(Int)], &[T, Just(Int)]], Library(ldexp)),
     row("pown", FLOATS, &[&[T, AsLong(Int)]], Library(pown)),
     row("rootn", FLOATS, &[&[T, AsLong(Int)]], Library(rootn)),

@@ -11,7 +11,7 @@ mod synchronisation;
 
 use super::Call;
 use super::demangle::Scalar::{self, *};
-use super::signature::{Family, Pattern, Pattern::*};
+use super::signature::{Family, Memory, Pattern, Pattern::*};
 use crate::llvm::Function;
 use crate::translate::{Result, Translator};
 use crate::writer::Value;
@@ -98,6 +98,25 @@ const ONE: Signatures = &[&[T]];
 const TWO: Signatures = &[&[T, T]];
 const THREE: Signatures = &[&[T, T, T]];
 const SIZE_T: Pattern = Just(ULong);
+
+// clang's numbers for the address spaces.
+const PRIVATE: u32 = 0;
+const GLOBAL: u32 = 1;
+const CONSTANT: u32 = 2;
+const LOCAL: u32 = 3;
+const GENERIC: u32 = 4;
+
+const fn mutable(spaces: &'static [u32]) -> Memory {
+    Memory { spaces, is_const: false, is_volatile: false }
+}
+
+const fn constant(spaces: &'static [u32]) -> Memory {
+    Memory { is_const: true, ..mutable(spaces) }
+}
+
+/// For a pointer that a function reads through, and for one that it writes through.
+const IN: Memory = constant(&[PRIVATE, GLOBAL, CONSTANT, LOCAL, GENERIC]);
+const OUT: Memory = mutable(&[PRIVATE, GLOBAL, LOCAL, GENERIC]);
 
 const ANY_LENGTH: &[u32] = &[1, 2, 3, 4, 8, 16];
 const INTEGER_TYPES: &[Scalar] = &[Char, UChar, Short, UShort, Int, UInt, Long, ULong];

@@ -48,39 +48,52 @@ pub const BARRIERS: &[Row] = &[
     ),
 ];
 
+const INTS: Family = scalars(&[Int, UInt]);
 const WORDS: Family = scalars(&[Int, UInt, Long, ULong]);
 const ANY_WORDS: Family = scalars(&[Int, UInt, Long, ULong, Float, Double]);
 
-const OLD_STEP: Signatures = &[&[Pointer(&T)]];
-const OLD_UPDATE: Signatures = &[&[Pointer(&T), T]];
-const OLD_EXCHANGE: Signatures = &[&[Pointer(&T), T, T]];
+const SHARED_WORD: Memory = Memory { is_volatile: true, ..mutable(&[GLOBAL, LOCAL, GENERIC]) };
+
+const OLD_STEP: Signatures = &[&[Pointer(SHARED_WORD, &T)]];
+const OLD_UPDATE: Signatures = &[&[Pointer(SHARED_WORD, &T), T]];
+const OLD_EXCHANGE: Signatures = &[&[Pointer(SHARED_WORD, &T), T, T]];
 
 // These serve a function and its `_explicit` form, which adds orders and perhaps a scope.
-const OBJECT: Pattern = Pointer(&Atomic);
+const OBJECT: Pattern = Pointer(SHARED_WORD, &Atomic);
 const READ: Signatures = &[&[OBJECT], &[OBJECT, ORDER], &[OBJECT, ORDER, SCOPE]];
 const WRITE: Signatures = &[&[OBJECT, T], &[OBJECT, T, ORDER], &[OBJECT, T, ORDER, SCOPE]];
-/// An `atomic_uintptr_t` takes a `ptrdiff_t`, so the operand may have either sign.
 const UPDATE: Signatures =
-    &[&[OBJECT, AnySign], &[OBJECT, AnySign, ORDER], &[OBJECT, AnySign, ORDER, SCOPE]];
+    &[&[OBJECT, Operand], &[OBJECT, Operand, ORDER], &[OBJECT, Operand, ORDER, SCOPE]];
 const EXCHANGE: Signatures = &[
-    &[OBJECT, Pointer(&T), T],
-    &[OBJECT, Pointer(&T), T, ORDER, ORDER],
-    &[OBJECT, Pointer(&T), T, ORDER, ORDER, SCOPE],
+    &[OBJECT, Pointer(OUT, &T), T],
+    &[OBJECT, Pointer(OUT, &T), T, ORDER, ORDER],
+    &[OBJECT, Pointer(OUT, &T), T, ORDER, ORDER, SCOPE],
 ];
 const EXCHANGES: Lowering = With(|t, c| t.atomic_compare_exchange(c));
 
 pub const ATOMICS: &[Row] = &[
-    row("atomic_add atom_add", WORDS, OLD_UPDATE, OldAtomic(AtomicIAdd)),
-    row("atomic_sub atom_sub", WORDS, OLD_UPDATE, OldAtomic(AtomicISub)),
-    row("atomic_and atom_and", WORDS, OLD_UPDATE, OldAtomic(AtomicAnd)),
-    row("atomic_or atom_or", WORDS, OLD_UPDATE, OldAtomic(AtomicOr)),
-    row("atomic_xor atom_xor", WORDS, OLD_UPDATE, OldAtomic(AtomicXor)),
-    row("atomic_min atom_min", WORDS, OLD_UPDATE, OldAtomic(AtomicSMin)),
-    row("atomic_max atom_max", WORDS, OLD_UPDATE, OldAtomic(AtomicSMax)),
-    row("atomic_inc atom_inc", WORDS, OLD_STEP, OldAtomic(AtomicIIncrement)),
-    row("atomic_dec atom_dec", WORDS, OLD_STEP, OldAtomic(AtomicIDecrement)),
-    row("atomic_xchg atom_xchg", ANY_WORDS, OLD_UPDATE, OldAtomic(AtomicExchange)),
-    row("atomic_cmpxchg atom_cmpxchg", WORDS, OLD_EXCHANGE, With(|t, c| t.old_cmpxchg(c))),
+    row("atomic_add", INTS, OLD_UPDATE, OldAtomic(AtomicIAdd)),
+    row("atomic_sub", INTS, OLD_UPDATE, OldAtomic(AtomicISub)),
+    row("atomic_and", INTS, OLD_UPDATE, OldAtomic(AtomicAnd)),
+    row("atomic_or", INTS, OLD_UPDATE, OldAtomic(AtomicOr)),
+    row("atomic_xor", INTS, OLD_UPDATE, OldAtomic(AtomicXor)),
+    row("atomic_min", INTS, OLD_UPDATE, OldAtomic(AtomicSMin)),
+    row("atomic_max", INTS, OLD_UPDATE, OldAtomic(AtomicSMax)),
+    row("atomic_inc", INTS, OLD_STEP, OldAtomic(AtomicIIncrement)),
+    row("atomic_dec", INTS, OLD_STEP, OldAtomic(AtomicIDecrement)),
+    row("atomic_xchg", scalars(&[Int, UInt, Float]), OLD_UPDATE, OldAtomic(AtomicExchange)),
+    row("atomic_cmpxchg", INTS, OLD_EXCHANGE, With(|t, c| t.old_cmpxchg(c))),
+    row("atom_add", WORDS, OLD_UPDATE, OldAtomic(AtomicIAdd)),
+    row("atom_sub", WORDS, OLD_UPDATE, OldAtomic(AtomicISub)),
+    row("atom_and", WORDS, OLD_UPDATE, OldAtomic(AtomicAnd)),
+    row("atom_or", WORDS, OLD_UPDATE, OldAtomic(AtomicOr)),
+    row("atom_xor", WORDS, OLD_UPDATE, OldAtomic(AtomicXor)),
+    row("atom_min", WORDS, OLD_UPDATE, OldAtomic(AtomicSMin)),
+    row("atom_max", WORDS, OLD_UPDATE, OldAtomic(AtomicSMax)),
+    row("atom_inc", WORDS, OLD_STEP, OldAtomic(AtomicIIncrement)),
+    row("atom_dec", WORDS, OLD_STEP, OldAtomic(AtomicIDecrement)),
+    row("atom_xchg", WORDS, OLD_UPDATE, OldAtomic(AtomicExchange)),
+    row("atom_cmpxchg", WORDS, OLD_EXCHANGE, With(|t, c| t.old_cmpxchg(c))),
     row("atomic_init", ANY_WORDS, &[&[OBJECT, T]], With(|t, c| Ok(t.atomic_init(c)))),
     row("atomic_load{explicit}", ANY_WORDS, READ, C11Atomic(AtomicLoad)),
     row("atomic_store{explicit}", ANY_WORDS, WRITE, C11Atomic(AtomicStore)),
