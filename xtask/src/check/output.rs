@@ -50,7 +50,8 @@ impl<'a> Output<'a> {
             let mut line = Vec::new();
             let length = reader.as_mut()?.take(CHUNK_BYTES).read_until(b'\n', &mut line).ok()?;
             offset += length as u64;
-            (length > 0).then(|| (String::from_utf8_lossy(&line).trim_end().into(), offset))
+            let text = String::from_utf8_lossy(&line);
+            (length > 0).then(|| (text.trim_end_matches(['\r', '\n']).into(), offset))
         })
     }
 

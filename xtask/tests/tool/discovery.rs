@@ -87,11 +87,14 @@ const AWKWARD_NAMES: [&str; 7] = [
     "is killed",
 ];
 
-/// `may` and `must` are how a case is marked as allowed and as bound to fail.
-fn assert_awkward_names_work(framework: &str, head: &str, [may, must]: [&str; 2]) {
+/// `may` and `must` are how a case is marked as allowed and as bound to fail. `part` is the
+/// macro for a part of a case.
+fn assert_awkward_names_work(framework: &str, head: &str, [may, must, part]: [&str; 3]) {
     let tail = format!(
         "TEST_CASE(\"x may\" {may}) {{ CHECK(false); }}\nTEST_CASE(\"x must\" {must}) {{ CHECK(true); }}\n\
          TEST_CASE(\"x quits\") {{ exit(0); }}\nstatic int banner = puts(\"Using device X\");\n\
+         TEST_CASE(\"x twin\") {{}}\nTEST_CASE(\"x trails \") {{}}\n\
+         TEST_CASE(\"x two\") {{ {part}(\"x twin\") {{ LAUNCH(bad) }} }}\n\
          TEST_CASE(\"x star*\") {{}}\nTEST_CASE(\"x starry\") {{ CHECK(false); }}"
     );
     let cases = AWKWARD_NAMES.map(|name| format!("TEST_CASE(\"{name}\")"));
@@ -107,6 +110,7 @@ fn assert_awkward_names_work(framework: &str, head: &str, [may, must]: [&str; 2]
                 .replace(&format!("{check}/x "), "")
         };
         assert_eq!(results("m*"), "FAIL must,PASS may");
+        assert_eq!(results("t*"), "FAIL two,PASS trails ,PASS twin");
         assert_eq!(results("q*"), "FAIL quits");
         assert_eq!(results("s*"), "FAIL starry,PASS star*");
     }
@@ -115,7 +119,31 @@ fn assert_awkward_names_work(framework: &str, head: &str, [may, must]: [&str; 2]
 #[test]
 fn catch2_cases_are_checks() {
     let head = "#define CATCH_CONFIG_MAIN\n#define CATCH_CONFIG_DISABLE_MATCHERS\n#include <catch2/catch.hpp>\n";
-    assert_awkward_names_work("catch2", head, [", \"[!mayfail]\"", ", \"[!shouldfail]\""]);
+    assert_awkward_names_work(
+        "catch2",
+        head,
+        [", \"[!mayfail]\"", ", \"[!shouldfail]\"", "SECTION"],
+    );
+}
+
+/// Debian has only version 2, so a script answers as version 3 does.
+#[test]
+fn catch2_version_3_lists_its_cases_as_xml_and_can_skip_them() {
+    let project = Sandbox::new(&checks("catch2", "./suite"), &[]);
+    project.script(
+        "suite",
+        r#"echo 'Using device <X>'
+        case "$*" in
+        *--list-test-names-only*) printf '\nError(s) in input:\n  Unrecognised token: %s\n' $1; exit 1;;
+        *--list-tests*) printf '<TestCase>\n    <Name>%s</Name>\n</TestCase>\n' 'a&lt;int> &amp; b' skips;;
+        *skips) printf 't.cpp:5: SKIPPED:\n0.000 s: skips\ntest cases: 1 | 1 skipped\n'; exit 4;;
+        *) printf '0.000 s: a<int> & b\ntest cases: 1 | 1 passed\n';;
+        esac"#,
+    );
+    assert_eq!(
+        project.cacl(&["check", "alone"]).ok().results(),
+        ["PASS alone/a<int> & b", "SKIP alone/skips"]
+    );
 }
 
 #[test]
@@ -123,7 +151,7 @@ fn doctest_cases_are_checks() {
     assert_awkward_names_work(
         "doctest",
         "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest/doctest.h>\n",
-        ["* doctest::may_fail()", "* doctest::should_fail()"],
+        ["* doctest::may_fail()", "* doctest::should_fail()", "SUBCASE"],
     );
 }
 

@@ -2,7 +2,7 @@
 
 use crate::check::output::Output;
 use crate::manifest::Framework;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
@@ -46,20 +46,23 @@ enum Event<'a> {
 
 impl Transcript {
     pub fn read(framework: Framework, output: &Output<'_>, names: &[&str]) -> Self {
-        let names: HashSet<_> = names.iter().copied().collect();
+        // Some frameworks print a name without the spaces around it.
+        let names: HashMap<_, _> = names.iter().map(|name| (name.trim(), *name)).collect();
         let (mut transcript, mut start) = (Transcript::default(), output.range.start);
         let (mut open, mut remarked) = (String::new(), Verdict::Passed);
-        let mut latest = String::new();
+        let (mut latest, mut is_ambiguous) = (String::new(), false);
         for (line, end) in output.lines() {
             let mut started = None;
-            for event in events(framework, &without_colour(&line), &open) {
+            for event in events(framework, &without_colour(line.trim_end()), &open) {
                 match event {
-                    Event::Started(name) if names.contains(name) => {
+                    Event::Started(name) if names.contains_key(name) => {
                         transcript.why_incomplete = Some("the program ended before the case did");
                         started = Some(name.to_owned());
                     }
                     Event::Remark(verdict) if verdict > remarked => remarked = verdict,
-                    Event::Ended(name, verdict) if names.contains(name) => {
+                    Event::Ended(name, verdict) => {
+                        let Some(&name) = names.get(name.trim()) else { continue };
+                        is_ambiguous |= name != latest && transcript.cases.contains_key(name);
                         let verdict = if remarked > verdict { remarked } else { verdict };
                         // A case can end several times, as for each of Catch2's sections.
                         let first = Finished { range: start..end, verdict };
@@ -92,6 +95,10 @@ impl Transcript {
         }
         // Until libtest goes on to something else, the last word may have been the test's own.
         transcript.cases.remove(&open);
+        // A name came back after another: the cases were repeated, or a section has a case's name.
+        if is_ambiguous {
+            transcript.cases.clear();
+        }
         transcript
     }
 
