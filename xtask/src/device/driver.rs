@@ -4,7 +4,7 @@ use super::Device;
 use super::installed::{self, Entry};
 use crate::error::{Cannot, Error, Result};
 use crate::files;
-use crate::host::{Environment, process};
+use crate::host::{Environment, loader, process};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::io::Read;
 use std::process::{Command, Stdio};
@@ -81,6 +81,20 @@ impl Driver {
                 Err(Error::usage(format_args!("--icd {path}: it has no .icd file that works")))
             }
         }
+    }
+
+    /// Why the machine's loader cannot use this driver, whose devices these are.
+    pub fn loader_problem(&self, devices: &[Device]) -> Option<String> {
+        let is_too_old =
+            |path: Utf8PathBuf| !loader::mentions(&path, "clIcdSetPlatformDispatchDataKHR");
+        let is_unusable = devices.iter().any(|device| device.needs_icd2_loader)
+            && loader::real_loaders().next().is_some_and(is_too_old);
+        is_unusable.then(|| {
+            format!(
+                "{} needs a loader with cl_khr_icd 2.0, and the one in use is older",
+                self.library
+            )
+        })
     }
 
     /// Loads it in a child process, which builds `modules` or else lists the devices.

@@ -36,6 +36,9 @@ pub fn other_drivers(projects: &[Project], conditions: &Conditions) -> Result<Ve
                 let devices = probed.map_err(|error| {
                     Error::usage(format_args!("--icd {path}: {}", error.message))
                 })?;
+                if let Some(problem) = driver.loader_problem(&devices) {
+                    eprintln!("warning: {problem}");
+                }
                 if !conditions.detect.is_empty() && devices.iter().any(|it| it.platform != "cacl") {
                     eprintln!(
                         "warning: only cacl's own runtime detects anything, so --detect has no effect on {}",
@@ -157,7 +160,9 @@ pub fn check(shared: &Shared, args: &CheckArgs) -> Result {
     terminal.summarise(&jobs, &outcomes, time);
     report::warn_of_unused_rules(&jobs, &outcomes, &tally);
     report::write(&args.reports, &projects[0].manifest.name, &jobs, &outcomes, time)?;
-    Failures::load(&projects[0]).update(&jobs, &outcomes)?;
+    if let Err(error) = Failures::load(&projects[0]).update(&jobs, &outcomes) {
+        eprintln!("warning: --rerun-failed will not know of this run: {}", error.message);
+    }
     signals::stop_if_received()?;
     if let (Some(path), Some(job)) = (&args.reports.coverage, jobs.first()) {
         print!("\n{}", std::mem::take(&mut *tally.coverage()).write(path, job.sources)?);

@@ -9,7 +9,7 @@ use crate::host::loader::{self, Flavour};
 use crate::host::{self, Environment, Tool, packages};
 use crate::project::{Opening, Project};
 use crate::{files, text};
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 
 /// What was found, or what is wrong.
 type Diagnosis = Result<String, String>;
@@ -75,14 +75,8 @@ fn devices_of(probed: Result<Vec<Device>>, library: &Utf8Path) -> Diagnosis {
     if devices.is_empty() {
         return Err(format!("{library} loads, but has no device"));
     }
-    let is_too_old =
-        |path: Utf8PathBuf| !loader::mentions(&path, "clIcdSetPlatformDispatchDataKHR");
-    if devices.iter().any(|it| it.needs_icd2_loader)
-        && loader::real_loaders().next().is_some_and(is_too_old)
-    {
-        return Err(format!(
-            "{library} needs a loader with cl_khr_icd 2.0, and the one in use is older"
-        ));
+    if let Some(problem) = Driver::at(library).loader_problem(&devices) {
+        return Err(problem);
     }
     Ok(devices.iter().fold(library.to_string(), |text, device| {
         format!("{text}\n{}, {}", device.platform, devices::describe(device))

@@ -76,3 +76,11 @@ fn neither_a_retry_nor_the_end_of_a_check_hides_a_finding() {
         .says("from a process that outlived it")
         .says("failed: server");
 }
+
+#[test]
+fn reports_are_written_even_if_the_list_of_failures_cannot_be() {
+    let project =
+        project(&check("fine", "unlucky quick fine; mkdir -p build/.cacl/failed.json/x", ""));
+    project.cacl(&["check", "--coverage", "c.info"]).ok().says("--rerun-failed will not know");
+    assert!(project.read("c.info").contains("DA:19,16\n"));
+}

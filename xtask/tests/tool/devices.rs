@@ -242,5 +242,8 @@ fn doctor_judges_the_variables_by_the_loader_in_use() {
         .never_says("ok       ./one.icd");
     doctor("ocl-icd", &[("OCL_ICD_FILENAMES", "x.so")]).says("problem  OCL_ICD_FILENAMES");
     doctor("ocl-icd", &[file, icd2]).says("needs a loader with cl_khr_icd 2.0");
+    project
+        .cacl_with(&[("LD_LIBRARY_PATH", "ocl-icd"), icd2], &["run", "--icd", "one.icd", "true"])
+        .says("needs a loader with cl_khr_icd 2.0");
     doctor("khronos", &[("OCL_ICD_VENDORS", "."), icd2]).says("ok       ./one.icd");
 }
