@@ -2,11 +2,12 @@
 
 use super::mentions::Mentions;
 use super::{cargo, configure, headers, kernel, response_file};
+use crate::depfile::prerequisites;
 use crate::error::{Cannot, Error, Result};
-use crate::files;
 use crate::host::jobserver;
-use crate::plan::{Action, Invocation, Step};
-use crate::text::{command_line, quote};
+use crate::plan::{Action, Invocation, PRIVATE_DIR, Step};
+use crate::text::{self, command_line, quote};
+use crate::{files, os};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::process::{Command, Stdio};
 use std::{fs, io::Read};
@@ -21,9 +22,13 @@ pub struct Done {
 }
 
 pub fn describe(step: &Step) -> String {
+    describe_action(&step.action, step)
+}
+
+fn describe_action(action: &Action, step: &Step) -> String {
     let (input, output) =
         (step.inputs.first().map_or("", |path| path.as_str()), step.outputs[0].as_str());
-    match &step.action {
+    match action {
         Action::Run(Invocation { argv, directory, env, stdout, .. }) => {
             let directory = directory.iter().map(|path| format!("cd {} && ", quote(path.as_str())));
             let env = env.iter().map(|(name, value)| format!("{name}={} ", quote(value)));
@@ -36,6 +41,9 @@ pub fn describe(step: &Step) -> String {
             command_line(&cargo::arguments(build, build.package.bin.as_deref()))
         ),
         Action::Copy => command_line(&["cp", input, output]),
+        Action::Executable(inner) => {
+            describe_action(inner, step) + "\n" + &command_line(&["chmod", "755", output])
+        }
         Action::Symlink(target) => command_line(&["ln", "-sf", target, output]),
         Action::Kernel { options, .. } => {
             format!("# {input} -> {output} {}", command_line(options))
@@ -50,16 +58,22 @@ pub fn describe(step: &Step) -> String {
 }
 
 pub fn perform(step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
+    perform_action(&step.action, step, build_dir, jobs)
+}
+
+fn perform_action(action: &Action, step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
     let output = &step.outputs[0];
-    match &step.action {
+    match action {
         Action::Run(how) => {
-            let mentions =
-                Mentions::find(step, &how.argv, how.directory.as_deref().unwrap_or(build_dir));
-            return Ok(Done {
-                output: run(step, &how.argv, how, build_dir, jobs)?,
-                discovered: mentions.only_read(),
-                ..Done::default()
-            });
+            let directory = how.directory.as_deref().unwrap_or(build_dir);
+            let mentions = Mentions::find(step, &how.argv, directory);
+            let output = run(step, &how.argv, how, build_dir, jobs)?;
+            let mut discovered = mentions.only_read();
+            if let Some(depfile) = &how.depfile {
+                let listed = prerequisites(&String::from_utf8_lossy(&files::read(depfile)?));
+                discovered.extend(listed.iter().map(|path| directory.join(path)));
+            }
+            return Ok(Done { output, discovered, ..Done::default() });
         }
         Action::Compile { argv, depfile, search } => {
             let output = run(step, argv, &Invocation::default(), build_dir, jobs)?;
@@ -76,8 +90,19 @@ pub fn perform(step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
         Action::Embed { identifier } => {
             write_if_changed(output, kernel::header(identifier, &step.inputs)?.as_bytes())?
         }
-        Action::Configure { values } => {
-            write_if_changed(output, configure::fill(&step.inputs[0], output, values)?.as_bytes())?
+        Action::Configure { values, file_values } => {
+            let (template, mut values) = (&step.inputs[0], values.clone());
+            for (name, file) in file_values.iter().zip(&step.inputs[1..]) {
+                values.push((name.clone(), files::read_text(file)?));
+            }
+            write_if_changed(output, configure::fill(template, output, &values)?.as_bytes())?;
+            if os::is_executable(template.as_std_path()) {
+                make_executable(output)?;
+            }
+        }
+        Action::Executable(inner) => {
+            let done = perform_action(inner, step, build_dir, jobs)?;
+            return make_executable(output).map(|()| done);
         }
         Action::Write(text) => write_if_changed(output, text.as_bytes())?,
         Action::Copy if step.inputs[0].is_dir() => {
@@ -95,6 +120,10 @@ pub fn perform(step: &Step, build_dir: &Utf8Path, jobs: usize) -> Result<Done> {
     Ok(Done::default())
 }
 
+fn make_executable(path: &Utf8Path) -> Result {
+    os::make_executable(path.as_std_path()).cannot("set the mode of", path)
+}
+
 /// A file that is left alone does not rebuild what uses it.
 pub fn write_if_changed(path: &Utf8Path, bytes: &[u8]) -> Result {
     if fs::read(path).is_ok_and(|old| old == bytes) { Ok(()) } else { files::write(path, bytes) }
@@ -109,14 +138,19 @@ fn run(
     jobs: usize,
 ) -> Result<String> {
     let output_files = || step.outputs.iter().filter(|output| !how.directories.contains(output));
+    // An output among the sources may be under version control, so a failure must not take it away.
+    let is_source = |output: &Utf8Path| how.sources.iter().any(|source| source == output);
+    let removable = || output_files().filter(|it| !is_source(it)).chain(&how.depfile);
+    let stdout = how.stdout.as_ref().map(|path| match is_source(path) {
+        true => build_dir.join(PRIVATE_DIR).join(format!("stdout-{:x}", text::hash(path))),
+        false => path.clone(),
+    });
     let directory = how.directory.as_deref().unwrap_or(build_dir);
     let is_ours = directory.starts_with(build_dir).then_some(directory);
     how.directories.iter().map(AsRef::as_ref).chain(is_ours).try_for_each(files::create_dir)?;
-    for output in output_files() {
-        // `ar` adds to an archive that exists, and an old file must not pass for a new one.
-        files::create_dir(files::parent(output))?;
-        files::remove(output)?;
-    }
+    output_files().chain(&how.depfile).try_for_each(|it| files::create_dir(files::parent(it)))?;
+    // `ar` adds to an archive that exists, and an old file must not pass for a new one.
+    removable().try_for_each(|output| files::remove(output))?;
     let program = &argv[0];
     let (mut reader, writer) = std::io::pipe().cannot("start", program)?;
     let mut command = Command::new(program);
@@ -133,7 +167,7 @@ fn run(
         jobserver::share(&mut command, jobs);
     }
     command.envs(how.env.iter().cloned()).current_dir(directory);
-    match &how.stdout {
+    match &stdout {
         Some(path) => command.stdout(fs::File::create(path).cannot("create", path)?),
         None => command.stdout(writer.try_clone().cannot("start", program)?),
     };
@@ -145,8 +179,11 @@ fn run(
     let (status, printed) =
         (child.wait().cannot("wait for", program)?, String::from_utf8_lossy(&printed).into_owned());
     if !status.success() {
-        output_files().try_for_each(|output| files::remove(output))?;
+        removable().try_for_each(|output| files::remove(output))?;
         return Err(Error::failed(format_args!("{printed}{program} ended with {status}")));
+    }
+    if let Some((draft, path)) = stdout.zip(how.stdout.as_ref()).filter(|(_, it)| is_source(it)) {
+        write_if_changed(path, &files::read(&draft)?)?;
     }
     // Rewriting a file does not change its directory, which is all that later steps watch.
     for directory in &how.directories {

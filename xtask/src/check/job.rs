@@ -34,7 +34,7 @@ pub struct Job<'a> {
     pub retries: u32,
     /// Positions of the jobs that must pass first.
     pub after: Arc<[usize]>,
-    /// Positions of the jobs that it cleans up after, whatever became of them.
+    /// Positions of the jobs that it runs after, whatever became of them.
     pub follows: Arc<[usize]>,
     /// Set for a job that cannot run.
     pub foregone: Option<Attempt>,
@@ -139,6 +139,6 @@ impl<'a> Job<'a> {
     }
 
     pub fn is_cleanup(&self) -> bool {
-        !self.follows.is_empty()
+        self.planned.is_cleanup && !self.follows.is_empty()
     }
 }

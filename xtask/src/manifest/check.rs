@@ -55,6 +55,7 @@ pub struct CheckSettings {
     pub env: Vec<(String, Template)>,
     pub working_dir: Option<Template>,
     pub depends: Vec<Name>,
+    pub after: Vec<Name>,
     pub cleanup: Vec<Name>,
     pub discover: Option<Framework>,
     pub cases_per_process: Option<usize>,
@@ -177,6 +178,7 @@ impl CheckSettings {
         new.env.extend(table.optional("env", Value::variables)?.unwrap_or_default());
         table.update("working-dir", &mut new.working_dir, Value::path)?;
         new.depends.extend(table.list("depends", Value::name)?);
+        new.after.extend(table.list("after", Value::name)?);
         new.cleanup.extend(table.list("cleanup", Value::name)?);
         table.update("discover", &mut new.discover, |value| value.choice(&Framework::CHOICES))?;
         table.update("cases-per-process", &mut new.cases_per_process, |value| {

@@ -61,6 +61,8 @@ impl Names {
 pub fn read_entries(root: &Table<'_>, defaults: &Defaults, entries: &mut Entries) -> Result {
     let (mut names, targets) = (Names::default(), &defaults.targets);
     let installation = &targets.installation;
+    // These come first, because other entries may name files that only they make.
+    entries.generators.extend(names.read_all(root, "generate", Generate::read)?);
     entries.kernels.extend(names.read_all(root, "kernel", |it| Kernel::read(it, installation))?);
     entries.targets.extend(names.read_all(root, "library", |it| Target::library(it, targets))?);
     entries
@@ -68,7 +70,6 @@ pub fn read_entries(root: &Table<'_>, defaults: &Defaults, entries: &mut Entries
         .extend(names.read_all(root, "executable", |it| Target::executable(it, targets))?);
     entries.icds.extend(names.read_all(root, "icd", |it| Icd::read(it, installation))?);
     entries.configured.extend(names.read_all(root, "configure", Configure::read)?);
-    entries.generators.extend(names.read_all(root, "generate", Generate::read)?);
     entries.data.extend(names.read_all(root, "copy", |it| Data::read(it, installation))?);
     for value in root.list("check", Ok)? {
         for_each(value, "check", |table, family| {
@@ -92,7 +93,8 @@ pub fn read_entries(root: &Table<'_>, defaults: &Defaults, entries: &mut Entries
     Ok(())
 }
 
-/// Replaces each `for-each` family that `embed` or `libraries` names by its members.
+/// Replaces each `for-each` family by its members: in `embed` and `libraries`, and where a
+/// placeholder for it is a whole item of a command or of a list of files.
 pub fn expand_families(entries: &mut Entries) {
     let mut members: HashMap<_, Vec<&String>> = HashMap::new();
     for family in &entries.families {
@@ -111,5 +113,31 @@ pub fn expand_families(entries: &mut Entries) {
         expand("kernel", &mut target.embed);
         expand("library", &mut target.settings.private.libraries);
         expand("library", &mut target.public.libraries);
+    }
+    let files_of = |item: &Template| {
+        let (name, kinds, make): (_, &[_], fn(String) -> Built) = match item.only_file()? {
+            Built::Kernel(name) => (name, &["kernel"], Built::Kernel),
+            Built::Target(name) => (name, &["executable", "library"], Built::Target),
+            Built::Generated(_) | Built::Runtime => return None,
+        };
+        let members = kinds.iter().find_map(|kind| members.get(&(*kind, name)))?;
+        let file = |member: &&String| {
+            let mut file = item.clone();
+            file.parts[1] = Part::File(make(member.to_string()));
+            file
+        };
+        Some(members.iter().map(file).collect::<Vec<_>>())
+    };
+    let commands = entries.checks.iter_mut().map(|check| &mut check.command);
+    let generators = entries.generators.iter_mut().flat_map(|it| [&mut it.command, &mut it.inputs]);
+    for list in commands.chain(generators) {
+        let items = std::mem::take(list).into_iter();
+        list.extend(items.flat_map(|item| files_of(&item).unwrap_or_else(|| vec![item])));
+    }
+    for data in &mut entries.data {
+        for (item, directory) in std::mem::take(&mut data.files) {
+            let files = files_of(&item).unwrap_or_else(|| vec![item]);
+            data.files.extend(files.into_iter().map(|file| (file, directory.clone())));
+        }
     }
 }

@@ -54,6 +54,7 @@ pub fn load(request: &Request<'_>) -> Result<Manifest> {
         defines: request.defines,
         install_dirs: Vec::new(),
         trees: Default::default(),
+        generated_sources: Default::default(),
     };
     let mut loader = Loader {
         variables,

@@ -107,21 +107,42 @@ fn output(value: Value<'_>) -> Result<Utf8PathBuf> {
     Ok(if is_absolute { build_dir.join(path) } else { path })
 }
 
+/// As `output`, but a generator may also write among the project's sources.
+fn generator_output(value: Value<'_>) -> Result<Utf8PathBuf> {
+    let (variables, path) = (value.scope.variables, crate::files::join("".into(), value.text()?));
+    let is_below = |root: &Utf8Path| {
+        path.strip_prefix(root).is_ok_and(|inner| inner != "" && crate::files::stays_inside(inner))
+    };
+    let is_among_sources = is_below(&variables.project_dir) || is_below(value.at().directory());
+    if !is_among_sources || path.starts_with(&variables.build_dir) {
+        return output(value);
+    }
+    variables.generated_sources.borrow_mut().insert(path.clone());
+    Ok(path)
+}
+
 pub struct Configure {
     /// The template's path or, if `is_inline`, the output's whole text.
     pub input: Template,
     pub is_inline: bool,
     pub output: Utf8PathBuf,
     pub values: Vec<(String, Template)>,
+    /// Names whose values are the texts of these files.
+    pub file_values: Vec<(String, Template)>,
+    pub is_executable: bool,
 }
 
 impl Configure {
     pub fn read(table: &Table<'_>) -> Result<Self> {
         let text = table.optional("text", Value::template)?;
-        if let Some(extra) = text.as_ref().and(table.get("input").or(table.get("values"))) {
+        let for_template = ["input", "values", "file-values"].iter().find_map(|key| table.get(key));
+        if let Some(extra) = text.as_ref().and(for_template) {
             return Err(extra.at().error("this has no meaning with `text`"));
         }
+        let file_values = table.optional("file-values", Value::variables)?.unwrap_or_default();
         Ok(Configure {
+            file_values: file_values.into_iter().map(|(name, it)| (name, it.into_path())).collect(),
+            is_executable: table.optional("executable", Value::boolean)?.unwrap_or(false),
             is_inline: text.is_some(),
             input: text.map_or_else(|| table.required("input")?.file(), Ok)?,
             output: output(table.required("output")?)?,
@@ -139,6 +160,7 @@ pub struct Generate {
     /// Those of the outputs that are directories.
     pub directories: Vec<Utf8PathBuf>,
     pub stdout: Option<Utf8PathBuf>,
+    pub depfile: Option<Utf8PathBuf>,
     pub working_dir: Option<Template>,
     pub depends: Vec<Name>,
 }
@@ -163,9 +185,10 @@ impl Generate {
             command: command(table.required("command")?)?,
             env: table.optional("env", Value::variables)?.unwrap_or_default(),
             inputs: table.optional("inputs", Value::file_list)?.unwrap_or_default(),
-            outputs: table.list("outputs", output)?,
+            outputs: table.list("outputs", generator_output)?,
             directories: table.list("outputs", directory)?.into_iter().flatten().collect(),
-            stdout: table.optional("stdout", output)?,
+            stdout: table.optional("stdout", generator_output)?,
+            depfile: table.optional("depfile", output)?,
             working_dir: table.optional("working-dir", Value::path)?,
             depends: table.list("depends", Value::name)?,
         };
@@ -185,6 +208,7 @@ pub struct Data {
     pub files: Vec<(Template, Utf8PathBuf)>,
     /// The copy's name, if not the file's own.
     pub output_name: Option<Name>,
+    pub is_executable: bool,
     pub installation: Installation,
 }
 
@@ -210,6 +234,13 @@ impl Data {
                 files.push((Template::plain(file.into_string(), source.at.clone()), directory));
             }
         }
-        Ok(Data { name, files, output_name, installation: installation.with(table)? })
+        let is_executable = table.optional("executable", Value::boolean)?.unwrap_or(false);
+        Ok(Data {
+            name,
+            files,
+            output_name,
+            is_executable,
+            installation: installation.with(table)?,
+        })
     }
 }

@@ -84,6 +84,18 @@ impl Template {
         }
     }
 
+    /// The built file that is all of it.
+    pub fn only_file(&self) -> Option<&Built> {
+        match self.parts.as_slice() {
+            [Part::Text(before), Part::File(built), Part::Text(after)]
+                if before.is_empty() && after.is_empty() =>
+            {
+                Some(built)
+            }
+            _ => None,
+        }
+    }
+
     pub fn mentions_device(&self) -> bool {
         self.parts.iter().any(|part| matches!(part, Part::Device(_)))
     }
@@ -110,10 +122,17 @@ fn braced<'t>(text: &'t str, at: &Location, scope: Scope<'_>) -> Result<Option<(
         if rest[end..].starts_with('}') {
             return Ok(Some((inside, after)));
         }
-        let Some((each, (nested, tail))) = scope.each.zip(each::split_placeholder(after)) else {
+        let Some((nested, tail)) = each::split_placeholder(after) else {
             break;
         };
-        inside += &each.expand(nested, false, at)?;
+        inside += &match scope.each {
+            Some(each) => each.expand(nested, false, at)?,
+            // This is the name of another entry's family, as in `{kernel:k-{each:stem}}`.
+            None if ["kernel:", "target:"].iter().any(|kind| inside.starts_with(kind)) => {
+                format!("{{{nested}}}")
+            }
+            None => break,
+        };
         rest = tail;
     }
     Ok(None)

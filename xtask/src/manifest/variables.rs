@@ -6,7 +6,8 @@ use crate::error::Result;
 use crate::host::Toolchain;
 use crate::text;
 use camino::{Utf8Path, Utf8PathBuf};
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashSet};
 
 /// Each value is also a condition of its own: `linux` means `os == linux`.
 const FACTS: [(&str, &[&str]); 6] = [
@@ -38,6 +39,8 @@ pub struct Variables<'a> {
     pub install_dirs: Vec<(String, String)>,
     /// Each dependency's source directory, or why it has none.
     pub trees: BTreeMap<String, Result<Utf8PathBuf, String>>,
+    /// The files that the generators read so far write outside the build directory.
+    pub generated_sources: RefCell<HashSet<Utf8PathBuf>>,
 }
 
 impl Variables<'_> {
@@ -87,6 +90,7 @@ impl Variables<'_> {
     pub fn is_pending(&self, path: &Utf8Path) -> bool {
         let mut trees = self.trees.values().flatten();
         path.starts_with(&self.build_dir)
+            || self.generated_sources.borrow().contains(path)
             || trees.any(|tree| path.starts_with(tree) && !tree.exists())
     }
 

@@ -18,8 +18,9 @@ pub struct PlannedCheck {
     pub after: Vec<usize>,
     /// The checks that run after this one, whatever became of it.
     pub cleanups: Vec<usize>,
-    /// For a cleanup: the checks that it waits for, if they run.
+    /// The checks that it waits for if they run, whatever becomes of them.
     pub follows: Vec<usize>,
+    pub is_cleanup: bool,
     /// A driver of the project's own, to run on in place of the runtime.
     pub driver: Option<Utf8PathBuf>,
     /// Its program has the runtime linked in, so no other driver can take its place.
@@ -44,7 +45,8 @@ fn order_cleanups(checks: &mut [PlannedCheck]) {
             let users = dependents[position].iter().filter(|user| !owners.contains_key(user));
             pending.extend(users.filter(|user| follows.insert(**user)));
         }
-        checks[cleanup].follows = follows.into_iter().collect();
+        checks[cleanup].follows.extend(follows);
+        checks[cleanup].is_cleanup = true;
     }
 }
 
@@ -57,6 +59,26 @@ impl Planner<'_> {
         let data = self.data_for_checks()?;
         let groups: HashMap<_, _> =
             self.plan.groups.iter().map(|group| (group.name.as_str(), &group.checks[..])).collect();
+        let checks_named = |names: &[Name]| {
+            let mut found = Vec::new();
+            for name in names {
+                let text = name.text.as_str();
+                match positions.get(text).map(std::slice::from_ref).or(groups.get(text).copied()) {
+                    Some(members) => found.extend(members),
+                    None if manifest.entries.switched_off.iter().any(|off| off.text == text) => {}
+                    None => {
+                        let known = positions.keys().chain(groups.keys()).copied();
+                        return Err(manifest.unknown(
+                            "check or group",
+                            text,
+                            Some(&name.at),
+                            known,
+                        ));
+                    }
+                }
+            }
+            Ok(found)
+        };
         let mut planned = Vec::new();
         for (position, check) in checks.iter().enumerate() {
             let mut next = self.plan_check(check)?;
@@ -84,22 +106,9 @@ impl Planner<'_> {
                     .extend(earlier.filter(|earlier| !means_target(earlier)).into_iter().flatten());
                 next.needs.extend(files.into_iter().flatten().cloned());
             }
-            for name in &check.settings.cleanup {
-                let text = name.text.as_str();
-                match positions.get(text).map(std::slice::from_ref).or(groups.get(text).copied()) {
-                    Some(cleanups) => next.cleanups.extend(cleanups),
-                    None if manifest.entries.switched_off.iter().any(|off| off.text == text) => {}
-                    None => {
-                        let known = positions.keys().chain(groups.keys()).copied();
-                        return Err(manifest.unknown(
-                            "check or group",
-                            text,
-                            Some(&name.at),
-                            known,
-                        ));
-                    }
-                }
-            }
+            next.cleanups = checks_named(&check.settings.cleanup)?;
+            next.follows = checks_named(&check.settings.after)?;
+            next.follows.retain(|earlier| *earlier != position);
             // A cleanup has inherited its own name from `[check-defaults]`.
             if next.cleanups.contains(&position) {
                 next.cleanups.clear();
@@ -176,6 +185,7 @@ impl Planner<'_> {
             after: Vec::new(),
             cleanups: Vec::new(),
             follows: Vec::new(),
+            is_cleanup: false,
             check,
             prefix,
             needs,

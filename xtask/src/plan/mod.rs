@@ -126,11 +126,15 @@ fn index<'a>(
         {
             let error =
                 name.at.error(format_args!("there is already a {what} named `{}`", name.text));
-            return Err(error.help(format!(
-                "the first is at {}:{}",
-                first.at.file(),
-                first.at.line()
-            )));
+            let (file, line) = (first.at.file(), first.at.line());
+            return Err(error.help(
+                match file == name.at.file() && first.at.span == name.at.span {
+                    true => "each member of `for-each` needs a name of its own, which \
+                         {each:identifier} makes from a whole path"
+                        .into(),
+                    false => format!("the first is at {file}:{line}"),
+                },
+            ));
         }
     }
     Ok(positions)

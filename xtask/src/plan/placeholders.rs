@@ -79,13 +79,8 @@ impl Planner<'_> {
     /// The first word of a command: an executable target, a path, or a name to look up on `PATH`.
     /// Also gives the target's position, if it is one.
     pub(super) fn program(&self, word: &Template) -> (Template, Option<usize>) {
-        let name = match word.parts.as_slice() {
-            [Part::Text(name)] => Some(name),
-            [Part::Text(before), Part::File(Built::Target(name)), Part::Text(after)]
-                if before.is_empty() && after.is_empty() =>
-            {
-                Some(name)
-            }
+        let name = match (word.parts.as_slice(), word.only_file()) {
+            ([Part::Text(name)], _) | (_, Some(Built::Target(name))) => Some(name),
             _ => None,
         };
         let is_program =

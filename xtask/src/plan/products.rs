@@ -2,9 +2,11 @@
 
 use super::{Action, Goal, Invocation, Planner, Step};
 use crate::error::Result;
-use crate::manifest::{Configure, Data, Generate, Kernel, KernelLanguage, Name, TargetKind};
+use crate::manifest::{
+    Configure, Data, Generate, Kernel, KernelLanguage, Name, TargetKind, Template,
+};
 use crate::text;
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use std::collections::{HashMap, HashSet};
 
 impl Planner<'_> {
@@ -87,7 +89,7 @@ impl Planner<'_> {
                 if from != to {
                     self.add(self.step(
                         "copy",
-                        Action::Copy,
+                        Action::Copy.executable_if(data.is_executable),
                         vec![from],
                         &to,
                         Some(&data.name.at),
@@ -178,25 +180,27 @@ impl Planner<'_> {
 
     /// Those that wait for nothing else, so that any compilation can wait for them.
     pub(super) fn plain_configured_files(&self) -> impl Iterator<Item = Utf8PathBuf> {
+        let is_source = |file: &Template| {
+            file.literal().map(Utf8Path::new).is_some_and(|path| {
+                !path.starts_with(self.build_dir) && !self.generated.contains(path)
+            })
+        };
         let configured = self.manifest.entries.configured.iter();
         configured
-            .filter(|configured| {
-                configured.is_inline
-                    || configured.input.literal().is_some_and(|path| {
-                        !camino::Utf8Path::new(path).starts_with(self.build_dir)
-                    })
+            .filter(move |configured| {
+                (configured.is_inline || is_source(&configured.input))
+                    && configured.file_values.iter().all(|(_, file)| is_source(file))
             })
             .map(|configured| self.generated_dir().join(&configured.output))
     }
 
     fn plan_configured(&mut self, configured: &Configure) -> Result {
         let manifest = self.manifest;
+        let (output, at) = (self.generated_dir().join(&configured.output), &configured.input.at);
         if configured.is_inline {
-            let (text, output) = (
-                self.expand(&configured.input, &mut Vec::new())?,
-                self.generated_dir().join(&configured.output),
-            );
-            return self.write(&output, text, Some(&configured.input.at));
+            let action = Action::Write(self.expand(&configured.input, &mut Vec::new())?);
+            let action = action.executable_if(configured.is_executable);
+            return self.add(self.step("write", action, Vec::new(), &output, Some(at)));
         }
         let mut values = vec![
             ("PROJECT_NAME".to_owned(), manifest.name.clone()),
@@ -217,15 +221,14 @@ impl Planner<'_> {
         for (name, value) in &configured.values {
             values.push((name.clone(), self.expand(value, &mut Vec::new())?));
         }
-        let (input, output) =
-            (self.path_of(&configured.input)?, self.generated_dir().join(&configured.output));
-        self.add(self.step(
-            "configure",
-            Action::Configure { values },
-            vec![input],
-            &output,
-            Some(&configured.input.at),
-        ))
+        let (mut inputs, mut file_values) = (vec![self.path_of(&configured.input)?], Vec::new());
+        for (name, file) in &configured.file_values {
+            inputs.push(self.path_of(file)?);
+            file_values.push(name.clone());
+        }
+        let action =
+            Action::Configure { values, file_values }.executable_if(configured.is_executable);
+        self.add(self.step("configure", action, inputs, &output, Some(at)))
     }
 
     fn generated_by(&self, generator: &Generate) -> Vec<Utf8PathBuf> {
@@ -262,9 +265,15 @@ impl Planner<'_> {
                 argv,
                 directory: directory.or_else(|| Some(generator.name.at.directory().into())),
                 directories: directories.collect(),
+                sources: outputs
+                    .iter()
+                    .filter(|it| !it.starts_with(self.build_dir))
+                    .cloned()
+                    .collect(),
                 runs_jobs: true,
                 env,
                 stdout,
+                depfile: generator.depfile.as_ref().map(|path| self.generated_dir().join(path)),
             }),
             inputs,
             after: Vec::new(),

@@ -49,9 +49,13 @@ pub enum Action {
     },
     Configure {
         values: Vec<(String, String)>,
+        /// The names whose values are the texts of the inputs after the first.
+        file_values: Vec<String>,
     },
     Write(String),
     Copy,
+    /// Performs another action, then marks its output as a program.
+    Executable(Box<Action>),
     Symlink(String),
     /// Fails with this message. It defers an error until something that needs this step is built.
     Refuse(String),
@@ -64,8 +68,12 @@ pub struct Invocation {
     pub directory: Option<Utf8PathBuf>,
     pub env: Vec<(String, String)>,
     pub stdout: Option<Utf8PathBuf>,
+    /// Where it lists the files that it read, in make's syntax.
+    pub depfile: Option<Utf8PathBuf>,
     /// Those of the step's outputs that are directories.
     pub directories: Vec<Utf8PathBuf>,
+    /// Those of the step's outputs that lie among the project's sources.
+    pub sources: Vec<Utf8PathBuf>,
     /// It may start jobs of its own, and so gets the jobserver.
     pub runs_jobs: bool,
 }
@@ -81,6 +89,10 @@ pub struct CargoBuild {
 }
 
 impl Action {
+    pub fn executable_if(self, is_executable: bool) -> Self {
+        if is_executable { Action::Executable(Box::new(self)) } else { self }
+    }
+
     pub fn run(argv: Vec<String>) -> Self {
         let runs_jobs = argv.iter().any(|word| word.starts_with("-flto"));
         Action::Run(Invocation { argv, runs_jobs, ..Invocation::default() })

@@ -199,3 +199,64 @@ fn cl_options_reach_kernels_at_build_time_and_at_run_time() {
         project.cacl_with(&[("CA_EXTRA_COMPILE_OPTS", "-DN=3 -I\"my headers\"")], &["build"]).ok();
     assert_eq!(run.steps(), ["kernel k.cl"]);
 }
+
+#[test]
+fn a_placeholder_for_a_family_gives_all_its_files() {
+    let manifest = "[[kernel]]\nname = 'k-{each:stem}'\nfor-each = '**/*.cl'\nsource = '{each}'\n\
+        [[executable]]\nname = 'e'\nfor-each = [1, 2]\nsources = 'a.c'\n\
+        [[copy]]\nname = 'modules'\nfiles = '{kernel:k-{each:stem}}'\nto = 'modules'\n\
+        [[generate]]\nname = 'list'\ncommand = ['basename', '-a', '{kernel:k-{each:stem}}', '{target:e}']\nstdout = 'list'";
+    let files =
+        [("a.cl", "kernel void a() {}"), ("b.cl", "kernel void b() {}"), ("a.c", EMPTY_MAIN)];
+    let project = Sandbox::new(manifest, &files);
+    project.cacl(&["build", "list", "modules"]).ok();
+    assert_eq!(project.read("build/generated/list"), "k-a.spv\nk-b.spv\ne-1\ne-2\n");
+    assert!(project.has("build/modules/k-a.spv") && project.has("build/modules/k-b.spv"));
+    project.write("more/a.cl", "");
+    project.cacl(&["build"]).exits(2).says("`k-a`").says("{each:identifier}");
+}
+
+#[test]
+fn a_generator_may_write_among_the_sources_and_a_failure_keeps_what_was_there() {
+    let manifest =
+        "[[generate]]\nname = 'g'\ncommand = ['sh', 'make.sh']\nstdout = '{source-dir}/a.c'\n\
+        outputs = '{source-dir}/a.h'\n"
+            .to_owned()
+            + &executable("a", "");
+    let script = format!("touch a.h; echo '{EMPTY_MAIN}'");
+    let project = Sandbox::new(&manifest, &[("make.sh", &script)]);
+    project.cacl(&["build"]).ok();
+    project.cacl(&["build"]).ok().says("nothing to do");
+    project.write("make.sh", "echo half; exit 1");
+    project.cacl(&["build"]).exits(1);
+    project.cacl(&["clean"]).ok();
+    assert_eq!(project.read("a.c").trim(), EMPTY_MAIN.trim());
+    assert!(project.has("a.h"));
+    project.manifest(&manifest.replace("{source-dir}/a.h", "{source-dir}/../a.h"));
+    project.cacl(&["build"]).exits(2).says("reaches outside");
+}
+
+#[test]
+fn a_files_text_is_escaped_in_a_string_but_not_in_a_raw_one() {
+    let manifest = "[[configure]]\ninput = 'k.h.in'\noutput = 'k.h'\nfile-values.K = 'k.cl'\n\
+        [[executable]]\nname = 'a'\nsources = 'a.cpp'";
+    let template = "char quote = '\"'; const char *texts[] = {\"@K@\", R\"(@K@)\", R\"x(\")\"\n@K@)x\" + 4, \"@K@\"};";
+    let main = "#include <stdio.h>\n#include \"k.h\"\nint main() { for (auto text : texts) fputs(text, stdout); }";
+    let project = Sandbox::new(manifest, &[("k.h.in", template), ("a.cpp", main)]);
+    for text in ["printf(\"%d\\n\", 1);\n", "// changed\n"] {
+        project.write("k.cl", text);
+        project.cacl(&["build"]).ok();
+        assert_eq!(project.output_of("a"), text.repeat(4));
+    }
+}
+
+#[test]
+fn after_orders_checks_without_choosing_them_or_needing_them_to_pass() {
+    let manifest = check("reads", "test -f made", "after = 'writes'")
+        + &check("writes", "sleep 0.2; touch made; exit 1", "");
+    let project = Sandbox::new(&manifest, &[]);
+    assert_eq!(project.cacl(&["check", "reads"]).exits(1).results(), ["FAIL reads"]);
+    assert_eq!(project.cacl(&["check", "-j2"]).exits(1).results(), ["FAIL writes", "PASS reads"]);
+    project.manifest(&check("a", "true", "after = 'b'"));
+    project.cacl(&["check"]).exits(2).says("no check or group named `b`");
+}

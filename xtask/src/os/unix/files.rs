@@ -23,8 +23,12 @@ pub fn make_executable(path: &Path) -> io::Result<()> {
 
 /// Lets every user read a file, and run it if its owner can, whatever the umask was.
 pub fn share_with_all_users(path: &Path) -> io::Result<()> {
-    let is_program = path.metadata().is_ok_and(|file| file.mode() & 0o100 != 0);
-    fs::set_permissions(path, PermissionsExt::from_mode(if is_program { 0o755 } else { 0o644 }))
+    let mode = if is_executable(path) { 0o755 } else { 0o644 };
+    fs::set_permissions(path, PermissionsExt::from_mode(mode))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.mode() & 0o100 != 0)
 }
 
 /// Creates `NAME-UID` in the temporary directory. `None` if another user could write there.

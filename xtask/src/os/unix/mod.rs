@@ -6,7 +6,8 @@ mod signals;
 mod terminal;
 
 pub use files::{
-    Change, is_root, is_same_file, make_executable, private_temp_dir, share_with_all_users, symlink,
+    Change, is_executable, is_root, is_same_file, make_executable, private_temp_dir,
+    share_with_all_users, symlink,
 };
 pub use processes::{ProcessGroup, adopt_orphans, die_with_parent, kill, living_processes};
 pub use signals::{
