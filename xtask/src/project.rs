@@ -119,7 +119,9 @@ impl Project {
             top_dir: &top_dir,
             build_dir: &build_dir,
             jobs: shared.jobs(),
-            read_only: shared.purpose == Purpose::Inspect || shared.dry_run,
+            read_only: matches!(shared.purpose, Purpose::Inspect | Purpose::Validate)
+                || shared.dry_run,
+            is_quiet: shared.purpose == Purpose::Validate,
             memo: &memo,
         };
         let manifest = manifest::load(&manifest::Request {

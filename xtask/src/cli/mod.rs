@@ -173,6 +173,8 @@ pub enum Purpose {
     Install,
     /// Builds nothing, so no dependency is fetched or configured.
     Inspect,
+    /// As `Inspect`, but only to see that the manifest loads, so it prints no notes.
+    Validate,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

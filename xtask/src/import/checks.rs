@@ -2,16 +2,18 @@
 
 use super::Import;
 use super::commands::Trigger;
-use super::configured::Test;
+use super::configured::{Property, Test, texts};
 use super::document::{Fields, named, table};
 use super::generators::take_environment;
 use super::graph::Node;
 use super::products::Products;
 use super::spelling::literal;
-use super::trace::{Call, Place, Sections};
+use super::trace::{Call, Place, Sections, split_list};
+use crate::manifest::is_true;
 use crate::{files, text};
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value as Json;
+use std::collections::{HashMap, HashSet};
 use toml::{Table, Value};
 
 const CHECK_KEYWORDS: &str =
@@ -56,17 +58,32 @@ pub fn regex(pattern: &str) -> String {
     if needs_flags { format!("(?s-m){translated}") } else { translated }
 }
 
-fn texts(value: &Json) -> Vec<String> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    items.iter().filter_map(|item| Some(item.as_str()?.to_owned())).collect()
-}
-
-fn listed(test: &Test, property: &str) -> Vec<String> {
-    test.properties
-        .iter()
-        .filter(|it| it.name == property)
-        .flat_map(|it| texts(&it.value))
-        .collect()
+/// A test's variables, and whether all of its `ENVIRONMENT_MODIFICATION` could be applied to them.
+fn environment_of(test: &Test) -> (Vec<String>, bool) {
+    let (mut environment, mut is_whole) = (test.listed("ENVIRONMENT"), true);
+    for change in test.listed("ENVIRONMENT_MODIFICATION") {
+        let (name, rest) = change.split_once('=').unwrap_or_default();
+        let (operation, value) = rest.split_once(':').unwrap_or_default();
+        let start = format!("{name}=");
+        let given = environment.iter().rev().find_map(|it| it.strip_prefix(&start));
+        // A variable that is not set here is taken to be the test's own.
+        let old = given.or(std::env::var_os(name).is_none().then_some(""));
+        let (kind, side) = operation.rsplit_once('_').unwrap_or_default();
+        let glue = match kind {
+            "path_list" if old != Some("") => ":",
+            "cmake_list" if old != Some("") => ";",
+            _ => "",
+        };
+        let new = match (side, old) {
+            _ if operation == "set" => Some(value.into()),
+            ("append", Some(old)) => Some(format!("{old}{glue}{value}")),
+            ("prepend", Some(old)) => Some(format!("{value}{glue}{old}")),
+            _ => None,
+        };
+        is_whole &= new.is_some();
+        environment.extend(new.map(|new| start + &new));
+    }
+    (environment, is_whole)
 }
 
 pub struct Checks<'c> {
@@ -82,6 +99,7 @@ impl Checks<'_> {
         entry: &mut Table,
         mut command: Vec<String>,
         environment: &[String],
+        working_dir: &Utf8Path,
         place: &Place,
     ) -> Vec<String> {
         let import = self.import;
@@ -129,19 +147,22 @@ impl Checks<'_> {
             Trigger::Outputs => false,
         };
         let directory = files::parent(&place.file);
+        let names_target =
+            command.iter().any(|word| import.built.keys().any(|file| word.contains(file.as_str())));
+        let script = import.script_of(&command, environment, working_dir);
         let may_run = |node: &&Node<'_>| match node.kind {
+            _ if !import.is_built_by_default(&node.name) => false,
             "MODULE_LIBRARY" => true,
+            "EXECUTABLE" if program.as_ref() == Some(&node.name) => false,
             "EXECUTABLE" => {
-                program.is_none()
-                    && node.place.file.starts_with(directory)
-                    && !command
-                        .iter()
-                        .any(|word| import.built.keys().any(|file| word.contains(file.as_str())))
+                !names_target && node.place.file.starts_with(directory) && script.is_open_ended
+                    || import.artifact(&node.name).is_some_and(|file| script.mentions(file))
             }
             _ => false,
         };
         [
             self.products.triggered(is_relied_on),
+            self.products.copies_of_targets(),
             self.nodes.iter().filter(may_run).map(|node| node.name.clone()).collect(),
         ]
         .concat()
@@ -150,26 +171,21 @@ impl Checks<'_> {
     fn of_test(&self, test: &Test, place: &Place) -> Table {
         let (import, all) = (self.import, &self.import.cmake.tests.tests);
         let mut entry = named(&literal(&test.name));
-        let modifications = listed(test, "ENVIRONMENT_MODIFICATION");
-        let (plain, others): (Vec<_>, Vec<_>) =
-            modifications.into_iter().partition(|it| it.contains("=set:"));
-        let environment = [
-            listed(test, "ENVIRONMENT"),
-            plain.iter().map(|it| it.replacen("=set:", "=", 1)).collect(),
-        ]
-        .concat();
-        let mut depends = self.write_command(&mut entry, test.command.clone(), &environment, place);
+        let (environment, is_whole) = environment_of(test);
+        let command = test.command.clone();
+        let mut depends =
+            self.write_command(&mut entry, command, &environment, &test.directory(), place);
         let with_fixture = |property: &str| -> Vec<String> {
-            let required = listed(test, "FIXTURES_REQUIRED");
+            let required = test.listed("FIXTURES_REQUIRED");
             let provides =
-                |other: &&Test| listed(other, property).iter().any(|it| required.contains(it));
+                |other: &&Test| other.listed(property).iter().any(|it| required.contains(it));
             all.iter()
                 .filter(|_| !required.is_empty())
                 .filter(provides)
                 .map(|other| literal(&other.name))
                 .collect()
         };
-        let is_cleanup = !listed(test, "FIXTURES_CLEANUP").is_empty();
+        let is_cleanup = !test.listed("FIXTURES_CLEANUP").is_empty();
         for property in &test.properties {
             let (value, is_on) = (&property.value, property.value.as_bool().unwrap_or(true));
             let patterns = || texts(value).iter().map(|it| regex(it)).collect::<Vec<_>>();
@@ -210,26 +226,36 @@ impl Checks<'_> {
                         texts(value).into_iter().map(group).map(|it| literal(&it)),
                     );
                 }
-                "DEPENDS" if !is_cleanup => depends.extend(
-                    texts(value)
-                        .iter()
-                        .filter(|name| all.iter().any(|it| it.name == **name))
-                        .map(|it| literal(it)),
-                ),
+                "DEPENDS" if !is_cleanup => {
+                    let is_test = |name: &&String| all.iter().any(|it| it.name == **name);
+                    entry.set_list(
+                        "after",
+                        texts(value).iter().filter(is_test).map(|it| literal(it)),
+                    );
+                }
                 "FIXTURES_REQUIRED" => {
                     depends.extend(with_fixture("FIXTURES_SETUP"));
                     entry.set_list("cleanup", with_fixture("FIXTURES_CLEANUP"));
                 }
-                "ENVIRONMENT_MODIFICATION" if others.is_empty() => {}
+                "ENVIRONMENT_MODIFICATION" if is_whole => {}
+                "ENVIRONMENT_MODIFICATION" => import.note(
+                    place,
+                    format!("`{}` changes an inherited variable, which is left out", test.name),
+                ),
                 // The rest of these only guide ctest's scheduler.
                 "ENVIRONMENT" | "DEPENDS" | "FIXTURES_SETUP" | "FIXTURES_CLEANUP" | "COST"
                 | "PROCESSORS" | "PROCESSOR_AFFINITY" => {}
                 other => import.note(place, format!("the test property {other} is left out")),
             }
         }
-        if entry.contains_key("expect-fail")
-            && ["pass-pattern", "fail-pattern"].iter().any(|key| entry.contains_key(*key))
+        let has = |entry: &Table, key| entry.contains_key(key);
+        if has(&entry, "expect-fail") && has(&entry, "pass-pattern") && !has(&entry, "fail-pattern")
         {
+            // Such a test passes unless the pattern matches.
+            entry.remove("expect-fail");
+            let pattern = entry.remove("pass-pattern");
+            entry.set_some("fail-pattern", pattern);
+        } else if has(&entry, "expect-fail") && has(&entry, "fail-pattern") {
             import.note(
                 place,
                 format!("`{}` has WILL_FAIL with a pattern, which cacl does not invert", test.name),
@@ -242,27 +268,58 @@ impl Checks<'_> {
     /// `gtest_discover_tests` and its like.
     fn of_discovery(&self, call: &Call) -> Option<Table> {
         let (import, sections) = (self.import, Sections::new(call.words(), DISCOVERY_KEYWORDS));
-        let mut entry = named(import.real_name(call.first()));
-        let arguments = import.evaluate_all(&sections.all("EXTRA_ARGS")).unwrap_or_default();
-        let command = [vec![import.artifact(call.first())?.to_string()], arguments].concat();
-        let depends = self.write_command(&mut entry, command, &[], &call.place);
+        let section = |keyword| import.evaluate_all(&sections.all(keyword)).unwrap_or_default();
+        let binary_dir = import.cmake.binary_dir(&call.directory);
+        let directory = files::join(binary_dir, section("WORKING_DIRECTORY").concat());
+        let mut pairs = section("PROPERTIES");
+        pairs.truncate(pairs.len() / 2 * 2);
+        pairs.extend(["WORKING_DIRECTORY".into(), directory.into_string()]);
+        let property = |pair: &[String]| Property {
+            name: pair[0].clone(),
+            // These are the types that ctest would list them with.
+            value: match pair[0].as_str() {
+                "TIMEOUT" | "SKIP_RETURN_CODE" => pair[1].parse().unwrap_or_default(),
+                "WILL_FAIL" | "DISABLED" | "RUN_SERIAL" => is_true(&pair[1]).into(),
+                _ => Json::from(split_list(&pair[1])),
+            },
+        };
+        let test = Test {
+            name: import.real_name(call.first()).into(),
+            command: [vec![import.artifact(call.first())?.to_string()], section("EXTRA_ARGS")]
+                .concat(),
+            properties: pairs.chunks(2).map(property).collect(),
+            backtrace: None,
+        };
+        let mut entry = self.of_test(&test, &call.place);
         entry.set(
             "discover",
             call.command.replace("_discover_tests", "").replace("catch", "catch2"),
         );
-        let directory =
-            import.evaluate_all(&sections.all("WORKING_DIRECTORY")).unwrap_or_default().concat();
-        entry.set(
-            "working-dir",
-            import.spelling.path(&files::join(import.cmake.binary_dir(&call.directory), directory)),
-        );
-        entry.set_list("depends", depends);
-        for keyword in
-            ["PROPERTIES", "TEST_FILTER", "TEST_SPEC"].into_iter().filter(|it| sections.has(it))
-        {
+        for keyword in ["TEST_FILTER", "TEST_SPEC"].into_iter().filter(|it| sections.has(it)) {
             import.note(&call.place, format!("{keyword} is left out of this check"));
         }
         Some(entry)
+    }
+
+    /// ctest lists no command for a program that is not there yet, but the trace has it.
+    fn command_of_made_program(&self, test: &Test, place: &Place) -> Option<Vec<String>> {
+        let keywords = "NAME COMMAND CONFIGURATIONS WORKING_DIRECTORY COMMAND_EXPAND_LISTS";
+        let calls = self.import.cmake.trace.calls_of("add_test").filter(|it| it.place == *place);
+        let mut commands = calls.filter_map(|call| {
+            let words = match call.first() {
+                "NAME" => {
+                    let sections = Sections::new(call.words(), keywords);
+                    [sections.all("NAME"), sections.all("COMMAND")].concat()
+                }
+                _ => call.words(),
+            };
+            let (name, command) = words.split_first()?;
+            self.import.evaluate_all(command).ok().filter(|_| *name == test.name)
+        });
+        let mut command = commands.next()?;
+        let program = files::join(&test.directory(), command.first()?);
+        command[0] = program.to_string();
+        self.products.makes(&program).then_some(command)
     }
 
     /// The checks, groups and entries behind names that AddCA's `DEPENDS` gives.
@@ -296,6 +353,7 @@ impl Checks<'_> {
             &mut entry,
             command,
             &import.evaluate_all(&sections.all("ENVIRONMENT"))?,
+            &import.cmake.source,
             &call.place,
         );
         entry.set("working-dir", import.spelling.path(&import.cmake.source));
@@ -328,19 +386,22 @@ impl Checks<'_> {
 
     pub fn entries(&self) -> Vec<Table> {
         let (import, cmake, mut entries) = (self.import, self.import.cmake, Vec::new());
+        let mut places = Vec::new();
         // Those that discover their cases leave such a name until they are built.
         for test in cmake.tests.tests.iter().filter(|test| !test.name.contains("_NOT_BUILT")) {
             let place = cmake.place_of(&cmake.tests.backtrace_graph, test.backtrace);
-            match test.command.is_empty() {
-                true => import.note(
+            let listed = Some(test.command.clone()).filter(|command| !command.is_empty());
+            let Some(command) = listed.or_else(|| self.command_of_made_program(test, &place))
+            else {
+                let name = &test.name;
+                import.note(
                     &place,
-                    format!(
-                        "the test `{}` is left out, as ctest cannot find its program",
-                        test.name
-                    ),
-                ),
-                false => entries.push(self.of_test(test, &place)),
-            }
+                    format!("the test `{name}` is left out, as ctest cannot find its program"),
+                );
+                continue;
+            };
+            entries.push(self.of_test(&Test { command, ..test.clone() }, &place));
+            places.push((test, place));
         }
         entries.extend(
             cmake
@@ -361,18 +422,59 @@ impl Checks<'_> {
                 ),
             }
         }
-        // ctest allows one name in several directories.
-        let mut seen = std::collections::HashSet::new();
-        for entry in &mut entries {
+        // ctest allows one name in several directories, and `cl` is a group here.
+        let mut seen = HashSet::new();
+        for (position, entry) in entries.iter_mut().enumerate() {
             let name = entry.get("name").and_then(Value::as_str).unwrap_or_default().to_owned();
-            let numbered =
-                [name.clone()].into_iter().chain((2..).map(|number| format!("{name}-{number}")));
-            entry.set_some(
-                "name",
-                { numbered }.find(|name| name != "cl" && seen.insert(name.clone())),
-            );
+            let numbered = (2..).map(|number| format!("{name}-{number}"));
+            let mut choices = [name.clone()].into_iter().chain(numbered);
+            let free = choices.find(|name| name != "cl" && seen.insert(name.clone()));
+            if let Some(free) = free.filter(|free| *free != name) {
+                let place = places.get(position).map_or(cmake.top(), |(_, place)| place.clone());
+                import.note(
+                    &place,
+                    format!("the name `{name}` is taken, so this is the check `{free}`"),
+                );
+                entry.set("name", free);
+            }
         }
+        self.order_by_files(places.iter().map(|(test, _)| *test), &mut entries);
         entries
+    }
+
+    /// ctest runs one test at a time, so one may read what another wrote without saying so. Tests
+    /// that name the same file, which nothing else makes, keep their order.
+    fn order_by_files<'t>(&self, tests: impl Iterator<Item = &'t Test>, entries: &mut [Table]) {
+        let (import, mut last_users) = (self.import, HashMap::new());
+        // A project that states an order needs no guess, which might contradict it.
+        let mut properties = import.cmake.tests.tests.iter().flat_map(|test| &test.properties);
+        if properties.any(|it| it.name == "DEPENDS" || it.name.starts_with("FIXTURES_")) {
+            return;
+        }
+        for (test, entry) in tests.zip(entries) {
+            let words =
+                test.command.iter().skip(1).flat_map(|word| word.split([' ', '=', '>', '<']));
+            let is_file_name = |word: &&str| {
+                let extension = Utf8Path::new(word).extension().unwrap_or_default();
+                extension.starts_with(char::is_lowercase)
+                    && extension.chars().all(char::is_alphanumeric)
+            };
+            let directory = test.directory();
+            let paths = words.filter(is_file_name).map(|word| files::join(&directory, word));
+            let is_new = |path: &Utf8PathBuf| {
+                !path.exists()
+                    && !self.products.makes(path)
+                    && !import.built.contains_key(path.as_path())
+            };
+            let name = entry["name"].clone();
+            let mut earlier: Vec<_> = paths
+                .filter(is_new)
+                .filter_map(|path| last_users.insert(path, name.clone()))
+                .collect();
+            earlier.retain(|other| *other != name);
+            earlier.dedup();
+            entry.set_list("after", earlier);
+        }
     }
 
     pub fn groups(&self) -> Vec<Table> {

@@ -1,10 +1,11 @@
 //! Reads custom commands and custom targets, and finds those that a default build runs.
 
-use super::Import;
 use super::graph::Node;
 use super::trace::{Call, Place, Sections, split_list};
+use super::{Import, quoting};
 use crate::files;
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
+use std::collections::HashSet;
 
 const KEYWORDS: &str = "OUTPUT TARGET ALL PRE_BUILD PRE_LINK POST_BUILD COMMAND MAIN_DEPENDENCY DEPENDS BYPRODUCTS \
 IMPLICIT_DEPENDS WORKING_DIRECTORY COMMENT DEPFILE JOB_POOL JOB_SERVER_AWARE VERBATIM APPEND USES_TERMINAL \
@@ -43,6 +44,7 @@ pub struct Rule {
     /// The targets that it waits for.
     pub targets: Vec<String>,
     pub directory: Utf8PathBuf,
+    pub depfile: Option<Utf8PathBuf>,
 }
 
 impl Rule {
@@ -53,8 +55,10 @@ impl Rule {
 
 impl Import<'_> {
     fn read_rule(&self, call: &Call) -> Result<(Rule, bool), String> {
-        let (sections, binary_dir) =
-            (Sections::new(call.words(), KEYWORDS), self.cmake.binary_dir(&call.directory));
+        let (sections, binary_dir) = (
+            Sections::new(quoting::words(call, KEYWORDS), KEYWORDS),
+            self.cmake.binary_dir(&call.directory),
+        );
         let section = |keyword| self.evaluate_all(&sections.all(keyword));
         let trigger = match sections.one("TARGET") {
             _ if call.command == "add_custom_target" => Trigger::CustomTarget {
@@ -71,10 +75,22 @@ impl Import<'_> {
         let bare = sections.all("").into_iter().skip(1).chain(sections.all("ALL")).collect();
         let written =
             sections.0.iter().filter(|(keyword, _)| *keyword == "COMMAND").map(|(_, words)| words);
+        let directory = files::join(binary_dir, section("WORKING_DIRECTORY")?.concat());
         let mut commands = Vec::new();
         for words in [&bare].into_iter().chain(written) {
             let mut words = self.evaluate_all(words)?;
             words.retain(|word| word != "ARGS");
+            if !sections.has("VERBATIM") {
+                words = words
+                    .into_iter()
+                    .flat_map(|it| quoting::through_shell(it, &directory))
+                    .collect();
+                let is_left = |word: &&String| word.contains(['*', '`']) || word.contains("$$");
+                if let Some(word) = words.iter().find(is_left) {
+                    let word = self.shown(word.as_ref());
+                    self.note(&call.place, format!("no shell expands `{word}` any more"));
+                }
+            }
             if let Some(program) = words.first_mut() {
                 *program = self.artifact(program).map_or(program.clone(), ToString::to_string);
                 commands.extend(words.split(|word| word == "&&").map(<[_]>::to_vec));
@@ -101,13 +117,52 @@ impl Import<'_> {
             outputs: outputs.iter().map(|name| files::join(binary_dir, name)).collect(),
             inputs: inputs.iter().map(locate).collect(),
             targets: targets.iter().map(|name| self.real_name(name).into()).collect(),
-            directory: files::join(binary_dir, section("WORKING_DIRECTORY")?.concat()),
+            directory,
+            depfile: section("DEPFILE")?.first().map(|name| files::join(binary_dir, name)),
         };
+        if let [_, scanned, ..] = &section("IMPLICIT_DEPENDS")?[..] {
+            let shown = self.shown(&locate(scanned));
+            self.note(
+                &call.place,
+                format!("what {shown} includes is not tracked; list it in `inputs`"),
+            );
+        }
         Ok((rule, sections.has("APPEND")))
     }
 
     pub(super) fn manual_dependencies(&self, target: &str) -> Vec<String> {
         split_list(self.cmake.trace.property(target, "MANUALLY_ADDED_DEPENDENCIES"))
+    }
+
+    /// The files that a node needs before it compiles: its sources, and their `OBJECT_DEPENDS`.
+    pub(super) fn files_needed_by(&self, node: &Node<'_>) -> Vec<Utf8PathBuf> {
+        let sources = node.target.into_iter().flat_map(|it| &it.sources);
+        let with_needs = |source: &crate::cmake::file_api::Source| {
+            let needs = self.object_depends.get(&source.path).into_iter().flatten();
+            needs.chain([&source.path]).cloned().collect::<Vec<_>>()
+        };
+        sources.flat_map(with_needs).collect()
+    }
+
+    /// Each source's `OBJECT_DEPENDS`, which the File API lacks.
+    pub(super) fn read_object_depends(&mut self) {
+        let keywords = "SOURCE PROPERTIES PROPERTY APPEND DIRECTORY TARGET_DIRECTORY";
+        for call in self.cmake.trace.calls_of("set_source_files_properties set_property") {
+            let Some(at) = call.args.iter().position(|arg| arg == "OBJECT_DEPENDS") else {
+                continue;
+            };
+            let count = if call.command == "set_property" { usize::MAX } else { 1 };
+            let needs = call.args[at + 1..].iter().take(count).flat_map(|arg| split_list(arg));
+            let binary_dir = self.cmake.binary_dir(&call.directory);
+            let needs: Vec<_> = needs.map(|name| files::join(binary_dir, name)).collect();
+            let sections = Sections::new(call.words(), keywords);
+            for name in [sections.all(""), sections.all("SOURCE")].concat() {
+                for directory in [&call.directory, binary_dir] {
+                    let source = files::join(directory, &name);
+                    self.object_depends.entry(source).or_default().extend_from_slice(&needs);
+                }
+            }
+        }
     }
 
     /// The rules that `nodes` and the default custom targets need.
@@ -135,12 +190,7 @@ impl Import<'_> {
                 ),
             }
         }
-        let mut files: std::collections::HashSet<&Utf8Path> = nodes
-            .iter()
-            .filter_map(|node| node.target)
-            .flat_map(|it| &it.sources)
-            .map(|it| it.path.as_path())
-            .collect();
+        let mut files: HashSet<_> = nodes.iter().flat_map(|it| self.files_needed_by(it)).collect();
         let mut targets: Vec<_> = nodes
             .iter()
             .flat_map(|node| self.manual_dependencies(&node.name))
@@ -163,7 +213,7 @@ impl Import<'_> {
             }
             for at in found {
                 is_needed[at] = true;
-                files.extend(rules[at].inputs.iter().map(Utf8PathBuf::as_path));
+                files.extend(rules[at].inputs.iter().cloned());
                 targets.extend_from_slice(&rules[at].targets);
                 if let Trigger::CustomTarget { name, .. } = &rules[at].trigger {
                     targets.push(name.clone());

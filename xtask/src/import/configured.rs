@@ -26,7 +26,7 @@ pub struct Tests {
     pub backtrace_graph: BacktraceGraph,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Test {
     pub name: String,
@@ -35,10 +35,27 @@ pub struct Test {
     pub properties: Vec<Property>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Property {
     pub name: String,
     pub value: serde_json::Value,
+}
+
+/// The strings of a property's value, which is one string or a list.
+pub fn texts(value: &serde_json::Value) -> Vec<String> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    items.iter().filter_map(|item| Some(item.as_str()?.to_owned())).collect()
+}
+
+impl Test {
+    pub fn listed(&self, property: &str) -> Vec<String> {
+        let chosen = self.properties.iter().filter(|it| it.name == property);
+        chosen.flat_map(|it| texts(&it.value)).collect()
+    }
+
+    pub fn directory(&self) -> Utf8PathBuf {
+        files::join("".into(), self.listed("WORKING_DIRECTORY").concat())
+    }
 }
 
 pub struct Configured {

@@ -4,7 +4,7 @@ use super::Import;
 use super::document::{Fields, named};
 use super::patterns::shorten;
 use super::spelling::literal;
-use crate::files;
+use crate::{files, os};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::collections::{BTreeMap, HashMap};
 use toml::Table;
@@ -16,12 +16,19 @@ pub struct Copy {
     pub to: Utf8PathBuf,
     /// Its component, if it is installed.
     pub component: Option<String>,
+    /// The copy is a program, although the original is not.
+    pub is_executable: bool,
 }
 
 impl Copy {
     /// A directory that changes its name is copied file by file.
     pub fn of(from: &Utf8Path, to: &Utf8Path) -> Vec<Copy> {
-        let copy = |from: &Utf8Path, to| Copy { from: from.into(), to, component: None };
+        let copy = |from: &Utf8Path, to: Utf8PathBuf| {
+            let [was_program, is_program] =
+                [from, &to].map(|it| os::is_executable(it.as_std_path()));
+            let is_executable = is_program && !was_program && from.is_file();
+            Copy { from: from.into(), to, component: None, is_executable }
+        };
         if !from.is_dir() || from.file_name() == to.file_name() {
             return vec![copy(from, to.into())];
         }
@@ -36,6 +43,7 @@ impl Copy {
             to: self.to.join(files::relative(&file, &self.from)),
             from: file,
             component: self.component.clone(),
+            is_executable: false,
         };
         files::below(&self.from, &|_| true).into_iter().map(of).collect()
     }
@@ -80,6 +88,7 @@ impl Import<'_> {
                             format!("{from} is not copied to {to}, where another file goes"),
                         );
                     }
+                    first.is_executable |= copy.is_executable;
                     first.component = first.component.take().or(copy.component);
                 }
                 None => {
@@ -95,11 +104,13 @@ impl Import<'_> {
     pub(super) fn copy_entries(&self, copies: Vec<Copy>) -> Vec<(Table, Vec<Utf8PathBuf>)> {
         let mut groups: BTreeMap<_, Vec<Copy>> = BTreeMap::new();
         for copy in self.without_overlaps(copies) {
-            let new_name = copy
-                .to
-                .file_name()
-                .filter(|name| Some(*name) != copy.from.file_name())
-                .map(str::to_owned);
+            // cacl puts `lib` before the name of every library.
+            let is_renamed = |name: &str| {
+                let is_library =
+                    self.built.get(&*copy.from).is_some_and(|it| it.kind != "EXECUTABLE");
+                Some(name) != copy.from.file_name() || is_library && !name.starts_with("lib")
+            };
+            let new_name = copy.to.file_name().filter(|name| is_renamed(name)).map(str::to_owned);
             // Checks wait only for entries without a built file in them.
             let is_built = self.spelling.files.contains_key(&copy.from)
                 || copy.from.starts_with(&self.cmake.build)
@@ -109,13 +120,13 @@ impl Import<'_> {
                     files::parent(&copy.to).to_owned(),
                     new_name,
                     copy.component.clone(),
-                    is_built,
+                    (is_built, copy.is_executable),
                 ))
                 .or_default()
                 .push(copy);
         }
         let (mut entries, mut names) = (Vec::new(), Vec::new());
-        for ((directory, new_name, component, _), copies) in groups {
+        for ((directory, new_name, component, (_, is_executable)), copies) in groups {
             let to = files::relative(&directory, &self.cmake.build);
             let first = format!("{}-files", to.file_name().unwrap_or("data"));
             let mut numbered =
@@ -129,6 +140,7 @@ impl Import<'_> {
             entry.set("files", shorten(&sources, &self.spelling, &self.cmake.build));
             entry.set("to", literal(to.as_str()));
             entry.set_some("output-name", new_name.as_deref().map(literal));
+            entry.set_some("executable", is_executable.then_some(true));
             entry.set("install", component.is_some());
             entry.set_some("component", component);
             entries.push((entry, outputs));

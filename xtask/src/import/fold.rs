@@ -1,16 +1,22 @@
 //! Shortens a list of entries: shared values go to the defaults, and entries that differ in one
 //! word become one entry with `for-each`.
 
-use super::document::{Fields, render};
+use super::document::{Fields, render, table};
+use super::spelling::Spelling;
 use super::{patterns, rows};
 use crate::files;
+use crate::plan::PRIVATE_DIR;
 use camino::Utf8Path;
 use std::collections::{BTreeMap, BTreeSet};
 use toml::{Table, Value};
 
 /// The keys whose text may hold `{each}`.
 const VARYING: &str = "name output-name output-dir sources includes system-includes defines string-defines flags \
-    libraries depends command env working-dir files to input inputs output outputs stdout values groups clean";
+    libraries depends after command env working-dir files to input inputs output outputs stdout depfile values file-values text \
+    groups clean";
+
+/// Stands for a family's `{each}` while a second word is looked for. No text can hold it.
+const FIRST_WORD: &str = "\0";
 
 /// Moves the usual value of `key` to `defaults`. Entries without the key do not care, and
 /// `built_in` is what they get if the defaults say nothing.
@@ -99,6 +105,12 @@ fn abstracted(text: &str, word: &str) -> String {
     result + &text[end..]
 }
 
+/// A configured file goes by its output.
+fn name_of(entry: &Table) -> &str {
+    let output = || entry.get("output")?.as_str()?.rsplit('/').next();
+    entry.get("name").and_then(Value::as_str).or_else(output).unwrap_or_default()
+}
+
 /// The runs of whole words in an entry's name.
 fn candidates(name: &str) -> BTreeSet<&str> {
     let breaks: Vec<_> = name.match_indices(|c: char| !c.is_alphanumeric()).take(8).collect();
@@ -172,7 +184,12 @@ pub fn repeat(entries: Vec<Table>, base: &Utf8Path) -> Vec<Table> {
         let (mut mixed, single): (Vec<_>, Vec<_>) =
             by_words.iter().cloned().partition(|it| it.contains_key("for-each"));
         mixed.extend(rows::merge(&single).map_or(single, |entry| vec![entry]));
-        let ways = [Some(by_words), Some(mixed), rows::merge(&set).map(|entry| vec![entry])];
+        let ways = [
+            Some(by_words),
+            Some(mixed),
+            by_files(&set, base),
+            rows::merge(&set).map(|entry| vec![entry]),
+        ];
         ways.into_iter().flatten().min_by_key(lines).unwrap_or(set)
     };
     sets.into_iter().flat_map(shortest).collect()
@@ -180,10 +197,40 @@ pub fn repeat(entries: Vec<Table>, base: &Utf8Path) -> Vec<Table> {
 
 /// Folds the entries that differ only in one word of their names.
 fn by_words(entries: &[Table], base: &Utf8Path) -> Vec<Table> {
+    let (mut folded, mut products) = (Vec::new(), Vec::new());
+    for mut entry in fold_families(entries, |template, words| with_for_each(template, words, base))
+    {
+        let mut has_modifier = false;
+        map_entry(&mut entry, |_, text| has_modifier |= text.contains("{each:"));
+        if has_modifier || !entry.contains_key("for-each") {
+            folded.push(entry);
+            continue;
+        }
+        map_entry(&mut entry, |_, text| *text = text.replace("{each}", FIRST_WORD));
+        products.push(entry);
+    }
+    // Families with the same words may differ in a second one, and then make a product.
+    let as_product = |mut template: Table, words: Vec<&str>| {
+        map_entry(&mut template, |_, text| {
+            *text = text.replace("{each}", "{each:variant}").replace(FIRST_WORD, "{each:name}")
+        });
+        let axes = [("name", template["for-each"].clone()), ("variant", words.into())];
+        template.set("for-each", table(axes));
+        template
+    };
+    let mut products = fold_families(&products, as_product);
+    for entry in &mut products {
+        map_entry(entry, |_, text| *text = text.replace(FIRST_WORD, "{each}"));
+    }
+    [products, folded].concat()
+}
+
+/// Replaces the entries that share a template by what `fold` makes of it and of their words.
+fn fold_families(entries: &[Table], fold: impl Fn(Table, Vec<&str>) -> Table) -> Vec<Table> {
     // Each template, with the entries that fit it and their words.
     let mut families = BTreeMap::new();
     for (position, entry) in entries.iter().enumerate() {
-        for word in candidates(entry.get("name").and_then(Value::as_str).unwrap_or_default()) {
+        for word in candidates(name_of(entry)) {
             let mut template = entry.clone();
             map_entry(&mut template, |_, text| *text = abstracted(text, word));
             let key = Value::from(template.clone()).to_string();
@@ -207,8 +254,57 @@ fn by_words(entries: &[Table], base: &Utf8Path) -> Vec<Table> {
                 (is_taken[*position], folded[*position]) = (true, None);
             }
             let words = members.iter().map(|(_, word)| *word).collect();
-            folded[members[0].0] = Some(with_for_each(template, words, base));
+            folded[members[0].0] = Some(fold(template, words));
         }
     }
     folded.into_iter().flatten().collect()
+}
+
+/// The entry with `{each}` for its first source, if it is named after that file.
+fn by_source(entry: &Table) -> Option<(Table, &str)> {
+    let source = entry.get("sources")?.as_array()?.first()?.as_str()?;
+    let stem =
+        Utf8Path::new(source).file_stem().filter(|_| !source.contains(['*', '?', '[', '{']))?;
+    let mut template = entry.clone();
+    map_entry(&mut template, |key, text| {
+        *text = match key {
+            "sources" if text == source => "{each}".into(),
+            "name" | "output-name" => abstracted(text, stem).replace("{each}", "{each:stem}"),
+            _ => return,
+        }
+    });
+    (template["name"] != entry["name"]).then_some((template, source))
+}
+
+/// Folds the entries that are each named after one source, whatever directories those are in.
+fn by_files(entries: &[Table], base: &Utf8Path) -> Option<Vec<Table>> {
+    let mut families: Vec<(Table, Vec<_>, Vec<&Table>)> = Vec::new();
+    let mut rest = Vec::new();
+    for entry in entries {
+        let Some((template, source)) = by_source(entry) else {
+            rest.push(entry.clone());
+            continue;
+        };
+        let position = families.iter().position(|(known, ..)| *known == template);
+        let position = position.unwrap_or_else(|| {
+            families.push((template, Vec::new(), Vec::new()));
+            families.len() - 1
+        });
+        families[position].1.push(files::join(base, source));
+        families[position].2.push(entry);
+    }
+    let mut spelling = Spelling::new(base);
+    spelling.add_root(base, spelling.via_base(base));
+    let mut folded = Vec::new();
+    for (template, sources, members) in families {
+        if members.len() < 2 || !sources.iter().all(|source| source.starts_with(base)) {
+            rest.extend(members.into_iter().cloned());
+            continue;
+        }
+        let mut entry = table([("name", template["name"].clone())]);
+        entry.set("for-each", patterns::shorten(&sources, &spelling, &base.join(PRIVATE_DIR)));
+        entry.extend(template);
+        folded.push(entry);
+    }
+    (!folded.is_empty()).then(|| [folded, by_words(&rest, base)].concat())
 }

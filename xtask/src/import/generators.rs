@@ -53,6 +53,10 @@ pub fn take_environment(command: &mut Vec<String>) -> Vec<(String, String)> {
 }
 
 impl Import<'_> {
+    fn may_generate(&self, path: &Utf8Path) -> bool {
+        path.starts_with(&self.cmake.build) || path.starts_with(&self.spelling.base)
+    }
+
     /// The copies that a command makes, if that is all it does.
     fn copies_of(&self, command: &[String], rule: &Rule) -> Option<Vec<Copy>> {
         let words = tool_arguments(command).or_else(|| {
@@ -137,8 +141,8 @@ impl Import<'_> {
                 && operator == ">"
                 && !words.iter().any(|word| SHELL_OPERATORS.contains(&word.as_str()))
             {
-                stdout = Some(files::join(&rule.directory, file))
-                    .filter(|it| it.starts_with(&self.cmake.build));
+                stdout =
+                    Some(files::join(&rule.directory, file)).filter(|it| self.may_generate(it));
                 command.truncate(command.len() - 2 * usize::from(stdout.is_some()));
             }
         }
@@ -163,10 +167,10 @@ impl Import<'_> {
         for rule in rules {
             let mut generator = self.simplify(rule, copies);
             let Generator { name, rule, directories, stdout, copied, .. } = &mut generator;
-            if !rule.commands.is_empty()
-                && !rule.outputs.iter().all(|output| output.starts_with(&self.cmake.build))
-            {
-                self.note(&rule.place, "this command is left out, as it writes outside the build directory; run it by hand");
+            if !rule.commands.is_empty() && !rule.outputs.iter().all(|it| self.may_generate(it)) {
+                let text = "this command is left out, as it writes outside both the build \
+                            directory and the manifest's; run it by hand";
+                self.note(&rule.place, text);
                 rule.commands.clear();
             }
             // A command may fill a directory that CMake knows of only because it is installed.
@@ -182,7 +186,9 @@ impl Import<'_> {
                     .find(|it| rule.outputs.iter().all(|output| output.starts_with(it)))
             });
             let is_own = |holder: &&Utf8Path| {
-                self.cmake.model.directories.iter().all(|it| !it.paths.build.starts_with(holder))
+                let mut directories = self.cmake.model.directories.iter();
+                holder.starts_with(&self.cmake.build)
+                    && directories.all(|it| !it.paths.build.starts_with(holder))
             };
             if let Some(holder) =
                 holder.filter(|_| rule.outputs.len() > MANY_OUTPUTS).filter(is_own)
@@ -284,12 +290,14 @@ impl Import<'_> {
             .outputs
             .iter()
             .filter(|it| stdout.as_ref() != Some(it))
-            .map(|it| spelling.path(it));
+            .map(|it| spelling.output(it));
         entry.set_list(
             "outputs",
             outputs.chain(directories.iter().map(|it| spelling.path(it) + "/")),
         );
-        entry.set_some("stdout", stdout.as_ref().map(|it| spelling.path(it)));
+        entry.set_some("stdout", stdout.as_ref().map(|it| spelling.output(it)));
+        let depfile = rule.depfile.as_ref().filter(|it| it.starts_with(&self.cmake.build));
+        entry.set_some("depfile", depfile.map(|it| spelling.output(it)));
         entry.set_list("depends", depends);
         entry
     }

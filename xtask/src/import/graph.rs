@@ -225,7 +225,8 @@ impl<'a> Import<'a> {
                 true => self.note(
                     &call.place,
                     format!(
-                        "`{name}` is not built: targets reach OpenCL through `link` under [cl]"
+                        "`{name}` is not built, and nothing of its directory is installed: \
+                         targets reach OpenCL through `link` under [cl]"
                     ),
                 ),
                 false => nodes.push(self.read_node(&name, &call.place)),
@@ -242,15 +243,21 @@ impl<'a> Import<'a> {
             let chosen = node.libraries.iter().filter(|(_, is_public)| *is_public || !public_only);
             chosen.filter_map(|(name, _)| positions.get(name).copied()).collect()
         };
+        let mut repeats = Vec::new();
         let order = loop {
             let all: Vec<_> = nodes.iter().map(|node| edges(node, false)).collect();
             match graph::order(nodes.len(), 0..nodes.len(), |at| &all[at]) {
                 Ok(order) => break order,
                 Err(cycle) => {
-                    let (first, last) =
-                        (nodes[cycle[0]].name.clone(), &mut nodes[cycle[cycle.len() - 2]]);
-                    last.libraries.retain(|(name, _)| *name != first);
-                    self.note(&last.place, format!("`{}` and `{first}` need each other, so this link to `{first}` is left out", last.name));
+                    // Archives that need each other go on the link line a second time.
+                    let archives = cycle[1..].iter().map(|at| &nodes[*at]);
+                    let archives = archives.filter(|node| node.kind == "STATIC_LIBRARY");
+                    let files = archives.filter_map(|node| self.artifact(&node.name));
+                    let mut again: Vec<_> = files.map(|file| vec![file.to_string()]).collect();
+                    again.rotate_right(1);
+                    let (first, last) = (nodes[cycle[0]].name.clone(), cycle[cycle.len() - 2]);
+                    nodes[last].libraries.retain(|(name, _)| *name != first);
+                    repeats.push((last, again));
                 }
             }
         };
@@ -313,5 +320,6 @@ impl<'a> Import<'a> {
                 None => true,
             });
         }
+        repeats.into_iter().for_each(|(at, again)| nodes[at].private.link.extend(again));
     }
 }

@@ -2,9 +2,9 @@
 
 use super::Import;
 use super::copies::Copy;
-use super::trace::{Place, Sections};
+use super::trace::{Call, Place, Sections};
 use crate::cmake::file_api::{Directory, InstalledPath, Installer};
-use crate::files;
+use crate::{files, os};
 use camino::{Utf8Path, Utf8PathBuf};
 use regex_automata::hybrid::regex::Regex;
 use std::collections::HashMap;
@@ -51,7 +51,15 @@ impl Import<'_> {
                 (files::join(&self.cmake.source, from), to.clone())
             }
         };
-        installer.paths.iter().map(pair).collect()
+        // `install(DIRECTORY DESTINATION …)` has one empty path.
+        let is_given = |path: &&InstalledPath| match path {
+            InstalledPath::Plain(from) | InstalledPath::Renamed { from, .. } => from != "",
+        };
+        installer.paths.iter().filter(is_given).map(pair).collect()
+    }
+
+    fn install_call(&self, place: &Place) -> Option<&Call> {
+        self.cmake.trace.calls_of("install").find(|call| call.place == *place)
     }
 
     pub(super) fn is_installed_directory(&self, path: &Utf8Path) -> bool {
@@ -112,8 +120,7 @@ impl Import<'_> {
 
     /// Applies the `PATTERN`s and `REGEX`es of the `install(DIRECTORY)` at `place`, which only the trace has.
     fn filtered(&self, place: &Place, from: &Utf8Path) -> Option<Vec<Utf8PathBuf>> {
-        let call = self.cmake.trace.calls_of("install").find(|call| call.place == *place)?;
-        let sections = Sections::new(call.words(), DIRECTORY_KEYWORDS);
+        let sections = Sections::new(self.install_call(place)?.words(), DIRECTORY_KEYWORDS);
         let matches = |keyword: &str, pattern: &str, path: &Utf8Path| match keyword {
             "PATTERN" => glob::Pattern::new(&format!("*/{pattern}"))
                 .is_ok_and(|it| it.matches(path.as_str())),
@@ -154,7 +161,16 @@ impl Import<'_> {
                 }
                 ("export", _) => self.note_once(&place, &package),
                 ("file" | "directory" | "fileSet", Some(destination)) => {
-                    for (from, name) in self.installed_paths(installer) {
+                    let paths = self.installed_paths(installer);
+                    if paths.is_empty() {
+                        self.note(
+                            &place,
+                            format!("the empty directory {destination} is not installed"),
+                        );
+                    }
+                    let is_program =
+                        self.install_call(&place).is_some_and(|it| it.first() == "PROGRAMS");
+                    for (from, name) in paths {
                         let to = files::join(&self.cmake.build.join(&destination), name);
                         let is_package = from.starts_with(&self.cmake.build)
                             && from.extension() == Some("cmake");
@@ -178,9 +194,11 @@ impl Import<'_> {
                                 .collect(),
                             None => Copy::of(&from, &to),
                         };
-                        found
-                            .iter_mut()
-                            .for_each(|copy| copy.component = Some(component(installer)));
+                        for copy in &mut found {
+                            copy.component = Some(component(installer));
+                            copy.is_executable =
+                                is_program && !os::is_executable(from.as_std_path());
+                        }
                         copies.extend(found);
                     }
                 }

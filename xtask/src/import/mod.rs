@@ -13,11 +13,14 @@ mod fold;
 mod generators;
 mod graph;
 mod install;
+mod omissions;
 mod packages;
 mod patterns;
 mod probes;
 mod products;
+mod quoting;
 mod rows;
+mod scripts;
 mod settings;
 mod spelling;
 mod targets;
@@ -30,7 +33,7 @@ use crate::cmake::file_api::Target;
 use crate::error::Result;
 use crate::files;
 use crate::resolve::Resolver;
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use document::{Fields, table};
 use spelling::{Spelling, literal};
 use std::cell::RefCell;
@@ -52,6 +55,9 @@ struct Import<'a> {
     /// The target that makes each file.
     built: HashMap<&'a Utf8Path, &'a Target>,
     aliases: HashMap<String, String>,
+    object_depends: HashMap<Utf8PathBuf, Vec<Utf8PathBuf>>,
+    /// What all the tests' scripts say.
+    scripts: String,
     spelling: Spelling,
     /// The entries of fetched source trees, by name.
     trees: Vec<(String, Table)>,
@@ -87,6 +93,8 @@ impl<'a> Import<'a> {
                 .collect(),
             built: cmake.model.built_files(),
             aliases: cmake.trace.calls_of("add_library add_executable").filter_map(alias).collect(),
+            object_depends: HashMap::new(),
+            scripts: String::new(),
             spelling,
             trees: Vec::new(),
             path_options: Vec::new(),
@@ -140,6 +148,11 @@ impl<'a> Import<'a> {
         Some(&self.targets.get(self.real_name(name))?.artifacts.first()?.path)
     }
 
+    fn is_built_by_default(&self, name: &str) -> bool {
+        let is_set = |key| crate::manifest::is_true(self.cmake.trace.property(name, key));
+        !is_set("EXCLUDE_FROM_ALL") && !is_set("IN_EXCLUDED_DIRECTORY")
+    }
+
     fn is_taken(&self, name: &str) -> bool {
         !self.cmake.trace.property(name, "TYPE").is_empty()
             || self.trees.iter().any(|(known, _)| known == name)
@@ -153,60 +166,25 @@ impl<'a> Import<'a> {
     }
 
     /// Whether a target is a bundled copy of the loader, or AddCACL's own driver, for which the
-    /// link mode stands. A project that is the loader keeps it.
+    /// link mode stands. A project that is the loader, or that stands in for it, keeps it.
     fn is_opencl(&self, name: &str) -> bool {
         let (Some(target), Some(file)) = (self.targets.get(name), self.artifact(name)) else {
             return false;
         };
+        let (cmake, directory) = (self.cmake, &target.paths.source);
+        let is_bundled = || {
+            let mut projects = cmake.trace.calls_of("project").map(|call| &call.directory);
+            let users = cmake.model.targets.iter().filter(|it| it.id != target.id);
+            let mut linked = users.flat_map(|it| it.link_words(&self.built, &cmake.build));
+            projects.any(|it| *it != cmake.source && directory.starts_with(it))
+                || linked.any(|word| word.starts_with(file.as_str()))
+        };
         let is_loader = crate::cmake::is_opencl_library(file.as_str())
-            && target.paths.source != self.cmake.source;
+            && *directory != cmake.source
+            && is_bundled();
         is_loader
             || matches!(name, "CL" | "CL-static")
                 && self.cmake.trace.calls_of("target_link_ca_cl").next().is_some()
-    }
-
-    /// Notes the choices that CMake made while it configured, which the manifest cannot make again.
-    fn note_fixed_choices(&self) {
-        let cmake = self.cmake;
-        for call in cmake
-            .trace
-            .calls_of("option cmake_dependent_option ca_option externalproject_add execute_process")
-        {
-            let (name, is_top) = (call.first(), call.directory.starts_with(&cmake.source));
-            match call.command.as_str() {
-                _ if !call.is_own || !is_top || call.package().is_some() => {}
-                "externalproject_add" => self.note(
-                    &call.place,
-                    format!(
-                        "the external project `{name}` is left out; a [[dependency]] can build it"
-                    ),
-                ),
-                "execute_process" => self.note(
-                    &call.place,
-                    "this command ran while CMake configured, and cacl will not run it again",
-                ),
-                _ => self.note(
-                    &call.place,
-                    format!(
-                        "the option {name} is fixed at {}",
-                        Some(cmake.cached(name)).filter(|it| !it.is_empty()).unwrap_or("OFF")
-                    ),
-                ),
-            }
-        }
-        let build_type = cmake.trace.variable("CMAKE_BUILD_TYPE");
-        if !matches!(build_type, "" | "Debug") {
-            let place = cmake
-                .trace
-                .mention_of("CMAKE_BUILD_TYPE")
-                .filter(|it| it.file.starts_with(&cmake.source));
-            self.note(place.unwrap_or(&cmake.top()), format!("CMake's build type was {build_type}; give cacl -DCMAKE_BUILD_TYPE={build_type}, or --release"));
-        }
-        for path in self.spelling.foreign.borrow().iter() {
-            let place =
-                cmake.trace.mention_of(path.as_str()).cloned().unwrap_or_else(|| cmake.top());
-            self.note(&place, format!("{path} is a path of this machine"));
-        }
     }
 
     fn icd_entries(&self) -> Vec<Table> {
@@ -257,6 +235,8 @@ pub fn translate(
     let mut import = Import::new(cmake, base);
     import.name_outside_paths();
     import.read_probes(distrusted);
+    import.read_object_depends();
+    import.read_scripts();
     let mut nodes = import.read_nodes();
     let target_version = targets::settle_opencl(&mut nodes);
     import.separate(&mut nodes);
@@ -293,10 +273,8 @@ pub fn translate(
     let mut body = vec![("[target-defaults]", target_defaults)];
     let mut add =
         |header, entries: Vec<Table>| body.extend(entries.into_iter().map(|entry| (header, entry)));
-    add(
-        "[[configure]]",
-        products.written.iter().map(|file| import.configure_entry(file)).collect(),
-    );
+    let configured = products.written.iter().map(|file| import.configure_entry(file));
+    add("[[configure]]", fold::repeat(configured.collect(), base));
     add("[[generate]]", fold::repeat(import.generator_entries(&products), base));
     add("[[library]]", [prebuilt, fold::repeat(libraries, base)].concat());
     add("[[executable]]", fold::repeat(executables, base));
@@ -342,18 +320,19 @@ pub fn translate(
             format!("the default of the option {name} is a path of this machine"),
         );
     }
-    import.note_fixed_choices();
 
     let mut tables = Vec::from(header);
     tables.push(("[options]", options));
     tables.extend(dependencies.into_iter().map(|entry| ("[[dependency]]", entry)));
     tables.extend(probes.into_iter().map(|entry| ("[[probe]]", entry)).chain(body));
+    let manifest = document::render(&tables);
+    import.note_omissions(&manifest);
     let mut notes = Vec::from_iter(import.notes.take());
     // Options seldom need action, so they come last.
     notes.sort_by_key(|(_, text)| text.starts_with("the option "));
     let notes = notes.into_iter();
     Ok(Imported {
-        manifest: document::render(&tables),
+        manifest,
         notes: notes
             .map(|(place, text)| format!("{}:{}: {text}", import.shown(&place.file), place.line))
             .collect(),

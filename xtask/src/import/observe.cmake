@@ -32,10 +32,14 @@ endfunction()
 # An empty program that links to one library shows that library's usage requirements, with every
 # generator expression evaluated.
 function(cacl_add_user name)
-  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
-  list(FILTER languages INCLUDE REGEX "^(C|CXX)$")
-  list(TRANSFORM languages TOLOWER)
-  list(TRANSFORM languages PREPEND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/empty." OUTPUT_VARIABLE sources)
+  set(sources "")
+  foreach(language IN ITEMS C CXX)
+    # A language that only a sub-directory enabled cannot be used here.
+    if(CMAKE_${language}_COMPILE_OBJECT)
+      string(TOLOWER "${language}" extension)
+      list(APPEND sources "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/empty.${extension}")
+    endif()
+  endforeach()
   if(sources)
     add_executable(cacl-user-${name} EXCLUDE_FROM_ALL ${sources})
     set_target_properties(cacl-user-${name} PROPERTIES
@@ -48,12 +52,24 @@ function(cacl_describe directory is_excluded)
   if(excluded)
     set(is_excluded TRUE)
   endif()
+  foreach(name IN ITEMS CMAKE_BUILD_TYPE CMAKE_SYSTEM_NAME CMAKE_C_COMPILER_ID CMAKE_CXX_COMPILER_ID
+                        CMAKE_C_IMPLICIT_LINK_DIRECTORIES CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+    get_directory_property(value DIRECTORY "${directory}" DEFINITION ${name})
+    get_property(is_noted GLOBAL PROPERTY cacl_noted_${name})
+    if(value AND NOT is_noted)
+      cacl_note(property "" ${name} "${value}")
+      set_property(GLOBAL PROPERTY cacl_noted_${name} TRUE)
+    endif()
+  endforeach()
   get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
   list(FILTER targets EXCLUDE REGEX "^cacl-user-")
   foreach(target IN LISTS targets)
     cacl_note(property "${target}" IN_EXCLUDED_DIRECTORY "${is_excluded}")
+    # The manifest should name the project's sources, and not files that include them.
+    set_property(TARGET "${target}" PROPERTY UNITY_BUILD OFF)
     foreach(property IN ITEMS LINK_LIBRARIES INTERFACE_LINK_LIBRARIES MANUALLY_ADDED_DEPENDENCIES
-                              EXCLUDE_FROM_ALL ENABLE_EXPORTS VERSION SOVERSION SOURCE_DIR TYPE)
+                              EXCLUDE_FROM_ALL ENABLE_EXPORTS VERSION SOVERSION SOURCE_DIR INSTALL_RPATH
+                              C_CLANG_TIDY CXX_CLANG_TIDY C_CPPCHECK CXX_CPPCHECK TYPE)
       get_property(value TARGET "${target}" PROPERTY ${property})
       cacl_note(property "${target}" ${property} "${value}")
     endforeach()
@@ -68,10 +84,6 @@ function(cacl_describe directory is_excluded)
 endfunction()
 
 function(cacl_finish)
-  foreach(name IN ITEMS CMAKE_BUILD_TYPE CMAKE_SYSTEM_NAME CMAKE_C_COMPILER_ID CMAKE_CXX_COMPILER_ID
-                        CMAKE_C_IMPLICIT_LINK_DIRECTORIES CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
-    cacl_note(property "" ${name} "${${name}}")
-  endforeach()
   # This one links to nothing, and so shows the flags that every target gets.
   cacl_add_user("")
   cacl_describe("${CMAKE_SOURCE_DIR}" FALSE)

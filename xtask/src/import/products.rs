@@ -2,11 +2,13 @@
 
 use super::Import;
 use super::commands::Trigger;
+use super::copies::Copy;
 use super::generators::Generator;
 use super::graph::Node;
 use super::written::{Written, is_code};
 use crate::files;
 use camino::{Utf8Path, Utf8PathBuf};
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use toml::Table;
 
@@ -25,6 +27,18 @@ impl Products {
     /// The files in or below a directory.
     pub fn below<'p>(&'p self, directory: &'p Utf8Path) -> impl Iterator<Item = &'p Utf8PathBuf> {
         self.made.range(directory.to_owned()..).take_while(move |path| path.starts_with(directory))
+    }
+
+    pub fn makes(&self, path: &Utf8Path) -> bool {
+        self.made.contains(path)
+    }
+
+    /// The entries that copy a target's file within the build directory. No check waits for these
+    /// unless it says so.
+    pub fn copies_of_targets(&self) -> Vec<String> {
+        let is_of_target = |entry: &Table| entry["files"].to_string().contains("\"{target:");
+        let chosen = self.copies.iter().filter(|(entry, _)| is_of_target(entry));
+        self.copies_of(chosen.flat_map(|(_, outputs)| outputs).filter(|it| self.makes(it)))
     }
 
     /// The entries that stand for a rule: itself or, if it has no command, what it waits for.
@@ -127,6 +141,11 @@ impl Import<'_> {
         words.extend(
             groups().flat_map(|it| &it.compile_command_fragments).map(|it| it.fragment.as_str()),
         );
+        let texts = LazyCell::new(|| Vec::from_iter(sources.iter().map(files::read_output)));
+        let is_opened = |path: &Utf8Path| {
+            let quoted = format!("{}\"", path.file_name().unwrap_or_default());
+            texts.iter().any(|text| text.contains(&quoted))
+        };
         let is_used = |path: &Utf8Path| {
             let is_header = is_code(path) && path.ancestors().any(|it| includes.contains(it));
             let is_named =
@@ -135,8 +154,18 @@ impl Import<'_> {
                 || is_named
                 || sources.contains(&path.to_owned())
                 || installed.iter().any(|it| it.from == path)
+                || !matches!(path.extension(), Some("cmake" | "pc"))
+                    && (self.scripts_mention(path) || is_opened(path))
         };
-        let written = self.written_files(&is_used, &mut copies);
+        let mut written = self.written_files(&is_used, &mut copies);
+
+        // A plug-in that is loaded by name is also needed where CMake puts it.
+        for node in nodes.iter().filter(|node| node.kind == "MODULE_LIBRARY") {
+            let usual = cmake.build.join(format!("lib/lib{}.so", node.name));
+            let file = self.artifact(&node.name).filter(|file| *file != usual);
+            let file = file.filter(|file| self.scripts_mention(file) || is_opened(file));
+            copies.extend(file.into_iter().flat_map(|file| Copy::of(file, file)));
+        }
 
         let running = || generators.iter().filter(|it| !it.rule.commands.is_empty());
         let mut made: BTreeSet<_> = running()
@@ -149,6 +178,9 @@ impl Import<'_> {
                 .map(|copy| copy.to.clone())
                 .chain(written.iter().map(|it| it.path.clone())),
         );
+        let mut directories = self.empty_directories();
+        directories.retain(|it| made.iter().all(|file| !file.starts_with(files::parent(&it.path))));
+        written.extend(directories);
         let uses_generated_dir = running().next().is_none()
             && !copies.iter().any(|copy| is_code(&copy.to) || copy.from.is_dir());
         for file in written.iter().filter(|file| uses_generated_dir && is_code(&file.path)) {

@@ -56,6 +56,8 @@ pub fn merge(entries: &[Table]) -> Option<Table> {
             let word = key.rsplit('-').next().unwrap_or(key).replace("libraries", "library");
             let word = word.trim_end_matches('s');
             let is_taken = columns.iter().any(|(name, _)| name == word);
+            // Two words of a command that vary make for rows that no one can read.
+            is_possible &= !is_taken || key != "command";
             columns.push((
                 if is_taken { format!("{word}{}", columns.len()) } else { word.into() },
                 cells,

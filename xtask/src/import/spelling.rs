@@ -137,6 +137,14 @@ impl Spelling {
         }
     }
 
+    /// A generator's output, for which a relative path would mean one in `generated/`.
+    pub fn output(&self, path: &Utf8Path) -> String {
+        if path.starts_with(&self.base) && !self.path(path).starts_with('{') {
+            return self.via_base(path);
+        }
+        self.path(path)
+    }
+
     /// A word of a command, in which a tool that CMake found goes by its name.
     pub fn word(&self, word: &str) -> String {
         let path = Utf8Path::new(word);

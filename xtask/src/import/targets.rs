@@ -10,7 +10,6 @@ use super::settings::{Flag, Include, Settings, clash};
 use super::spelling::literal;
 use super::written::is_code;
 use crate::files;
-use crate::manifest::is_true;
 use camino::{Utf8Path, Utf8PathBuf};
 use std::collections::HashMap;
 use toml::{Table, Value};
@@ -283,17 +282,12 @@ impl Writer<'_> {
         let has_twin = self.import.built.iter().any(|(other, it)| {
             it.kind == "EXECUTABLE" && it.name != node.name && other.file_name() == file.file_name()
         });
-        let is_scripted = cmake.tests.tests.iter().any(|test| {
-            let runs_here = test
-                .properties
-                .iter()
-                .any(|it| it.name == "WORKING_DIRECTORY" && it.value == directory.as_str());
-            runs_here
-                && test
-                    .command
-                    .first()
-                    .is_some_and(|program| !self.import.built.contains_key(Utf8Path::new(program)))
-        });
+        let is_scripted = self.import.scripts_mention(file)
+            || cmake.tests.tests.iter().any(|test| {
+                let names_directory = test.command.iter().any(|word| word == directory);
+                let script = || self.import.script_of(&test.command, &[], &test.directory());
+                names_directory || test.directory() == directory && script().is_open_ended
+            });
         let inner = directory.strip_prefix(&cmake.build).ok().filter(|inner| *inner != "bin")?;
         let is_needed =
             has_twin || is_scripted || self.products.below(directory).filter(is_near).any(is_data);
@@ -340,12 +334,13 @@ impl Writer<'_> {
 
     fn depends(&self, node: &Node<'_>) -> Vec<String> {
         let (import, products) = (self.import, self.products);
-        let headers = node
-            .target
-            .into_iter()
-            .flat_map(|it| &it.sources)
-            .filter(|it| it.compile_group_index.is_none());
-        let mut names = products.making(headers.map(|source| &source.path));
+        // A compiled source is waited for anyway.
+        let is_compiled = |path: &&Utf8PathBuf| {
+            node.sources.contains(path)
+                || node.special_sources.iter().any(|it| it.files.contains(path))
+        };
+        let needed = import.files_needed_by(node);
+        let mut names = products.making(needed.iter().filter(|path| !is_compiled(path)));
         names.extend(
             import
                 .manual_dependencies(&node.name)
@@ -378,7 +373,8 @@ impl Writer<'_> {
             products.copies_of(
                 includes
                     .flat_map(|it| products.below(&it.path))
-                    .filter(|it| is_code(it) || it.is_dir()),
+                    .filter(|it| is_code(it) || it.is_dir())
+                    .filter(|it| products.written.iter().all(|file| file.path != **it)),
             ),
         );
         let is_known = |name: &String| {
@@ -395,7 +391,7 @@ impl Writer<'_> {
 
     /// Keys that `[target-defaults]` may give are always written, for `fold` to thin out.
     pub fn entry(&self, node: &Node<'_>) -> Table {
-        let (mut entry, trace) = (named(&node.name), &self.import.cmake.trace);
+        let mut entry = named(&node.name);
         let kinds = [
             ("SHARED", "shared"),
             ("MODULE", "shared"),
@@ -442,9 +438,7 @@ impl Writer<'_> {
         }
         entry.set_some("link", (node.target.is_some() && !node.has_opencl).then_some("none"));
         entry.set_list("depends", self.depends(node));
-        let is_excluded = ["EXCLUDE_FROM_ALL", "IN_EXCLUDED_DIRECTORY"]
-            .iter()
-            .any(|key| is_true(trace.property(&node.name, key)));
+        let is_excluded = !self.import.is_built_by_default(&node.name);
         entry.set_some("default", (is_excluded && node.target.is_some()).then_some(false));
         if node.kind != "OBJECT_LIBRARY" {
             entry.set("install", self.components.contains_key(&node.name));
@@ -464,6 +458,9 @@ pub fn share_values<'t>(
     for (key, usual) in STANDARD_KEYS {
         super::fold::share(&mut entries, defaults, key, usual.parse::<i64>().ok().map(Into::into));
     }
+    let is_built = |entry: &&mut &mut Table| entry.get("kind") != Some(&"interface".into());
+    let mut built: Vec<_> = entries.iter_mut().filter(is_built).map(|entry| &mut **entry).collect();
+    super::fold::share(&mut built, defaults, "link", None);
     entries.extend(copies);
     super::fold::share(&mut entries, defaults, "install", Some(true.into()));
     super::fold::share(&mut entries, defaults, "component", Some("project".into()));

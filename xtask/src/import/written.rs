@@ -6,9 +6,9 @@ use super::document::{Fields, table};
 use super::trace::{Call, Place, Sections};
 use crate::manifest::{install_dirs, is_true};
 use crate::plan::Language;
-use crate::{build, files};
+use crate::{build, files, os};
 use camino::{Utf8Path, Utf8PathBuf};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use toml::Table;
 
 /// A longer text would drown the manifest.
@@ -18,6 +18,8 @@ pub enum Origin {
     Template {
         input: Utf8PathBuf,
         values: Vec<(String, String)>,
+        /// The values that are the whole text of a file.
+        file_values: Vec<(String, Utf8PathBuf)>,
     },
     /// Nothing says how it was made, so its text is kept.
     Text(String),
@@ -113,6 +115,12 @@ impl Import<'_> {
         values.retain(|pair| {
             !built_in.contains(pair) && !is_directory(&pair.0) && !self.use_probe(&pair.0)
         });
+        let mut file_values = Vec::new();
+        values.retain(|(name, value)| {
+            let file = self.file_read_as(value);
+            file_values.extend(file.clone().map(|file| (name.clone(), file)));
+            file.is_none()
+        });
         for (name, _) in values.iter().filter(|(_, value)| value.contains('\n')) {
             self.note(
                 &filling.call.place,
@@ -121,7 +129,34 @@ impl Import<'_> {
                 ),
             );
         }
-        Some(Origin::Template { input, values })
+        Some(Origin::Template { input, values, file_values })
+    }
+
+    /// The source file that `file(READ)` got this text from.
+    fn file_read_as(&self, text: &str) -> Option<Utf8PathBuf> {
+        let reads =
+            self.cmake.trace.calls_of("file").filter(|it| it.is_own && it.first() == "READ");
+        let mut read = reads.filter_map(|it| Some(files::join(&it.directory, it.args.get(1)?)));
+        // CMake reads CRLF as LF.
+        let has_text = |path: &Utf8Path| files::read_output(path).replace("\r\n", "\n") == text;
+        read.find(|path| !text.is_empty() && self.is_source(path) && has_text(path))
+    }
+
+    /// The directories that the project makes and leaves empty, each as a file that keeps it there.
+    pub(super) fn empty_directories(&self) -> Vec<Written> {
+        let calls = self.cmake.trace.calls_of("file make_directory").filter(|call| {
+            call.is_own && (call.command != "file" || call.first() == "MAKE_DIRECTORY")
+        });
+        let named =
+            calls.flat_map(|call| call.words().into_iter().map(|it| files::join("".into(), it)));
+        let is_empty = |path: &Utf8PathBuf| {
+            path.starts_with(&self.cmake.build) && path.is_dir() && files::entries(path).is_empty()
+        };
+        let keep = |path: Utf8PathBuf| Written {
+            path: path.join(".keep"),
+            origin: Origin::Text(String::new()),
+        };
+        named.filter(is_empty).collect::<BTreeSet<_>>().into_iter().map(keep).collect()
     }
 
     /// The source files and directories that commands may have copied, by name.
@@ -203,15 +238,9 @@ impl Import<'_> {
             written.extend(origin.map(|origin| Written { path: path.clone(), origin }));
         }
         for (path, filling) in fillings.iter().filter(|(path, _)| self.is_source(path)) {
-            self.note(
-                &filling.call.place,
-                format!(
-                    "CMake wrote {} among the sources, and cacl will not write it again",
-                    self.shown(path)
-                ),
-            );
+            self.note(&filling.call.place, self.written_among_sources(path));
         }
-        // CMake keeps precompiled headers and unity sources among its own files.
+        // CMake keeps precompiled headers among its own files.
         for target in self.cmake.model.targets.iter().filter(|it| !it.compile_groups.is_empty()) {
             for path in
                 target.sources.iter().map(|it| &it.path).filter(|it| {
@@ -239,6 +268,7 @@ impl Import<'_> {
                 let origin = Origin::Template {
                     input: files::join(&call.directory, input),
                     values: values.collect(),
+                    file_values: Vec::new(),
                 };
                 written.push(Written {
                     path: files::join(self.cmake.binary_dir(&call.directory), output),
@@ -274,8 +304,13 @@ impl Import<'_> {
             .strip_prefix("{generated:")
             .and_then(|it| it.strip_suffix('}'))
             .unwrap_or(&spelled);
+        // A relative path from CMake's scratch directory to the sources would lead nowhere.
+        let source = &self.cmake.source;
+        let detour = format!("{}/", files::relative(source, files::parent(&written.path)));
+        let spell_text =
+            |text: &str| self.spelling.text(&text.replace(&detour, &format!("{source}/")));
         match &written.origin {
-            Origin::Template { input, values } => {
+            Origin::Template { input, values, file_values } => {
                 entry.set("input", self.spelling.path(input));
                 entry.set("output", output);
                 let version = self.cmake.cached("CMAKE_PROJECT_VERSION");
@@ -283,7 +318,7 @@ impl Import<'_> {
                     if value == version && !value.is_empty() {
                         "{project:version}".into()
                     } else {
-                        self.spelling.text(value)
+                        spell_text(value)
                     }
                 };
                 entry.set_some(
@@ -291,12 +326,22 @@ impl Import<'_> {
                     (!values.is_empty())
                         .then(|| table(values.iter().map(|(name, value)| (name, spell(value))))),
                 );
+                let files =
+                    table(file_values.iter().map(|(name, it)| (name, self.spelling.path(it))));
+                entry.set_some("file-values", Some(files).filter(|files| !files.is_empty()));
             }
             Origin::Text(text) => {
                 entry.set("output", output);
-                entry.set("text", self.spelling.text(text));
+                entry.set("text", spell_text(text));
             }
         }
+        let is_executable = |path: &Utf8Path| os::is_executable(path.as_std_path());
+        let inherits_mode =
+            matches!(&written.origin, Origin::Template { input, .. } if is_executable(input));
+        entry.set_some(
+            "executable",
+            (is_executable(&written.path) && !inherits_mode).then_some(true),
+        );
         entry
     }
 }

@@ -265,9 +265,7 @@ impl Resolver<'_> {
             return Ok(Ok(Some(CmakeBuild { sources, ..build })));
         }
         if self.read_only {
-            eprintln!(
-                "note: `{name}` is not configured yet, so its part of the build is not shown"
-            );
+            self.note_not_shown(format_args!("`{name}` is not configured yet"));
             return Ok(Ok(None));
         }
         let _lock = project::lock_build_dir(self.top_dir)?;

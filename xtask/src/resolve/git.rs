@@ -51,7 +51,7 @@ impl Resolver<'_> {
         let cache = host::cache_dirs().find(|cache| host::is_writable(cache));
         let checkout = place(cache.ok_or("there is no writable cache directory to fetch into")?);
         if self.read_only {
-            eprintln!("note: {url} is not fetched yet, so its part of the build is not shown");
+            self.note_not_shown(format_args!("{url} is not fetched yet"));
             return Ok(checkout);
         }
         let explain = |error: Error| format!("cannot fetch {commit} from {url}: {}", error.message);

@@ -25,6 +25,7 @@ pub struct Resolver<'a> {
     pub jobs: usize,
     /// Nothing may be fetched, nor written to the build directory.
     pub read_only: bool,
+    pub is_quiet: bool,
     pub memo: &'a Memo,
 }
 
@@ -70,6 +71,13 @@ pub fn with_version(module: &str, version: &str) -> String {
 }
 
 impl Resolver<'_> {
+    /// `what` is left undone because of `read_only`.
+    fn note_not_shown(&self, what: std::fmt::Arguments<'_>) {
+        if !self.is_quiet {
+            eprintln!("note: {what}, so its part of the build is not shown");
+        }
+    }
+
     /// Where a source dependency is built. `key` covers its source and its options.
     pub fn directory_for(&self, name: &str, key: u64) -> Utf8PathBuf {
         let name = format!("{}-{:08x}", text::c_identifier(name), key as u32);

@@ -1,6 +1,6 @@
 //! `import`: writes a manifest for a CMake project.
 
-use crate::cli::{ImportArgs, Shared};
+use crate::cli::{ImportArgs, Purpose, Shared};
 use crate::error::{Cannot, Error, Result};
 use crate::import::{Configured, translate};
 use crate::manifest::{Defines, FILE_NAME};
@@ -44,6 +44,7 @@ pub fn import(shared: &Shared, args: &ImportArgs) -> Result {
         build_dir: &scratch,
         jobs,
         read_only: true,
+        is_quiet: true,
         memo: &memo,
     };
     let mut imported = translate(&cmake, base, &resolver, &[])?;
@@ -58,7 +59,7 @@ pub fn import(shared: &Shared, args: &ImportArgs) -> Result {
         let plain = Shared {
             manifest_path: Some(output.clone()),
             define: Vec::new(),
-            dry_run: true,
+            purpose: Purpose::Validate,
             setup: false,
             ..shared.clone()
         };

@@ -6,7 +6,7 @@ const START: &str = "cmake_minimum_required(VERSION 3.16)\nproject(demo VERSION 
 const KERNEL: &str = "kernel void k(global int *x) { x[0] = 1; }\n";
 
 /// `lists` starts on line 4 of CMakeLists.txt.
-fn cmake_project(lists: &str, files: &[(&str, &str)]) -> Sandbox {
+pub fn cmake_project(lists: &str, files: &[(&str, &str)]) -> Sandbox {
     let project = Sandbox::empty();
     project.write("CMakeLists.txt", format!("{START}{lists}"));
     files.iter().for_each(|(path, text)| project.write(path, text));
@@ -14,7 +14,7 @@ fn cmake_project(lists: &str, files: &[(&str, &str)]) -> Sandbox {
 }
 
 /// Returns what `import` said, and the manifest, which holds nothing of this machine.
-fn import(project: &Sandbox, cmake_args: &[&str]) -> (Run, String) {
+pub fn import(project: &Sandbox, cmake_args: &[&str]) -> (Run, String) {
     let run = project
         .cacl(&[&["import", ".", "--"], cmake_args].concat())
         .ok()
@@ -27,7 +27,7 @@ fn import(project: &Sandbox, cmake_args: &[&str]) -> (Run, String) {
     (run, manifest)
 }
 
-fn installed(project: &Sandbox, prefix: &str) -> Vec<String> {
+pub fn installed(project: &Sandbox, prefix: &str) -> Vec<String> {
     let listing =
         project.tool("find", &[prefix, "!", "-type", "d", "-printf", "%P\\n"]).ok().stdout;
     let mut paths: Vec<_> = listing.lines().map(String::from).collect();

@@ -9,6 +9,7 @@ mod discovery;
 mod documents;
 mod findings;
 mod import;
+mod import_idioms;
 mod incremental;
 mod install;
 mod installing_cacl;
