@@ -3,7 +3,7 @@
 use super::report::Terminal;
 use super::{Attempt, Inbox, Job, Outcome, Status, attempt::attempt, cases, judge};
 use crate::files;
-use crate::host::{descendants, jobserver::Tokens, signals};
+use crate::host::{descendants::Descendants, jobserver::Tokens, signals};
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::{Arc, mpsc};
 
@@ -40,9 +40,7 @@ pub fn run_all(
     terminal: &Terminal,
 ) -> Vec<Outcome> {
     signals::watch();
-    // What the build left running, such as a compiler cache's server, is not a check's.
-    let spared = descendants::living(&[]);
-    descendants::adopt_orphans();
+    let descendants = Descendants::track();
     let report_dirs: BTreeSet<_> = jobs.iter().map(Job::reports_dir).collect();
     report_dirs.iter().for_each(|directory| drop(files::remove_dir(directory)));
     let (sender, receiver) = mpsc::channel();
@@ -71,7 +69,7 @@ pub fn run_all(
             }
         }
     });
-    descendants::kill(&spared);
+    descendants.kill();
     schedule.interruption.into_iter().for_each(signals::pretend);
     let mut outcomes: Vec<_> = schedule.outcomes.into_iter().flatten().collect();
     let left: Vec<_> = report_dirs.iter().flat_map(|directory| files::entries(directory)).collect();

@@ -3,7 +3,7 @@
 use super::signals;
 use crate::os::{self, Foreground, INTERRUPT, ProcessGroup};
 use std::process::{Command, ExitStatus};
-use std::sync::mpsc;
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 use std::{fmt, io};
 
@@ -39,17 +39,34 @@ impl fmt::Display for Ending {
     }
 }
 
+/// The children that a thread is waiting for.
+fn awaited() -> MutexGuard<'static, Vec<i32>> {
+    static AWAITED: Mutex<Vec<i32>> = Mutex::new(Vec::new());
+    AWAITED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Reaps the children that have ended, unless this module started them and wants their status.
+pub(super) fn reap_orphans() {
+    let awaited = awaited();
+    while let Some(id) = os::ended_child().filter(|id| !awaited.contains(id)) {
+        os::reap(id);
+    }
+}
+
 /// Returns the child's id, and where its ending will arrive.
 fn start(mut command: Command) -> Result<(i32, mpsc::Receiver<Ending>), Ending> {
     os::die_with_parent(&mut command);
     let program = command.get_program().display().to_string();
+    // Locked first, as the child may end at once.
+    let mut children = awaited();
     let mut child = command.spawn().map_err(|cause| Ending::NotStarted(program.clone(), cause))?;
     let (id, (sender, receiver)) = (child.id() as i32, mpsc::channel());
+    children.push(id);
     std::thread::spawn(move || {
+        let status = child.wait();
+        awaited().retain(|other| *other != id);
         sender
-            .send(
-                child.wait().map_or_else(|cause| Ending::NotStarted(program, cause), Ending::from),
-            )
+            .send(status.map_or_else(|cause| Ending::NotStarted(program, cause), Ending::from))
             .ok()
     });
     Ok((id, receiver))

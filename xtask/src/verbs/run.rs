@@ -8,7 +8,7 @@ use crate::check::{
 use crate::cli::{EnvironmentArgs, RunArgs, Shared};
 use crate::error::{Cannot, Error, Result};
 use crate::host::process::{self, Ending};
-use crate::host::{descendants, signals};
+use crate::host::{descendants::Descendants, signals};
 use crate::plan::PlannedCheck;
 use crate::project::{Opening, Project};
 use crate::{files, text};
@@ -171,16 +171,15 @@ fn execute(job: &Job<'_>) -> Result<(Ending, Attempt)> {
 
     let (started, mut kernels) = (Instant::now(), String::new());
     signals::watch();
-    let spared = descendants::living(&[]);
-    descendants::adopt_orphans();
+    let descendants = Descendants::track();
     let ending = match job.timeout {
         None => process::run_in_foreground(command),
         Some(_) => process::run(command, job.timeout, true, || kernels = inbox.running_kernels()),
     };
     let time = started.elapsed();
     if job.timeout.is_some() {
-        descendants::kill(&spared);
-    } else if !await_survivors(&spared, &inbox) {
+        descendants.kill();
+    } else if !await_survivors(&descendants, &inbox) {
         // They are not killed, as they may be servers that the user wants.
         eprintln!(
             "warning: the command left processes running; they print their own findings, which cannot fail this run"
@@ -202,11 +201,11 @@ fn execute(job: &Job<'_>) -> Result<(Ending, Attempt)> {
 
 /// Waits for the processes that the command left behind, as they may yet make findings. Returns
 /// whether all have ended.
-fn await_survivors(spared: &[i32], inbox: &Inbox) -> bool {
+fn await_survivors(descendants: &Descendants, inbox: &Inbox) -> bool {
     let (started, mut has_told) = (Instant::now(), false);
     // A script may be between two of its OpenCL programs, so each one renews the short wait.
     let mut last_use = started;
-    while !descendants::living(spared).is_empty() {
+    while descendants.any_alive() {
         if inbox.is_in_use() {
             last_use = Instant::now();
             if started.elapsed() > WAIT_FOR_ANY && !std::mem::replace(&mut has_told, true) {

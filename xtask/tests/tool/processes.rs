@@ -26,6 +26,15 @@ fn a_check_that_ends_or_times_out_leaves_no_process() {
 }
 
 #[test]
+fn a_daemon_that_has_ended_does_not_stay_as_a_zombie() {
+    let script =
+        "(sleep 600 & echo $! > id); kill $(cat id); while kill -0 $(cat id); do sleep 0.01; done";
+    let project = Sandbox::new(&check("waits", script, "timeout = 120"), &[]);
+    project.cacl(&["check"]).ok();
+    project.cacl(&["run", "--timeout", "120", "--", "sh", "-c", script]).ok();
+}
+
+#[test]
 fn an_interrupted_check_or_build_leaves_no_process() {
     let script = format!("{SPAWNER}; wait");
     let generator = format!(

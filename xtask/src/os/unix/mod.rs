@@ -1,4 +1,4 @@
-//! Unix, through `rustix`. Only signal dispositions need `libc`.
+//! Unix, through `rustix`. Only signal dispositions and `waitid` need `libc`.
 
 mod files;
 mod processes;
@@ -9,7 +9,9 @@ pub use files::{
     Change, is_executable, is_root, is_same_file, make_executable, private_temp_dir,
     share_with_all_users, symlink,
 };
-pub use processes::{ProcessGroup, adopt_orphans, die_with_parent, kill, living_processes};
+pub use processes::{
+    ProcessGroup, adopt_orphans, die_with_parent, ended_child, kill, living_processes, reap,
+};
 pub use signals::{
     INTERRUPT, catch_stop_signals, end_quietly_on_closed_pipe, ending_signal, send_signal,
     signal_name,

@@ -49,6 +49,23 @@ pub fn adopt_orphans() {
     process::set_child_subreaper(Some(process::getpid())).ok();
 }
 
+/// A child that has ended, which stays a zombie until it is reaped.
+pub fn ended_child() -> Option<i32> {
+    let flags = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
+    // SAFETY: all zeros is a valid `siginfo_t`. The call fills it in, or else leaves the id at 0.
+    // `rustix` has this call too, but does not tell the id.
+    let id = unsafe {
+        let mut info: libc::siginfo_t = std::mem::zeroed();
+        libc::waitid(libc::P_ALL, 0, &mut info, flags);
+        info.si_pid()
+    };
+    (id > 0).then_some(id)
+}
+
+pub fn reap(child: i32) {
+    process::waitpid(Pid::from_raw(child), process::WaitOptions::NOHANG).ok();
+}
+
 /// Ends the child even when this process is killed outright.
 pub fn die_with_parent(command: &mut Command) {
     #[cfg(target_os = "linux")]
