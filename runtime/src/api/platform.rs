@@ -26,6 +26,7 @@ pub fn platform() -> Result<&'static Arc<Platform>> {
         })?;
         handle::DISPATCH.get_or_init(super::dispatch::address);
         process::install_hooks();
+        report::prepare();
         Platform::new(settings)
     });
     platform.as_ref().map_err(Clone::clone)

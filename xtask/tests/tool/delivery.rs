@@ -45,6 +45,16 @@ fn a_finding_fails_its_check_when_no_report_can_be_written() {
 }
 
 #[test]
+fn a_process_without_the_shared_memory_opens_its_report_in_time() {
+    // With a wrong key it cannot use the memory, as in a container.
+    let cut_off = r#"CACL_LISTENER=$(echo "$CACL_LISTENER" | sed 's/"key":[0-9]*/"key":1/')"#;
+    let checks = ["no-descriptors", "other-user"]
+        .map(|mishap| check(mishap, &format!("{cut_off} unlucky {mishap} overrun; true"), ""));
+    let run = project(&checks.concat()).cacl(&["check"]).exits(1).says("unlucky.c:16:");
+    assert_eq!(run.results(), ["FAIL no-descriptors", "FAIL other-user"]);
+}
+
+#[test]
 fn a_process_that_can_reach_neither_files_nor_shared_memory_ends_itself() {
     let project =
         project(&check("sealed", "unset CACL_LISTENER; unlucky no-descriptors overrun", ""));

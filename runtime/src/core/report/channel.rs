@@ -89,6 +89,12 @@ impl Channel {
         }
     }
 
+    /// An open file can still be written after the process has dropped root or used up its descriptors.
+    pub fn open_files(&mut self) {
+        self.records.file().ok();
+        self.details.file().ok();
+    }
+
     /// Returns whether it was delivered.
     pub fn record(&mut self, record: &Record) -> bool {
         if let (Record::Finding(_), Some(memory)) = (record, &settings().memory) {

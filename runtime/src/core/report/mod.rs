@@ -58,6 +58,16 @@ impl Reports {
     }
 }
 
+/// Call this at the start. With no shared memory to fall back on, the report files are opened early.
+pub fn prepare() {
+    let settings = settings::settings();
+    if settings.memory.is_none()
+        && settings.report_dir.as_ref() == Some(&settings.listener.directory)
+    {
+        lock(&REPORTS).channel.open_files();
+    }
+}
+
 /// Writes a line to standard error in one piece, and never fails.
 pub fn print(message: std::fmt::Arguments<'_>) {
     crate::os::write_stderr(format!("{message}\n").as_bytes());
