@@ -178,7 +178,7 @@ fn the_launcher_then_the_emulator_go_in_front_and_the_checks_own_variables_win()
 
 #[test]
 fn a_report_of_the_first_release_still_balances_shards_and_keeps_all_its_fields() {
-    let old = include_str!("files/report-format-1.json");
+    let old = include_str!("stored/report-1.json");
     let manifest = executable("launch", "")
         + &["a", "b", "c"].map(|name| check(name, "true", "")).concat()
         + &check("overrun", "launch k.cl k", "depends = 'launch'\ndefault = false");

@@ -1,4 +1,4 @@
-//! Files that users stored with release 0.1.0 still open.
+//! Files that users stored with release 0.1.0 still open, and its command lines still work.
 
 use crate::sandbox::*;
 
@@ -51,4 +51,45 @@ fn an_install_record_of_the_first_release_uninstalls() {
         .says("bin bin/other ")
         .never_says("lib")
         .never_says("share");
+}
+
+#[test]
+fn the_first_releases_flags_keep_their_exit_statuses() {
+    let manifest = executable("launch", "")
+        + "[options]\nSIZE = 1\n"
+        + &check("good", "launch k.cl good", "depends = 'launch'")
+        + &check("bad", "launch k.cl bad", "depends = 'launch'\ndefault = false");
+    let kernels =
+        "kernel void good(global int *x) {}\nkernel void bad(global int *x) { x[16] = 1; }";
+    let project = Sandbox::new(&manifest, &[("launch.c", LAUNCH), ("k.cl", kernels)]);
+    let lines = [
+        (0, "build launch --manifest-path ca.toml --build-dir build --link direct -j 1 -D SIZE=2"),
+        (0, "build --jobs 2 --explain --keep-going -k --verbose -v --launcher env"),
+        (0, "build --release --dry-run -n --emulator env"),
+        (2, "build absent"),
+        (0, "check --exclude bad --detect all --fail-on leak,api-error --timeout 600 --retries 1"),
+        (1, "check bad good --fail-fast --junit r.xml --json r.json --coverage c.info"),
+        (0, "check good --shard 1/2 --durations r.json"),
+        (3, "check good --shard 2/2"),
+        (2, "check --shard 3/2"),
+        (0, &format!("check good --icd {POCL}")),
+        (0, "run --check good --detect race --fail-on leak --coverage c.info launch k.cl good"),
+        (1, "run -- launch k.cl bad"),
+        (0, "run echo --json"),
+        (0, "env --json --check good --detect all --fail-on leak"),
+        (0, "list --json"),
+        (0, "devices --system --type cpu --extensions cl_khr_icd --extension cl_khr_fp64 --json"),
+        (0, "devices --byte-order little --queue profiling --version 1.2 --fastest"),
+        (1, "devices --gl-sharing"),
+        (0, "doctor"),
+        (0, "install --prefix prefix"),
+        (0, "uninstall --prefix prefix --project p"),
+        (0, "init new --name fresh"),
+        (0, "completions bash"),
+        (0, "clean"),
+    ];
+    for (status, line) in lines {
+        println!("cacl {line}");
+        project.cacl(&Vec::from_iter(line.split(' '))).exits(status);
+    }
 }
