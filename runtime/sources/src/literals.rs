@@ -1,4 +1,4 @@
-//! Finds the string literals in a host program's source, and decodes them.
+//! Finds the strings in a host program's source: literals, which it decodes, and macro arguments.
 
 use crate::text::Placed;
 use std::path::Path;
@@ -47,8 +47,7 @@ struct Lexer<'a> {
 }
 
 pub fn literals(language: Language, source: &[Placed]) -> Vec<Literal> {
-    let text = source.iter().map(|(byte, _)| *byte).collect();
-    let mut lexer = Lexer { language, source, text, at: 0 };
+    let mut lexer = Lexer::new(language, source);
     let (mut found, mut between) = (Vec::<Literal>::new(), Vec::new());
     while lexer.at < source.len() {
         if lexer.skip_comment() {
@@ -66,6 +65,25 @@ pub fn literals(language: Language, source: &[Placed]) -> Vec<Literal> {
     found
 }
 
+/// The texts that a macro may turn into strings, as in `STRINGIFY(kernel void f() {})`.
+pub fn macro_arguments(language: Language, source: &[Placed]) -> Vec<Vec<Placed>> {
+    let (mut lexer, mut found) = (Lexer::new(language, source), Vec::new());
+    while language != Language::Python && lexer.at < source.len() {
+        if lexer.skip_comment() || lexer.literal().is_some() {
+            continue;
+        }
+        let token = lexer.token();
+        let is_macro = match language {
+            Language::Rust => token == b"stringify",
+            _ => token[0].is_ascii_uppercase() && !token.iter().any(u8::is_ascii_lowercase),
+        };
+        if is_macro {
+            found.extend(lexer.argument());
+        }
+    }
+    found
+}
+
 fn joint(before: &Literal, between: &[u8]) -> Joint {
     let ends_line = before.bytes.last().is_some_and(|(byte, _)| *byte == b'\n');
     let ends_expression =
@@ -78,7 +96,11 @@ fn joint(before: &Literal, between: &[u8]) -> Joint {
     }
 }
 
-impl Lexer<'_> {
+impl<'a> Lexer<'a> {
+    fn new(language: Language, source: &'a [Placed]) -> Self {
+        Lexer { language, source, text: source.iter().map(|(byte, _)| *byte).collect(), at: 0 }
+    }
+
     fn rest(&self) -> &[u8] {
         &self.text[self.at..]
     }
@@ -116,6 +138,32 @@ impl Lexer<'_> {
         };
         self.at += length;
         &self.text[self.at - length..self.at]
+    }
+
+    /// What the parentheses after a macro's name hold, without its comments.
+    fn argument(&mut self) -> Option<Vec<Placed>> {
+        let gap = self.rest().iter().position(|it| *it > b' ' && *it != b'!')?;
+        (self.rest()[gap] == b'(').then_some(())?;
+        self.at += gap + 1;
+        let (mut bytes, mut depth) = (Vec::new(), 0_usize);
+        while self.at < self.text.len() {
+            let start = self.at;
+            if self.skip_comment() {
+                continue;
+            }
+            if self.literal().is_none() {
+                match self.token() {
+                    b")" if depth == 0 => return Some(bytes),
+                    b")" => depth -= 1,
+                    b"(" => depth += 1,
+                    // It continues a line.
+                    b"\\" => continue,
+                    _ => {}
+                }
+            }
+            bytes.extend_from_slice(&self.source[start..self.at]);
+        }
+        None
     }
 
     /// The literal that starts here, with its prefix.

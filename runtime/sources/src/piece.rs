@@ -1,9 +1,9 @@
 //! Pieces: the texts in a file that a host may put into a program.
 //!
-//! A piece is a whole kernel file or a string literal. A template is a piece too: it is cut into
+//! A piece is a whole kernel file or a string in host code. A template is a piece too: it is cut into
 //! fragments at its placeholders, and a program contains it if it has all the fragments in order.
 
-use crate::literals::{Joint, Language, Literal, literals};
+use crate::literals::{Joint, Language, Literal, literals, macro_arguments};
 use crate::text::{Placed, Squeezed, placed};
 use memchr::memmem;
 use std::path::Path;
@@ -76,6 +76,8 @@ pub fn pieces_of(path: &Path, text: &str, is_kernel_file: bool) -> Vec<Piece> {
     let (source, language) = (placed(text), Language::of(path));
     let found = language.map(|language| literals(language, &source)).unwrap_or_default();
     let mut pieces: Vec<_> = strings(&found).iter().flat_map(|parts| readings(parts)).collect();
+    let arguments = language.into_iter().flat_map(|language| macro_arguments(language, &source));
+    pieces.extend(arguments.filter_map(|argument| Piece::new(&[argument])));
     // Headers are shared between host and kernels, and some projects keep kernels in `.c` files.
     let may_be_kernel = path
         .extension()
