@@ -126,7 +126,7 @@ fn bindings(item: Value<'_>, word: &str, axis: &str) -> Result<Vec<Binding>> {
 fn combinations(value: Value<'_>, axis: &str) -> Result<Vec<Vec<Binding>>> {
     let mut all: Vec<Vec<Binding>> = Vec::new();
     for item in value.items()? {
-        if let Ok(table) = item.table() {
+        if let Some(table) = item.as_table() {
             let mut product = vec![Vec::new()];
             for (axis, values) in table.pairs() {
                 let values = combinations(values, &axis.text)?;
@@ -170,7 +170,8 @@ pub fn for_each(
         return read(table, None).map(|()| None);
     }
     // The files of an entry that is switched off need not exist.
-    let mentions_each = |value: Value<'_>| value.string().is_ok_and(|text| text.contains("{each"));
+    let mentions_each =
+        |value: Value<'_>| value.as_str().is_some_and(|text| text.contains("{each"));
     if !table.get("when").is_some_and(mentions_each) {
         table.apply_when()?;
     }

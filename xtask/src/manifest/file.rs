@@ -42,7 +42,8 @@ pub fn in_directory(path: Utf8PathBuf) -> Utf8PathBuf {
 
 pub fn open(path: &Utf8Path) -> Result<Arc<Source>> {
     let text = files::read_text(path).map_err(|error| Error::usage(error.message))?;
-    Ok(Arc::new(Source { path: path.into(), text }))
+    // A script in a multi-line string must not change with the file's line endings.
+    Ok(Arc::new(Source { path: path.into(), text: text.replace("\r\n", "\n") }))
 }
 
 pub fn parse(source: &Arc<Source>) -> Result<DeTable<'_>> {

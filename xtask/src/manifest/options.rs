@@ -186,13 +186,13 @@ impl Declaration {
         let value =
             value.chosen()?.ok_or_else(|| value.at().error("this needs `then` and `else`"))?;
         let (mut default, mut help, mut choices) = (value, None, Vec::new());
-        if let Ok(table) = value.table() {
+        if let Some(table) = value.as_table() {
             default = table.required("default")?;
             help = table.optional("help", Value::string)?;
             choices = table.list("choices", |choice| choice.scalar().map(Into::into))?;
             table.finish()?;
         }
-        let is_switch = default.boolean().is_ok();
+        let is_switch = default.raw.get_ref().is_bool();
         let setting = Setting {
             value: default.text()?,
             help: help.unwrap_or_default().into(),

@@ -166,7 +166,7 @@ pub struct Generate {
 }
 
 pub fn command(value: Value<'_>) -> Result<Vec<Template>> {
-    if value.string().is_ok_and(|line| line.contains(' ')) {
+    if value.as_str().is_some_and(|line| line.contains(' ')) {
         return Err(value.at().error("a command is a list of words, such as [\"blur\", \"--size\", \"64\"]; no shell reads it"));
     }
     let words: Vec<_> = value.items()?.into_iter().map(Value::template).collect::<Result<_>>()?;

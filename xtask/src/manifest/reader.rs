@@ -198,8 +198,18 @@ impl<'a> Value<'a> {
     }
 
     pub fn table(self) -> Result<Table<'a>> {
-        let entries = self.raw.get_ref().as_table().ok_or_else(|| self.expected("a table"))?;
-        Ok(Table::new(entries, self.raw.span(), self.scope))
+        self.as_table().ok_or_else(|| self.expected("a table"))
+    }
+
+    /// For a value that may be of several types. An error takes a pass over the manifest to find its
+    /// line, so making one for each entry only to drop it would make reading quadratic.
+    pub fn as_table(self) -> Option<Table<'a>> {
+        Some(Table::new(self.raw.get_ref().as_table()?, self.raw.span(), self.scope))
+    }
+
+    /// See `as_table`.
+    pub fn as_str(self) -> Option<&'a str> {
+        self.raw.get_ref().as_str()
     }
 
     fn condition(self) -> Result<bool> {

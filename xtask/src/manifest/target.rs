@@ -170,8 +170,8 @@ impl TargetSettings {
 fn sources(table: &Table<'_>) -> Result<(Vec<Template>, Vec<SourceSettings>)> {
     let (mut sources, mut settings) = (Vec::new(), Vec::new());
     for item in table.list("sources", Ok)? {
-        match item.table() {
-            Ok(table) if table.get("when").is_none() => {
+        match item.as_table() {
+            Some(table) if table.get("when").is_none() => {
                 let files = table.required("files")?.file_list()?;
                 let mut usage = Usage::default();
                 usage.extend_compiling(&table, false)?;

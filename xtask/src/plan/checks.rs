@@ -87,7 +87,7 @@ impl Planner<'_> {
                 let text = name.text.as_str();
                 let earlier =
                     positions.get(text).map(std::slice::from_ref).or(groups.get(text).copied());
-                let files = self.named.get(text);
+                let files = self.awaited.get(text);
                 if earlier.is_none() && files.is_none() {
                     let known =
                         positions.keys().chain(groups.keys()).chain(self.named.keys()).copied();

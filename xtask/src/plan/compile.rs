@@ -154,7 +154,7 @@ impl Planner<'_> {
                     after.push(self.path_of(file)?);
                 }
             }
-            after.extend(self.files_named(&user.depends)?);
+            after.extend(self.awaited(&user.depends)?);
             for kernel in &user.embed {
                 self.kernel_path(&kernel.text, &kernel.at)?;
                 after.push(self.embedded_header(&kernel.text));

@@ -99,6 +99,8 @@ struct Planner<'a> {
     kernels: HashMap<&'a str, usize>,
     /// The files behind each name that `depends` can give.
     named: HashMap<&'a str, Vec<Utf8PathBuf>>,
+    /// The same for a step that only waits for them: many files are replaced by one barrier.
+    awaited: HashMap<&'a str, Vec<Utf8PathBuf>>,
     plan: Plan,
 }
 
@@ -166,6 +168,7 @@ impl<'a> Planner<'a> {
             targets: index("target", entries.targets.iter().map(|target| &target.name))?,
             kernels: index("kernel", entries.kernels.iter().map(|kernel| &kernel.name))?,
             named: HashMap::new(),
+            awaited: HashMap::new(),
             plan: Plan::default(),
         })
     }
@@ -173,6 +176,7 @@ impl<'a> Planner<'a> {
     /// All that a manifest builds, whether it is the root or a dependency.
     fn plan_project_files(&mut self) -> Result {
         self.name_goals()?;
+        self.gather_named()?;
         self.plan_dependencies()?;
         self.plan_products()?;
         self.plan_targets()
@@ -283,7 +287,30 @@ impl<'a> Planner<'a> {
         self.build_dir.join("generated")
     }
 
+    fn gather_named(&mut self) -> Result {
+        let mut named = Vec::from_iter(self.named.clone());
+        named.sort_unstable_by_key(|(name, _)| *name);
+        for (name, files) in named {
+            let awaited = self.barrier(&format!("the files of {name}"), files)?;
+            self.awaited.insert(name, awaited);
+        }
+        Ok(())
+    }
+
     fn files_named(&self, names: &[Name]) -> Result<Vec<Utf8PathBuf>> {
+        self.look_up(&self.named, names)
+    }
+
+    /// What to wait for so that these entries are built first.
+    fn awaited(&self, names: &[Name]) -> Result<Vec<Utf8PathBuf>> {
+        self.look_up(&self.awaited, names)
+    }
+
+    fn look_up(
+        &self,
+        files: &HashMap<&str, Vec<Utf8PathBuf>>,
+        names: &[Name],
+    ) -> Result<Vec<Utf8PathBuf>> {
         let files_of = |name: &Name| {
             let unknown = || {
                 self.manifest.unknown(
@@ -293,7 +320,7 @@ impl<'a> Planner<'a> {
                     self.named.keys().copied(),
                 )
             };
-            self.named.get(name.text.as_str()).cloned().ok_or_else(unknown)
+            files.get(name.text.as_str()).cloned().ok_or_else(unknown)
         };
         Ok(names.iter().map(files_of).collect::<Result<Vec<_>>>()?.concat())
     }

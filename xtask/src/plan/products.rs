@@ -130,7 +130,7 @@ impl Planner<'_> {
         let Kernel { name, .. } = kernel;
         let (source, module) =
             (self.path_of(&kernel.source)?, self.kernel_path(&name.text, &name.at)?);
-        let mut after = self.files_named(&kernel.depends)?;
+        let mut after = self.awaited(&kernel.depends)?;
         let mut options = self.expand_all(&kernel.options, &mut after)?;
         let by_extension =
             KernelLanguage::CHOICES.iter().find(|(name, _)| source.extension() == Some(name));

@@ -37,7 +37,7 @@ impl<'a> Planner<'a> {
             }
             let used = libraries.used_by(&libraries.all[index]);
             let mut after = self.refuse_missing_modules(target, &used.linked)?;
-            after.extend(self.files_named(&target.depends)?);
+            after.extend(self.awaited(&target.depends)?);
             let mut objects = self.plan_objects(target, &used.visible, &after)?;
             let Some(artifact) = self.artifact(target)? else {
                 continue;

@@ -74,6 +74,8 @@ fn a_manifest_saved_on_windows_works() {
         project.write("ca.toml", bytes);
         project.cacl(&["build", "é"]).ok();
     }
+    project.manifest(&check("lines", "true\r\ntrue\r\nexit 0", ""));
+    project.cacl(&["check", "-v"]).ok().never_says("not found");
     project.write("ca.toml", b"[project]\nname = '\xe9'\n");
     project.cacl(&["build"]).exits(2).says("ca.toml:2: this is not UTF-8");
 }

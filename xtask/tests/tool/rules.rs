@@ -260,3 +260,21 @@ fn after_orders_checks_without_choosing_them_or_needing_them_to_pass() {
     project.manifest(&check("a", "true", "after = 'b'"));
     project.cacl(&["check"]).exits(2).says("no check or group named `b`");
 }
+
+#[test]
+fn what_depends_on_a_large_family_waits_for_it_and_follows_its_changes() {
+    let manifest = "[[generate]]\nname = 'headers'\nfor-each = 'in/*'\ncommand = ['cat', '{each}']\nstdout = '{each:name}.h'\n".to_owned()
+        + &executable("a", "depends = 'headers'")
+        + &check("c", "test $(ls build/generated | wc -l) = 20", "depends = 'headers'");
+    let main = "#include <stdio.h>\nint main(void) { printf(\"%d\",\n#include \"19.h\"\n); }";
+    let project = Sandbox::new(&manifest, &[("a.c", main)]);
+    (0..20).for_each(|n| project.write(&format!("in/{n}"), n.to_string()));
+    project.cacl(&["check"]).ok();
+    project.cacl(&["clean"]).ok();
+    for text in ["19", "91"] {
+        project.write("in/19", text);
+        project.cacl(&["build", "a"]).ok();
+        assert_eq!(project.output_of("a"), text);
+    }
+    project.cacl(&["build", "a"]).ok().says("nothing to do");
+}
