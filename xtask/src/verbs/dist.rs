@@ -51,7 +51,7 @@ pub fn dist(shared: &Shared, output: Option<&Utf8Path>) -> Result {
     };
     let project = Project::open(&empty, Opening::default())?;
     let _lock = project.lock()?;
-    project.build(&project.plan.runtime_files)?;
+    super::install::build_sources(&project, &project.plan.installed)?;
     for installed in &project.plan.installed {
         match installed.content {
             // No absolute path holds everywhere, so the dynamic linker looks this name up.

@@ -84,11 +84,7 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result {
     }
     refuse_overwriting_sources(&project, &chosen, &root)?;
     let _lock = project.lock()?;
-    let source = |installed: &&Installed| match &installed.content {
-        Content::File(source) => Some(source.clone()),
-        Content::Symlink(_) | Content::Registration(_) => None,
-    };
-    project.build(&chosen.iter().filter_map(source).collect::<Vec<_>>())?;
+    build_sources(&project, chosen.iter().copied())?;
     let chosen: Vec<_> = chosen.into_iter().flat_map(with_directory_listed).collect();
 
     // The record comes first, so that an install that stops half-way can be undone too.
@@ -166,4 +162,16 @@ pub fn place(
         )?,
     }
     os::share_with_all_users(destination.as_std_path()).cannot("set the mode of", destination)
+}
+
+/// Builds the files that these are copies of.
+pub(super) fn build_sources<'p>(
+    project: &Project,
+    installed: impl IntoIterator<Item = &'p Installed>,
+) -> Result {
+    let source = |installed: &Installed| match &installed.content {
+        Content::File(source) => Some(source.clone()),
+        Content::Symlink(_) | Content::Registration(_) => None,
+    };
+    project.build(&installed.into_iter().filter_map(source).collect::<Vec<_>>()).map(drop)
 }
