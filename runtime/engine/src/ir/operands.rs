@@ -1,6 +1,6 @@
 //! The operands of each action that has several, by name.
 //!
-//! ```ignore
+//! ```text
 //! let operands::Access { address, value, .. } = function[store].operands();
 //! function.add(Action::Store(access), &operands::Access::store(address, value).args(), ..);
 //! ```
