@@ -7,13 +7,17 @@ use fastrand::Rng;
 /// Marks a source that is built as two units, with `UNIT` as 1 and as 2.
 pub const LINKED: &str = "#if UNIT != 1";
 
-/// Names that are those of built-in functions, or start like them.
 #[rustfmt::skip]
-const TEMPTING_NAMES: &[&str] = &[
-    "convert_rgb", "convert_int", "length", "distance", "dot", "mix", "step", "select", "sin", "hadd",
-    "atomic_twice", "atom_next", "vload_next", "vstore_hash", "read_image_word", "write_imagef",
-    "get_global_seed", "get_image_key", "native_hash", "half_way", "work_group_mix", "isequal", "all",
-    "sub_group_total", "shuffle", "async_work", "prefetch", "to_fixed",
+const BUILT_IN_NAMES: &[&str] = &[
+    "convert_int", "length", "distance", "dot", "mix", "step", "select", "sin", "hadd", "isequal",
+    "all", "shuffle", "prefetch", "write_imagef",
+];
+
+/// How families of built-in functions start.
+#[rustfmt::skip]
+const BUILT_IN_PREFIXES: &[&str] = &[
+    "convert", "atomic", "atom", "vload", "vstore", "read_image", "get_global", "get_image",
+    "native", "half", "work_group", "sub_group", "async", "to",
 ];
 
 /// Parameters that no built-in has, and the arguments for them.
@@ -56,9 +60,7 @@ pub struct Declaration {
 
 /// In the order that they must appear in.
 pub fn generate(random: &mut Rng) -> Vec<Declaration> {
-    let mut names = TEMPTING_NAMES.to_vec();
-    random.shuffle(&mut names);
-    let [first, second, third] = [0, 1, 2].map(|number| overload(random, number, names[number]));
+    let [first, second, third] = overloads(random);
     let bordered = pick(random, BORDERED);
     let all: [(&[&str], &str); 9] = [
         (&["OWN0"], &first),
@@ -85,17 +87,25 @@ pub fn generate(random: &mut Rng) -> Vec<Declaration> {
     all.map(declare).into()
 }
 
+/// Three functions whose names only start like a built-in's, or three that overload one.
+fn overloads(random: &mut Rng) -> [String; 3] {
+    let prefix = random.bool().then(|| pick(random, BUILT_IN_PREFIXES));
+    let name = pick(random, BUILT_IN_NAMES);
+    std::array::from_fn(|number| match prefix {
+        Some(prefix) => {
+            let name = format!("{prefix}_{}", ["rgb", "next", "key"][number]);
+            overload(number, &name, ("uint a", "(uint)(x)"))
+        }
+        None => overload(number, name, SIGNATURES[number]),
+    })
+}
+
 /// A function of the program's own, and the macro `OWNn(x)` that calls it.
-fn overload(random: &mut Rng, number: usize, name: &str) -> String {
-    let is_like_builtin = name.contains('_') && !["convert_int", "write_imagef"].contains(&name);
-    let (parameters, arguments) = match is_like_builtin && random.bool() {
-        true => ("uint a", "(uint)(x)"),
-        false => pick(random, SIGNATURES),
-    };
+fn overload(number: usize, name: &str, (parameters, arguments): (&str, &str)) -> String {
     let first = if parameters.starts_with("uint4") { "v[0]" } else { "a" };
     let rest = if parameters.contains(',') { " + (uint)b * (uint)c" } else { "" };
     format!(
-        "OVERLOADABLE uint OWN({name})({parameters}) {{ return {first} * <#99> + <#9>{rest}; }}
-#define OWN{number}(x) OWN({name})({arguments})\n"
+        "OVERLOADABLE uint OWN({name}, {number})({parameters}) {{ return {first} * <#99> + <#9>{rest}; }}
+#define OWN{number}(x) OWN({name}, {number})({arguments})\n"
     )
 }

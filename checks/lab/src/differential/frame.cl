@@ -6,7 +6,7 @@
 #define POINT(x, y) ((int2)(x, y))
 #define reversed(v) (v).wzyx
 #define OVERLOADABLE __attribute__((overloadable))
-#define OWN(name) name
+#define OWN(name, number) name
 #endif
 
 typedef struct {

@@ -51,7 +51,7 @@ static struct {
 #define VECTOR(...) ((uint4){__VA_ARGS__})
 #define POINT(x, y) ((int2){x, y})
 #define OVERLOADABLE
-#define OWN(name) own_##name
+#define OWN(name, number) own_##name##number
 static uint as_uint(float x) { return (union { float from; uint to; }){x}.to; }
 static float as_float(uint x) { return (union { uint from; float to; }){x}.to; }
 static uint atomic_add(uint *p, uint x) { return (*p += x) - x; }
