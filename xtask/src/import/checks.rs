@@ -317,9 +317,11 @@ impl Checks<'_> {
             self.import.evaluate_all(command).ok().filter(|_| *name == test.name)
         });
         let mut command = commands.next()?;
-        let program = files::join(&test.directory(), command.first()?);
+        let (import, first) = (self.import, command.first()?);
+        let program =
+            import.artifact(first).map_or(files::join(&test.directory(), first), Into::into);
         command[0] = program.to_string();
-        self.products.makes(&program).then_some(command)
+        (self.products.makes(&program) || import.built.contains_key(&*program)).then_some(command)
     }
 
     /// The checks, groups and entries behind names that AddCA's `DEPENDS` gives.

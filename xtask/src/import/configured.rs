@@ -6,7 +6,7 @@ use crate::error::{Cannot, Error, Result};
 use crate::{cmake, files, os};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::process::Command;
 
 /// The start of the names of the programs that `observe.cmake` adds.
@@ -72,6 +72,8 @@ pub struct Configured {
     pub tests: Tests,
     /// The files and links that configuring left in the build directory, apart from CMake's own.
     pub written: Vec<Utf8PathBuf>,
+    /// The directories among the sources that now stand in the build directory.
+    pub relocated: Vec<Utf8PathBuf>,
 }
 
 fn definitions(arguments: &[String]) -> Vec<(String, String)> {
@@ -171,7 +173,7 @@ impl Configured {
         let trace = Trace::read(&trace, &[modules, &scripts], &build)?;
         let mut written = Vec::new();
         written_files(&build, &mut written);
-        Ok(Configured {
+        let mut configured = Configured {
             tests: list_tests(&model, &build)?,
             users: users
                 .into_iter()
@@ -184,13 +186,31 @@ impl Configured {
             model,
             trace,
             written,
-        })
+            relocated: Vec::new(),
+        };
+        configured.relocate_outputs()?;
+        Ok(configured)
     }
 
     /// CMAKE_CURRENT_BINARY_DIR, for a CMAKE_CURRENT_SOURCE_DIR.
     pub fn binary_dir(&self, source: &Utf8Path) -> &Utf8Path {
         let mut directories = self.model.directories.iter().map(|directory| &directory.paths);
         directories.find(|paths| paths.source == source).map_or(&self.build, |paths| &paths.build)
+    }
+
+    /// The directories beside the project's from which it compiles sources, as in `../common/util.c`.
+    pub fn siblings(&self) -> BTreeSet<Utf8PathBuf> {
+        let sources = self.model.targets.iter().flat_map(|target| &target.sources);
+        let is_sibling = |path: &&Utf8Path| {
+            path.parent() == self.source.parent()
+                && *path != self.source
+                && !self.build.starts_with(path)
+                && !super::spelling::is_system(path)
+        };
+        sources
+            .filter_map(|source| source.path.ancestors().find(is_sibling))
+            .map(Into::into)
+            .collect()
     }
 
     pub fn cached(&self, name: &str) -> &str {

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use toml::{Table, Value};
 
 /// The keys whose text may hold `{each}`.
-const VARYING: &str = "name output-name output-dir sources includes system-includes defines string-defines flags \
+const VARYING: &str = "name output-name output-dir install-dir sources includes system-includes defines string-defines flags \
     libraries depends after command env working-dir files to input inputs output outputs stdout depfile values file-values text \
     groups clean";
 

@@ -12,6 +12,12 @@ use std::collections::HashMap;
 const DIRECTORY_KEYWORDS: &str = "DIRECTORY DESTINATION TYPE COMPONENT FILES_MATCHING PATTERN REGEX EXCLUDE \
 PERMISSIONS FILE_PERMISSIONS DIRECTORY_PERMISSIONS USE_SOURCE_PERMISSIONS CONFIGURATIONS OPTIONAL MESSAGE_NEVER";
 
+pub struct InstalledTarget {
+    pub component: String,
+    /// Of a program that does not go in `bin`.
+    pub directory: Option<Utf8PathBuf>,
+}
+
 fn component(installer: &Installer) -> String {
     if installer.component == "Unspecified" {
         "project".into()
@@ -84,8 +90,8 @@ impl Import<'_> {
         files::stays_inside(&inner).then_some(inner)
     }
 
-    /// The component of each installed target, by name.
-    pub(super) fn installed_targets(&self) -> HashMap<String, String> {
+    /// By name.
+    pub(super) fn installed_targets(&self) -> HashMap<String, InstalledTarget> {
         let mut components = HashMap::new();
         for (installer, place) in self.installers().filter(|(it, _)| it.kind == "target") {
             let Some(target) =
@@ -94,7 +100,10 @@ impl Import<'_> {
                 continue;
             };
             let usual = if target.kind == "EXECUTABLE" { "bin" } else { "lib" };
-            if self.destination(installer).is_none_or(|it| it != usual)
+            let destination = self.destination(installer);
+            let directory = destination.clone().filter(|it| usual == "bin" && it != usual);
+            if destination.is_none_or(|it| it != usual)
+                && directory.is_none()
                 && !self.is_opencl(&target.name)
             {
                 self.note(
@@ -105,15 +114,16 @@ impl Import<'_> {
                     ),
                 );
             }
-            components.entry(target.name.clone()).or_insert_with(|| component(installer));
+            let installed = InstalledTarget { component: component(installer), directory };
+            components.entry(target.name.clone()).or_insert(installed);
         }
         // The File API leaves out interface libraries, which have no file.
         for call in self.cmake.trace.calls_of("install").filter(|call| call.first() == "TARGETS") {
             let is_interface =
                 |name: &String| self.cmake.trace.property(name, "TYPE") == "INTERFACE_LIBRARY";
-            components.extend(
-                call.words().into_iter().filter(is_interface).map(|name| (name, "project".into())),
-            );
+            components.extend(call.words().into_iter().filter(is_interface).map(|name| {
+                (name, InstalledTarget { component: "project".into(), directory: None })
+            }));
         }
         components
     }

@@ -19,6 +19,7 @@ mod patterns;
 mod probes;
 mod products;
 mod quoting;
+mod relocate;
 mod rows;
 mod scripts;
 mod settings;
@@ -77,6 +78,9 @@ impl<'a> Import<'a> {
     fn new(cmake: &'a Configured, base: &Utf8Path) -> Self {
         let mut spelling = Spelling::new(base);
         spelling.add_root(&cmake.source, spelling.via_base(&cmake.source));
+        for sibling in cmake.siblings() {
+            spelling.add_root(&sibling, spelling.via_base(&sibling));
+        }
         spelling.add_root(&cmake.build, "{build-dir}".into());
         spelling.add_root(&cmake.prefix, "{option:CMAKE_INSTALL_PREFIX}".into());
         let alias = |call: &trace::Call| match &call.words()[..] {
@@ -250,7 +254,7 @@ pub fn translate(
         import,
         products: &products,
         shared: &shared,
-        components: import.installed_targets(),
+        installed: import.installed_targets(),
     };
     let (mut target_defaults, mut check_defaults) = (writer.defaults(), Table::new());
     let mut targets: Vec<_> = nodes.iter().map(|node| writer.entry(node)).collect();

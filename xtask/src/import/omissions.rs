@@ -1,7 +1,7 @@
 //! Notes what CMake does that has no counterpart in the manifest, and that no other module meets.
 
 use super::Import;
-use super::trace::{Call, Sections};
+use super::trace::{Call, Sections, split_list};
 use crate::files;
 
 /// Target properties that are left out, each with what happens in its place.
@@ -76,9 +76,38 @@ impl Import<'_> {
             place.cloned().unwrap_or_else(|| cmake.top())
         };
         for (property, instead) in PROPERTIES {
-            if self.targets.keys().any(|name| !trace.property(name, property).is_empty()) {
+            let values =
+                self.targets.keys().flat_map(|name| split_list(trace.property(name, property)));
+            // cacl gives these run paths by itself.
+            let own = ["$ORIGIN".into(), "$ORIGIN/../lib".into(), format!("{}/lib", cmake.prefix)];
+            if { values }.any(|value| !own.contains(&value)) {
                 self.note(&place_of(property), format!("{property} is left out; {instead}"));
             }
+        }
+        let built = self.built.keys().filter(|file| !file.starts_with(&cmake.build));
+        for directory in
+            built.map(|file| files::parent(file)).chain(cmake.relocated.iter().map(AsRef::as_ref))
+        {
+            let shown = files::relative(directory, &cmake.source);
+            let text = format!(
+                "what CMake built in {shown}/ among the sources goes in the build directory"
+            );
+            self.note(&place_of("_OUTPUT_"), text);
+        }
+        for name in ["CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"] {
+            let mut sets = trace.calls_of("set").filter(is_the_projects);
+            let set = sets.find(|call| call.first() == name).and_then(|call| call.args.get(1));
+            let given = cmake.given.iter().find(|(known, _)| known == name).map(|(_, it)| it);
+            if let Some(compiler) = set.or(given) {
+                self.note(
+                    &place_of(name),
+                    format!("CMake used {compiler}; give cacl -D{name}={compiler}"),
+                );
+            }
+        }
+        if !cmake.cached("CMAKE_TOOLCHAIN_FILE").is_empty() {
+            let text = "the toolchain file is left out; give cacl its compilers, and --target";
+            self.note(&place_of("CMAKE_TOOLCHAIN_FILE"), text);
         }
         let build_type = trace.variable("CMAKE_BUILD_TYPE");
         if !matches!(build_type, "" | "Debug") {

@@ -4,6 +4,7 @@ use super::Import;
 use super::commands::Trigger;
 use super::document::{Fields, named, table};
 use super::graph::Node;
+use super::install::InstalledTarget;
 use super::patterns::shorten;
 use super::products::Products;
 use super::settings::{Flag, Include, Settings, clash};
@@ -149,7 +150,7 @@ pub struct Writer<'w> {
     pub import: &'w Import<'w>,
     pub products: &'w Products,
     pub shared: &'w Shared,
-    pub components: HashMap<String, String>,
+    pub installed: HashMap<String, InstalledTarget>,
 }
 
 impl Writer<'_> {
@@ -310,11 +311,13 @@ impl Writer<'_> {
         let stem = name
             .strip_prefix("lib")
             .and_then(|it| it.strip_suffix(".so").or(it.strip_suffix(".a")));
+        // All libraries share one directory.
+        let has_twin =
+            self.import.built.keys().any(|other| *other != file && other.ends_with(name));
+        let stem = stem.filter(|stem| !has_twin || *stem == node.name);
         if stem.is_none() {
-            self.import.note(
-                &node.place,
-                format!("`{}` is built as lib{}, not as {name}", node.name, node.name),
-            );
+            let text = format!("`{0}` is built as lib{0}, not as {name}", node.name);
+            self.import.note(&node.place, text);
         }
         entry.set_some("output-name", stem.filter(|stem| *stem != node.name).map(literal));
         let number = |key| {
@@ -441,8 +444,12 @@ impl Writer<'_> {
         let is_excluded = !self.import.is_built_by_default(&node.name);
         entry.set_some("default", (is_excluded && node.target.is_some()).then_some(false));
         if node.kind != "OBJECT_LIBRARY" {
-            entry.set("install", self.components.contains_key(&node.name));
-            entry.set_some("component", self.components.get(&node.name).cloned());
+            let installed = self.installed.get(&node.name);
+            entry.set("install", installed.is_some());
+            entry.set_some("component", installed.map(|it| it.component.clone()));
+            let directory = installed.and_then(|it| it.directory.as_ref());
+            let spell = |it: &Utf8PathBuf| if it == "" { ".".into() } else { literal(it.as_str()) };
+            entry.set_some("install-dir", directory.map(spell));
         }
         entry
     }

@@ -203,7 +203,8 @@ impl Import<'_> {
             let copied = filling
                 .filter(|it| it.call.words().contains(&"COPYONLY".into()))
                 .map(|it| Utf8PathBuf::from(&it.call.args[1]));
-            let linked = path.canonicalize_utf8().ok().filter(|_| path.is_symlink());
+            let linked =
+                path.canonicalize_utf8().ok().filter(|_| path.is_symlink() && filling.is_none());
             let same = originals
                 .get(name)
                 .into_iter()

@@ -59,6 +59,8 @@ pub struct Target {
     pub output_name: String,
     /// In the build directory, in place of `bin`.
     pub output_dir: Option<Utf8PathBuf>,
+    /// In the prefix, in place of `bin`.
+    pub install_dir: Option<Utf8PathBuf>,
     pub settings: TargetSettings,
     pub public: Usage,
     pub sources: Vec<Template>,
@@ -200,6 +202,7 @@ impl Target {
             kind,
             output_name: name.key(),
             output_dir: None,
+            install_dir: None,
             settings,
             public: Usage::default(),
             sources: Vec::new(),
@@ -231,6 +234,7 @@ impl Target {
     pub fn executable(table: &Table<'_>, defaults: &TargetSettings) -> Result<Self> {
         let mut target = Target::read(table, defaults, TargetKind::Executable)?;
         table.update("output-dir", &mut target.output_dir, super::products::build_path)?;
+        table.update("install-dir", &mut target.install_dir, Value::inner_path)?;
         let (package, bin) =
             (table.optional("package", Value::text)?, table.optional("bin", Value::text)?);
         let features = table.list("features", Value::text)?;

@@ -118,6 +118,11 @@ impl Planner<'_> {
             run_paths
                 .push(format!("{origin}/{}", files::relative(&lib, files::parent(&artifact.file))));
         }
+        if let Some(directory) = &target.install_dir {
+            let up = "../".repeat(directory.components().count());
+            run_paths
+                .extend(Some(format!("{origin}/{up}lib")).filter(|it| !run_paths.contains(it)));
+        }
         linkage.flags.extend(own.flags.into_iter().chain(self.run_path_flags(&run_paths)));
         linkage.args.extend(own.args);
         match linkage.mode {

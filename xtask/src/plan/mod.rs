@@ -59,8 +59,9 @@ pub struct Plan {
     /// All its files, unless nothing in a cross build uses it.
     pub runtime_files: Vec<Utf8PathBuf>,
     pub compile_commands: Utf8PathBuf,
-    /// It installs a program that is linked to the runtime, and so sees no other driver.
-    pub installs_tied_program: bool,
+    /// The programs that are linked to the runtime, and so see no other driver, by their paths in a
+    /// prefix.
+    pub tied_programs: HashSet<Utf8PathBuf>,
 }
 
 #[derive(Clone, Copy)]

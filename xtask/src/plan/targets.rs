@@ -66,19 +66,16 @@ impl<'a> Planner<'a> {
             step.after.extend(after);
             self.add(step)?;
             let installation = &target.settings.installation;
-            match target.output_dir {
-                Some(_) => {
-                    let path = self
-                        .build_dir
-                        .join("bin")
-                        .join(artifact.file.file_name().unwrap_or_default());
-                    self.install(installation, &path, Content::File(artifact.file));
-                }
-                None => self.publish(&artifact, installation, Some(&target.name.at))?,
+            if target.kind != TargetKind::Executable {
+                self.publish(&artifact, installation, Some(&target.name.at))?;
+                continue;
             }
-            self.plan.installs_tied_program |= installation.install
-                && target.kind == TargetKind::Executable
-                && self.linkage(target, &used)?.mode.is_some_and(|mode| mode != LinkMode::Loader);
+            let directory = target.install_dir.as_deref().unwrap_or("bin".into());
+            let path = directory.join(artifact.file.file_name().unwrap_or_default());
+            self.install(installation, &path, Content::File(artifact.file));
+            if self.linkage(target, &used)?.mode.is_some_and(|mode| mode != LinkMode::Loader) {
+                self.plan.tied_programs.insert(path);
+            }
         }
         Ok(())
     }

@@ -220,3 +220,73 @@ fn custom_commands_get_the_words_that_the_shell_gave_them() {
         assert_eq!(project.read(&format!("build/{file}")), project.read(&format!("out/{file}")));
     }
 }
+
+#[test]
+fn an_output_directory_among_the_sources_moves_to_the_build_directory() {
+    let lists = r#"
+        set(EXECUTABLE_OUTPUT_PATH ${PROJECT_SOURCE_DIR}/bin)
+        set(LIBRARY_OUTPUT_PATH ${PROJECT_SOURCE_DIR}/lib)
+        add_library(l SHARED l.c)
+        add_executable(opens opens.c)
+        target_link_libraries(opens l)
+        add_custom_command(TARGET opens POST_BUILD COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/built.cl $<TARGET_FILE_DIR:opens>)
+        configure_file(configured.cl ${EXECUTABLE_OUTPUT_PATH} COPYONLY)
+        foreach(name built configured kept)
+          add_test(NAME ${name} COMMAND opens ${name}.cl WORKING_DIRECTORY ${EXECUTABLE_OUTPUT_PATH})
+        endforeach()
+        add_test(by_path ${EXECUTABLE_OUTPUT_PATH}/opens /dev/null)
+    "#;
+    let files = [
+        ("l.c", "int l;"),
+        ("opens.c", OPENS),
+        ("built.cl", ""),
+        ("configured.cl", ""),
+        ("bin/kept.cl", ""),
+    ];
+    let project = cmake_project(lists, &files);
+    let (run, manifest) = import(&project, &[]);
+    run.says("CMakeLists.txt:5: what CMake built in bin/").never_says("left out");
+    assert!(!manifest.contains("rpath") && !manifest.contains("cmake"));
+    project.cacl(&["build"]).ok();
+    assert_eq!(installed(&project, "build/bin"), ["built.cl", "configured.cl", "kept.cl", "opens"]);
+    assert!(!project.has("bin/built.cl"));
+    assert_eq!(passes_under_both(&project), 4);
+}
+
+#[test]
+fn targets_whose_files_share_a_name_are_built_and_installed_apart() {
+    let inner = |name: &str| {
+        format!(
+            "add_library({name}_util SHARED util.c)\nadd_executable({name} ../main.c)\ntarget_link_libraries({name} {name}_util)\n\
+            set_target_properties({name}_util PROPERTIES OUTPUT_NAME util)\nset_target_properties({name} PROPERTIES OUTPUT_NAME main)\n\
+            install(TARGETS {name}_util)\ninstall(TARGETS {name} DESTINATION share/examples/{name})"
+        )
+    };
+    let files = [
+        ("main.c", "extern int code; int main(void) { return code; }"),
+        ("one/CMakeLists.txt", &inner("one")),
+        ("one/util.c", "int code = 1;"),
+        ("two/CMakeLists.txt", &inner("two")),
+        ("two/util.c", "int code = 2;"),
+    ];
+    let project = cmake_project("add_subdirectory(one)\nadd_subdirectory(two)", &files);
+    let (run, _) = import(&project, &["-DCMAKE_C_COMPILER=cc"]);
+    run.says("`one_util` is built as libone_util").says("give cacl -DCMAKE_C_COMPILER=cc");
+    project.cacl(&["install", "--prefix", "prefix"]).ok();
+    project.cacl(&["clean"]).ok();
+    project.tool("prefix/share/examples/one/main", &[]).exits(1);
+    project.tool("prefix/share/examples/two/main", &[]).exits(2);
+}
+
+#[test]
+fn sources_beside_the_project_are_relative_however_near_the_root_it_lies() {
+    let [project, common] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let name = common.path().file_name().unwrap().to_str().unwrap();
+    let lists = format!(
+        "cmake_minimum_required(VERSION 3.16)\nproject(p C)\nadd_executable(a ../{name}/a.c)"
+    );
+    std::fs::write(project.path().join("CMakeLists.txt"), lists).unwrap();
+    std::fs::write(common.path().join("a.c"), EMPTY_MAIN).unwrap();
+    let run = Sandbox::empty().cacl(&["import", "--dry-run", project.path().to_str().unwrap()]);
+    run.ok().says(&format!("sources = [\"../{name}/a.c\"]")).never_says("this machine");
+}

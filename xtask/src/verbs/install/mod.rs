@@ -116,9 +116,8 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result {
             place(&project, installed, &prefix, &destination)?;
         }
     }
-    let has_programs = chosen.iter().any(|installed| installed.path.starts_with("bin"));
-    if has_programs && project.plan.installs_tied_program && project.manifest.install_link.is_none()
-    {
+    let is_tied = |installed: &Installed| project.plan.tied_programs.contains(&installed.path);
+    if chosen.iter().any(is_tied) && project.manifest.install_link.is_none() {
         eprintln!(
             "note: the installed programs are linked to cacl's runtime and will see no other OpenCL \
              device; to ship them, set install-link = \"loader\" under [cl]"
