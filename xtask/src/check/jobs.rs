@@ -1,4 +1,4 @@
-//! Expands checks into jobs: one for each link mode, driver, chosen device and case.
+//! Expands checks into jobs: one for each value of `--link`, driver, chosen device and case.
 
 use super::{Attempt, Job, Placer, Setting, SourceFiles, Status, Tally, Unit, cases, reproduce};
 use crate::cli::CheckArgs;

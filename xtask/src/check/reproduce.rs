@@ -1,4 +1,4 @@
-//! The line that a failure shows, to run it again.
+//! The command that reproduces a failed check.
 
 use super::Setting;
 use crate::cli::CheckArgs;

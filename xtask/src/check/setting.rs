@@ -1,4 +1,4 @@
-//! The variables that a check, `run` and `env` get on one driver and device.
+//! The environment variables that a check, `run` and `env` get on one driver and device.
 
 use super::intercept;
 use crate::cli::Conditions;

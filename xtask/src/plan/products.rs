@@ -1,4 +1,5 @@
-//! The goals of a project, and the steps for kernels, generated files, data and `.icd` files.
+//! A project's goals, which are the names that `build` accepts, and the steps for kernels, generated
+//! files, data and `.icd` files.
 
 use super::{Action, Goal, Invocation, Planner, Step};
 use crate::error::Result;

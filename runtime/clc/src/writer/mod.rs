@@ -109,6 +109,10 @@ impl Writer {
         self.capabilities.insert(capability);
     }
 
+    pub fn require_extension(&mut self, name: &'static str) {
+        self.extensions.insert(name);
+    }
+
     /// The module is SPIR-V 1.0 unless something in it asks for more.
     pub fn require_minor_version(&mut self, minor: u32) {
         self.minor_version = self.minor_version.max(minor);
@@ -137,7 +141,7 @@ impl Writer {
     pub fn link(&mut self, id: Id, name: &str, linkage: LinkageType) {
         self.require(Capability::Linkage);
         if linkage == LinkageType::LinkOnceODR {
-            self.extensions.insert("SPV_KHR_linkonce_odr");
+            self.require_extension("SPV_KHR_linkonce_odr");
         }
         let operands = [literal(name), vec![linkage as u32]].concat();
         self.decorate(id, Decoration::LinkageAttributes, &operands);

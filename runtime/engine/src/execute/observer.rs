@@ -1,8 +1,8 @@
 //! The one interface through which anything watches a kernel run.
 //!
 //! A run without observers pays nothing for it. Accesses and loops reach observers only in a variant
-//! that asks for them, `count`, `forget` and `uninitialised_use` come from steps that other variants
-//! lack, and the remaining events are rare.
+//! that asks for them. The methods `count`, `forget` and `uninitialised_use` are called by steps that
+//! other variants lack. The remaining events are rare.
 
 use super::batch::Mask;
 use super::state::{Machine, Region};

@@ -1,4 +1,5 @@
-//! Finds the loads that can be fused with the multiply-add that uses them, and moves them next to it.
+//! Finds products of loads, as in `sum += a[i] * b[j]`, and moves the loads next to their multiply-add
+//! so that the three become one step.
 
 use crate::analyse::Uniformity;
 use crate::ir::{Action, Effect, Function, Op, Value, operands};

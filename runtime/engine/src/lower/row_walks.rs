@@ -1,5 +1,5 @@
-//! Finds the loads that may gain from reading ahead: those that a loop repeats with one pattern, from
-//! an object that nothing writes.
+//! Finds row walks: loads such as `m[id * width + k]` in a loop over `k`, where each lane moves along
+//! a row of its own. If nothing writes the object, the executor may read ahead in those rows.
 
 use super::objects::Objects;
 use crate::analyse::Loops;
