@@ -9,9 +9,12 @@ use crate::{files, text};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::time::SystemTime;
 
+/// Fewer files than this take less time to examine than a thread takes to start.
+const FILES_PER_THREAD: usize = 256;
+
 pub struct Freshness {
     journal: Journal,
-    /// Each file is examined once, and again only after a step writes it.
+    /// Each file is examined once, and again only after a step that may have written it.
     stamps: Vec<Option<Stamp>>,
     compiler_environment: u64,
 }
@@ -69,6 +72,35 @@ impl Freshness {
         }
     }
 
+    /// Examines the files that these steps recorded, on up to `jobs` threads. That is most of the
+    /// work in a build with nothing to do.
+    pub fn examine<'s>(&mut self, steps: impl Iterator<Item = &'s Step>, jobs: usize) {
+        let journal = &self.journal;
+        let mut is_wanted = vec![false; journal.file_count()];
+        for record in steps.filter_map(|step| journal.record(&step.outputs[0])) {
+            record
+                .outputs
+                .iter()
+                .chain(&record.inputs)
+                .for_each(|(id, _)| is_wanted[*id as usize] = true);
+        }
+        self.stamps.resize(is_wanted.len(), None);
+        let length = is_wanted.len().div_ceil(jobs).max(FILES_PER_THREAD);
+        let examine = |(part, stamps): (usize, &mut [Option<Stamp>])| {
+            for (id, stamp) in (part * length..).zip(stamps).filter(|(id, _)| is_wanted[*id]) {
+                *stamp = Some(Stamp::of(journal.path(id as FileId)));
+            }
+        };
+        let mut parts = self.stamps.chunks_mut(length).enumerate();
+        std::thread::scope(|scope| {
+            let own = parts.next();
+            for part in parts {
+                scope.spawn(|| examine(part));
+            }
+            own.into_iter().for_each(examine);
+        });
+    }
+
     /// `None` if the step is up to date.
     pub fn reason_to_run(&mut self, step: &Step) -> Option<String> {
         let Some(record) = self.journal.record(&step.outputs[0]) else {
@@ -107,6 +139,11 @@ impl Freshness {
     }
 
     pub fn finish(&mut self, step: &Step, started: Started, done: &Done) -> Result {
+        // A generator or a nested build writes files that the plan does not list, such as the headers
+        // in an output directory.
+        if matches!(&step.action, Action::Run(how) if how.runs_jobs) {
+            self.stamps.fill(None);
+        }
         let mut inputs = started.inputs;
         for path in &done.discovered {
             let (id, stamp) = self.stamp_of(path);

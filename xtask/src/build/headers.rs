@@ -4,6 +4,7 @@ use super::action::Done;
 use crate::depfile::prerequisites;
 use crate::files;
 use camino::{Utf8Path, Utf8PathBuf};
+use std::collections::{BTreeSet, HashMap};
 
 const MSVC_PREFIX: &str = "Note: including file:";
 
@@ -17,6 +18,22 @@ fn locate(directory: &Utf8Path, listed: &str) -> Option<Utf8PathBuf> {
         inner.is_dir().then(|| locate(&inner, rest)).flatten()
     });
     found.or_else(|| whole.is_file().then_some(whole))
+}
+
+/// The files to watch for headers that would appear under these names in these directories. A
+/// sub-directory that is missing stands for all that could be in it, except in the build directory,
+/// where new ones are too common.
+fn to_watch(shadows: Vec<(&Utf8Path, &str)>, build_dir: &Utf8Path) -> BTreeSet<Utf8PathBuf> {
+    let mut is_missing = HashMap::new();
+    let watch = |(directory, name): (&Utf8Path, &str)| {
+        let inner = name.split_once('/').map(|(first, _)| directory.join(first));
+        let inner = inner.filter(|inner| {
+            !inner.starts_with(build_dir)
+                && *is_missing.entry(inner.clone()).or_insert_with(|| !inner.exists())
+        });
+        inner.unwrap_or_else(|| directory.join(name))
+    };
+    shadows.into_iter().map(watch).collect()
 }
 
 pub fn discover(
@@ -59,10 +76,11 @@ pub fn discover(
             {
                 let earlier =
                     search[..position].iter().map(AsRef::as_ref).chain([files::parent(source)]);
-                shadows.extend(earlier.map(|directory: &Utf8Path| directory.join(name)));
+                shadows.extend(earlier.map(|directory: &Utf8Path| (directory, name)));
             }
         }
     }
-    discovered.extend(shadows);
+    let watched = to_watch(shadows, build_dir);
+    discovered.extend(watched);
     Done { output, discovered, is_untracked }
 }

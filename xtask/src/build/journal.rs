@@ -99,6 +99,10 @@ impl Journal {
         self.ids.get(path.as_str()).copied()
     }
 
+    pub fn file_count(&self) -> usize {
+        self.paths.len()
+    }
+
     pub fn path(&self, id: FileId) -> &Utf8Path {
         &self.paths[id as usize]
     }

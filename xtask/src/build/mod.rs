@@ -82,6 +82,7 @@ impl<'a> Work<'a> {
         if !project.shared.dry_run && !project.manifest.is_linked_for_install {
             freshness.remove_leftovers(self.plan, &project.build_dir)?;
         }
+        freshness.examine(self.steps(), project.shared.jobs());
         let stale = self.stale(&mut freshness);
         if project.shared.dry_run {
             for (index, reason) in &stale {

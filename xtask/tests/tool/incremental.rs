@@ -227,3 +227,33 @@ fn headers_are_tracked_whatever_their_names_and_their_sources_are() {
         }
     }
 }
+
+#[test]
+fn a_header_in_a_generated_directory_rebuilds_its_users_at_once() {
+    let manifest = "[[generate]]\nname = 'g'\ncommand = ['cp', 'in.h', '{build-dir}/generated/d/x.h']\noutputs = 'd/'\n"
+        .to_owned()
+        + &executable("a", "depends = 'g'");
+    let project =
+        Sandbox::new(&manifest, &[("a.c", "#include \"d/x.h\"\nint main(void) { return X; }")]);
+    for code in [1, 2] {
+        project.write("in.h", format!("#define X {code}"));
+        project.cacl(&["build"]).ok();
+        project.tool("build/bin/a", &[]).exits(code);
+        project.cacl(&["build"]).ok().says("nothing to do");
+    }
+}
+
+#[test]
+fn a_header_that_hides_another_is_seen_although_its_directory_is_new() {
+    let files = [
+        ("a.c", "#include <d/e/x.h>\nint main(void) { return X; }"),
+        ("late/d/e/x.h", "#define X 1"),
+    ];
+    let project = Sandbox::new(&executable("a", "includes = ['early', 'late']"), &files);
+    project.cacl(&["build"]).ok();
+    project.write("early/d/other.h", "");
+    project.cacl(&["build"]).ok();
+    project.write("early/d/e/x.h", "#define X 2");
+    project.cacl(&["build"]).ok();
+    project.tool("build/bin/a", &[]).exits(2);
+}
