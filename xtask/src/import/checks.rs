@@ -1,6 +1,5 @@
-//! Turns ctest's tests, and AddCACL's checks, into checks and groups.
+//! Turns ctest's tests into checks.
 
-use super::Import;
 use super::commands::Trigger;
 use super::configured::{Property, Test, texts};
 use super::document::{Fields, named, table};
@@ -9,6 +8,7 @@ use super::graph::Node;
 use super::products::Products;
 use super::spelling::literal;
 use super::trace::{Call, Place, Sections, split_list};
+use super::{Import, regex};
 use crate::manifest::is_true;
 use crate::{files, text};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -16,47 +16,8 @@ use serde_json::Value as Json;
 use std::collections::{HashMap, HashSet};
 use toml::{Table, Value};
 
-const CHECK_KEYWORDS: &str =
-    "NOEMULATE NOGLOBAL NOGLOBALCL GTEST USES_TERMINAL CLEAN COMMAND DEPENDS ENVIRONMENT";
 const DISCOVERY_KEYWORDS: &str = "EXTRA_ARGS WORKING_DIRECTORY PROPERTIES TEST_PREFIX TEST_SUFFIX TEST_FILTER TEST_SPEC TEST_LIST \
 NO_PRETTY_TYPES NO_PRETTY_VALUES DISCOVERY_TIMEOUT DISCOVERY_MODE XML_OUTPUT_DIR";
-
-/// One of CMake's regular expressions, in which `.` matches a newline, `^` and `$` match only at the
-/// ends, and braces and escaped letters are plain text.
-pub fn regex(pattern: &str) -> String {
-    let (mut translated, mut characters, mut needs_flags) = (String::new(), pattern.chars(), false);
-    while let Some(character) = characters.next() {
-        match character {
-            '\\' => {
-                translated += &characters
-                    .next()
-                    .map(|it| regex_syntax::escape(&it.to_string()))
-                    .unwrap_or_default()
-            }
-            '{' | '}' => translated.extend(['\\', character]),
-            '[' => {
-                // A `]` that comes first is a member of the class, and a backslash always is.
-                let rest = characters.as_str();
-                let start = usize::from(rest.starts_with('^'));
-                let end = rest
-                    .char_indices()
-                    .skip(start + 1)
-                    .find(|(_, it)| *it == ']')
-                    .map_or(rest.len(), |(at, _)| at);
-                let members = rest[..end]
-                    .chars()
-                    .flat_map(|it| r"\[]&~".contains(it).then_some('\\').into_iter().chain([it]));
-                translated.extend(['['].into_iter().chain(members).chain([']']));
-                characters = rest.get(end + 1..).unwrap_or_default().chars();
-            }
-            _ => {
-                needs_flags |= ".^$".contains(character);
-                translated.push(character);
-            }
-        }
-    }
-    if needs_flags { format!("(?s-m){translated}") } else { translated }
-}
 
 /// A test's variables, and whether all of its `ENVIRONMENT_MODIFICATION` could be applied to them.
 fn environment_of(test: &Test) -> (Vec<String>, bool) {
@@ -94,7 +55,7 @@ pub struct Checks<'c> {
 
 impl Checks<'_> {
     /// Sets `command` and `env`, and returns the entries that the command needs but does not name.
-    fn write_command(
+    pub(super) fn write_command(
         &self,
         entry: &mut Table,
         mut command: Vec<String>,
@@ -188,7 +149,8 @@ impl Checks<'_> {
         let is_cleanup = !test.listed("FIXTURES_CLEANUP").is_empty();
         for property in &test.properties {
             let (value, is_on) = (&property.value, property.value.as_bool().unwrap_or(true));
-            let patterns = || texts(value).iter().map(|it| regex(it)).collect::<Vec<_>>();
+            let patterns =
+                || texts(value).iter().map(|it| regex::translate(it)).collect::<Vec<_>>();
             match property.name.as_str() {
                 "WORKING_DIRECTORY" => entry.set(
                     "working-dir",
@@ -324,68 +286,6 @@ impl Checks<'_> {
         (self.products.makes(&program) || import.built.contains_key(&*program)).then_some(command)
     }
 
-    /// The checks, groups and entries behind names that AddCA's `DEPENDS` gives.
-    fn ca_dependencies(&self, names: Vec<String>) -> Vec<String> {
-        let (import, calls) = (self.import, || {
-            self.import.cmake.trace.calls_of("add_ca_check add_ca_cl_check add_ca_check_group")
-        });
-        let resolve = |name: String| {
-            let check =
-                name.strip_prefix("check-").map(|rest| rest.strip_prefix("ock-").unwrap_or(rest));
-            match check.filter(|check| calls().any(|call| call.first() == *check)) {
-                Some(check) => vec![check.to_owned()],
-                None if import.is_taken(&name) && !import.is_opencl(&name) => {
-                    self.products.for_target(&name, 0)
-                }
-                None => self.products.making([name.into()].iter()),
-            }
-        };
-        names.into_iter().flat_map(resolve).collect()
-    }
-
-    fn of_ca_check(&self, call: &Call) -> Result<Table, String> {
-        let (import, sections) = (self.import, Sections::new(call.words(), CHECK_KEYWORDS));
-        let (mut entry, mut command) =
-            (named(&literal(call.first())), import.evaluate_all(&sections.all("COMMAND"))?);
-        let program = command.first().cloned().unwrap_or_default();
-        command.iter_mut().take(1).for_each(|word| {
-            *word = import.artifact(word).map_or(word.clone(), ToString::to_string)
-        });
-        self.write_command(
-            &mut entry,
-            command,
-            &import.evaluate_all(&sections.all("ENVIRONMENT"))?,
-            &import.cmake.source,
-            &call.place,
-        );
-        entry.set("working-dir", import.spelling.path(&import.cmake.source));
-        let mut depends = self.ca_dependencies(sections.all("DEPENDS"));
-        depends.retain(|name| *name != program);
-        entry.set_list("depends", depends);
-        entry.set_list(
-            "clean",
-            sections
-                .all("CLEAN")
-                .iter()
-                .map(|it| import.spelling.path(&files::join(&import.cmake.source, it))),
-        );
-        let switches = [
-            ("GTEST", "gtest", true),
-            ("NOEMULATE", "emulate", false),
-            ("NOGLOBAL", "default", false),
-            ("USES_TERMINAL", "terminal", true),
-        ];
-        switches
-            .iter()
-            .filter(|(keyword, ..)| sections.has(keyword))
-            .for_each(|(_, key, value)| entry.set(key, *value));
-        entry.set_some(
-            "cl",
-            (sections.has("NOGLOBALCL") || call.command == "add_ca_check").then_some(false),
-        );
-        Ok(entry)
-    }
-
     pub fn entries(&self) -> Vec<Table> {
         let (import, cmake, mut entries) = (self.import, self.import.cmake, Vec::new());
         let mut places = Vec::new();
@@ -411,19 +311,7 @@ impl Checks<'_> {
                 .calls_of("gtest_discover_tests catch_discover_tests doctest_discover_tests")
                 .filter_map(|call| self.of_discovery(call)),
         );
-        for call in cmake
-            .trace
-            .calls_of("add_ca_check add_ca_cl_check")
-            .filter(|call| !call.is_inside(&["add_ca_cl_check"]))
-        {
-            match self.of_ca_check(call) {
-                Ok(entry) => entries.push(entry),
-                Err(expression) => import.note(
-                    &call.place,
-                    format!("this check is left out, as cacl cannot evaluate {expression}"),
-                ),
-            }
-        }
+        entries.extend(self.ca_checks());
         // ctest allows one name in several directories, and `cl` is a group here.
         let mut seen = HashSet::new();
         for (position, entry) in entries.iter_mut().enumerate() {
@@ -477,35 +365,5 @@ impl Checks<'_> {
             earlier.dedup();
             entry.set_list("after", earlier);
         }
-    }
-
-    pub fn groups(&self) -> Vec<Table> {
-        let trace = &self.import.cmake.trace;
-        let group = |call: &Call| {
-            let (mut entry, sections) =
-                (named(&literal(call.first())), Sections::new(call.words(), CHECK_KEYWORDS));
-            let is_own = |target: &&str| {
-                target
-                    .strip_suffix(call.first())
-                    .is_some_and(|it| matches!(it, "check-" | "check-ock-"))
-            };
-            let added = trace
-                .calls_of("add_dependencies")
-                .filter(|it| is_own(&it.first()))
-                .flat_map(|it| it.words().into_iter().skip(1));
-            let members = sections
-                .all("DEPENDS")
-                .into_iter()
-                .chain(added)
-                .filter(|name| name.starts_with("check-"));
-            entry.set("members", self.ca_dependencies(members.collect()));
-            entry.set_some("default", (!sections.has("NOGLOBAL")).then_some(true));
-            entry
-        };
-        trace
-            .calls_of("add_ca_check_group")
-            .filter(|call| call.first() != "cl")
-            .map(group)
-            .collect()
     }
 }

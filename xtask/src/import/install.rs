@@ -135,7 +135,7 @@ impl Import<'_> {
             "PATTERN" => glob::Pattern::new(&format!("*/{pattern}"))
                 .is_ok_and(|it| it.matches(path.as_str())),
             _ => {
-                let regex = Regex::new(&super::checks::regex(pattern));
+                let regex = Regex::new(&super::regex::translate(pattern));
                 regex.is_ok_and(|it| it.is_match(&mut it.create_cache(), path.as_str()))
             }
         };

@@ -3,6 +3,7 @@
 //! `configured` runs CMake and gathers its File API, its trace and ctest's listing. The other modules
 //! each turn one part of that into entries, and `fold` shortens the result.
 
+mod ca_checks;
 mod checks;
 mod commands;
 mod configured;
@@ -19,6 +20,7 @@ mod patterns;
 mod probes;
 mod products;
 mod quoting;
+mod regex;
 mod relocate;
 mod rows;
 mod scripts;
