@@ -8,6 +8,7 @@ use crate::{files, plan};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::{fs, io::Write};
 
 /// The file's first bytes. A journal that starts otherwise is from another release, and is
@@ -34,8 +35,8 @@ enum Entry<P, R> {
 
 pub struct Journal {
     location: Utf8PathBuf,
-    paths: Vec<Utf8PathBuf>,
-    ids: HashMap<String, FileId>,
+    paths: Vec<Arc<str>>,
+    ids: HashMap<Arc<str>, FileId>,
     records: HashMap<FileId, Record>,
     saved_paths: usize,
     /// False if the file must be rewritten: it is cut short, from another release, or mostly out of
@@ -63,7 +64,7 @@ impl Journal {
         let mut steps = 0;
         while let Ok((entry, tail)) = postcard::take_from_bytes::<Entry<&str, Record>>(rest) {
             match entry {
-                Entry::Path(path) => drop(journal.id(path.into())),
+                Entry::Path(path) => drop(journal.add_path(path)),
                 Entry::Step(record) if journal.is_whole(&record) => {
                     journal.records.insert(record.outputs[0].0, record);
                     steps += 1;
@@ -87,12 +88,14 @@ impl Journal {
     }
 
     pub fn id(&mut self, path: &Utf8Path) -> FileId {
-        self.find(path).unwrap_or_else(|| {
-            let id = self.paths.len() as FileId;
-            self.ids.insert(path.to_string(), id);
-            self.paths.push(path.into());
-            id
-        })
+        self.find(path).unwrap_or_else(|| self.add_path(path.as_str()))
+    }
+
+    fn add_path(&mut self, path: &str) -> FileId {
+        let (id, path) = (self.paths.len() as FileId, Arc::<str>::from(path));
+        self.ids.insert(path.clone(), id);
+        self.paths.push(path);
+        id
     }
 
     fn find(&self, path: &Utf8Path) -> Option<FileId> {
@@ -104,7 +107,7 @@ impl Journal {
     }
 
     pub fn path(&self, id: FileId) -> &Utf8Path {
-        &self.paths[id as usize]
+        Utf8Path::new(&*self.paths[id as usize])
     }
 
     pub fn record(&self, first_output: &Utf8Path) -> Option<&Record> {
@@ -157,7 +160,7 @@ impl Journal {
 
     /// The paths that are not yet saved, then the records.
     fn encode<'a>(&'a self, records: impl IntoIterator<Item = &'a Record>) -> Result<Vec<u8>> {
-        let paths = self.paths[self.saved_paths..].iter().map(|path| Entry::Path(path.as_str()));
+        let paths = self.paths[self.saved_paths..].iter().map(|path| Entry::Path(&**path));
         let mut entries = paths.chain(records.into_iter().map(Entry::Step));
         entries
             .try_fold(Vec::new(), |bytes, entry| postcard::to_extend(&entry, bytes))

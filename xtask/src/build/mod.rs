@@ -100,6 +100,8 @@ impl<'a> Work<'a> {
             }
         }
         if stale.is_empty() || project.shared.dry_run {
+            // Freeing the journal would be a good part of a build with nothing to do.
+            std::mem::forget(freshness);
             return Ok(stale.len());
         }
         let mut schedule = Schedule::new(

@@ -51,28 +51,57 @@ impl Value<'_> {
             );
             return Err(at.error(format_args!("{path} does not exist")).help(advice));
         }
+        let mut found = match pattern.components().count() {
+            1 if !directories && pattern != "**" => self.files_in(base, pattern.as_str())?,
+            _ => self.walk(base, pattern, directories)?,
+        };
+        // Editors keep locks and backups in hidden files.
+        found.retain(|path| !path.file_name().is_some_and(|name| name.starts_with('.')));
+        if found.is_empty() {
+            let (directory, shown) = (at.directory(), files::relative(path, at.directory()));
+            return Err(at.error(format_args!("no file matches `{shown}` in {directory}")));
+        }
+        Ok(found)
+    }
+
+    /// Most patterns are like `src/*.c`, and one listing answers them without examining any file.
+    fn files_in(self, directory: &Utf8Path, pattern: &str) -> Result<Vec<Utf8PathBuf>> {
+        let at = self.at();
+        let pattern = glob::Pattern::new(pattern).map_err(|cause| at.error(cause.msg))?;
+        let unreadable = |cause| at.error(format_args!("cannot read {directory}: {cause}"));
+        let mut found = Vec::new();
+        for entry in directory.read_dir().map_err(unreadable)? {
+            let entry = entry.map_err(unreadable)?;
+            let is_file =
+                || entry.file_type().is_ok_and(|it| it.is_file()) || entry.path().is_file();
+            if entry.file_name().to_str().is_some_and(|name| pattern.matches(name)) && is_file() {
+                found.push(files::utf8(entry.path())?);
+            }
+        }
+        found.sort_unstable_by(|a, b| a.as_str().cmp(b.as_str()));
+        Ok(found)
+    }
+
+    /// Leaves out build directories, which hold copies of the sources.
+    fn walk(
+        self,
+        base: &Utf8Path,
+        pattern: &Utf8Path,
+        directories: bool,
+    ) -> Result<Vec<Utf8PathBuf>> {
+        let (at, build_dir) = (self.at(), &self.scope.variables.build_dir);
+        let is_build_dir = |directory: &Utf8Path| {
+            directory == build_dir || directory.join(crate::plan::PRIVATE_DIR).is_dir()
+        };
         let full = Utf8Path::new(&glob::Pattern::escape(base.as_str())).join(pattern);
         let mut found = Vec::new();
         for path in glob::glob(full.as_str()).map_err(|cause| at.error(cause.msg))? {
             let path = files::utf8(path.map_err(|cause| at.error(cause))?)?;
-            // Editors keep locks and backups in hidden files, and the build has its own copies.
-            let hidden = path.file_name().is_some_and(|name| name.starts_with('.'));
-            let build_dir = &self.scope.variables.build_dir;
-            let is_build_dir = |directory: &Utf8Path| {
-                directory == build_dir || directory.join(crate::plan::PRIVATE_DIR).is_dir()
-            };
-            let built = path
-                .ancestors()
-                .skip(usize::from(!directories))
-                .take_while(|directory| *directory != base)
-                .any(is_build_dir);
-            if !hidden && !built && (if directories { path.is_dir() } else { path.is_file() }) {
+            let above = path.ancestors().skip(usize::from(!directories));
+            let is_built = above.take_while(|directory| *directory != base).any(is_build_dir);
+            if !is_built && (if directories { path.is_dir() } else { path.is_file() }) {
                 found.push(path);
             }
-        }
-        if found.is_empty() {
-            let (directory, shown) = (at.directory(), files::relative(path, at.directory()));
-            return Err(at.error(format_args!("no file matches `{shown}` in {directory}")));
         }
         Ok(found)
     }
