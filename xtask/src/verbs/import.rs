@@ -26,7 +26,9 @@ pub fn import(shared: &Shared, args: &ImportArgs) -> Result {
     }
     let output = args.output.as_deref().map_or(Ok(source.join(FILE_NAME)), files::absolute)?;
     let output = if output.is_dir() { output.join(FILE_NAME) } else { output };
-    refuse_existing(&output)?;
+    if !shared.dry_run {
+        refuse_existing(&output)?;
+    }
 
     let scratch = tempfile::tempdir().cannot("create", "a directory for CMake")?;
     let scratch =

@@ -330,6 +330,7 @@ fn what_is_left_out_is_listed_with_its_line_and_nothing_is_overwritten() {
 
     project.write("ca.toml", "mine");
     project.cacl(&["import", "."]).exits(2).says("exists already");
+    project.cacl(&["import", "--dry-run", "."]).ok().says("[[executable]]");
     assert_eq!(project.read("ca.toml"), "mine");
     project.cacl(&["import", "elsewhere"]).exits(2).says("has no CMakeLists.txt");
     project.write("CMakeLists.txt", format!("{START}message(FATAL_ERROR \"no device\")"));
