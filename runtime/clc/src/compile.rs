@@ -6,7 +6,7 @@ use crate::{
     extensions::Extensions,
     includes::{self, Embedded},
     process, source,
-    translate::{Templates, Translated, translate},
+    translate::{Consumer, Translated, translate},
 };
 use serde::{Deserialize, Serialize};
 use std::{
@@ -66,7 +66,7 @@ impl Compiler {
         let key = cache::key(&(
             self.toolchain.fingerprint(),
             &input.text,
-            input.templates,
+            input.consumer,
             request.options,
             request.headers,
             request.extensions,
@@ -116,7 +116,7 @@ impl Compiler {
         if let Some(embedded) = &embedded {
             includes.retain(|file| !file.starts_with(embedded.root.path()));
         }
-        match translate(&String::from_utf8_lossy(&finished.output), input.templates) {
+        match translate(&String::from_utf8_lossy(&finished.output), input.consumer) {
             Ok(Translated { words, hides_built_ins }) => {
                 let (name, shadows) =
                     (input.name.clone(), includes::shadows(&includes, &input.search_dirs));
@@ -147,7 +147,7 @@ struct Input {
     text: Vec<u8>,
     /// The source's own directory, then those of `-I`.
     search_dirs: Vec<PathBuf>,
-    templates: Templates,
+    consumer: Consumer,
 }
 
 impl Input {
@@ -172,9 +172,9 @@ impl Input {
             name,
             search_dirs: [own_dir].into_iter().chain(given).collect(),
             // A file's module may be shipped to other drivers. Text is compiled for our own.
-            templates: match request.source {
-                Source::File(_) => Templates::Private,
-                Source::Text(_) => Templates::Shared,
+            consumer: match request.source {
+                Source::File(_) => Consumer::AnyDriver,
+                Source::Text(_) => Consumer::Cacl,
             },
         })
     }

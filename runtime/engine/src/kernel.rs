@@ -1,7 +1,7 @@
 //! A kernel, compiled on first use for each shape of batch that its launches need.
 
 use crate::coverage::CoverageCounter;
-use crate::detect::{History, MisuseDetector, RaceDetector, UninitialisedDetector};
+use crate::detect::Detectors;
 use crate::execute::{GroupUse, Job, Observers, Plan, Runnable};
 use crate::float_mode::DefaultFloatMode;
 use crate::ir::Function;
@@ -14,7 +14,6 @@ use crate::signature::Signature;
 use crate::variables::Variables;
 use crate::variant::Variant;
 use cacl_builtins::lanes::CHUNK;
-use cacl_protocol::Kind;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
@@ -92,36 +91,19 @@ impl Kernel {
     /// # Safety
     /// The memory and images that the launch names stay valid until this returns.
     pub unsafe fn run(&self, launch: &Launch) -> Result<Outcome, OutOfResources> {
-        let detects = |kinds: &[Kind]| kinds.iter().any(|&kind| launch.detect.contains(kind));
-        let finds_misuse = detects(&[Kind::Misaligned, Kind::Access]);
-        let tracks_uninitialised = detects(&[Kind::Uninitialised]);
-        let history =
-            detects(&[Kind::Race, Kind::SameValueRace]).then(|| Mutex::new(History::new(launch)));
+        let detectors = Detectors::new(launch);
         let observers = || {
-            let mut observers = Observers::new();
-            if finds_misuse {
-                observers.push(Box::new(MisuseDetector));
-            }
-            if tracks_uninitialised {
-                observers.push(Box::new(UninitialisedDetector));
-            }
-            if let Some(history) = &history {
-                let history = history.lock().unwrap_or_else(PoisonError::into_inner);
-                observers.push(Box::new(RaceDetector(history)));
-            }
+            let mut observers = detectors.observers();
             if !self.shared.counts.is_empty() {
                 observers.push(Box::new(CoverageCounter::new(&self.shared.counts)));
             }
             observers
         };
-        let variant = Variant {
-            observes_accesses: finds_misuse || tracks_uninitialised || history.is_some(),
-            tracks_uninitialised,
-            is_optimised: SETTINGS.is_optimised,
-            ..Variant::default()
-        };
+        let variant = Variant { is_optimised: SETTINGS.is_optimised, ..detectors.variant() };
         // SAFETY: as the caller promises.
-        unsafe { self.run_observed(launch, variant, history.is_some(), &observers) }
+        let outcome =
+            unsafe { self.run_observed(launch, variant, detectors.are_serial(), &observers) }?;
+        Ok(Outcome { footprint: detectors.into_footprint(), ..outcome })
     }
 
     /// `variant` says which events the observers need. If `is_serial`, one thread runs all
@@ -138,12 +120,20 @@ impl Kernel {
     ) -> Result<Outcome, OutOfResources> {
         let _mode = DefaultFloatMode::enter();
         variant.may_alias = self.prepared.compares_and_exchanges && launch.has_aliases();
-        let (group_use, threads) = match is_serial {
+        let mut random = launch.schedule.map(fastrand::Rng::with_seed);
+        if let Some(random) = &mut random {
+            // Then no pass moves an access, or lets one work-item's stand for another's.
+            variant.observes_accesses = true;
+            variant.garbage = random.u32(1..);
+        }
+        let (group_use, threads) = match is_serial || random.is_some() {
             true => (GroupUse::Needed, 1),
             false => (self.prepared.group_use, launch.threads.max(1)),
         };
         let (mut outcome, printed) = (Outcome::default(), AtomicUsize::new(0));
-        for mut plan in Plan::cover(&launch.range, group_use) {
+        let mut plans = Plan::cover(&launch.range, group_use);
+        random.iter_mut().for_each(|random| random.shuffle(&mut plans));
+        for mut plan in plans {
             let lowered = self.fit(&mut plan, launch, variant);
             let (lanes, simd) = (plan.lane_count(), SETTINGS.simd);
             let runnable = cached(&self.runnables, (lowered.variant(), lanes), || {
@@ -167,6 +157,9 @@ impl Kernel {
             };
             // SAFETY: the job is made from this code, and the caller vouches for the memory.
             unsafe { runnable.run(&job, threads, observers) }?.add_to(&mut outcome);
+            if !outcome.stalls.is_empty() {
+                break;
+            }
         }
         Ok(outcome)
     }
@@ -188,7 +181,7 @@ impl Kernel {
             .lanes
             .unwrap_or(MOST_LANES.min(share))
             .min((BATCH_MEMORY / per_lane.max(1)).max(CHUNK as u64));
-        plan.pack(most, [!self.prepared.needs_own_batch; 3]);
+        plan.pack(most, [!self.prepared.needs_own_batch && launch.schedule.is_none(); 3]);
         let variant = plan.shape(&launch.range, variant);
         let lowered = cached(&self.variants, variant, || {
             let mut function = self.prepared.function.clone();

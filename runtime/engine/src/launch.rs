@@ -2,8 +2,9 @@
 
 use crate::Shadow;
 use cacl_builtins::image::Image;
-use cacl_protocol::{Finding, Kinds};
+use cacl_protocol::{Finding, Kinds, Note};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 /// The work-items of a launch. Unused dimensions have offset 0 and sizes 1.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +54,8 @@ pub enum Argument {
     Pointer(Memory, usize),
     /// Bytes of local memory.
     Local(usize),
-    Image(Image),
+    /// With its shadow, as for `Memory`.
+    Image(Image, Option<(Arc<Shadow>, usize)>),
 }
 
 /// The memory that a kernel may reach through pointers that it loads: the context's SVM allocations.
@@ -70,9 +72,26 @@ pub struct Launch<'a> {
     pub detect: Kinds,
     /// How many threads may run the launch: at least one.
     pub threads: usize,
+    /// A seed. With it, groups and sub-groups run one at a time in a shuffled order, and unset local
+    /// and private memory holds garbage.
+    pub schedule: Option<u64>,
+    /// Whether to fill in `Outcome::footprint`.
+    pub records_footprint: bool,
+    /// Once this is set the launch ends early, and fills in `Outcome::stalls`.
+    pub stop: &'a AtomicBool,
 }
 
 impl Launch<'_> {
+    /// The shadow of the argument or the SVM allocation that starts at this address.
+    pub(crate) fn shadow_at(&self, start: *mut u8) -> Option<Arc<Shadow>> {
+        let of_argument = self.arguments.iter().find_map(|argument| match argument {
+            Argument::Pointer(memory, _) if memory.start == start => memory.shadow.clone(),
+            Argument::Image(image, shadow) if image.data == start => shadow.clone(),
+            _ => None,
+        });
+        Some(of_argument.or_else(|| self.reachable.find(start.addr())?.shadow)?.0)
+    }
+
     /// Whether two of the buffer arguments share any bytes.
     pub(crate) fn has_aliases(&self) -> bool {
         let spans = self.arguments.iter().filter_map(|argument| match argument {
@@ -90,6 +109,18 @@ pub struct Outcome {
     /// One for each site, with its count. `Place::text` is left for the caller to fill in.
     pub findings: Vec<Finding>,
     pub printed: Vec<u8>,
+    pub footprint: Footprint,
+    /// If the launch was stopped: where its work-items were, and what they were doing.
+    pub stalls: Vec<Note>,
+}
+
+/// The addresses of global memory that a launch touched. Each list is sorted, with gaps between its
+/// ranges. Atomic operations, of any kind, are only in `atomics`.
+#[derive(Debug, Default)]
+pub struct Footprint {
+    pub reads: Vec<std::ops::Range<usize>>,
+    pub writes: Vec<std::ops::Range<usize>>,
+    pub atomics: Vec<std::ops::Range<usize>>,
 }
 
 /// The launch needs more memory than the stated limit, or than the machine gives.

@@ -6,13 +6,15 @@ use crate::kernel::Shared;
 use crate::spirv;
 use crate::variables::Variables;
 use crate::{BuildError, Kernel, Launch, Module, OutOfResources, Outcome, Range};
-use cacl_protocol::Counter;
+use cacl_protocol::{Counter, Kinds};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Once};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BuildOptions {
     pub coverage: bool,
+    /// The kinds that launches will look for. Some need checks to be built into the kernels.
+    pub detect: Kinds,
 }
 
 pub struct LinkedModules {
@@ -27,7 +29,7 @@ pub struct LinkedModules {
 impl LinkedModules {
     pub fn build(modules: &[Module], options: &BuildOptions) -> Result<Self, BuildError> {
         let _mode = DefaultFloatMode::enter();
-        let linked = spirv::translate(modules, options.coverage)?;
+        let linked = spirv::translate(modules, options)?;
         let counts = linked.counters.iter().map(|_| AtomicU64::new(0)).collect();
         let shared = Arc::new(Shared { variables: Variables::new(linked.variables)?, counts });
         let kernel =
@@ -67,7 +69,8 @@ impl LinkedModules {
         let earlier: Vec<Outcome> = earlier.into_iter().collect::<Result<_, _>>()?;
         // SAFETY: as the caller promises.
         let mut outcome = unsafe { kernel.run(launch) }?;
-        for Outcome { findings, printed } in earlier.into_iter().rev() {
+        for Outcome { findings, printed, stalls, .. } in earlier.into_iter().rev() {
+            outcome.stalls.extend(stalls);
             outcome.findings.splice(..0, findings);
             outcome.printed.splice(..0, printed);
         }

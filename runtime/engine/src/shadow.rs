@@ -1,38 +1,45 @@
 //! Which bits of a buffer were never given a value.
 
+use cacl_protocol::Note;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 /// One byte for each byte of the buffer, with a bit set where that bit is uninitialised.
-pub struct Shadow(Box<[AtomicU8]>);
+pub struct Shadow {
+    bytes: Box<[AtomicU8]>,
+    /// Says which call of the host made the buffer. It runs only for a finding.
+    pub(crate) creation: Creation,
+}
+
+pub type Creation = Box<dyn Fn() -> Option<Note> + Send + Sync>;
 
 impl Shadow {
     /// The shadow of a buffer that nothing has written yet; `None` if memory runs out.
-    pub fn uninitialised(size: usize) -> Option<Self> {
+    pub fn uninitialised(size: usize, creation: Creation) -> Option<Self> {
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(size).ok()?;
         bytes.resize_with(size, || AtomicU8::new(u8::MAX));
-        Some(Shadow(bytes.into()))
+        Some(Shadow { bytes: bytes.into(), creation })
     }
 
     pub fn initialise(&self, range: Range<usize>) {
-        self.0[range].iter().for_each(|byte| byte.store(0, Relaxed));
+        self.bytes[range].iter().for_each(|byte| byte.store(0, Relaxed));
     }
 
     /// Follows a copy of `from` in the source to this buffer at `to`.
     pub fn copy(&self, to: usize, source: &Shadow, from: Range<usize>) {
-        for (target, byte) in self.0[to..].iter().zip(&source.0[from]) {
+        for (target, byte) in self.bytes[to..].iter().zip(&source.bytes[from]) {
             target.store(byte.load(Relaxed), Relaxed);
         }
     }
 
     pub(crate) fn part(&self, start: usize, size: usize) -> Option<*mut u8> {
-        Some(self.0.get(start..)?.get(..size)?.as_ptr().cast_mut().cast())
+        Some(self.bytes.get(start..)?.get(..size)?.as_ptr().cast_mut().cast())
     }
 }
 
 impl std::fmt::Debug for Shadow {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Shadow({} bytes)", self.0.len())
+        write!(f, "Shadow({} bytes)", self.bytes.len())
     }
 }

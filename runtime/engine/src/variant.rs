@@ -17,7 +17,12 @@ text_struct! {
         pub observes_accesses: bool,
         /// Observers see each iteration of each loop.
         pub observes_loops: bool,
+        /// Each value has a shadow, whose set bits mark its undefined ones.
+        pub has_shadows: bool,
+        /// Variables and memory start with their shadows set.
         pub tracks_uninitialised: bool,
+        /// What a variable holds before it is set.
+        pub garbage: u32,
         pub is_optimised: bool,
     }
 
@@ -78,11 +83,12 @@ impl Variant {
             Atomic(..) | Collective(..) | ImageRead(_) | Printf(_) => true,
             Pattern(_) | Sorting(_) => true,
             // The ids among the queries are batch values by the time that anything asks.
-            Absent | Const(_) | Undef | Param(..) | Query(_) | Tag(_) => false,
-            Op(_) | Math(_) | Offset | Part(_) | Phi | Get(_) | SpaceOf | ImageQuery(_) => false,
+            Absent | Const(_) | Undef | Unset(_) | Param(..) | Query(_) | Tag(_) => false,
+            Op(_) | Math(_) | Offset | Poison | Part(_) | Phi | Get(_) => false,
+            SpaceOf | ImageQuery(_) => false,
             // These have no result.
-            Store(_) | Forget(_) | Fence(_) | Barrier(..) | ImageWrite => false,
-            Count(_) | Set(_) | Check(_) => false,
+            Store(_) | Forget(_) | Fence(..) | Barrier(..) | ImageWrite => false,
+            Count(_) | Set(_) | Check(_) | Fault(_) | CopyStart(..) | CopyEnd(_) => false,
         }
     }
 }

@@ -52,6 +52,9 @@ pub struct Place {
     pub instruction: String,
     /// The text of the line, where the source is at hand.
     pub text: Option<String>,
+    /// The calls that led here, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub callers: Vec<Place>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,15 +100,27 @@ impl Finding {
         [&self.place].into_iter().chain(self.notes.iter().map(|note| &note.place)).flatten()
     }
 
-    pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
+    /// Visits each of `places`, and each of their callers.
+    pub fn edit_places(&mut self, mut edit: impl FnMut(&mut Place)) {
         let others = self.notes.iter_mut().map(|note| &mut note.place);
-        [&mut self.place].into_iter().chain(others).flatten()
+        for place in [&mut self.place].into_iter().chain(others).flatten() {
+            edit(place);
+            place.callers.iter_mut().for_each(&mut edit);
+        }
+    }
+
+    /// The places that tell it from another finding: its own, and the other side of a race. Other
+    /// notes only explain it.
+    fn sides(&self) -> impl Iterator<Item = &Place> {
+        let other = self.notes.first().filter(|_| self.kind.is_race());
+        self.place.iter().chain(other.and_then(|note| note.place.as_ref()))
     }
 
     /// The key that groups findings for display: it is equal for those that one edit would fix.
     /// Unlike [`Finding::site`] it ignores the calling kernel, the object and the order of a race.
     pub fn cause(&self) -> String {
-        let mut places: Vec<_> = self.places().map(|place| place.cause(&self.kernel)).collect();
+        let with_calls = |side: &Place| side.chain().map(|it| it.cause(&self.kernel)).collect();
+        let mut places: Vec<Vec<_>> = self.sides().map(with_calls).collect();
         places.sort();
         match places.is_empty() {
             true => format!("{} {:?} {}", self.kind, self.kernel, without_numbers(&self.message)),
@@ -115,11 +130,11 @@ impl Finding {
 
     /// The key that removes duplicates: it is equal for repeats of one finding in one program.
     pub fn site(&self) -> String {
-        let place = |place: &Option<Place>| place.as_ref().map(Place::to_string);
-        let others: Vec<_> = self.notes.iter().map(|note| place(&note.place)).collect();
+        let with_calls = |side: &Place| side.chain().map(Place::to_string).collect();
+        let places: Vec<Vec<_>> = self.sides().map(with_calls).collect();
         let Finding { kind, kernel, object, .. } = self;
-        match place(&self.place) {
-            Some(at) => format!("{kind} {kernel:?} {at} {object:?} {others:?}"),
+        match self.place {
+            Some(_) => format!("{kind} {kernel:?} {object:?} {places:?}"),
             None => format!("{kind} {kernel:?} {}", self.message),
         }
     }
@@ -133,6 +148,11 @@ fn without_numbers(message: &str) -> String {
 }
 
 impl Place {
+    /// Itself, then its callers.
+    pub fn chain(&self) -> impl Iterator<Item = &Place> {
+        std::iter::once(self).chain(&self.callers)
+    }
+
     /// Whether the file has a name such as `blur-5c1e09aa.cl`, which programs from strings get.
     pub fn is_in_generated_program(&self) -> bool {
         let stem = self.file.as_deref().and_then(|file| file.strip_suffix(".cl"));
@@ -182,6 +202,9 @@ fn write_entry(
     }
     if let Some(Place { line, text: Some(text), .. }) = place {
         write!(f, "\n{line:5} | {text}")?;
+    }
+    for (callee, caller) in place.iter().flat_map(|it| it.chain().zip(&it.callers)) {
+        write!(f, "\n      = in `{}`, called at {caller}", callee.function)?;
     }
     work_item.map_or(Ok(()), |item| write!(f, "\n      = {item}"))
 }

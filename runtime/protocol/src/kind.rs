@@ -19,9 +19,18 @@ pub enum Kind {
     Uninitialised,
     ApiError,
     Leak,
+    /// A use of a result that OpenCL C leaves undefined, such as that of a division by zero.
+    Arithmetic,
+    SignedOverflow,
+    Nan,
+    CommandRace,
+    AsyncCopy,
+    /// Only a switch: it has indices checked against arrays that lie inside a larger object. What
+    /// that finds is `OutOfBounds`.
+    ArrayIndex,
 }
 
-const NAMES: [(Kind, &str); 11] = [
+const NAMES: [(Kind, &str); 17] = [
     (Kind::OutOfBounds, "out-of-bounds"),
     (Kind::Divergence, "divergence"),
     (Kind::Misaligned, "misaligned"),
@@ -33,6 +42,12 @@ const NAMES: [(Kind, &str); 11] = [
     (Kind::Uninitialised, "uninitialised"),
     (Kind::ApiError, "api-error"),
     (Kind::Leak, "leak"),
+    (Kind::Arithmetic, "arithmetic"),
+    (Kind::SignedOverflow, "signed-overflow"),
+    (Kind::Nan, "nan"),
+    (Kind::CommandRace, "command-race"),
+    (Kind::AsyncCopy, "async-copy"),
+    (Kind::ArrayIndex, "array-index"),
 ];
 
 impl Kind {
@@ -50,11 +65,22 @@ impl Kind {
             Kind::Uninitialised => "A use of a value that was never set",
             Kind::ApiError => "An OpenCL call failed",
             Kind::Leak => "An OpenCL object was never released",
+            Kind::Arithmetic => "A use of a result that OpenCL C leaves undefined",
+            Kind::SignedOverflow => "A use of a signed result that overflowed",
+            Kind::Nan => "A use of a NaN or an infinity that came from finite inputs",
+            Kind::CommandRace => "A race between commands, or between a command and the host",
+            Kind::AsyncCopy => "A misuse of an asynchronous copy or of its event",
+            Kind::ArrayIndex => "An index outside an array that lies within a larger object",
         }
     }
 
     pub fn name(self) -> &'static str {
         NAMES[self as usize].1
+    }
+
+    /// Whether a finding has two sides, of which the second is its first note.
+    pub fn is_race(self) -> bool {
+        matches!(self, Kind::Race | Kind::SameValueRace | Kind::CommandRace)
     }
 
     /// Advisory findings fail a check only when it asks for that.
@@ -90,7 +116,7 @@ impl FromStr for Kind {
 
 /// The kinds to look for. The default holds the two that are always on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Kinds(u16);
+pub struct Kinds(u32);
 
 impl Default for Kinds {
     fn default() -> Self {
@@ -99,15 +125,16 @@ impl Default for Kinds {
 }
 
 impl Kinds {
-    /// What `all` means: same-value races are left out, as they are usually harmless.
+    /// What `all` means. It leaves out the kinds that programs often cause on purpose.
     pub fn all() -> Self {
+        const BY_NAME_ONLY: [Kind; 3] = [Kind::SameValueRace, Kind::SignedOverflow, Kind::Nan];
         let kinds = NAMES.iter().map(|(kind, _)| *kind);
-        kinds.filter(|kind| *kind != Kind::SameValueRace).fold(Kinds(0), Kinds::with)
+        kinds.filter(|kind| !BY_NAME_ONLY.contains(kind)).fold(Kinds(0), Kinds::with)
     }
 
     #[must_use]
     pub fn with(self, kind: Kind) -> Self {
-        Kinds(self.0 | 1 << kind as u16)
+        Kinds(self.0 | 1 << kind as u32)
     }
 
     #[must_use]
@@ -116,7 +143,11 @@ impl Kinds {
     }
 
     pub fn contains(self, kind: Kind) -> bool {
-        self.0 & 1 << kind as u16 != 0
+        self.0 & 1 << kind as u32 != 0
+    }
+
+    pub fn contains_any(self, kinds: &[Kind]) -> bool {
+        kinds.iter().any(|&kind| self.contains(kind))
     }
 }
 

@@ -43,6 +43,8 @@ pub mod env {
     pub const DEVICE: &str = "CACL_DEVICE";
     /// `1` counts the lines and branches that kernels run.
     pub const COVERAGE: &str = "CACL_COVERAGE";
+    /// A seed for the order of work-groups and sub-groups, and for the garbage in unset memory.
+    pub const SCHEDULE: &str = "CACL_SCHEDULE";
     /// How many threads run a kernel.
     pub const THREADS: &str = "CACL_THREADS";
     /// The path of a JSON file that says where the project's sources are.

@@ -5,13 +5,14 @@
 //!
 //! - the number of findings that were reported, to compare with the number that arrived;
 //! - counters for coverage and launches;
-//! - the report lines that could not go to a file.
+//! - the report lines that could not go to a file;
+//! - a flag by which the tool stops the running kernels at a time-out.
 
 use crate::os::{Segment, SegmentId};
 use serde::{Deserialize, Serialize};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 
 /// The number of counters. It can be large, because pages cost nothing until they are touched.
 const SLOTS: usize = 14 << 20;
@@ -22,6 +23,7 @@ struct Contents {
     key: AtomicU64,
     findings: AtomicU64,
     is_abandoned: AtomicU64,
+    stop: AtomicBool,
     slots_used: AtomicU64,
     bytes_used: AtomicU64,
     slots: [AtomicU64; SLOTS],
@@ -68,7 +70,8 @@ impl SharedMemory {
     }
 
     fn contents(&self) -> &Contents {
-        // SAFETY: the mapping has this size and is aligned to a page, and any bytes are valid atomics.
+        // SAFETY: the mapping has this size and is aligned to a page. It starts as zeros, which are
+        // valid atomics, and is only written through them.
         unsafe { self.segment.address().cast().as_ref() }
     }
 
@@ -93,6 +96,11 @@ impl SharedMemory {
 
     pub fn is_abandoned(&self) -> bool {
         self.contents().is_abandoned.load(Relaxed) != 0
+    }
+
+    /// Once the tool sets this, each running kernel stops and says where its work-items are.
+    pub fn stop(&self) -> &AtomicBool {
+        &self.contents().stop
     }
 
     /// Returns the first of `count` new counters, unless there is no room.

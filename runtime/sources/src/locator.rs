@@ -63,8 +63,8 @@ impl Locator {
 
     pub fn locate(&self, finding: &mut Finding, texts: &[(String, String)], hints: &Hints<'_>) {
         let mut twins = Vec::new();
-        for place in finding.places_mut() {
-            let Some(name) = place.file.clone() else { continue };
+        finding.edit_places(|place| {
+            let Some(name) = place.file.clone() else { return };
             let (line, column) = (place.line, place.column);
             match self.trace(&name, texts, hints) {
                 Traced::File(path) => move_to(place, Spot { file: &path, line, column }),
@@ -83,7 +83,7 @@ impl Locator {
                 },
                 Traced::Unknown => {}
             }
-        }
+        });
         finding.twins.extend(twins);
     }
 

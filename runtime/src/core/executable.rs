@@ -32,7 +32,8 @@ impl Executable {
             modules.push(module);
         }
         let coverage = settings().coverage;
-        let linked = LinkedModules::build(&modules, &BuildOptions { coverage });
+        let linked =
+            LinkedModules::build(&modules, &BuildOptions { coverage, detect: settings().detect });
         let linked = Arc::new(linked.map_err(|why| why.0)?);
         let texts: Vec<_> = binary.units.iter().flat_map(|unit| unit.texts.clone()).collect();
         Ok(Arc::new(Executable {
@@ -63,7 +64,7 @@ impl Executable {
 
     /// Adds the text of each line that a finding points to.
     pub fn quote(&self, finding: &mut Finding) {
-        finding.places_mut().for_each(|place| place.text = self.line(place));
+        finding.edit_places(|place| place.text = self.line(place));
     }
 
     fn line(&self, place: &Place) -> Option<String> {

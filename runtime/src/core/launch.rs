@@ -14,6 +14,7 @@ use cacl_engine::{Argument as Passed, ParamKind};
 use cacl_protocol::{Finding, Kind};
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 pub struct Launch {
     pub range: cacl_engine::Range,
@@ -119,7 +120,7 @@ impl Launch {
             Argument::Object(object) => {
                 let object = object.upgrade()?;
                 let passed = match &object.image {
-                    Some(layout) => Passed::Image(layout.for_kernel(object.address)),
+                    Some(layout) => Passed::Image(layout.for_kernel(object.address), None),
                     None => Passed::Pointer(
                         object.storage.for_kernel(object.addresses(), object.flags),
                         0,
@@ -166,6 +167,9 @@ impl Launch {
             sub_group_size: self.sub_group_size,
             threads: self.threads as usize,
             detect: settings().detect,
+            schedule: None,
+            records_footprint: false,
+            stop: &AtomicBool::new(false),
         };
         let linked = &self.function.executable.linked;
         // SAFETY: `bound` and `reachable` keep all the memory alive, and each argument was checked

@@ -104,7 +104,7 @@ impl Storage {
         let address = heap.address.next_multiple_of(alignment);
         os::prefer_huge_pages(address..address + size);
         let shadow = (tracked && detects(Kind::Uninitialised))
-            .then(|| Shadow::uninitialised(size).map(Arc::new).ok_or_else(full));
+            .then(|| Shadow::uninitialised(size, Box::new(|| None)).map(Arc::new).ok_or_else(full));
         Ok(Arc::new(Storage {
             address,
             size,

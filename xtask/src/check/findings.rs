@@ -60,7 +60,7 @@ pub fn display(finding: &Finding) -> String {
     let here = here.map_or(String::new(), |here| format!("{here}/"));
     let mut finding = finding.clone();
     let shorten = |path: &mut String| *path = path.strip_prefix(&here).unwrap_or(path).into();
-    finding.places_mut().flat_map(|place| &mut place.file).for_each(shorten);
+    finding.edit_places(|place| place.file.iter_mut().for_each(shorten));
     finding.twins.iter_mut().flat_map(|place| &mut place.file).for_each(shorten);
     finding.tests.iter_mut().for_each(shorten);
     format!("{finding}\n")

@@ -119,7 +119,11 @@ impl<'a> Reader<'a> {
         let printed = Finding { tests: Vec::new(), ..finding.clone() };
         self.records.printed.insert(printed.to_string());
         // The runtime has traced the places, unless it could not read the project's files.
-        if finding.places().flat_map(|place| &place.file).any(|file| Path::new(file).is_relative())
+        if finding
+            .places()
+            .flat_map(cacl_protocol::Place::chain)
+            .flat_map(|place| &place.file)
+            .any(|file| Path::new(file).is_relative())
         {
             let test = finding.tests.concat();
             let hints = Hints { test: &test, directory: self.job.directory.as_std_path() };

@@ -43,7 +43,9 @@ impl Verdict {
             Kind::Race | Kind::SameValueRace => &["data race"],
             Kind::Uninitialised => &["ninitialized"],
             Kind::ApiError => &["OpenCL runtime error"],
-            Kind::Leak => &[],
+            Kind::AsyncCopy => &["divergence", "wait event", "without waiting"],
+            Kind::Leak | Kind::Arithmetic | Kind::SignedOverflow | Kind::Nan => &[],
+            Kind::CommandRace | Kind::ArrayIndex => &[],
         };
         let (mut is_relevant, mut is_reported, mut lines) = (false, false, Vec::new());
         for line in bug.stderr.lines().filter(|line| !line.trim().is_empty()) {

@@ -3,6 +3,7 @@
 mod address;
 mod chunk;
 mod colour;
+mod footprint;
 mod format;
 mod sample;
 mod texels;

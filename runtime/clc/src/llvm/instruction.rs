@@ -57,6 +57,8 @@ pub enum Operation {
         left: Operand,
         right: Operand,
         fast_math: FastMath,
+        /// `nsw`: the operands are signed, so an overflow is undefined.
+        must_not_wrap: bool,
     },
     /// `fneg`.
     Negate(Operand),

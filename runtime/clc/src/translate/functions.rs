@@ -1,7 +1,7 @@
 //! Functions' signatures, names and linkage.
 
 use super::refusal::beyond_opencl;
-use super::{Result, Templates, Translator, kernels};
+use super::{Consumer, Result, Translator, kernels};
 use crate::llvm::{Function, Linkage, Parameter};
 use crate::writer::{Id, Ty, Value};
 use spirv::{Decoration, FunctionControl, FunctionParameterAttribute, LinkageType, StorageClass};
@@ -56,7 +56,7 @@ impl Translator<'_> {
         match linkage {
             Linkage::External => Some(LinkageType::Export),
             Linkage::Internal => None,
-            Linkage::LinkOnce if self.templates == Templates::Private && !must_be_one => None,
+            Linkage::LinkOnce if self.consumer == Consumer::AnyDriver && !must_be_one => None,
             Linkage::LinkOnce | Linkage::Weak => Some(LinkageType::LinkOnceODR),
         }
     }

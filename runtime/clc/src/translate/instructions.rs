@@ -1,7 +1,7 @@
 //! Sends each operation to the file that knows it, and does plain arithmetic itself.
 
 use super::refusal::beyond_opencl;
-use super::{Result, Translator, fault};
+use super::{Consumer, Result, Translator, fault};
 use crate::llvm::{FastMath, Operand, Operation, Type, TypeId};
 use crate::writer::Value;
 use spirv::{Decoration, Op};
@@ -25,7 +25,9 @@ impl Translator<'_> {
             }
             Fence(ordering) => Ok(self.fence(*ordering)),
 
-            Binary { op, left, right, fast_math } => self.binary(*op, left, right, *fast_math),
+            Binary { op, left, right, fast_math, must_not_wrap } => {
+                self.binary(*op, [left, right], *fast_math, *must_not_wrap)
+            }
             Negate(value) => self.lanewise(value.ty, &[value], |this, ty, x| {
                 Ok(this.out.op(Op::FNegate, ty, &[x[0].id]))
             }),
@@ -52,12 +54,20 @@ impl Translator<'_> {
     fn binary(
         &mut self,
         op: Op,
-        left: &Operand,
-        right: &Operand,
+        [left, right]: [&Operand; 2],
         fast_math: FastMath,
+        must_not_wrap: bool,
     ) -> Result<Value> {
         let bits = self.module.types.integer_bits(left.ty);
+        let marks_overflow = must_not_wrap && self.consumer == Consumer::Cacl;
         self.lanewise(left.ty, &[left, right], |this, _, x| match bits {
+            // The runtime needs the decoration to find a signed overflow.
+            Some(8 | 16 | 32 | 64) if marks_overflow => {
+                let result = this.out.binary(op, x[0], x[1]);
+                this.out.require_extension("SPV_KHR_no_integer_wrap_decoration");
+                this.out.decorate(result.id, Decoration::NoSignedWrap, &[]);
+                Ok(result)
+            }
             Some(bits) => this.integer_binary(op, bits, x[0], x[1]),
             None => Ok(this.float_binary(op, x[0], x[1], fast_math)),
         })

@@ -32,13 +32,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::BuiltIn;
 use std::rc::Rc;
 
-/// What becomes of C++ templates and inline functions, which several units may each define.
+/// Who will run the module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Templates {
-    /// Other units can use them. That takes `SPV_KHR_linkonce_odr`, which not every driver has.
-    Shared,
-    /// Each unit keeps its own copy.
-    Private,
+pub enum Consumer {
+    /// Our own runtime, so the module may use extensions of SPIR-V.
+    Cacl,
+    /// The module uses an extension only where it must. For example, each unit keeps its own copy
+    /// of a C++ template.
+    AnyDriver,
 }
 
 pub struct Translated {
@@ -48,12 +49,12 @@ pub struct Translated {
 }
 
 /// The SPIR-V module for the text of an LLVM module.
-pub fn translate(text: &str, templates: Templates) -> Result<Translated> {
+pub fn translate(text: &str, consumer: Consumer) -> Result<Translated> {
     let module = llvm::parse(text).or_else(fault)?;
     let mut translator = Translator {
         module: &module,
         out: Writer::new(),
-        templates,
+        consumer,
         unit_hash: xxhash_rust::xxh3::xxh3_64(text.as_bytes()),
         depth: 0,
         layouts: FxHashMap::default(),
@@ -80,7 +81,7 @@ pub fn translate(text: &str, templates: Templates) -> Result<Translated> {
 struct Translator<'m> {
     module: &'m Module,
     out: Writer,
-    templates: Templates,
+    consumer: Consumer,
     /// Tells this unit from any other that it may be linked with.
     unit_hash: u64,
     /// How far the translator has recursed into types and constants.

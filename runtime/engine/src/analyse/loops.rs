@@ -137,6 +137,14 @@ impl Loops {
         exits
     }
 
+    /// The loop's blocks that can leave it.
+    pub fn exiting(&self, function: &Function, id: LoopId) -> impl Iterator<Item = Block> {
+        let leaves = move |&block: &Block| {
+            function[block].exit.targets().iter().any(|&to| !self.contains(id, to))
+        };
+        self.blocks(id).iter().copied().filter(leaves)
+    }
+
     pub fn is_header(&self, block: Block) -> bool {
         self.innermost(block).is_some_and(|id| self.all[id].header == block)
     }

@@ -9,12 +9,12 @@ mod tables;
 pub use blocks::{Block, Comparison, Edge, Exit};
 pub use registers::{Input, Reg, RegisterFile};
 pub use steps::*;
-pub use tables::{Copies, ObjectLayout, Sharing, Tables};
+pub use tables::{Copies, LoopLayout, ObjectLayout, Sharing, Tables};
 
 // The types that the code shares with the IR.
 pub use crate::ir::{Atomic, Initially, MemoryOp, MemoryScope, QUAD, Semantics, Transfer};
 pub use crate::ir::{BatchValue, Collective, Fenced, ImageQuery, Query, Sampling, Scope, Use};
-pub use crate::ir::{Op, PrintfArg, Site, SiteData, Space, Storage};
+pub use crate::ir::{Fault, Flows, Op, PrintfArg, Sink, Site, SiteData, Source, Space, Storage};
 
 use std::sync::Arc;
 

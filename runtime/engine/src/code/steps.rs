@@ -4,7 +4,8 @@
 //! register, so outputs are `Option`s.
 
 use super::{
-    Collective, Copies, Fenced, ImageQuery, MemoryOp, Reg, Sampling, Scope, Semantics, Site, Use,
+    Collective, Copies, Fault, Fenced, ImageQuery, MemoryOp, Reg, Sampling, Scope, Semantics, Site,
+    Space, Use,
 };
 use cacl_builtins::lanes::{LaneFn, Operands};
 
@@ -115,7 +116,7 @@ pub enum Call {
         scope: Scope,
         fenced: Fenced,
     },
-    Fence(Semantics),
+    Fence(Semantics, Fenced),
     Collective(CollectiveStep),
     Image(ImageStep),
     Printf(PrintfStep),
@@ -139,9 +140,37 @@ pub enum Call {
     Check {
         site: Site,
         what: Use,
-        is_uninitialised: Reg,
+        is_undefined: Reg,
     },
     Forget(u32),
+    Fault(FaultStep),
+    CopyStart(CopyStep),
+    CopyEnd {
+        scope: Scope,
+        event: Reg,
+    },
+}
+
+/// The registers are those of `operands::Fault`.
+#[derive(Clone, Copy, Debug)]
+pub struct FaultStep {
+    pub site: Site,
+    pub fault: Fault,
+    pub test: Reg,
+    pub numbers: [Reg; 2],
+}
+
+/// The registers are those of `operands::Copy`. The site has the size of an element.
+#[derive(Clone, Debug)]
+pub struct CopyStep {
+    pub site: Site,
+    pub scope: Scope,
+    pub target: Space,
+    pub event: Reg,
+    pub local: Reg,
+    pub global: Reg,
+    pub count: Reg,
+    pub stride: Reg,
 }
 
 #[derive(Clone, Debug)]
@@ -166,6 +195,8 @@ pub struct ImageStep {
     pub at: [Reg; 3],
     pub operation: ImageOperation,
     pub outputs: [Option<Reg>; 4],
+    /// While there are shadows: the one that a read's channels share.
+    pub shadow_output: Option<Reg>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,9 @@
 //! What the executor needs to know of a variant besides its steps.
 
-use super::{PrintfArg, Site, SiteData, Storage};
+use super::{Flows, PrintfArg, Site, SiteData, Storage};
 use crate::variant::Variant;
+use cacl_protocol::Place;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub struct Tables {
@@ -14,11 +16,33 @@ pub struct Tables {
     pub untraced: Sharing,
     pub sites: Vec<SiteData>,
     pub printfs: Vec<Vec<PrintfArg>>,
+    pub flows: Flows,
+    /// Where each block starts in the source, if that is known.
+    pub block_sites: Vec<Option<Site>>,
+    /// Inner loops come before the loops around them.
+    pub loops: Vec<LoopLayout>,
+}
+
+pub struct LoopLayout {
+    pub blocks: Range<u32>,
+    /// The test that ends it.
+    pub site: Option<Site>,
+    /// It ends when it sees a change in memory, as a spin lock does.
+    pub waits_for_memory: bool,
 }
 
 impl Tables {
     pub fn site(&self, site: Site) -> &SiteData {
         &self.sites[site.index()]
+    }
+
+    /// The site's place, with the chain of calls that leads there.
+    pub fn place(&self, site: Site) -> Place {
+        let calls = std::iter::successors(self.site(site).caller, |&call| self.site(call).caller);
+        Place {
+            callers: calls.map(|call| self.site(call).place()).collect(),
+            ..self.site(site).place()
+        }
     }
 }
 

@@ -1,33 +1,44 @@
 //! The happens-before relation between accesses: by program order, by a barrier, or by a release that
-//! was acquired.
+//! was acquired. One clock ticks at each barrier, fence and release.
 //!
-//! One clock ticks at each barrier, fence and release. A work-item that acquires a release counts as
-//! having acquired all earlier ones too. That can hide a race, but never invents one.
+//! Local and global memory are ordered apart, so most things here are pairs: local first.
 
+pub use super::releases::{Item, Time};
+use super::releases::{Node, Releases, Team};
 use crate::code::{Fenced, MemoryScope, Scope, Semantics};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
-/// A work-item of the launch: its group's linear id times the group size, plus its own, plus one.
-pub type Item = u32;
-pub type Time = u32;
+/// The scopes in which work-items can synchronise, narrowest first. A wider one counts as the last.
+const SCOPES: [MemoryScope; 3] =
+    [MemoryScope::SubGroup, MemoryScope::WorkGroup, MemoryScope::Device];
 
 #[derive(Clone, Copy, Default)]
 struct Lane {
     item: Item,
     first_of_group: Item,
-    /// The last barriers on local and on global memory.
+    /// The times of its last barriers.
     group_barrier: [Time; 2],
     sub_group_barrier: [Time; 2],
-    release_fence: Time,
-    acquired: Time,
-    /// The latest release that it has read from without acquiring it, which a fence then can.
-    observed: Time,
+    acquired: [Node; 2],
 }
 
-/// Each pair says that the accesses before its first time were released at its second. Both times
-/// grow along the list.
-type Releases = Vec<(Time, Time)>;
+/// The part of a lane's state that only atomics and fences need, for each of `SCOPES`.
+#[derive(Clone, Copy, Default)]
+struct Fencing {
+    /// The times of its last release fences of at least that scope.
+    release_fence: [[Time; 2]; 3],
+    /// What it has read from without acquiring it, which a fence then can.
+    observed: [[Node; 2]; 3],
+}
+
+/// What an atomic's current value carries to the work-items of one scope.
+#[derive(Clone, Copy, Default)]
+struct Message {
+    released: [Node; 2],
+    /// Kernels for OpenCL 1.2 have no acquire: they publish with a fence and a relaxed atomic.
+    needs_acquire: bool,
+}
 
 #[derive(Default)]
 pub struct HappensBefore {
@@ -35,13 +46,11 @@ pub struct HappensBefore {
     group_size: u32,
     sub_group_size: u32,
     lanes: Vec<Lane>,
-    item_releases: FxHashMap<Item, Releases>,
-    group_releases: FxHashMap<Item, Releases>,
-    /// The last release at each address, and whether only an acquire takes it. Kernels for
-    /// OpenCL 1.2 have no acquire: they publish with a fence and a relaxed atomic.
-    locations: FxHashMap<usize, (Time, bool)>,
-    /// The last release at each address whose scope is only its own group, by that group.
-    group_locations: FxHashMap<(usize, Item), Time>,
+    /// Empty until the batch has a fence or an atomic that needs it.
+    fencing: Vec<Fencing>,
+    releases: Releases,
+    /// For each of `SCOPES`, by address and by the first work-item of the team that may receive it.
+    messages: [FxHashMap<(usize, Item), Message>; 3],
 }
 
 impl HappensBefore {
@@ -60,15 +69,22 @@ impl HappensBefore {
                 ..Lane::default()
             }
         }));
+        self.fencing.clear();
+        // No group outlives its batch.
+        self.messages[..2].iter_mut().for_each(FxHashMap::clear);
     }
 
+    #[inline]
     pub fn item(&self, lane: usize) -> Item {
         self.lanes[lane].item
     }
 
     /// The linear group id and local id.
     pub fn ids(&self, item: Item) -> (u64, u64) {
-        (((item - 1) / self.group_size).into(), ((item - 1) % self.group_size).into())
+        (
+            (item.wrapping_sub(1) / self.group_size).into(),
+            (item.wrapping_sub(1) % self.group_size).into(),
+        )
     }
 
     #[inline]
@@ -76,16 +92,23 @@ impl HappensBefore {
         item.wrapping_sub(self.lanes[lane].first_of_group) < self.group_size
     }
 
+    /// The work-item itself, its sub-group and its work-group.
+    fn teams(&self, item: Item) -> [Team; 3] {
+        let local = item.wrapping_sub(1) % self.group_size;
+        [1, self.sub_group_size.min(self.group_size), self.group_size]
+            .map(|count| Team { first: item.wrapping_sub(local % count), count })
+    }
+
     /// Whether what `item` did at `time` happens before what the lane does now.
     #[inline(always)]
-    pub fn precedes(&self, item: Item, time: Time, lane: usize, is_global: bool) -> bool {
-        let own = &self.lanes[lane];
-        let memory = usize::from(is_global);
+    pub fn precedes(&mut self, item: Item, time: Time, lane: usize, is_global: bool) -> bool {
+        let (own, memory) = (&self.lanes[lane], usize::from(is_global));
         if item == own.item {
             return true;
         }
         if self.is_in_group(item, lane) {
-            let sub_group = |item: Item| (item - own.first_of_group) / self.sub_group_size;
+            let sub_group =
+                |item: Item| item.wrapping_sub(own.first_of_group) / self.sub_group_size;
             if time < own.group_barrier[memory]
                 || (time < own.sub_group_barrier[memory] && sub_group(item) == sub_group(own.item))
             {
@@ -95,17 +118,8 @@ impl HappensBefore {
             // The access was to another work-group's local memory, which this group now reuses.
             return true;
         }
-        own.acquired > time && self.was_released(item, time, own.acquired)
-    }
-
-    #[cold]
-    fn was_released(&self, item: Item, time: Time, by: Time) -> bool {
-        let first_of_group = item - (item - 1) % self.group_size;
-        let lists = [self.item_releases.get(&item), self.group_releases.get(&first_of_group)];
-        lists.into_iter().flatten().any(|releases| {
-            let first = releases.partition_point(|&(before, _)| before <= time);
-            releases.get(first).is_some_and(|&(_, released)| released <= by)
-        })
+        let acquired = own.acquired[memory];
+        !acquired.is_empty() && self.releases.covers(acquired, self.teams(item), time)
     }
 
     fn tick(&mut self) -> Time {
@@ -113,72 +127,152 @@ impl HappensBefore {
         self.now
     }
 
+    fn fencing(&mut self, lane: usize) -> &mut Fencing {
+        self.fencing.resize(self.lanes.len(), Fencing::default());
+        &mut self.fencing[lane]
+    }
+
+    /// A barrier passes on to the whole team what any of it has read from, whatever its flags. That
+    /// is how a kernel tells a group what its first work-item has learnt.
     pub fn barrier(&mut self, team: Range<usize>, scope: Scope, fenced: Fenced) {
         let now = self.tick();
-        let team = &mut self.lanes[team];
-        let acquired = team.iter().map(|lane| lane.acquired.max(lane.observed)).max().unwrap_or(0);
-        for lane in team {
+        let acquired = [0, 1].map(|memory| {
+            let acquired = self.lanes[team.clone()].iter().map(|lane| lane.acquired[memory]);
+            let fencing = self.fencing.get(team.clone()).unwrap_or_default();
+            let observed = fencing.iter().flat_map(|it| it.observed.map(|pair| pair[memory]));
+            let mut nodes: Vec<Node> =
+                acquired.chain(observed).filter(|it| !it.is_empty()).collect();
+            nodes.sort_unstable();
+            nodes.dedup();
+            nodes.into_iter().fold(Node::default(), |all, node| self.releases.join(all, node))
+        });
+        self.fencing
+            .get_mut(team.clone())
+            .into_iter()
+            .flatten()
+            .for_each(|it| it.observed = Default::default());
+        for lane in &mut self.lanes[team] {
             let times = if scope == Scope::WorkGroup {
                 &mut lane.group_barrier
             } else {
                 &mut lane.sub_group_barrier
             };
-            times
-                .iter_mut()
-                .zip([fenced.local, fenced.global])
-                .filter(|(_, is_fenced)| *is_fenced)
-                .for_each(|(time, _)| *time = now);
+            memories(fenced).for_each(|memory| times[memory] = now);
             lane.acquired = acquired;
         }
     }
 
-    pub fn fence(&mut self, lanes: impl Iterator<Item = usize>, semantics: Semantics) {
+    pub fn fence(
+        &mut self,
+        lanes: impl Iterator<Item = usize>,
+        semantics: Semantics,
+        fenced: Fenced,
+    ) {
         let now = self.tick();
         for lane in lanes {
-            let lane = &mut self.lanes[lane];
-            lane.release_fence = if semantics.releases { now } else { lane.release_fence };
-            lane.acquired = lane.acquired.max(if semantics.acquires { lane.observed } else { 0 });
+            for (scope, memory) in
+                scopes(semantics).flat_map(|scope| memories(fenced).map(move |it| (scope, it)))
+            {
+                if semantics.acquires {
+                    let observed = std::mem::take(&mut self.fencing(lane).observed[scope][memory]);
+                    self.acquire(lane, memory, observed);
+                }
+                if semantics.releases {
+                    self.fencing(lane).release_fence[scope][memory] = now;
+                }
+            }
         }
+    }
+
+    fn acquire(&mut self, lane: usize, memory: usize, node: Node) {
+        let acquired = &mut self.lanes[lane].acquired[memory];
+        *acquired = self.releases.join(*acquired, node);
+    }
+
+    fn key(&self, scope: usize, address: usize, lane: usize) -> (usize, Item) {
+        (address, self.teams(self.item(lane)).get(scope + 1).map_or(0, |team| team.first))
     }
 
     /// An atomic operation whose result the work-item looks at.
     pub fn observe(&mut self, lane: usize, address: usize, semantics: Semantics) {
-        let lane = &mut self.lanes[lane];
-        let in_group = self.group_locations.get(&(address, lane.first_of_group));
-        let releases = [self.locations.get(&address).copied(), in_group.map(|&time| (time, true))];
-        for (released, needs_acquire) in releases.into_iter().flatten() {
-            let time = if semantics.acquires || !needs_acquire {
-                &mut lane.acquired
-            } else {
-                &mut lane.observed
+        for scope in scopes(semantics) {
+            if self.messages[scope].is_empty() {
+                continue;
+            }
+            let Some(&message) = self.messages[scope].get(&self.key(scope, address, lane)) else {
+                continue;
             };
-            *time = released.max(*time);
+            for (memory, node) in message.released.into_iter().enumerate() {
+                if semantics.acquires || !message.needs_acquire {
+                    self.acquire(lane, memory, node);
+                } else {
+                    let observed = self.fencing(lane).observed[scope][memory];
+                    self.fencing(lane).observed[scope][memory] = self.releases.join(observed, node);
+                }
+            }
         }
     }
 
-    /// An atomic operation that writes.
-    pub fn publish(&mut self, lane: usize, address: usize, semantics: Semantics, is_global: bool) {
-        let own = self.lanes[lane];
-        let group_before = if is_global { own.group_barrier[1] } else { 0 };
-        if !semantics.releases && own.release_fence == 0 && group_before == 0 {
-            return;
-        }
-        let now = self.tick();
-        let item_before = if semantics.releases { now } else { own.release_fence };
-        let lists = [
-            (&mut self.item_releases, own.item, item_before),
-            (&mut self.group_releases, own.first_of_group, group_before),
-        ];
-        for (lists, key, before) in lists.into_iter().filter(|list| list.2 > 0) {
-            let releases = lists.entry(key).or_default();
-            if releases.last().is_none_or(|last| last.0 < before) {
-                releases.push((before, now));
+    /// An atomic operation that writes. One that `replaces` the value, and does not update it, drops
+    /// what earlier releases had put there.
+    pub fn publish(
+        &mut self,
+        lane: usize,
+        address: usize,
+        semantics: Semantics,
+        replaces: bool,
+        is_global: bool,
+    ) {
+        for scope in (0..SCOPES.len()).filter(|_| replaces) {
+            if !self.messages[scope].is_empty() {
+                let key = self.key(scope, address, lane);
+                self.messages[scope].remove(&key);
             }
         }
-        if semantics.releases && semantics.scope <= MemoryScope::WorkGroup {
-            self.group_locations.insert((address, own.first_of_group), now);
-        } else {
-            self.locations.insert(address, (now, semantics.releases));
+        let own = self.lanes[lane];
+        // OpenCL 1.2 also publishes a group's writes with a global barrier and an atomic.
+        let group_before = if is_global { own.group_barrier[1] } else { 0 };
+        let fences = self.fencing.get(lane).map(|it| it.release_fence).unwrap_or_default();
+        if !semantics.releases && fences[0] == [0; 2] && group_before == 0 {
+            return;
+        }
+        let (now, [item, sub_group, group]) = (self.tick(), self.teams(own.item));
+        for scope in scopes(semantics) {
+            let key = self.key(scope, address, lane);
+            let mut message = self.messages[scope].get(&key).copied().unwrap_or_default();
+            // Nothing outside a group can see its local memory.
+            for memory in usize::from(SCOPES[scope] == MemoryScope::Device)..2 {
+                let before = if semantics.releases { now } else { fences[scope][memory] };
+                let by_barrier = if memory == 1 { group_before } else { 0 };
+                if before == 0 && by_barrier == 0 {
+                    continue;
+                }
+                let mut node = self.releases.join(message.released[memory], own.acquired[memory]);
+                if before > 0 {
+                    node = self.releases.extend(node, item, before);
+                    node = self.releases.extend(
+                        node,
+                        sub_group,
+                        own.sub_group_barrier[memory].min(before),
+                    );
+                }
+                message.released[memory] = self.releases.extend(
+                    node,
+                    group,
+                    by_barrier.max(own.group_barrier[memory].min(before)),
+                );
+            }
+            self.messages[scope]
+                .insert(key, Message { needs_acquire: semantics.releases, ..message });
         }
     }
+}
+
+/// The indices of the `SCOPES` that an atomic or a fence reaches.
+fn scopes(semantics: Semantics) -> impl Iterator<Item = usize> {
+    (0..SCOPES.len()).filter(move |&scope| SCOPES[scope] <= semantics.scope)
+}
+
+fn memories(fenced: Fenced) -> impl Iterator<Item = usize> {
+    (0..2).filter(move |&memory| [fenced.local, fenced.global][memory])
 }

@@ -1,77 +1,21 @@
-//! The race detector's shadow memory: for each granule of memory that the kernel can write, the
-//! last write and the last reads.
+//! The race detector's shadow memory: an `Area` for each stretch of memory that the kernel can write.
 
-use super::happens_before::{HappensBefore, Item, Time};
-use crate::code::{Sharing, Site, Space};
+use super::area::{Area, Span};
+use super::happens_before::HappensBefore;
+use crate::code::{Sharing, Space};
 use crate::execute::{Job, Region};
 use crate::launch::{Launch, OutOfResources};
 use crate::signature::ParamKind;
-use crate::zeroed::Zeroed;
 use rustc_hash::FxHashMap;
-
-const ATOMIC: u32 = 1 << 31;
-
-/// One past access; all zero for none.
-#[derive(Clone, Copy, Default)]
-struct Stamp {
-    item: Item,
-    time: Time,
-    /// The place in the source, with the `ATOMIC` bit set for an atomic access.
-    site: u32,
-}
-
-/// Accesses that do not race with each other, such as reads. Two are enough: a later access can
-/// be by the work-item that made one of them, but not both.
-type Pair = [Stamp; 2];
-
-/// The history of one granule.
-#[derive(Clone, Copy)]
-struct Cell {
-    write: Stamp,
-    reads: Pair,
-}
-
-/// A stretch of memory with one history. Buffers that overlap share one.
-#[derive(Clone, Copy, PartialEq)]
-struct Span {
-    start: usize,
-    end: usize,
-    sharing: Sharing,
-    is_global: bool,
-}
-
-struct Area {
-    span: Span,
-    cells: Zeroed,
-    /// A `Pair` of atomic writes for each granule, if the kernel has any here.
-    atomics: Option<Zeroed>,
-}
 
 /// An index into `History::areas`.
 #[derive(Clone, Copy)]
 pub struct AreaId(usize);
 
-/// One lane's access.
-#[derive(Clone, Copy)]
-pub struct Touch {
-    pub lane: usize,
-    pub site: Site,
-    pub writes: bool,
-    pub is_atomic: bool,
-}
-
-/// The earlier access of a race.
-pub struct Conflict {
-    pub item: Item,
-    pub site: Site,
-    pub wrote: bool,
-    pub is_atomic: bool,
-}
-
 pub struct History {
     pub order: HappensBefore,
     /// Set if there was no memory for the history of an SVM allocation.
-    pub failure: Option<OutOfResources>,
+    failure: Option<OutOfResources>,
     areas: Vec<Area>,
     by_start: FxHashMap<usize, AreaId>,
     /// For each of the initial regions, and for each argument. What nothing writes has no area.
@@ -126,10 +70,7 @@ impl History {
         if known.is_some() || !span.sharing.is_written {
             return Ok(known.copied());
         }
-        let count = (span.end - span.start).div_ceil(span.sharing.granule.into());
-        let table = |bytes: usize| Zeroed::new(count.saturating_mul(bytes), 64);
-        let atomics = span.sharing.has_atomics.then(|| table(size_of::<Pair>())).transpose()?;
-        self.areas.push(Area { span, cells: table(size_of::<Cell>())?, atomics });
+        self.areas.push(Area::new(span)?);
         let id = AreaId(self.areas.len() - 1);
         self.by_start.insert(span.start, id);
         Ok(Some(id))
@@ -150,62 +91,15 @@ impl History {
         self.of_images[argument]
     }
 
-    /// Records an access within the area, and gives an earlier one that it races with.
-    #[inline(always)]
-    pub fn record(
-        &mut self,
-        area: AreaId,
-        address: usize,
-        bytes: usize,
-        touch: Touch,
-    ) -> Option<Conflict> {
-        let (Area { span, cells, atomics }, order) = (&self.areas[area.0], &self.order);
-        let flag = if touch.is_atomic { ATOMIC } else { 0 };
-        let new =
-            Stamp { item: order.item(touch.lane), time: order.now, site: touch.site.0 | flag };
-        let is_past = |old: &Stamp| {
-            old.item == 0 || order.precedes(old.item, old.time, touch.lane, span.is_global)
-        };
-        let races = |old: &Stamp| old.site & flag == 0 && !is_past(old);
-        let (shift, end) = (span.sharing.granule.trailing_zeros(), (address + bytes).min(span.end));
-        // Barriers never order an access from another group, so that is the one to keep.
-        let join = |pair: &mut Pair| {
-            let [latest, kept] = *pair;
-            let is_foreign =
-                span.is_global && kept.item != 0 && !order.is_in_group(kept.item, touch.lane);
-            *pair = [new, if is_foreign || is_past(&latest) { kept } else { latest }];
-        };
-        let mut found = None;
-        for index in (address - span.start) >> shift..((end - 1 - span.start) >> shift) + 1 {
-            // SAFETY: the area has a cell for each granule, and zero bytes are a valid cell.
-            let cell = unsafe { &mut *cells.start().cast::<Cell>().add(index) };
-            // SAFETY: likewise.
-            let atomics = atomics
-                .as_ref()
-                .map(|pairs| unsafe { &mut *pairs.start().cast::<Pair>().add(index) });
-            if races(&cell.write) {
-                found = Some((cell.write, true));
-            } else if let Some(&other) =
-                atomics.as_deref().and_then(|pair| pair.iter().find(|old| races(old)))
-            {
-                found = Some((other, true));
-            }
-            if !touch.writes {
-                join(&mut cell.reads);
-                continue;
-            }
-            found = cell.reads.iter().find(|read| races(read)).map(|&read| (read, false)).or(found);
-            match atomics.filter(|_| touch.is_atomic) {
-                Some(pair) => join(pair),
-                None => cell.write = new,
-            }
-        }
-        found.map(|(Stamp { item, site, .. }, wrote)| Conflict {
-            item,
-            site: Site(site & !ATOMIC),
-            wrote,
-            is_atomic: site & ATOMIC != 0,
-        })
+    /// An area, with the order that its accesses are judged by.
+    pub fn open(&mut self, area: AreaId) -> (&mut Area, &mut HappensBefore) {
+        (&mut self.areas[area.0], &mut self.order)
+    }
+
+    pub fn take_failure(&mut self) -> Option<OutOfResources> {
+        let is_full = self.areas.iter().any(|area| area.is_full);
+        let full = is_full.then(|| OutOfResources("there is no memory to look for races".into()));
+        self.failure.take().or(full)
     }
 }
 

@@ -18,8 +18,16 @@ impl Observer for MisuseDetector {
             accesses.each(|lane, _| flag(machine, Kind::Access, step, lane, fault));
         }
         let align = machine.job.tables.site(step.site).align.max(1) as usize;
+        let excess = |address: *mut u8| {
+            address.addr().wrapping_sub(step.op.access.part as usize) & (align - 1)
+        };
+        let mut any_excess = 0;
+        accesses.each_unrolled(|_, address| any_excess |= excess(address));
+        if any_excess == 0 {
+            return;
+        }
         accesses.each(|lane, address| {
-            if address.addr().wrapping_sub(step.op.access.part as usize) & (align - 1) != 0 {
+            if excess(address) != 0 {
                 let fault = format!(" is not aligned to {align} bytes");
                 flag(machine, Kind::Misaligned, step, lane, &fault);
             }
@@ -29,7 +37,7 @@ impl Observer for MisuseDetector {
 
 /// Reports one lane's access, if the launch asks for this kind. `fault` ends the message.
 #[cold]
-pub fn flag(machine: &mut Machine, kind: Kind, step: &MemoryStep, lane: usize, fault: &str) {
+fn flag(machine: &mut Machine, kind: Kind, step: &MemoryStep, lane: usize, fault: &str) {
     if machine.job.launch.detect.contains(kind) {
         let location = machine.locate(step, lane);
         machine.report(

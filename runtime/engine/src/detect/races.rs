@@ -1,8 +1,10 @@
 //! Finds data races: two accesses to the same memory, one of them a write, that nothing orders.
 
-use super::history::{Conflict, History, Touch};
-use crate::code::{Fenced, Scope, Semantics, Transfer};
-use crate::execute::{Accesses, FindingKey, Machine, Observer, TexelAccess};
+use super::area::{Area, Conflict, Touch};
+use super::happens_before::HappensBefore;
+use super::history::History;
+use crate::code::{Atomic, Fenced, MemoryScope, MemoryStep, Scope, Semantics, Transfer};
+use crate::execute::{Accesses, FindingKey, Machine, Observer, TexelAccesses};
 use crate::execute::{describe_access, read, unflatten};
 use crate::launch::{OutOfResources, Range};
 use cacl_protocol::{Finding, Kind, Note, WorkItem};
@@ -32,69 +34,132 @@ impl Observer for RaceDetector<'_> {
         machine.teams(scope).for_each(|team| self.0.order.barrier(team, scope, fenced));
     }
 
-    fn fence(&mut self, machine: &mut Machine, semantics: Semantics) {
-        self.0.order.fence(machine.mask.lanes(), semantics);
+    fn fence(&mut self, machine: &mut Machine, semantics: Semantics, fenced: Fenced) {
+        self.0.order.fence(machine.mask.lanes(), semantics, fenced);
     }
 
     fn access(&mut self, machine: &mut Machine, accesses: &Accesses) {
-        let (history, Accesses { step, region, number, .. }) = (&mut *self.0, accesses);
-        let Some(area) = history.area_of_region(*number, region) else { return };
-        let bytes = usize::from(step.op.access.bytes);
-        // OpenCL 1.2 has no atomic load, and uses a volatile one.
-        let atomic = match step.op.transfer {
-            Transfer::Atomic(_, semantics) => Some(semantics),
-            _ => step.op.access.is_volatile.then(Semantics::default),
-        };
-        let observes = atomic.filter(|it| it.acquires || step.outputs[0].is_some());
-        let mut stores = PendingStores::default();
-        accesses.each(|lane, address| {
-            observes.inspect(|&it| history.order.observe(lane, address.addr(), it));
-            let touch =
-                Touch { lane, site: step.site, writes: step.writes, is_atomic: atomic.is_some() };
-            if let Some(conflict) = history.record(area, address.addr(), bytes, touch) {
-                let is_harmless = step.op.transfer == Transfer::Store
-                    && conflict.wrote
-                    && stores.changes_nothing(machine, accesses, lane);
-                let kind = if is_harmless { Kind::SameValueRace } else { Kind::Race };
-                let location = machine.locate(step, lane);
-                let race = Race { kind, touch, conflict, counts: step.op.access.part == 0 };
-                race.report(machine, history, |machine, fault| {
-                    describe_access(machine, kind, step, location, fault)
-                });
+        let Accesses { step, region, number, .. } = accesses;
+        let Some(area) = self.0.area_of_region(*number, region) else { return };
+        let (area, order) = self.0.open(area);
+        match step.op.transfer {
+            Transfer::Atomic(atomic, semantics) => {
+                atomics(machine, accesses, area, order, atomic, semantics)
             }
-            if let Some(semantics) = atomic.filter(|_| step.writes) {
-                history.order.publish(lane, address.addr(), semantics, region.is_shared);
-                // A work-item that learns from a counter that it came last also acquires what it
-                // just released, which it then passes on to its group at a barrier.
-                if observes.is_some() && !semantics.releases {
-                    history.order.observe(lane, address.addr(), semantics);
-                }
+            // OpenCL 1.2 has no atomic load, and uses a volatile one.
+            _ if step.op.access.is_volatile => {
+                atomics(machine, accesses, area, order, Atomic::Load, Semantics::default())
+            }
+            _ => loads_or_stores(machine, accesses, area, order),
+        }
+    }
+
+    fn texels(&mut self, machine: &mut Machine, accesses: &TexelAccesses) {
+        let TexelAccesses { site, image, argument, writes, .. } = *accesses;
+        let Some(area) = self.0.area_of_image(argument) else { return };
+        let (area, order) = self.0.open(area);
+        accesses.each(|lane, [x, y, z], offset| {
+            let touch = Touch { lane, site, writes, is_atomic: false, is_narrow: false };
+            let (address, bytes) = (image.data.addr() + offset, image.format.element_size());
+            if let Some(conflict) = area.record(order, address, bytes, touch) {
+                let race = Race { kind: Kind::Race, touch, conflict, counts: true };
+                race.report(machine, order, |machine, fault| {
+                    let (name, verb) = (
+                        machine.job.argument_name(argument),
+                        if writes { "write" } else { "read" },
+                    );
+                    let message = format!("{verb} at ({x}, {y}, {z}) of image `{name}`{fault}");
+                    Finding { object: Some(name), ..Finding::new(Kind::Race, message) }
+                });
             }
         });
     }
 
-    fn texel(&mut self, machine: &mut Machine, access: &TexelAccess) {
-        let TexelAccess { site, lane, image, argument, at: at @ [x, y, z], writes } = *access;
-        let (Some(area), Some(offset)) = (self.0.area_of_image(argument), image.texel_offset(at))
-        else {
-            return;
-        };
-        let touch = Touch { lane, site, writes, is_atomic: false };
-        let (address, bytes) = (image.data.addr() + offset, image.format.element_size());
-        if let Some(conflict) = self.0.record(area, address, bytes, touch) {
-            let race = Race { kind: Kind::Race, touch, conflict, counts: true };
-            race.report(machine, &self.0, |machine, fault| {
-                let (name, verb) =
-                    (machine.job.argument_name(argument), if writes { "write" } else { "read" });
-                let message = format!("{verb} at ({x}, {y}, {z}) of image `{name}`{fault}");
-                Finding { object: Some(name), ..Finding::new(Kind::Race, message) }
-            });
-        }
-    }
-
     fn finish(&mut self) -> Result<(), OutOfResources> {
-        self.0.failure.take().map_or(Ok(()), Err)
+        self.0.take_failure().map_or(Ok(()), Err)
     }
+}
+
+fn loads_or_stores(
+    machine: &mut Machine,
+    accesses: &Accesses,
+    area: &mut Area,
+    order: &mut HappensBefore,
+) {
+    let (step, mut stores) = (accesses.step, PendingStores::default());
+    let (site, writes, bytes) = (step.site, step.writes, usize::from(step.op.access.bytes));
+    accesses.each(|lane, address| {
+        let touch = Touch { lane, site, writes, is_atomic: false, is_narrow: false };
+        if let Some(conflict) = area.record(order, address.addr(), bytes, touch) {
+            let is_harmless =
+                writes && conflict.wrote && stores.changes_nothing(machine, accesses, lane);
+            let kind = if is_harmless { Kind::SameValueRace } else { Kind::Race };
+            report_access(machine, order, step, kind, touch, conflict);
+        }
+    });
+}
+
+fn atomics(
+    machine: &mut Machine,
+    accesses: &Accesses,
+    area: &mut Area,
+    order: &mut HappensBefore,
+    atomic: Atomic,
+    semantics: Semantics,
+) {
+    let (step, bytes) = (accesses.step, usize::from(accesses.step.op.access.bytes));
+    let observes = semantics.acquires || step.outputs[0].is_some();
+    let is_narrow = semantics.scope < MemoryScope::Device;
+    // What the earlier lanes of a compare-and-exchange are about to write.
+    let mut exchanged = FxHashMap::default();
+    accesses.each(|lane, address| {
+        let mut writes = step.writes;
+        if atomic == Atomic::CompareExchange {
+            // SAFETY: an observed address can be read.
+            let current =
+                exchanged.get(&address).copied().unwrap_or(unsafe { read(address, bytes) });
+            writes = current == machine.read_bytes(step.comparand, lane, bytes);
+            exchanged
+                .extend(writes.then(|| (address, machine.read_bytes(step.values[0], lane, bytes))));
+        }
+        if observes {
+            order.observe(lane, address.addr(), semantics);
+        }
+        let touch = Touch { lane, site: step.site, writes, is_atomic: true, is_narrow };
+        if let Some(conflict) = area.record(order, address.addr(), bytes, touch) {
+            report_access(machine, order, step, Kind::Race, touch, conflict);
+        }
+        if writes {
+            let (replaces, is_global) = (atomic == Atomic::Store, accesses.region.is_shared);
+            order.publish(lane, address.addr(), semantics, replaces, is_global);
+            // A work-item that learns from a counter that it came last also acquires what it just
+            // released, which it then passes on to its group at a barrier.
+            if observes && !semantics.releases {
+                order.observe(lane, address.addr(), semantics);
+            }
+        }
+    });
+}
+
+#[cold]
+fn report_access(
+    machine: &mut Machine,
+    order: &HappensBefore,
+    step: &MemoryStep,
+    kind: Kind,
+    touch: Touch,
+    conflict: Conflict,
+) {
+    let location = machine.locate(step, touch.lane);
+    let race = Race { kind, touch, conflict, counts: step.op.access.part == 0 };
+    race.report(machine, order, |machine, fault| {
+        let mut step = step.clone();
+        // A compare-and-exchange that failed only reads.
+        if step.writes && !touch.writes {
+            step.op.transfer = Transfer::Atomic(Atomic::Load, Semantics::default());
+        }
+        describe_access(machine, kind, &step, location, fault)
+    });
 }
 
 /// For each lane of a store, whether it writes the value that it will find there. Worked out at a
@@ -134,7 +199,7 @@ impl Race {
     fn report(
         self,
         machine: &mut Machine,
-        history: &History,
+        order: &HappensBefore,
         describe: impl FnOnce(&Machine, &str) -> Finding,
     ) {
         let Race { kind, touch, conflict: other, counts } = self;
@@ -145,17 +210,14 @@ impl Race {
         machine.report(key, touch.lane, counts, |machine| {
             let atomic = if other.is_atomic { "atomic " } else { "" };
             let what = format!("{atomic}{}", if other.wrote { "write" } else { "read" });
-            let who = match history.order.is_in_group(other.item, touch.lane) {
+            let who = match order.is_in_group(other.item, touch.lane) {
                 true => "another work-item of its group",
                 false => "a work-item of another group",
             };
             let note = Note {
                 message: format!("the other {what}"),
-                place: Some(machine.job.tables.site(other.site).place()),
-                work_item: Some(work_item_of(
-                    &machine.job.launch.range,
-                    history.order.ids(other.item),
-                )),
+                place: Some(machine.job.tables.place(other.site)),
+                work_item: Some(work_item_of(&machine.job.launch.range, order.ids(other.item))),
             };
             Finding {
                 notes: vec![note],

@@ -26,7 +26,7 @@ mod state;
 mod steps;
 
 pub use batch::{GroupUse, Plan, unflatten};
-pub use observer::{Accesses, Observer, Observers, TexelAccess};
+pub use observer::{Accesses, Observer, Observers, TexelAccesses};
 pub use primitives::elements::{read, write};
 pub use run::Runnable;
-pub use state::{FindingKey, Job, Machine, Region, describe_access};
+pub use state::{FindingKey, Job, Machine, Region, describe_access, describe_region};

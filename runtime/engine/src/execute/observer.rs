@@ -1,12 +1,13 @@
 //! The one interface through which anything watches a kernel run.
 //!
 //! A run without observers pays nothing for it. Accesses and loops reach observers only in a variant
-//! that asks for them. The methods `count`, `forget` and `uninitialised_use` are called by steps that
-//! other variants lack. The remaining events are rare.
+//! that asks for them. The methods from `count` to `end_copy` are called by steps that other variants
+//! lack. The remaining events are rare.
 
 use super::batch::Mask;
 use super::state::{Machine, Region};
-use crate::code::{Fenced, MemoryStep, Scope, Semantics, Site, Use};
+use crate::MAX_WORK_GROUP_SIZE;
+use crate::code::{CopyStep, FaultStep, Fenced, MemoryStep, Reg, Scope, Semantics, Site, Use};
 use crate::launch::OutOfResources;
 use cacl_builtins::image::Image;
 use std::mem::MaybeUninit;
@@ -26,12 +27,12 @@ pub trait Observer {
     /// Accesses that passed their bounds check are about to happen, lane after lane.
     fn access(&mut self, machine: &mut Machine, accesses: &Accesses) {}
 
-    /// A texel was written, or read without a sampler.
-    fn texel(&mut self, machine: &mut Machine, access: &TexelAccess) {}
+    /// Texels of one image were read or written.
+    fn texels(&mut self, machine: &mut Machine, accesses: &TexelAccesses) {}
 
     fn barrier(&mut self, machine: &mut Machine, scope: Scope, fenced: Fenced) {}
 
-    fn fence(&mut self, machine: &mut Machine, semantics: Semantics) {}
+    fn fence(&mut self, machine: &mut Machine, semantics: Semantics, fenced: Fenced) {}
 
     /// The lanes are about to go around a loop again. `Break` ends their work-items.
     fn repeat_loop(&mut self, machine: &mut Machine) -> ControlFlow<()> {
@@ -44,7 +45,18 @@ pub trait Observer {
     /// The private variable in this region has come into scope again.
     fn forget(&mut self, machine: &mut Machine, region: usize) {}
 
-    fn uninitialised_use(&mut self, machine: &mut Machine, lane: usize, site: Site, what: Use) {}
+    /// The lane uses a value whose shadow is set.
+    fn undefined_use(&mut self, machine: &mut Machine, lane: usize, site: Site, what: Use) {}
+
+    fn fault(&mut self, machine: &mut Machine, lane: usize, step: &FaultStep) {}
+
+    fn start_copy(&mut self, machine: &mut Machine, step: &CopyStep) {}
+
+    /// The lanes have waited for the asynchronous copies with this event.
+    fn end_copy(&mut self, machine: &mut Machine, scope: Scope, event: Reg) {}
+
+    /// The batch's work-items have all returned.
+    fn end_batch(&mut self, machine: &mut Machine) {}
 
     /// The thread has run its last batch.
     fn finish(&mut self) -> Result<(), OutOfResources> {
@@ -60,8 +72,8 @@ pub struct Accesses<'a> {
     /// The region, and its index in the machine's.
     pub region: Region,
     pub number: usize,
-    pub(super) lanes: Mask,
-    pub(super) addresses: &'a [MaybeUninit<*mut u8>],
+    pub lanes: Mask,
+    pub(super) addresses: &'a [MaybeUninit<*mut u8>; MAX_WORK_GROUP_SIZE],
 }
 
 impl Accesses<'_> {
@@ -71,14 +83,37 @@ impl Accesses<'_> {
         // SAFETY: a lane is in the mask only once its address is written.
         self.lanes.each(|lane| visit(lane, unsafe { self.addresses[lane].assume_init() }));
     }
+
+    /// The same for a short `visit`, which is compiled twice.
+    #[inline(always)]
+    pub fn each_unrolled(&self, mut visit: impl FnMut(usize, *mut u8)) {
+        // SAFETY: as in `each`.
+        self.lanes.each_unrolled(|lane| visit(lane, unsafe { self.addresses[lane].assume_init() }));
+    }
 }
 
-pub struct TexelAccess<'a> {
+pub struct TexelAccesses<'a> {
     pub site: Site,
-    pub lane: usize,
     /// The image, and its index among the kernel's arguments.
     pub image: &'a Image,
     pub argument: usize,
-    pub at: [i32; 3],
     pub writes: bool,
+    /// The shadow of what is read. It is zero until an observer sets it.
+    pub shadow_output: Option<Reg>,
+    pub(super) texels: &'a dyn Fn(&mut TexelVisitor),
+}
+
+/// Takes a lane, and the coordinates of a texel within the image.
+pub type TexelVisitor<'a> = dyn FnMut(usize, [i32; 3]) + 'a;
+
+impl TexelAccesses<'_> {
+    /// Visits each lane with each of its texels: the coordinates, and the offset into the image.
+    /// Under a sampler these are worked out only now.
+    pub fn each(&self, mut visit: impl FnMut(usize, [i32; 3], usize)) {
+        (self.texels)(&mut |lane, at| {
+            if let Some(offset) = self.image.texel_offset(at) {
+                visit(lane, at, offset);
+            }
+        });
+    }
 }

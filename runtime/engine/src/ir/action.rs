@@ -6,7 +6,7 @@
 use super::operands::{self, Format, Operands};
 use super::{Access, Atomic, MemoryOp, Object, PatternKey, Semantics, Transfer};
 use super::{BatchValue, Collective, Fenced, ImageQuery, Query, Sampling, Scope, Sorting, Use};
-use super::{Math, Op, Width::*};
+use super::{Fault, Math, Op, Space, Width::*};
 
 /// What a pass may do with an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +53,8 @@ actions! {
     Const(bits: u64) => Leaf, Fixed(&[]);
     /// An uninitialised value. It runs as zero.
     Undef => Leaf, Fixed(&[]);
+    /// The same for a part of this variable, so that a finding can name it.
+    Unset(variable: Object) => Leaf, Fixed(&[]);
     /// Up to 8 bytes of the kernel's by-value argument at `index`, zero-extended. A sampler
     /// argument is the 4 bytes of its OpenCL C bit field.
     Param(index: u32, offset: u32, bytes: u8) => Leaf, Fixed(&[]);
@@ -79,12 +81,12 @@ actions! {
     /// The `Space` that a generic pointer points into, as 32 bits. `Generic` if there is none.
     SpaceOf => Pure, Fixed(&[W64]);
 
-    Fence(semantics: Semantics) => Other, Fixed(&[]);
+    Fence(semantics: Semantics, fenced: Fenced) => Other, Fixed(&[]);
     /// Waits for the other work-items of the scope.
     Barrier(scope: Scope, fenced: Fenced) => Other, Fixed(&[]);
     Collective(scope: Scope, collective: Collective) => Other, operands::Collective::FORMAT;
 
-    /// Gives four 32-bit parts, whose type depends on the image's format.
+    /// Gives four 32-bit parts, whose type depends on the image's format. A fifth is their shadow.
     ImageRead(sampling: Sampling) => Other, operands::ImageRead::FORMAT;
     ImageWrite => Other, operands::ImageWrite::FORMAT;
     ImageQuery(query: ImageQuery) => Pure, Fixed(&[W32]);
@@ -92,6 +94,17 @@ actions! {
     Printf(index: u32) => Other, List;
     /// Adds the number of work-items that get here to a coverage counter.
     Count(counter: u32) => Counts, Fixed(&[]);
+
+    // The next four are only in a program that was built for their detectors.
+
+    /// Tells the observers of the lanes that do something undefined.
+    Fault(fault: Fault) => Other, operands::Fault::FORMAT;
+    /// Gives the value. Where the test is true its shadow is set, as if it were uninitialised.
+    Poison => Pure, operands::Poison::FORMAT;
+    /// Tells the observers that an asynchronous copy into this address space has begun.
+    CopyStart(scope: Scope, target: Space) => Other, operands::Copy::FORMAT;
+    /// Tells them that the copies with this event have been waited for.
+    CopyEnd(scope: Scope) => Other, Fixed(&[W32]);
 
     // Only the optimiser makes the rest.
 

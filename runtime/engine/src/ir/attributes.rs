@@ -80,11 +80,37 @@ text_enum! {
         Branch,
         Address,
         ImageWrite,
+        Printf,
+        /// A wait for an asynchronous copy.
+        Event,
+    }
+
+    /// Something that OpenCL C leaves undefined. `detect/faults.rs` has the words for each.
+    pub enum Fault {
+        DivisionByZero,
+        DivisionOverflow,
+        Conversion,
+        Beyond24Bits,
+        ReversedClamp,
+        ReversedEdges,
+        MixWeight,
+        NanOperand,
+        HalfDomain,
+        VectorRead,
+        BroadcastId,
+        SignedOverflow,
+        NotFinite,
+        // Those above spoil a result, and matter only if it is used. The rest matter at once.
+        VectorWrite,
+        ArrayIndex,
+        CopyArguments,
+        WaitArguments,
+        NotAnEvent,
     }
 }
 
 text_struct! {
-    /// The memory whose accesses a barrier orders.
+    /// The memory whose accesses a barrier or a fence orders.
     pub struct Fenced {
         pub local: bool,
         pub global: bool,

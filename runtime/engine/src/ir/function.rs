@@ -1,7 +1,7 @@
 //! A function: its instructions, its blocks, and the objects and sites that they refer to.
 
 use super::{Action, Args, Block, Object, ObjectData, Operands, PrintfArg, Site, SiteData};
-use super::{Storage, Value, Width};
+use super::{Flows, Storage, Value, Width};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -68,6 +68,8 @@ pub struct Function {
     pub sites: Vec<SiteData>,
     /// For each `Action::Printf`, the types of the arguments after the format.
     pub printfs: Vec<Vec<PrintfArg>>,
+    /// Empty until `add_shadows` has run.
+    pub flows: Flows,
     leaves: FxHashMap<(Action, Width), Value>,
 }
 
@@ -80,6 +82,7 @@ impl Default for Function {
             objects: Vec::new(),
             sites: vec![SiteData::default()],
             printfs: Vec::new(),
+            flows: Flows::default(),
             leaves: FxHashMap::default(),
         };
         function.leaf(Action::Absent, Width::W32);

@@ -119,6 +119,28 @@ operands! {
         identity: optional Any,
     }
 
+    Fault {
+        /// True in the lanes that are at fault.
+        test: required W32,
+        /// Numbers for the finding's message: signed integers or doubles.
+        first: optional W64,
+        second: optional W64,
+    }
+
+    Poison {
+        value: required Any,
+        test: required W32,
+    }
+
+    /// An asynchronous copy of `count` elements, which are `stride` apart in global memory.
+    Copy {
+        event: required W32,
+        local: required W64,
+        global: required W64,
+        count: required W64,
+        stride: required W64,
+    }
+
     /// An image is the index of its argument. An array's layer is the coordinate after its last
     /// dimension, and a coordinate or a sampler that is not used is zero.
     ImageRead {

@@ -1,5 +1,6 @@
 //! Where an instruction came from, for findings and build errors.
 
+use super::Site;
 use cacl_protocol::Place;
 use std::sync::Arc;
 
@@ -10,6 +11,8 @@ pub struct SiteData {
     pub line: u32,
     pub column: u32,
     pub function: Arc<str>,
+    /// The call that the function was inlined at.
+    pub caller: Option<Site>,
     pub opcode: Option<spirv::Op>,
     /// The instruction's position in its module.
     pub word: u32,
@@ -19,6 +22,7 @@ pub struct SiteData {
 }
 
 impl SiteData {
+    /// The place without its callers.
     pub fn place(&self) -> Place {
         Place {
             file: self.file.as_deref().map(str::to_owned),

@@ -4,6 +4,7 @@
 mod emit;
 mod lifetimes;
 mod objects;
+mod places;
 mod products;
 mod registers;
 mod row_walks;
@@ -48,6 +49,9 @@ impl Lowered {
             function.placed().any(|value| matches!(function[value].action, Action::Sorting(_)));
         let tables = Arc::new(Tables {
             variant,
+            block_sites: places::of_blocks(&function, &loops),
+            loops: places::of_loops(&function, &loops),
+            flows: std::mem::take(&mut function.flows),
             objects: objects.layouts,
             looks_up_addresses: objects.looks_up_addresses,
             untraced: objects.untraced,

@@ -1,5 +1,5 @@
-//! Instruments a function to track uninitialised values, as MemorySanitizer does: each value gets a
-//! shadow, whose set bits mark its uninitialised ones.
+//! Instruments a function to track undefined values, as MemorySanitizer does: each value gets a
+//! shadow, whose set bits mark those that are uninitialised or come from a `Poison`.
 //!
 //! ```text
 //! %a = Load address: %p          %a = Load address: %p
@@ -9,20 +9,24 @@
 //! ```
 //!
 //! Shadows are ordinary instructions, so they run on all lanes at once, and fold away where a value is
-//! sure to be set. `detect/uninitialised.rs` moves them through memory.
+//! sure to be set. `detect/shadows.rs` moves them through memory.
 
 use super::Context;
 use crate::analyse::Dominators;
 use crate::ir::{
-    Action, Block, Collective, Exit, Function, Inst, Op, Op::*, Operands, Scope, Site, Use, Value,
-    Width, operands,
+    Action, Block, Collective, Exit, Flow, Function, Inst, Op, Op::*, Operands, Scope, Sink, Site,
+    Source, Use, Value, Width, operands,
 };
 
-pub fn run(function: &mut Function, _: &mut Context) {
-    let count = function.insts.len();
+pub fn run(function: &mut Function, context: &mut Context) {
+    let (count, tracks_uninitialised) =
+        (function.insts.len(), context.variant().tracks_uninitialised);
+    let flow = |inst| flow_of(function, inst, tracks_uninitialised);
+    function.flows.values = function.insts.iter().map(flow).collect();
     let shadow_of_leaf = |index: usize| {
         let Inst { action, width, .. } = function.insts[index];
-        function.constant(if action == Action::Undef { u64::MAX } else { 0 }, width)
+        let is_set = tracks_uninitialised && matches!(action, Action::Undef | Action::Unset(_));
+        function.constant(if is_set { u64::MAX } else { 0 }, width)
     };
     let shadows = (0..count).map(shadow_of_leaf).collect();
     let mut writer = Writer { function, block: Function::ENTRY, shadows };
@@ -46,6 +50,21 @@ pub fn run(function: &mut Function, _: &mut Context) {
     }
 }
 
+fn flow_of(function: &Function, inst: &Inst, tracks_uninitialised: bool) -> Flow {
+    let here = Some(Source::Site(inst.site));
+    match inst.action {
+        Action::Unset(object) if tracks_uninitialised => Flow {
+            source: Some(Source::Variable(function[object].name.clone())),
+            ..Flow::default()
+        },
+        Action::Load(_) | Action::Atomic(..) | Action::ImageRead(_) => {
+            Flow { source: here, ..Flow::default() }
+        }
+        Action::Poison => Flow { inputs: inst.args.clone(), source: here },
+        _ => Flow { inputs: inst.args.clone(), source: None },
+    }
+}
+
 struct Writer<'a> {
     function: &'a mut Function,
     block: Block,
@@ -66,11 +85,21 @@ impl Writer<'_> {
             Op(op) => self.of_operation(op, &args),
             Math(_) | Offset => self.spread(&args, width),
             Collective(scope, collective) => self.of_collective(value, scope, collective),
+            Poison => {
+                let operands::Poison { value: plain, test } = self.function[value].operands();
+                let all = if width == Width::W64 { self.op(SignExtend, &[test]) } else { test };
+                self.op([Or32, Or64][width as usize], &[self.shadows[plain.index()], all])
+            }
+            ImageRead(_) => self.function.append(self.block, Part(4), &[value], Width::W32),
+            // The only parts so far are the channels of an image read.
+            Part(_) => self.shadows[self.function[value].operand().index()],
             // These results count as initialised.
-            Part(_) | SpaceOf | ImageRead(_) | ImageQuery(_) | Printf(_) => return None,
+            SpaceOf | ImageQuery(_) | Printf(_) => return None,
             // These have no result.
-            Store(_) | Forget(_) | Fence(_) | Barrier(..) | ImageWrite | Count(_) => return None,
-            Absent | Const(_) | Undef | Param(..) | Query(_) | Address(_) | Tag(_) | Batch(_) => {
+            Store(_) | Forget(_) | Fence(..) | Barrier(..) | ImageWrite | Count(_) => return None,
+            Fault(_) | CopyStart(..) | CopyEnd(_) => return None,
+            Absent | Const(_) | Undef | Unset(_) | Param(..) | Query(_) | Address(_) | Tag(_)
+            | Batch(_) => {
                 unreachable!("a leaf is in no block")
             }
             Get(_) | Set(_) | Pattern(_) | Memory(_) | Sorting(_) | Check(_) => {
@@ -89,6 +118,7 @@ impl Writer<'_> {
                 if access.value.is_present() {
                     access.shadow = self.shadows[access.value.index()];
                     self.function[value].args = access.args();
+                    self.add_sink(Sink::Store(inst.site), &[access.value]);
                 }
             }
             Action::ImageRead(_) => {
@@ -100,8 +130,14 @@ impl Writer<'_> {
                 self.check(Use::Address, &[x, y, z], inst.site);
                 self.check(Use::ImageWrite, &[red, green, blue, alpha], inst.site);
             }
+            Action::Printf(_) => self.check(Use::Printf, &inst.args, inst.site),
+            Action::CopyEnd(_) => self.check(Use::Event, &inst.args, inst.site),
             _ => {}
         }
+    }
+
+    fn add_sink(&mut self, sink: Sink, values: &[Value]) {
+        self.function.flows.sinks.entry(sink).or_default().extend(values);
     }
 
     /// The same collective on the shadows, with `or` as its operation.
@@ -181,6 +217,7 @@ impl Writer<'_> {
         if self.function.as_constant(any) != Some(0) {
             let check = self.function.append(self.block, Action::Check(what), &[any], Width::W32);
             self.function[check].site = site;
+            self.add_sink(Sink::Use(site, what), values);
         }
     }
 }

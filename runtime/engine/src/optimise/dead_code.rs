@@ -9,7 +9,7 @@
 //! The load stays, because it may be out of bounds.
 
 use super::Context;
-use crate::ir::{Action, Effect, Function, Value};
+use crate::ir::{Action, Effect, Function, Value, operands};
 
 pub fn run(function: &mut Function, _: &mut Context) {
     remove(function);
@@ -19,6 +19,9 @@ fn is_needed(function: &Function, value: Value) -> bool {
     let inst = &function[value];
     match inst.action {
         Action::Check(_) => function.as_constant(inst.operand()) != Some(0),
+        Action::Fault(_) => {
+            function.as_constant(inst.operands::<operands::Fault>().test) != Some(0)
+        }
         action => !matches!(action.effect(), Effect::Pure | Effect::Pinned),
     }
 }

@@ -47,7 +47,7 @@ pub fn run(function: &mut Function, context: &mut Context) {
                     writer.store(value, access, slices);
                 }
                 Action::Forget(object) if let Some(slices) = slices_of(Some(object)) => {
-                    writer.forget(slices);
+                    writer.forget(object, slices);
                 }
                 _ => {
                     writer.function[block].insts.push(value);
@@ -188,9 +188,9 @@ impl Writer<'_> {
         }
     }
 
-    fn forget(&mut self, slices: &Slices) {
+    fn forget(&mut self, object: Object, slices: &Slices) {
         for (variable, _, bytes) in slices.within(0, u64::MAX).filter(|slice| slice.2 <= 8) {
-            let undefined = self.function.leaf(Action::Undef, width_of(bytes));
+            let undefined = self.function.leaf(Action::Unset(object), width_of(bytes));
             self.set(variable, bytes, undefined);
         }
     }

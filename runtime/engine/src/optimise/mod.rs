@@ -85,7 +85,7 @@ pub fn prepare(function: &mut Function, kernel: &str) {
 /// `Action::Memory` for every access, and an entry block with what is the same for all batches.
 pub fn finish(function: &mut Function, kernel: &str, variant: Variant, variables: &Variables) {
     let mut pipeline = Pipeline { function, kernel, context: Context::new(variant, variables) };
-    if variant.tracks_uninitialised {
+    if variant.has_shadows {
         pipeline.run("add_shadows");
     }
     pipeline.run("specialise");

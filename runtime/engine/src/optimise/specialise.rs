@@ -1,5 +1,5 @@
 //! Specialises a function for its variant: work-item ids become sums of batch values, and what only
-//! earlier passes needed (`Undef`, `Offset`) becomes plain arithmetic.
+//! earlier passes needed (`Undef`, `Offset`, `Poison`) becomes plain arithmetic.
 //!
 //! ```text
 //! Query(GlobalId(0))     →    Add64 (ZeroExtend Batch(ItemDistance(0))), Batch(FirstItem(0))
@@ -7,7 +7,7 @@
 //! ```
 
 use super::Context;
-use crate::ir::{Action, BatchValue, Function, Op, Query, Site, Value, Width};
+use crate::ir::{Action, BatchValue, Function, Op, Query, Site, Value, Width, operands};
 use crate::variant::Variant;
 
 pub fn run(function: &mut Function, context: &mut Context) {
@@ -18,6 +18,15 @@ pub fn run(function: &mut Function, context: &mut Context) {
     for value in replaced.iter_mut().filter(|value| counts[value.index()] > 0) {
         match ids.function[*value].action {
             Action::Undef => *value = ids.function.constant(0, ids.function[*value].width),
+            Action::Unset(_) => {
+                let garbage = u64::from(variant.garbage) * (1 << 32 | 1);
+                *value = ids.function.constant(garbage, ids.function[*value].width)
+            }
+            Action::Poison => {
+                let inst = &mut ids.function[*value];
+                let operands::Poison { value: plain, .. } = inst.operands();
+                inst.rewrite(Action::Op([Op::Copy32, Op::Copy64][inst.width as usize]), &[plain]);
+            }
             Action::Offset => ids.function[*value].action = Action::Op(Op::Add64),
             Action::Query(Query::IsObserved) => {
                 *value = ids.function.constant(variant.observes_accesses.into(), Width::W64)

@@ -33,7 +33,7 @@ pub fn pointer_sources(inst: &Inst) -> Args {
 fn targets(function: &Function, carriers: &[Value]) -> Vec<Target> {
     let initial = function.insts.iter().map(|inst| match inst.action {
         Action::Address(object) => Target::Object(object),
-        Action::Undef => Target::NotYetKnown,
+        Action::Undef | Action::Unset(_) => Target::NotYetKnown,
         _ => Target::Unknown,
     });
     let mut targets: Vec<Target> = initial.collect();

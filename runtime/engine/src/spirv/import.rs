@@ -22,7 +22,7 @@ impl Import {
     pub fn named(symbol: &str) -> Option<Import> {
         let (name, params) = split_mangled(symbol).unwrap_or((symbol, ""));
         let fence = |acquires, releases| {
-            Import::Fence(Semantics { acquires, releases, scope: MemoryScope::WorkGroup })
+            Import::Fence(Semantics { acquires, releases, scope: MemoryScope::Device })
         };
         Some(match name {
             "mem_fence" => fence(true, true),

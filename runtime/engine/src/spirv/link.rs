@@ -5,6 +5,7 @@ use super::import::Import;
 use super::read::{EntryPoint, Function, Index};
 use super::types::Type;
 use super::{Id, Module, Result, limits};
+use cacl_protocol::Kinds;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{LinkageType, Op, StorageClass};
 use std::cell::{Cell, RefCell};
@@ -27,6 +28,8 @@ pub struct Linker<'m> {
     pub variables: Vec<Symbol>,
     pub variable_indices: FxHashMap<Symbol, u32>,
     pub coverage: Coverage,
+    /// The kinds of finding to add checks for.
+    pub detect: Kinds,
     /// The types laid out so far. That waits for first use, as an array's length may need
     /// evaluating.
     pub types: RefCell<FxHashMap<Symbol, Rc<Type>>>,

@@ -24,7 +24,7 @@ mod types;
 pub use read::Module;
 
 use crate::variables::Variable;
-use crate::{BuildError, Signature, ir};
+use crate::{BuildError, BuildOptions, Signature, ir};
 use cacl_protocol::Counter;
 
 type Result<T> = std::result::Result<T, BuildError>;
@@ -36,9 +36,10 @@ pub(crate) struct Linked {
     pub counters: Vec<Counter>,
 }
 
-pub(crate) fn translate(modules: &[Module], coverage: bool) -> Result<Linked> {
+pub(crate) fn translate(modules: &[Module], options: &BuildOptions) -> Result<Linked> {
     let mut linker = link::Linker::link(modules)?;
-    if coverage {
+    linker.detect = options.detect;
+    if options.coverage {
         linker.coverage = coverage::Coverage::plan(modules);
     }
     let variables = translate::variables(&linker)?;

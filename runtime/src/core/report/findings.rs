@@ -158,7 +158,11 @@ impl Findings {
             locator.locate(&mut finding, &texts, &hints);
         }
         // If this process cannot read the project's files, the tool does the same from the text.
-        if finding.places().flat_map(|place| &place.file).any(|file| Path::new(file).is_relative())
+        if finding
+            .places()
+            .flat_map(cacl_protocol::Place::chain)
+            .flat_map(|place| &place.file)
+            .any(|file| Path::new(file).is_relative())
         {
             channel.sources(&executable.texts);
         }

@@ -12,6 +12,7 @@ use spirv::{FPFastMathMode, Op, Scope};
 /// The words between an instruction's name and its first operand.
 struct Flags {
     fast_math: FastMath,
+    must_not_wrap: bool,
     is_in_bounds: bool,
     is_volatile: bool,
     is_atomic: bool,
@@ -121,7 +122,8 @@ impl<'a> Parser<'a> {
         }
         if let Some(op) = binary_named(name) {
             let [left, right] = self.pair()?;
-            return Ok(Operation::Binary { op, left, right, fast_math: flags.fast_math });
+            let Flags { fast_math, must_not_wrap, .. } = *flags;
+            return Ok(Operation::Binary { op, left, right, fast_math, must_not_wrap });
         }
         if let Some(cast) = cast_named(name) {
             let value = self.operand()?;
@@ -167,11 +169,17 @@ impl<'a> Parser<'a> {
 
     fn flags(&mut self) -> Flags {
         let fast_math = FastMath { mode: FPFastMathMode::empty(), may_contract: false };
-        let mut flags =
-            Flags { fast_math, is_in_bounds: false, is_volatile: false, is_atomic: false };
+        let mut flags = Flags {
+            fast_math,
+            must_not_wrap: false,
+            is_in_bounds: false,
+            is_volatile: false,
+            is_atomic: false,
+        };
         while let Token::Word(word) = self.token {
             match word {
                 "inbounds" => flags.is_in_bounds = true,
+                "nsw" => flags.must_not_wrap = true,
                 "volatile" => flags.is_volatile = true,
                 "atomic" => flags.is_atomic = true,
                 "nnan" => flags.fast_math.mode |= FPFastMathMode::NOT_NAN,
@@ -182,8 +190,8 @@ impl<'a> Parser<'a> {
                 "fast" => {
                     flags.fast_math = FastMath { mode: FPFastMathMode::FAST, may_contract: true }
                 }
-                "nuw" | "nsw" | "nusw" | "exact" | "disjoint" | "nneg" | "samesign" | "afn"
-                | "reassoc" | "weak" => {}
+                "nuw" | "nusw" | "exact" | "disjoint" | "nneg" | "samesign" | "afn" | "reassoc"
+                | "weak" => {}
                 // Such as `inrange(-24, 0)`.
                 "inrange" => {
                     while self.token != Token::Mark(')') && !self.is_at_line_end() {

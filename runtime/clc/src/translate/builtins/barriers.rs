@@ -2,7 +2,7 @@
 
 use super::Call;
 use crate::llvm::MemoryOrder;
-use crate::translate::Translator;
+use crate::translate::{Consumer, Translator};
 use crate::writer::Value;
 use spirv::{MemorySemantics as Semantics, Op, Scope};
 
@@ -51,18 +51,21 @@ impl Translator<'_> {
         self.out.effect(Op::ControlBarrier, &[execution.id, memory.id, semantics.id])
     }
 
+    /// The fences of OpenCL 1.x have the scope of a work-group, but programs use them to publish
+    /// data to other groups. On our own device they do.
     pub(super) fn mem_fence(&mut self, call: &Call, order: MemoryOrder) -> Value {
-        let order = self.out.int(order as u32);
-        self.memory_barrier(call.arguments[0], order, None)
+        let scope = if self.consumer == Consumer::Cacl { Scope::Device } else { Scope::Workgroup };
+        let (order, scope) = (self.out.int(order as u32), self.out.int(scope as u32));
+        self.memory_barrier(call.arguments[0], order, scope)
     }
 
     pub(super) fn item_fence(&mut self, call: &Call) -> Value {
-        self.memory_barrier(call.arguments[0], call.arguments[1], call.arguments.get(2))
+        let scope = self.scope(call.arguments.get(2), Scope::Workgroup);
+        self.memory_barrier(call.arguments[0], call.arguments[1], scope)
     }
 
-    fn memory_barrier(&mut self, flags: Value, order: Value, scope: Option<&Value>) -> Value {
-        let (scope, semantics) =
-            (self.scope(scope, Scope::Workgroup), self.fence_semantics(flags, order));
+    fn memory_barrier(&mut self, flags: Value, order: Value, scope: Value) -> Value {
+        let semantics = self.fence_semantics(flags, order);
         self.out.effect(Op::MemoryBarrier, &[scope.id, semantics.id])
     }
 }

@@ -86,6 +86,17 @@ impl Mask {
         }
     }
 
+    /// As `each`, but a whole chunk is a plain loop, which the compiler can unroll or vectorise.
+    #[inline(always)]
+    pub fn each_unrolled(&self, mut visit: impl FnMut(usize)) {
+        for chunk in Bits(self.chunks).map(|chunk| chunk % MAX_CHUNKS) {
+            match self.word(chunk) {
+                FULL => (0..CHUNK).for_each(|bit| visit(chunk * CHUNK + bit)),
+                word => Bits(word).for_each(|bit| visit(chunk * CHUNK + bit % CHUNK)),
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn lanes(self) -> impl Iterator<Item = usize> {
         Bits(self.chunks)

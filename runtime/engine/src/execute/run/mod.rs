@@ -4,7 +4,9 @@ mod bind;
 mod inputs;
 mod pool;
 mod schedule;
+mod shuffled;
 mod spinning;
+mod stalls;
 mod worker;
 
 pub use worker::Runnable;

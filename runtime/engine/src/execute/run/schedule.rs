@@ -3,7 +3,7 @@
 //! barrier has nothing to wait for.
 
 use super::bind::{BoundStep, run_steps};
-use super::spinning;
+use super::{shuffled, spinning, stalls};
 use crate::code::{Block, Edge, Exit};
 use crate::execute::batch::mask::Mask;
 use crate::execute::observer::Observers;
@@ -11,15 +11,92 @@ use crate::execute::primitives::vector::Vector;
 use crate::execute::state::Machine;
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
+use std::sync::atomic::Ordering::Relaxed;
 
 const NOWHERE: u32 = u32::MAX;
 
-/// Runs `machine.mask` from the block after the prologue to the end, and leaves it empty.
-pub fn batch_fn(
-    simd: Simd,
-) -> unsafe fn(&mut Machine<'_>, &mut Observers<'_>, &[Block<BoundStep>]) {
-    for_simd!(simd, fn[][](machine: &mut Machine<'_>, observers: &mut Observers<'_>, blocks: &[Block<BoundStep>])
-        = with_vector!(LEVEL, run_batch(machine, observers, blocks)))
+/// How many blocks lanes that take turns may run in one, so that a spin loop lets the others in.
+const BLOCKS_PER_TURN: u32 = 4096;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub block: u32,
+    pub step: usize,
+}
+
+impl Position {
+    /// The first step after the prologue.
+    pub const START: Position = Position { block: 1, step: 0 };
+}
+
+pub type RunFn = unsafe fn(
+    &mut Machine<'_>,
+    &mut Observers<'_>,
+    &[Block<BoundStep>],
+    Position,
+) -> Option<Position>;
+
+/// Runs `machine.mask` from a position to the end, and leaves it empty. With `takes_turns` it may
+/// instead give the position to go on from: a step that the whole group takes together, or the end
+/// of its turn.
+pub fn run_fn(simd: Simd, takes_turns: bool) -> RunFn {
+    if takes_turns {
+        return for_simd!(simd, fn[][](machine: &mut Machine<'_>, observers: &mut Observers<'_>, blocks: &[Block<BoundStep>], start: Position) -> Option<Position>
+            = with_vector!(LEVEL, run_turn(machine, observers, blocks, start)));
+    }
+    for_simd!(simd, fn[][](machine: &mut Machine<'_>, observers: &mut Observers<'_>, blocks: &[Block<BoundStep>], start: Position) -> Option<Position>
+        = with_vector!(LEVEL, run_to_end(machine, observers, blocks, start)))
+}
+
+#[inline(always)]
+unsafe fn run_to_end<V: Vector>(
+    machine: &mut Machine,
+    observers: &mut Observers,
+    blocks: &[Block<BoundStep>],
+    start: Position,
+) -> Option<Position> {
+    let (mut current, mut leaving, stop) = (start.block, Mask::default(), machine.job.launch.stop);
+    loop {
+        if stop.load(Relaxed) {
+            stalls::sample(machine, current)?;
+        }
+        let block = &blocks[current as usize];
+        // SAFETY: the caller vouches for the machine and the CPU.
+        unsafe {
+            run_steps(machine, observers, &block.steps);
+            current = next_block::<V>(machine, observers, block, &mut leaving)?;
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn run_turn<V: Vector>(
+    machine: &mut Machine,
+    observers: &mut Observers,
+    blocks: &[Block<BoundStep>],
+    mut at: Position,
+) -> Option<Position> {
+    let mut leaving = Mask::default();
+    for _ in 0..BLOCKS_PER_TURN {
+        if machine.job.launch.stop.load(Relaxed) {
+            stalls::sample(machine, at.block)?;
+        }
+        let block = &blocks[at.block as usize];
+        let shared = block.steps[at.step..].iter().position(shuffled::is_for_whole_group);
+        let end = shared.map_or(block.steps.len(), |distance| at.step + distance);
+        // SAFETY: the caller vouches for the machine and the CPU.
+        unsafe {
+            run_steps(machine, observers, &block.steps[at.step..end]);
+            if shared.is_some() {
+                return Some(Position { step: end, ..at });
+            }
+            at = Position {
+                block: next_block::<V>(machine, observers, block, &mut leaving)?,
+                step: 0,
+            };
+        }
+    }
+    Some(at)
 }
 
 /// Gives the block that the active lanes go on at, unless they are suspended or an observer ends them.
@@ -54,68 +131,61 @@ unsafe fn run_moves(file: *mut u8, moves: &[BoundStep], mask: &Mask) {
     }
 }
 
+/// Takes the block's exit, and gives the earliest block that then has lanes. They become the active
+/// ones. `leaving` is an empty mask to work in.
 #[inline(always)]
-unsafe fn run_batch<V: Vector>(
+unsafe fn next_block<V: Vector>(
     machine: &mut Machine,
     observers: &mut Observers,
-    blocks: &[Block<BoundStep>],
-) {
-    let (mut current, mut leaving) = (1, Mask::default());
-    loop {
-        let block = &blocks[current as usize];
-        // SAFETY: the caller vouches for the machine and the CPU.
-        unsafe {
-            run_steps(machine, observers, &block.steps);
-            current = match &block.exit {
-                Exit::Jump(target) => *target,
-                Exit::Loop { header, may_spin } => {
-                    repeat_loop(machine, observers, *header, *may_spin)
-                }
-                Exit::Return => {
-                    machine.mask.clear();
-                    NOWHERE
-                }
-                Exit::Compare(test, targets) => {
-                    let a = machine.read_uniform(test.inputs[0]) ^ test.sign;
-                    let b = machine.read_uniform(test.inputs[1]) ^ test.sign;
-                    if (test.passes_if_less && a < b) || (test.passes_if_equal && a == b) {
-                        targets[0]
-                    } else {
-                        // Keeps this a branch, which the CPU can predict, and not a select.
-                        std::hint::black_box(());
-                        targets[1]
-                    }
-                }
-                Exit::Branch(test, edges) => {
-                    let edge = match test.is_uniform() {
-                        true if machine.read_uniform(test.offset) as i32 >= 0 => {
-                            std::hint::black_box(());
-                            &edges[1]
-                        }
-                        true => &edges[0],
-                        false => diverge::<V>(machine, test.offset, edges, &mut leaving),
-                    };
-                    run_moves(machine.file, &edge.moves, &machine.mask);
-                    edge.target
-                }
-            };
-        }
-        let Machine { waiting, mask, .. } = machine;
-        match waiting.blocks.last() {
-            Some(&earliest) if earliest <= current => {
-                waiting.blocks.pop();
-                if current != earliest && current != NOWHERE {
-                    waiting.add(current, mask);
-                }
-                mask.take(&mut waiting.masks[earliest as usize]);
-                current = earliest;
+    block: &Block<BoundStep>,
+    leaving: &mut Mask,
+) -> Option<u32> {
+    // SAFETY: the caller vouches for the machine and the CPU.
+    let target = unsafe {
+        match &block.exit {
+            Exit::Jump(target) => *target,
+            Exit::Loop { header, may_spin } => repeat_loop(machine, observers, *header, *may_spin),
+            Exit::Return => {
+                machine.mask.clear();
+                NOWHERE
             }
-            None if current == NOWHERE => match spinning::resume(machine) {
-                Some(block) => current = block,
-                None => return,
-            },
-            _ => {}
+            Exit::Compare(test, targets) => {
+                let a = machine.read_uniform(test.inputs[0]) ^ test.sign;
+                let b = machine.read_uniform(test.inputs[1]) ^ test.sign;
+                if (test.passes_if_less && a < b) || (test.passes_if_equal && a == b) {
+                    targets[0]
+                } else {
+                    // Keeps this a branch, which the CPU can predict, and not a select.
+                    std::hint::black_box(());
+                    targets[1]
+                }
+            }
+            Exit::Branch(test, edges) => {
+                let edge = match test.is_uniform() {
+                    true if machine.read_uniform(test.offset) as i32 >= 0 => {
+                        std::hint::black_box(());
+                        &edges[1]
+                    }
+                    true => &edges[0],
+                    false => diverge::<V>(machine, test.offset, edges, leaving),
+                };
+                run_moves(machine.file, &edge.moves, &machine.mask);
+                edge.target
+            }
         }
+    };
+    let Machine { waiting, mask, .. } = machine;
+    match waiting.blocks.last() {
+        Some(&earliest) if earliest <= target => {
+            waiting.blocks.pop();
+            if target != earliest && target != NOWHERE {
+                waiting.add(target, mask);
+            }
+            mask.take(&mut waiting.masks[earliest as usize]);
+            Some(earliest)
+        }
+        None if target == NOWHERE => spinning::resume(machine),
+        _ => Some(target),
     }
 }
 

@@ -1,7 +1,9 @@
 //! Shares the batches of one plan among threads, and sets each thread up to run them.
 
 use super::bind::{BoundStep, bind, run_steps};
-use super::{inputs, pool, schedule};
+use super::schedule::{self, Position};
+use super::shuffled::Shuffled;
+use super::{inputs, pool};
 use crate::code::{Block, Code, RegisterFile, Tables};
 use crate::execute::batch::Lanes;
 use crate::execute::observer::Observers;
@@ -89,24 +91,54 @@ impl Runnable {
         let mut machine = Machine::new(job, lanes, file.start(), regions, self.blocks.len());
         observers.iter_mut().try_for_each(|observer| observer.start(&machine))?;
         let moving_inputs = inputs::fill_all(&mut machine);
-        let run_batch = schedule::batch_fn(job.simd);
-        // SAFETY: the machine is set up for this code, and the caller vouches for the memory.
-        unsafe {
-            run_steps(&mut machine, observers, &self.blocks[0].steps);
-            while let Some(claimed) = batches.claim() {
-                let mut start = job.plan.start_of(claimed.start);
-                for batch in claimed {
-                    machine.start_batch(batch, start);
-                    for &(input, register) in &moving_inputs {
-                        machine.write(Some(register), 0, inputs::value_of(&machine, input, 0));
-                    }
-                    observers.iter_mut().for_each(|observer| observer.start_batch(&mut machine));
-                    run_batch(&mut machine, observers, &self.blocks);
-                    job.plan.advance(&mut start);
+        let run = schedule::run_fn(job.simd, false);
+        let new_shuffled = |seed| Shuffled::new(seed, &machine, self.blocks.len());
+        let mut shuffled = job.launch.schedule.map(new_shuffled).transpose()?;
+        // `start` is the batch's first group. `None` if the launch was stopped.
+        let run_batch = |machine: &mut Machine,
+                         observers: &mut Observers,
+                         shuffled: Option<&mut Shuffled>,
+                         batch,
+                         start| {
+            machine.start_batch(batch, start);
+            for &(input, register) in &moving_inputs {
+                machine.write(Some(register), 0, inputs::value_of(machine, input, 0));
+            }
+            observers.iter_mut().for_each(|observer| observer.start_batch(machine));
+            // SAFETY: the machine is set up for this code, and the caller vouches for the memory.
+            unsafe {
+                match shuffled {
+                    Some(shuffled) => shuffled.run_group(machine, observers, &self.blocks),
+                    None => drop(run(machine, observers, &self.blocks, Position::START)),
                 }
             }
-            tallies.publish();
-        }
+            (!machine.reports.has_stalled())
+                .then(|| observers.iter_mut().for_each(|observer| observer.end_batch(machine)))
+        };
+        // SAFETY: as above.
+        unsafe { run_steps(&mut machine, observers, &self.blocks[0].steps) };
+        match &mut shuffled {
+            Some(shuffled) => {
+                (0..).zip(shuffled.order(batches.count)).try_for_each(|(turn, batch)| {
+                    run_batch(
+                        &mut machine,
+                        observers,
+                        Some(shuffled),
+                        turn,
+                        job.plan.start_of(batch),
+                    )
+                })
+            }
+            None => std::iter::from_fn(|| batches.claim()).try_for_each(|mut claimed| {
+                let mut start = job.plan.start_of(claimed.start);
+                claimed.try_for_each(|batch| {
+                    run_batch(&mut machine, observers, None, batch, start)
+                        .map(|()| job.plan.advance(&mut start))
+                })
+            }),
+        };
+        // SAFETY: the caller vouches for the memory.
+        unsafe { tallies.publish() };
         observers.iter_mut().try_for_each(|observer| observer.finish())?;
         Ok(machine.reports)
     }

@@ -34,7 +34,7 @@ impl<'a> Job<'a> {
 
     pub fn image(&self, argument: usize) -> Option<&'a Image> {
         match self.launch.arguments.get(argument) {
-            Some(Argument::Image(image)) => Some(image),
+            Some(Argument::Image(image, _)) => Some(image),
             _ => None,
         }
     }

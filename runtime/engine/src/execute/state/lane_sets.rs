@@ -59,3 +59,16 @@ impl Permutation {
         if self.is_sorted { self.sources[lane].into() } else { lane }
     }
 }
+
+/// What the lanes have done since their launch was told to stop.
+pub struct Sample {
+    /// How many more blocks to run.
+    pub left: u32,
+    /// The earliest and the latest block so far.
+    pub earliest: u32,
+    pub latest: u32,
+    /// The first block, with its lanes and a copy of the register file.
+    pub start: (u32, Mask, Vec<u8>),
+    /// The lanes came back to that very state, so only a change in memory can get them out.
+    pub has_recurred: bool,
+}

@@ -1,12 +1,13 @@
 //! The machine: one thread's registers, lanes and memory, and the ways to reach them.
 
 use super::job::Job;
-use super::lane_sets::{Permutation, Spinners, Waiting};
+use super::lane_sets::{Permutation, Sample, Spinners, Waiting};
 use super::region::Region;
 use super::regions::Regions;
 use super::reports::{FindingKey, Phase, Reports};
 use crate::code::{MemoryStep, Reg, Scope, Site, Target};
 use crate::execute::batch::{Lanes, Mask};
+use cacl_builtins::lanes::{Bits, CHUNK};
 use cacl_protocol::{Finding, Kind, WorkItem};
 use std::ops::Range;
 
@@ -24,6 +25,8 @@ pub struct Machine<'a> {
     pub waiting: Waiting,
     pub spinners: Spinners,
     pub permutation: Permutation,
+    /// Present once the launch has been told to stop.
+    pub sample: Option<Box<Sample>>,
     pub patterns_made: u64,
     pub regions: Regions,
     pub lanes: &'a Lanes,
@@ -50,6 +53,7 @@ impl<'a> Machine<'a> {
             waiting: Waiting::new(blocks),
             spinners: Spinners::default(),
             permutation: Permutation::default(),
+            sample: None,
             patterns_made: 0,
             regions,
             lanes,
@@ -123,6 +127,33 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Sets these lanes of a register to zero.
+    pub fn zero(&mut self, register: Reg, lanes: &Mask) {
+        let words = self.pointer::<u32>(register.offset);
+        match register.stride {
+            // SAFETY: the register has a word for each lane.
+            4 => lanes.each_unrolled(|lane| unsafe { words.add(lane).write(0) }),
+            _ => lanes.each(|lane| self.write(Some(register), lane, 0)),
+        }
+    }
+
+    /// The active lanes in which a boolean register is true. It is quick where there are none.
+    pub fn lanes_where(&self, test: Reg) -> Mask {
+        if test.is_uniform() {
+            return if self.read(test, 0) as u32 != 0 { self.mask } else { Mask::default() };
+        }
+        let mut found = Mask::default();
+        for chunk in Bits(self.mask.chunks) {
+            // SAFETY: a boolean is a register of 32 bits, which holds the batch's chunks.
+            let words = unsafe { &*self.pointer::<[u32; CHUNK]>(test.offset).add(chunk) };
+            if words.iter().fold(0, |any, word| any | word) != 0 {
+                let bits = (0..CHUNK).fold(0, |bits, at| bits | u32::from(words[at] != 0) << at);
+                found.set_word(chunk, bits & self.mask.word(chunk));
+            }
+        }
+        found
+    }
+
     /// A varying register, or a pattern, as a pointer to what it holds.
     #[inline(always)]
     pub fn pointer<T>(&self, offset: u32) -> *mut T {
@@ -194,13 +225,18 @@ impl<'a> Machine<'a> {
             finding.count += u64::from(counts);
             return;
         }
+        let described = describe(self);
         let finding = Finding {
             kernel: Some(self.job.signature.name.clone()),
-            place: Some(self.job.tables.site(key.site).place()),
-            work_item: Some(self.work_item(lane)),
-            ..describe(self)
+            place: Some(self.job.tables.place(key.site)),
+            work_item: described.work_item.or(Some(self.work_item(lane))),
+            ..described
         };
         self.reports.findings.insert(key, finding);
+    }
+
+    pub fn has_reported(&self, key: FindingKey) -> bool {
+        self.reports.findings.contains_key(&key)
     }
 
     pub fn report_plainly(&mut self, kind: Kind, site: Site, lane: usize, message: &str) {

@@ -10,10 +10,10 @@ mod tallies;
 mod wording;
 
 pub use job::Job;
-pub use lane_sets::Permutation;
+pub use lane_sets::{Permutation, Sample, Spinners, Waiting};
 pub use machine::Machine;
 pub use region::Region;
 pub use regions::Regions;
-pub use reports::{FindingKey, Reports};
+pub use reports::{FindingKey, Reports, Stall};
 pub use tallies::Tallies;
-pub use wording::{describe_access, report_refused_access};
+pub use wording::{describe_access, describe_region, report_refused_access};

@@ -169,7 +169,7 @@ impl OwnMemory<'_> {
             )));
         }
         let half = self.size.next_multiple_of(self.align) as usize;
-        let has_shadow = self.job.tables.variant.tracks_uninitialised;
+        let has_shadow = self.job.tables.variant.has_shadows;
         let memory = Zeroed::new(if has_shadow { 2 * half } else { half }, self.align as usize)?;
         for region in regions.iter_mut().filter(|region| !region.is_shared) {
             region.start = memory.start().wrapping_add(region.start.addr());

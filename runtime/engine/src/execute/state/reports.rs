@@ -1,8 +1,8 @@
-//! What a thread collects while it runs: findings and printed text.
+//! What a thread collects while it runs: findings, printed text, and where it was stopped.
 
 use crate::code::Site;
 use crate::launch::Outcome;
-use cacl_protocol::{Finding, Kind};
+use cacl_protocol::{Finding, Kind, Note, Place, WorkItem};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 
@@ -33,6 +33,16 @@ pub struct Reports {
     pub(super) findings: FxHashMap<FindingKey, Finding>,
     printed: Vec<(Phase, usize, Vec<u8>)>,
     pub phase: Phase,
+    stalls: Vec<Stall>,
+}
+
+/// Work-items that were doing the same thing at one place when their launch was stopped.
+pub struct Stall {
+    pub place: Option<Place>,
+    /// Continues "3 work-items".
+    pub activity: &'static str,
+    pub count: u64,
+    pub first: WorkItem,
 }
 
 impl Reports {
@@ -40,9 +50,22 @@ impl Reports {
         self.printed.push((self.phase, lane, text));
     }
 
+    pub fn add_stall(&mut self, new: Stall) {
+        let is_same = |old: &&mut Stall| (&old.place, old.activity) == (&new.place, new.activity);
+        match self.stalls.iter_mut().find(is_same) {
+            Some(old) => old.count += new.count,
+            None => self.stalls.push(new),
+        }
+    }
+
+    pub fn has_stalled(&self) -> bool {
+        !self.stalls.is_empty()
+    }
+
     /// Of two findings at a site the one with the lower work-item stays, whichever thread had it.
     pub fn merged(mut self, other: Reports) -> Reports {
         self.printed.extend(other.printed);
+        other.stalls.into_iter().for_each(|stall| self.add_stall(stall));
         for (key, mut new) in other.findings {
             match self.findings.entry(key) {
                 Entry::Vacant(slot) => drop(slot.insert(new)),
@@ -64,6 +87,13 @@ impl Reports {
     pub fn add_to(mut self, outcome: &mut Outcome) {
         self.printed.sort_by_key(|&(phase, lane, _)| (phase, lane));
         self.printed.iter().for_each(|(.., text)| outcome.printed.extend(text));
+        outcome.stalls.extend(self.stalls.into_iter().map(
+            |Stall { place, activity, count, first }| {
+                let message =
+                    format!("{count} work-item{} {activity}", if count == 1 { "" } else { "s" });
+                Note { message, place, work_item: Some(first) }
+            },
+        ));
         let mut findings: Vec<_> = self.findings.into_iter().collect();
         findings.sort_by_key(|&(key, _)| key);
         let known = outcome.findings.iter().enumerate();

@@ -36,6 +36,14 @@ fn name_of(machine: &Machine, number: usize) -> (&'static str, Option<String>) {
     (noun, Some(object.name.to_string()).filter(|name| !name.is_empty()))
 }
 
+/// Such as "argument `in`".
+pub fn describe_region(machine: &Machine, number: usize) -> String {
+    match name_of(machine, number) {
+        (noun, Some(name)) => format!("{noun} `{name}`"),
+        (noun, None) => noun.into(),
+    }
+}
+
 /// Describes the source's whole access, of which the step may be one scalar. `fault` ends the
 /// message.
 pub fn describe_access(
@@ -53,9 +61,8 @@ pub fn describe_access(
     };
     let start = machine.regions.all[number].shift + u64::from(step.op.access.part);
     let offset = offset.wrapping_sub(start) as i64;
-    let (noun, object) = name_of(machine, number);
-    let name = object.as_ref().map(|name| format!(" `{name}`")).unwrap_or_default();
-    let message = format!("{what} at offset {offset} of {noun}{name}{fault}");
+    let (region, (_, object)) = (describe_region(machine, number), name_of(machine, number));
+    let message = format!("{what} at offset {offset} of {region}{fault}");
     Finding { object, offset: Some(offset), size: Some(size), ..Finding::new(kind, message) }
 }
 

@@ -14,9 +14,9 @@ pub unsafe fn run_call(machine: &mut Machine, observers: &mut Observers, call: &
             collectives::barrier(machine, site, scope);
             observers.iter_mut().for_each(|observer| observer.barrier(machine, scope, fenced));
         }
-        Call::Fence(semantics) => {
+        Call::Fence(semantics, fenced) => {
             atomic::fence(Ordering::SeqCst);
-            observers.iter_mut().for_each(|observer| observer.fence(machine, semantics));
+            observers.iter_mut().for_each(|observer| observer.fence(machine, semantics, fenced));
         }
         Call::Collective(ref step) => collectives::collective(machine, step),
         // SAFETY: as the caller promises.
@@ -38,10 +38,19 @@ pub unsafe fn run_call(machine: &mut Machine, observers: &mut Observers, call: &
         Call::Forget(object) => {
             observers.iter_mut().for_each(|observer| observer.forget(machine, object as usize))
         }
-        Call::Check { site, what, is_uninitialised } => machine.active().each(|lane| {
-            if machine.read(is_uninitialised, lane) != 0 {
-                observers.iter_mut().for_each(|it| it.uninitialised_use(machine, lane, site, what));
-            }
+        Call::Check { site, what, is_undefined } => {
+            machine.lanes_where(is_undefined).each(|lane| {
+                observers.iter_mut().for_each(|it| it.undefined_use(machine, lane, site, what));
+            })
+        }
+        Call::Fault(ref step) => machine.lanes_where(step.test).each(|lane| {
+            observers.iter_mut().for_each(|observer| observer.fault(machine, lane, step));
         }),
+        Call::CopyStart(ref step) => {
+            observers.iter_mut().for_each(|observer| observer.start_copy(machine, step))
+        }
+        Call::CopyEnd { scope, event } => {
+            observers.iter_mut().for_each(|observer| observer.end_copy(machine, scope, event))
+        }
     }
 }

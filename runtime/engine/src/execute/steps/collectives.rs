@@ -42,7 +42,11 @@ fn check_convergence(machine: &mut Machine, site: Site, scope: Scope, what: &str
 
 pub fn collective(machine: &mut Machine, step: &CollectiveStep) {
     let CollectiveStep { site, scope, collective, value, source, identity, out } = *step;
-    check_convergence(machine, site, scope, "collective function");
+    let what = match machine.job.tables.site(site).opcode {
+        Some(spirv::Op::GroupAsyncCopy) => "asynchronous copy",
+        _ => "collective function",
+    };
+    check_convergence(machine, site, scope, what);
     let mask = machine.active();
     for team in machine.teams(scope) {
         let members = team.clone().filter(|&lane| mask.has(lane));

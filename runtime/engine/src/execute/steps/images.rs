@@ -1,7 +1,7 @@
 //! Image reads, writes and queries, a chunk at a time.
 
 use crate::code::{ImageOperation, ImageQuery, ImageStep, Reg, Sampling};
-use crate::execute::observer::{Observers, TexelAccess};
+use crate::execute::observer::{Observers, TexelAccesses, TexelVisitor};
 use crate::execute::state::{FindingKey, Machine};
 use cacl_builtins::image::Image;
 use cacl_builtins::lanes::{Bits, CHUNK};
@@ -93,38 +93,62 @@ unsafe fn run_part(
         }
     }
 
-    let Some(image) = image else { return };
-    let writes = matches!(step.operation, ImageOperation::Write { .. });
-    let access = |bit: usize| TexelAccess {
-        site: step.site,
-        lane: chunk * CHUNK + bit,
-        image,
-        argument,
-        at: at.map(|axis| axis[bit].cast_signed()),
-        writes,
-    };
-    Bits(outside).for_each(|bit| report_outside(machine, step, &access(bit)));
-    let is_exact =
-        writes || matches!(step.operation, ImageOperation::Read { sampling: Sampling::None, .. });
-    if machine.job.tables.variant.observes_accesses && is_exact {
-        for bit in Bits(lanes & !outside) {
-            observers.iter_mut().for_each(|observer| observer.texel(machine, &access(bit)));
-        }
+    if step.shadow_output.is_some() {
+        Bits(lanes).for_each(|bit| machine.write(step.shadow_output, chunk * CHUNK + bit, 0));
     }
+
+    let Some(image) = image else { return };
+    let position = |bit: usize| at.map(|axis| axis[bit].cast_signed());
+    for bit in Bits(outside) {
+        report_outside(machine, step, chunk * CHUNK + bit, (argument, image), position(bit));
+    }
+    let sampler = match step.operation {
+        _ if !machine.job.tables.variant.observes_accesses => return,
+        ImageOperation::Query(_) => return,
+        ImageOperation::Read { sampling: Sampling::None, .. } | ImageOperation::Write { .. } => {
+            None
+        }
+        ImageOperation::Read { sampling, sampler } => {
+            Some((machine.read(sampler, first) as u32, sampling))
+        }
+    };
+    let texels = |visit: &mut TexelVisitor| {
+        let mut visit = |bit: usize, texel| visit(chunk * CHUNK + bit, texel);
+        match sampler {
+            None => Bits(lanes & !outside).for_each(|bit| visit(bit, position(bit))),
+            Some((sampler, sampling)) => image.each_sampled(
+                sampler,
+                sampling == Sampling::Float,
+                at,
+                lanes & !outside,
+                &mut visit,
+            ),
+        }
+    };
+    let writes = matches!(step.operation, ImageOperation::Write { .. });
+    let ImageStep { site, shadow_output, .. } = *step;
+    let accesses = TexelAccesses { site, image, argument, writes, shadow_output, texels: &texels };
+    observers.iter_mut().for_each(|observer| observer.texels(machine, &accesses));
 }
 
 #[cold]
-fn report_outside(machine: &mut Machine, step: &ImageStep, access: &TexelAccess) {
-    machine.report(FindingKey::new(Kind::OutOfBounds, step.site), access.lane, true, |machine| {
-        let [x, y, z] = access.at.map(|bits| match step.operation {
+fn report_outside(
+    machine: &mut Machine,
+    step: &ImageStep,
+    lane: usize,
+    (argument, image): (usize, &Image),
+    at: [i32; 3],
+) {
+    machine.report(FindingKey::new(Kind::OutOfBounds, step.site), lane, true, |machine| {
+        let [x, y, z] = at.map(|bits| match step.operation {
             ImageOperation::Read { sampling: Sampling::Float, .. } => {
                 f32::from_bits(bits.cast_unsigned()).to_string()
             }
             _ => bits.to_string(),
         });
-        let verb = if access.writes { "write" } else { "read" };
-        let name = machine.job.argument_name(access.argument);
-        let Image { width, height, depth, layers, .. } = access.image;
+        let verb = if matches!(step.operation, ImageOperation::Write { .. }) { "write" } else { "read" };
+        let name = machine.job.argument_name(argument);
+        let Image { width, height, depth, layers, .. } = image;
         let layers = if *layers > 1 { format!(" in {layers} layers") } else { String::new() };
         let message = format!(
             "{verb} at ({x}, {y}, {z}) of image `{name}`, which is {width} x {height} x {depth}{layers}"

@@ -35,7 +35,7 @@ impl Emitter<'_> {
         });
         // With shadows, a load is its own value, and its second part is the shadow.
         let (outputs, shadow_output) = match self.outputs(value) {
-            [_, shadow, ..] if tables.variant.tracks_uninitialised => {
+            [_, shadow, ..] if tables.variant.has_shadows => {
                 ([self.register(value), None, None, None], shadow)
             }
             parts => (parts, None),

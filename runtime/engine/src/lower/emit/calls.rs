@@ -1,8 +1,10 @@
-//! Writes the steps that are calls: barriers, collectives, images, `printf` and sorting.
+//! Writes the steps that are calls: collectives, images, `printf`, sorting, and those for observers.
 
 use super::Emitter;
-use crate::code::{Call, CollectiveStep, ImageOperation, ImageStep, PrintfStep, Reg};
-use crate::ir::{Collective, ImageQuery, Sampling, Scope, Sorting, Value, operands};
+use crate::code::{
+    Call, CollectiveStep, CopyStep, FaultStep, ImageOperation, ImageStep, PrintfStep, Reg,
+};
+use crate::ir::{Collective, Fault, ImageQuery, Sampling, Scope, Sorting, Space, Value, operands};
 
 impl Emitter<'_> {
     pub(super) fn collective(&self, value: Value, scope: Scope, collective: Collective) -> Call {
@@ -46,7 +48,15 @@ impl Emitter<'_> {
 
     fn image(&self, value: Value, image: Value, at: [Reg; 3], operation: ImageOperation) -> Call {
         let (site, outputs) = (self.lowered.function[value].site, self.outputs(value));
-        Call::Image(ImageStep { site, image: self.input(image), at, operation, outputs })
+        let shadow_output = self.parts.get(&value).and_then(|parts| parts[4]);
+        Call::Image(ImageStep {
+            site,
+            image: self.input(image),
+            at,
+            operation,
+            outputs,
+            shadow_output,
+        })
     }
 
     /// Broadcasts each uniform value but zero, to the scratch registers from `first` on.
@@ -66,6 +76,30 @@ impl Emitter<'_> {
             format: self.input(format),
             components: components.iter().map(|&component| self.input(component)).collect(),
             out: self.register(value),
+        })
+    }
+
+    pub(super) fn fault(&self, value: Value, fault: Fault) -> Call {
+        let inst = &self.lowered.function[value];
+        let operands::Fault { test, first, second } = inst.operands();
+        let numbers = [first, second].map(|number| self.optional_input(number));
+        Call::Fault(FaultStep { site: inst.site, fault, test: self.input(test), numbers })
+    }
+
+    pub(super) fn copy_start(&self, value: Value, scope: Scope, target: Space) -> Call {
+        let inst = &self.lowered.function[value];
+        let operands::Copy { event, local, global, count, stride } = inst.operands();
+        let [event, local, global, count, stride] =
+            [event, local, global, count, stride].map(|it| self.input(it));
+        Call::CopyStart(CopyStep {
+            site: inst.site,
+            scope,
+            target,
+            event,
+            local,
+            global,
+            count,
+            stride,
         })
     }
 

@@ -22,7 +22,7 @@ struct Emitter<'a> {
     /// Where each class starts in the file, and how far apart its registers are.
     classes: [(usize, usize); 4],
     /// The registers of the parts of each instruction that has several results.
-    parts: FxHashMap<Value, [Option<Reg>; 4]>,
+    parts: FxHashMap<Value, [Option<Reg>; 5]>,
     uses: Vec<u32>,
     spin_latches: FxHashSet<Block>,
     /// The steps of the block or edge being written.
@@ -136,7 +136,10 @@ impl Emitter<'_> {
     }
 
     fn outputs(&self, value: Value) -> [Option<Reg>; 4] {
-        self.parts.get(&value).copied().unwrap_or([self.register(value), None, None, None])
+        match self.parts.get(&value) {
+            Some(&[first, second, third, fourth, _]) => [first, second, third, fourth],
+            None => [self.register(value), None, None, None],
+        }
     }
 
     /// What the executor must put in the register of a leaf.
@@ -145,16 +148,18 @@ impl Emitter<'_> {
         use Action::*;
         Some(match self.lowered.function[value].action {
             Const(bits) => Input::Const(bits),
-            Absent | Undef => Input::Const(0),
+            Absent | Undef | Unset(_) => Input::Const(0),
             Param(index, offset, bytes) => Input::Param { index, offset, bytes },
             Query(query) => Input::Query(query),
             Batch(value) => Input::Batch(value),
             Address(object) => Input::Address(self.object_number(object)?),
             Tag(object) => Input::Tag(self.object_number(object)?),
             Op(_) | Math(_) | Offset | Part(_) | Phi | Get(_) | Set(_) | Pattern(_) | Load(_)
-            | Store(_) | Atomic(..) | Memory(_) | Forget(_) | SpaceOf | Fence(_) | Barrier(..)
+            | Store(_) | Atomic(..) | Memory(_) | Forget(_) | SpaceOf | Fence(..) | Barrier(..)
             | Collective(..) | ImageRead(_) | ImageWrite | ImageQuery(_) | Printf(_) | Count(_)
-            | Sorting(_) | Check(_) => return None,
+            | Sorting(_) | Check(_) | Fault(_) | Poison | CopyStart(..) | CopyEnd(_) => {
+                return None;
+            }
         })
     }
 
@@ -176,7 +181,7 @@ impl Emitter<'_> {
             // An edge writes a phi, and the whole instruction writes its parts.
             Phi | Part(_) => None,
             Barrier(scope, fenced) => Some(Call::Barrier { site: inst.site, scope, fenced }),
-            Fence(semantics) => Some(Call::Fence(semantics)),
+            Fence(semantics, fenced) => Some(Call::Fence(semantics, fenced)),
             Collective(scope, collective) => Some(self.collective(value, scope, collective)),
             ImageRead(sampling) => Some(self.image_read(value, sampling)),
             ImageWrite => Some(self.image_write(value)),
@@ -191,16 +196,20 @@ impl Emitter<'_> {
             Check(what) => Some(Call::Check {
                 site: inst.site,
                 what,
-                is_uninitialised: self.input(inst.operand()),
+                is_undefined: self.input(inst.operand()),
             }),
+            Fault(fault) => Some(self.fault(value, fault)),
+            CopyStart(scope, target) => Some(self.copy_start(value, scope, target)),
+            CopyEnd(scope) => Some(Call::CopyEnd { scope, event: self.input(inst.operand()) }),
             Forget(object) => {
-                let has_shadow = self.lowered.tables.variant.tracks_uninitialised;
+                let has_shadow = self.lowered.tables.variant.has_shadows;
                 self.object_number(object).filter(|_| has_shadow).map(Call::Forget)
             }
-            Absent | Const(_) | Undef | Param(..) | Query(_) | Address(_) | Tag(_) | Batch(_) => {
+            Absent | Const(_) | Undef | Unset(_) | Param(..) | Query(_) | Address(_) | Tag(_)
+            | Batch(_) => {
                 unreachable!("a leaf is in no block")
             }
-            Offset | Get(_) | Set(_) | Load(_) | Store(_) | Atomic(..) => {
+            Offset | Poison | Get(_) | Set(_) | Load(_) | Store(_) | Atomic(..) => {
                 unreachable!("the optimiser replaces {:?}", inst.action)
             }
         };

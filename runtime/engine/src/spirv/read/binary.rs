@@ -26,6 +26,11 @@ pub struct Instruction<'m> {
 }
 
 impl Words {
+    /// The tool that made the module, by its number in Khronos's registry.
+    pub fn generator(&self) -> u32 {
+        self.words[2] >> 16
+    }
+
     pub fn new(bytes: &[u8]) -> Result<Words> {
         if bytes.len() > limits::MODULE_BYTES {
             let limit = limits::MODULE_BYTES >> 20;

@@ -72,6 +72,8 @@ pub struct Index {
     spec_constant_sizes: FxHashMap<u32, usize>,
     extensions: BTreeSet<&'static str>,
     has_memory_model: bool,
+    /// Such as 102000 for OpenCL C 1.2.
+    pub language_version: Option<u32>,
     /// The first thing seen that this device can't run.
     pub unsupported: Option<BuildError>,
 }
@@ -124,7 +126,6 @@ impl Index {
         match instruction.op {
             Nop
             | Extension
-            | Source
             | SourceContinued
             | SourceExtension
             | MemberName
@@ -137,6 +138,7 @@ impl Index {
             | MemberDecorateString
             | ExtInst
             | ExtInstWithForwardRefsKHR => {}
+            Source => self.language_version = instruction.get(1).ok(),
             Capability => self.extensions.extend(extension_for(first?)),
             MemoryModel => self.memory_model(first?, instruction.get(1)?),
             EntryPoint => self.entry_point(instruction)?,

@@ -88,6 +88,29 @@ impl<'c> Num<'c> {
         }
     }
 
+    /// The whole number that a conversion to an integer makes of this float, but with its fraction
+    /// left on when rounding toward zero.
+    fn rounded(self, rounding: Rounding) -> Self {
+        let float = self.widened();
+        match rounding {
+            Rounding::RTZ => float,
+            Rounding::RTE => float.call([Rint32, Rint64], &[], None),
+            Rounding::RTP => float.call([Ceil32, Ceil64], &[], None),
+            Rounding::RTN => float.call([Floor32, Floor64], &[], None),
+        }
+    }
+
+    /// Whether an integer type can hold this float once it is rounded.
+    pub fn fits(self, ty: Scalar, to_signed: bool, rounding: Rounding) -> Self {
+        let rounded = self.rounded(rounding);
+        let end = f64::from(ty.bits() - u8::from(to_signed)).exp2();
+        let least = if to_signed { -end } else { 0.0 };
+        // In a wide type, `least - 1` rounds to `least`.
+        let is_high_enough =
+            rounded.real(least - 1.0).lt(rounded) | rounded.real(least).le(rounded);
+        is_high_enough & rounded.lt(rounded.real(end))
+    }
+
     /// Without saturation a value out of range gives some integer, as the specification allows.
     pub fn float_to_int(
         self,
@@ -97,13 +120,7 @@ impl<'c> Num<'c> {
         saturates: bool,
     ) -> Self {
         use Op::*;
-        let float = self.widened();
-        let rounded = match rounding {
-            Rounding::RTZ => float,
-            Rounding::RTE => float.call([Rint32, Rint64], &[], None),
-            Rounding::RTP => float.call([Ceil32, Ceil64], &[], None),
-            Rounding::RTN => float.call([Floor32, Floor64], &[], None),
-        };
+        let rounded = self.rounded(rounding);
         let pair = match (ty.register(), to_signed) {
             (INT, true) => [F32ToS32, F64ToS32],
             (INT, false) => [F32ToU32, F64ToU32],

@@ -51,8 +51,10 @@ fn damaged_modules_are_refused_or_run_safely() {
         let module = [header, &instructions.concat()].concat();
         let outcome = std::panic::catch_unwind(|| {
             let modules = [Module::parse(&to_bytes(&module)).ok()?];
-            let program =
-                LinkedModules::build(&modules, &BuildOptions { coverage: seed % 4 == 0 }).ok()?;
+            let detect =
+                ["none", "all,signed-overflow,nan"][seed as usize / 4 % 2].parse().unwrap();
+            let options = BuildOptions { coverage: seed % 4 == 0, detect };
+            let program = LinkedModules::build(&modules, &options).ok()?;
             Some(program.kernels().iter().map(|kernel| run_in_every_mode(kernel)).sum::<usize>())
         });
         if let Some(count) = outcome.unwrap_or_else(|_| panic!("seed {seed}")) {

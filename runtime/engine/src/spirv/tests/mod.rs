@@ -53,5 +53,9 @@ fn assemble(declarations: &str, body: &str, functions: &str) -> Vec<u32> {
 fn link(modules: &[Vec<u32>]) -> Result<Linked, String> {
     let modules = modules.iter().map(|words| Module::parse(&to_bytes(words)));
     let modules: Result<Vec<_>, _> = modules.collect();
-    modules.and_then(|modules| translate(&modules, true)).map_err(|error| error.0)
+    modules
+        .and_then(|modules| {
+            translate(&modules, &crate::BuildOptions { coverage: true, ..Default::default() })
+        })
+        .map_err(|error| error.0)
 }

@@ -28,7 +28,8 @@ fn call_tree(depth: usize, calls: usize) -> Vec<u32> {
 fn every_truncation_is_refused_or_holds_no_kernel() {
     let bytes = to_bytes(&call_tree(1, 1));
     for length in 0..bytes.len() {
-        let linked = Module::parse(&bytes[..length]).and_then(|module| translate(&[module], false));
+        let linked = Module::parse(&bytes[..length])
+            .and_then(|module| translate(&[module], &Default::default()));
         assert!(linked.map_or(true, |linked| linked.kernels.is_empty()), "{length}");
     }
 }

@@ -1,13 +1,13 @@
 //! Launches any kernel on small arguments that suit its signature, and stops its loops at a limit.
 
-use crate::detect::{History, MisuseDetector, RaceDetector, UninitialisedDetector};
-use crate::execute::{Machine, Observer, Observers};
+use crate::detect::Detectors;
+use crate::execute::{Machine, Observer};
 use crate::variant::Variant;
 use crate::{Argument, Kernel, Launch, Memory, ParamKind, Range, Reachable, Space};
 use cacl_builtins::image::{Format, Image, Kind};
 use cacl_protocol::Kinds;
 use std::ops::ControlFlow;
-use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 
 /// Each argument gets this many words, with as many on either side that must not change.
 const WORDS: usize = 256;
@@ -54,25 +54,30 @@ fn argument(kind: ParamKind, words: &mut [u32]) -> Argument {
         }
         ParamKind::Image { kind, .. } => {
             let side = |has_it: bool| if has_it { 4 } else { 1 };
-            Argument::Image(Image {
-                data: start,
-                kind,
-                format: Format::supported(kind, true).find(|it| it.element_size() == 16).unwrap(),
-                width: 4,
-                height: side(matches!(kind, Kind::Two | Kind::TwoArray | Kind::Three)),
-                depth: side(kind == Kind::Three),
-                layers: side(matches!(kind, Kind::OneArray | Kind::TwoArray)),
-                row_pitch: 64,
-                slice_pitch: 256,
-            })
+            Argument::Image(
+                Image {
+                    data: start,
+                    kind,
+                    format: Format::supported(kind, true)
+                        .find(|it| it.element_size() == 16)
+                        .unwrap(),
+                    width: 4,
+                    height: side(matches!(kind, Kind::Two | Kind::TwoArray | Kind::Three)),
+                    depth: side(kind == Kind::Three),
+                    layers: side(matches!(kind, Kind::OneArray | Kind::TwoArray)),
+                    row_pitch: 64,
+                    slice_pitch: 256,
+                },
+                None,
+            )
         }
     }
 }
 
-/// Runs the kernel optimised, unoptimised and under the detectors. Returns how many of those launches
+/// Runs the kernel optimised, unoptimised, and under the detectors both in lockstep and shuffled. Returns how many of those launches
 /// got the memory that they needed.
 pub fn run_in_every_mode(kernel: &Kernel) -> usize {
-    let run = |&(is_optimised, detects): &(bool, bool)| {
+    let run = |&(is_optimised, detects, schedule): &(bool, bool, Option<u64>)| {
         let params = &kernel.signature().params;
         let mut memory = vec![GUARD; (2 * params.len() + 1) * WORDS];
         let own_parts = memory.chunks_mut(WORDS).skip(1).step_by(2);
@@ -86,31 +91,26 @@ pub fn run_in_every_mode(kernel: &Kernel) -> usize {
             arguments: &arguments,
             reachable: &NoSvm,
             sub_group_size: 4,
-            detect: Kinds::all(),
+            detect: if detects { Kinds::all() } else { Kinds::default() },
             threads: 1,
+            schedule,
+            records_footprint: detects,
+            stop: &AtomicBool::new(false),
         };
-        let history = Mutex::new(History::new(&launch));
+        let detectors = Detectors::new(&launch);
         let observers = || {
-            let mut observers: Observers = vec![Box::new(IterationLimit(0))];
-            if detects {
-                observers.push(Box::new(MisuseDetector));
-                observers.push(Box::new(UninitialisedDetector));
-                observers.push(Box::new(RaceDetector(history.lock().unwrap())));
-            }
+            let mut observers = detectors.observers();
+            observers.push(Box::new(IterationLimit(0)));
             observers
         };
-        let variant = Variant {
-            is_optimised,
-            observes_loops: true,
-            observes_accesses: detects,
-            tracks_uninitialised: detects,
-            ..Variant::default()
-        };
+        let variant = Variant { is_optimised, observes_loops: true, ..detectors.variant() };
         // SAFETY: the arguments lie in `memory`, which outlives the launch.
         let outcome = unsafe { kernel.run_observed(&launch, variant, detects, &observers) };
         let mut guards = memory.chunks(WORDS).step_by(2).flatten();
         assert!(guards.all(|&word| word == GUARD), "the kernel wrote outside its arguments");
         outcome.is_ok()
     };
-    [(true, false), (false, false), (true, true)].iter().filter(|mode| run(mode)).count()
+    let modes =
+        [(true, false, None), (false, false, None), (true, true, None), (true, true, Some(1))];
+    modes.iter().filter(|mode| run(mode)).count()
 }

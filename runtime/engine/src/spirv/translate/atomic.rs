@@ -1,7 +1,9 @@
 //! Atomic instructions and fences.
 
 use super::{Operation, Translator, one};
-use crate::ir::{self, Action, Atomic, MemoryScope, Op::*, Semantics, Value, operands};
+use crate::ir::{
+    self, Action, Atomic, Fenced, MemoryScope, Op::*, Semantics, Space, Value, operands,
+};
 use crate::spirv::Result;
 use crate::spirv::read::Instruction;
 use crate::spirv::scalar::{INT, Num, Nums, Scalar};
@@ -40,9 +42,23 @@ impl<'c> Translator<'c> {
         })
     }
 
+    /// `llvm-spirv` and LLVM's back end give the atomics and fences of OpenCL 1.x the scope of a
+    /// work-group, in every version of the language. Programs expect more of them.
+    fn understates_scopes(&self) -> bool {
+        const LLVM_SPIRV: u32 = 6;
+        const LLVM_BACK_END: u32 = 43;
+        matches!(self.index().words.generator(), LLVM_SPIRV | LLVM_BACK_END)
+    }
+
     pub(super) fn fence(&mut self, instruction: Instruction) -> Result<()> {
-        let semantics = self.semantics(instruction, 0)?;
-        self.nums.effect(Action::Fence(semantics), &[]);
+        let mut semantics = self.semantics(instruction, 0)?;
+        // OpenCL C 1.x has only this fence to publish data to other groups with.
+        let is_old = self.index().language_version.is_some_and(|version| version < 200_000);
+        if semantics.scope == MemoryScope::WorkGroup && (is_old || self.understates_scopes()) {
+            semantics.scope = MemoryScope::Device;
+        }
+        let fenced = fenced(self.memory_semantics(instruction, 1)?);
+        self.nums.effect(Action::Fence(semantics, fenced), &[]);
         Ok(())
     }
 
@@ -89,6 +105,9 @@ impl<'c> Translator<'c> {
             refuse!("atomics of {} bits are not supported", scalar.bits());
         }
         let pointer = self.pointer(instruction, 0)?;
+        if semantics.is_relaxed() && self.understates_scopes() && pointer.space != Space::Local {
+            semantics.scope = semantics.scope.max(MemoryScope::Device);
+        }
         semantics.acquires &= atomic != Atomic::Store;
         semantics.releases &= atomic != Atomic::Load;
         self.describe_access(scalar.bytes(), scalar.bytes());
@@ -97,6 +116,14 @@ impl<'c> Translator<'c> {
         let [value, comparand] = [(); 2].map(|()| values.next().unwrap_or(Value::ABSENT));
         let given = operands::Access { comparand, ..operands::Access::store(address.value, value) };
         Ok(self.nums.emit_with(Action::Atomic(access, atomic, semantics), given, scalar))
+    }
+}
+
+pub fn fenced(memory: MemorySemantics) -> Fenced {
+    Fenced {
+        local: memory.contains(MemorySemantics::WORKGROUP_MEMORY),
+        global: memory
+            .intersects(MemorySemantics::CROSS_WORKGROUP_MEMORY | MemorySemantics::IMAGE_MEMORY),
     }
 }
 

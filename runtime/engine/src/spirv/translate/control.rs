@@ -25,7 +25,7 @@ struct Frame<'c> {
 }
 
 /// Private objects that carry scalars from one block to another: the address and the type of each.
-type Slots<'c> = Vec<(Num<'c>, Scalar)>;
+pub(super) type Slots<'c> = Vec<(Num<'c>, Scalar)>;
 
 impl<'c> Translator<'c> {
     pub(super) fn add_block(&self) -> ir::Block {
@@ -147,6 +147,7 @@ impl<'c> Translator<'c> {
     fn start_site(&self, frame: &Frame, step: Step, op: Op) -> ir::Site {
         let mut site = SiteData {
             function: frame.name.clone(),
+            caller: self.caller,
             opcode: Some(op),
             word: step.position,
             ..SiteData::default()
@@ -195,7 +196,13 @@ impl<'c> Translator<'c> {
             let arguments = arguments.map(|&id| Ok(self.value(id)?.parts)).collect();
             let arguments = self.at_site(site, arguments)?;
             let name = self.linker.name(callee);
-            self.deeper("calls", |this| this.inline(callee, name, arguments, true))?
+            // The wrapper that a compiler puts around a kernel is no call in the source.
+            let is_wrapper =
+                self.caller.is_none() && self.nums.builder().function[site].function == name;
+            let outer = mem::replace(&mut self.caller, Some(site).filter(|_| !is_wrapper));
+            let parts = self.deeper("calls", |this| this.inline(callee, name, arguments, true))?;
+            self.caller = outer;
+            parts
         };
         self.update = None;
         let defined = self.define_result(instruction, parts);

@@ -109,6 +109,7 @@ impl<'c> Translator<'c> {
         let (to, from) = (self.pointer(operands, 1)?, self.pointer(operands, 2)?);
         let count = self.scalar(operands, 3)?.resize(LONG);
         let stride = self.scalar(operands, 4)?.resize(LONG);
+        let event = self.start_copy(operands, scope, [&to, &from], count, stride)?;
         let (own, step) = self.place_in(scope);
         // Any work-item may copy any element. When accesses are observed, each copies its
         // neighbour's, so that a missing barrier around the copy shows as a race.
@@ -121,6 +122,6 @@ impl<'c> Translator<'c> {
             let locations = [to.location().offset(to_bytes), from.location().offset(from_bytes)];
             this.copy(locations, index.like(element.size), element.align, element);
         });
-        self.parts(operands, 5)
+        super::one(event)
     }
 }

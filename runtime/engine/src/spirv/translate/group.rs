@@ -1,15 +1,16 @@
 //! Barriers and collectives of work-groups and sub-groups.
 
+use super::atomic::fenced;
 use super::rule::Class;
 use super::{Operation, Translator, work_item};
-use crate::ir::{self, Action, Collective, Fenced, Query, Scope, operands};
+use crate::ir::{self, Action, Collective, Query, Scope, operands};
 use crate::spirv::Result;
 use crate::spirv::read::{Instruction, describe};
 use crate::spirv::scalar::{INT, LONG, Num, Nums, Scalar};
 use spirv::{GroupOperation, MemorySemantics, Op};
 
 impl<'c> Translator<'c> {
-    fn scope(&mut self, instruction: Instruction) -> Result<Scope> {
+    pub(super) fn scope(&mut self, instruction: Instruction) -> Result<Scope> {
         match spirv::Scope::from_u32(self.integer(instruction.get(0)?)? as u32) {
             Some(spirv::Scope::Workgroup) => Ok(Scope::WorkGroup),
             Some(spirv::Scope::Subgroup) => Ok(Scope::SubGroup),
@@ -23,10 +24,10 @@ impl<'c> Translator<'c> {
             Op::ControlBarrier => self.memory_semantics(instruction, 2)?,
             _ => MemorySemantics::all(),
         };
-        let local = memory.contains(MemorySemantics::WORKGROUP_MEMORY);
-        let global = memory
-            .intersects(MemorySemantics::CROSS_WORKGROUP_MEMORY | MemorySemantics::IMAGE_MEMORY);
-        self.nums.effect(Action::Barrier(scope, Fenced { local, global }), &[]);
+        self.nums.effect(Action::Barrier(scope, fenced(memory)), &[]);
+        if instruction.op == Op::GroupWaitEvents {
+            self.end_copies(instruction, scope)?;
+        }
         Ok(())
     }
 

@@ -16,7 +16,12 @@ impl<'c> Translator<'c> {
         let arguments = Instruction { operands: call.rest.from(1), ..call.rest };
         let nums = self.nums;
         let action = match import {
-            Import::Fence(semantics) => Action::Fence(semantics),
+            Import::Fence(semantics) => {
+                let flags = self.scalar(arguments, 0)?.as_constant().unwrap_or(u64::MAX);
+                let [local, global] =
+                    [CLK_LOCAL_MEM_FENCE, CLK_GLOBAL_MEM_FENCE].map(|it| flags & it != 0);
+                Action::Fence(semantics, Fenced { local, global })
+            }
             Import::SubGroupBarrier => {
                 Action::Barrier(Scope::SubGroup, Fenced { local: true, global: true })
             }

@@ -53,6 +53,7 @@ impl<'c> Translator<'c> {
         let arguments =
             params.map(|((index, param), &(ty, id))| self.argument(index, param, ty, id));
         let arguments = arguments.collect::<Result<_>>()?;
+        self.prepare_events();
         let body = self.symbol(self.wrapped(function).unwrap_or(function.id));
         self.inline(body, entry.name.as_str().into(), arguments, false)?;
         signature.local_memory = self.local_bytes;

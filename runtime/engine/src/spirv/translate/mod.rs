@@ -2,12 +2,14 @@
 //! the file that knows it.
 
 mod arithmetic;
+mod array_bounds;
 mod atomic;
 mod composite;
 mod constant;
 mod control;
 mod conversion;
 mod copy;
+mod events;
 mod group;
 mod image;
 mod import;
@@ -17,6 +19,7 @@ mod library;
 mod memory;
 mod rule;
 mod signature;
+mod undefined;
 mod variable;
 mod work_item;
 
@@ -29,6 +32,7 @@ use super::scalar::{Num, NumBuilder, Nums};
 use super::types::Type;
 use super::{Id, Result, limits};
 use crate::{BuildError, ir};
+use cacl_protocol::Kind;
 use rustc_hash::FxHashMap;
 use spirv::Op;
 use std::rc::Rc;
@@ -40,6 +44,8 @@ struct Val<'c> {
     parts: Nums<'c>,
     /// What a pointer pointed to before it was cast.
     uncast: Option<Id>,
+    /// For a pointer, while indices are checked: how it was derived from a larger object.
+    path: array_bounds::Path<'c>,
 }
 
 /// An instruction that has a result.
@@ -62,6 +68,10 @@ struct Translator<'c> {
     /// The memory object of each variable that all inlined copies share.
     objects: FxHashMap<Symbol, ir::Object>,
     update: Option<memory::VectorUpdate<'c>>,
+    /// The call whose function is being inlined.
+    caller: Option<ir::Site>,
+    /// While asynchronous copies are checked: the variable that counts their events.
+    event_count: Option<control::Slots<'c>>,
     private_bytes: u64,
     local_bytes: u64,
     depth: u32,
@@ -79,6 +89,8 @@ impl<'c> Translator<'c> {
             globals: FxHashMap::default(),
             objects: FxHashMap::default(),
             update: None,
+            caller: None,
+            event_count: None,
             private_bytes: 0,
             local_bytes: 0,
             depth: 0,
@@ -89,6 +101,10 @@ impl<'c> Translator<'c> {
 
     fn index(&self) -> &'c Index {
         self.linker.index(self.unit)
+    }
+
+    fn detects(&self, kind: Kind) -> bool {
+        self.linker.detect.contains(kind)
     }
 
     fn symbol(&self, id: Id) -> Symbol {
@@ -155,7 +171,7 @@ impl<'c> Translator<'c> {
         self.nums.check()?;
         self.charge(parts.len())?;
         parts.iter_mut().for_each(|part| *part = part.unsigned());
-        Ok(Val { ty, parts, uncast: None })
+        Ok(Val { ty, parts, uncast: None, path: Default::default() })
     }
 
     fn define(&mut self, id: Id, value: Val<'c>) -> Result<()> {
@@ -197,9 +213,12 @@ impl<'c> Translator<'c> {
                 let parts = self.compute(&operation)?;
                 let mut value = self.typed(operation.ty.clone(), parts)?;
                 value.uncast = self.uncast(operation.rest)?;
+                value.path = self.path(operation.rest)?;
+                self.poison_if_undefined(&operation, &mut value.parts)?;
                 self.define(operation.id, value)?;
             }
         }
+        self.check_array_index(instruction)?;
         self.charge(0)?;
         self.nums.check()
     }

@@ -27,6 +27,13 @@ impl<'c> Translator<'c> {
             refuse!("OpenCL.std has no instruction {number}");
         };
         let operands = Instruction { operands: operation.rest.from(2), ..operation.rest };
+        // The usual formula is shorter, but its shadow takes in the bits that were not selected.
+        if function == Std::bitselect && self.linker.detect != Default::default() {
+            return self.each(Class::Any, operands, 3, &|x| {
+                let [zeros, ones, mask] = [0, 1, 2].map(|at| x[at].to_bits());
+                (zeros & !mask | ones & mask).bits_as(x[0].ty)
+            });
+        }
         if let Some(rule) = integer::rule(function).or_else(|| float::rule(function)) {
             return self.apply(rule, operands);
         }

@@ -1,0 +1,265 @@
+//! The last accesses to each granule of one stretch of memory.
+//!
+//! Most granules only ever need one access remembered, because the same work-item makes them all.
+//! Such a granule takes four bytes: a *solo*, which names an access that many neighbouring work-items
+//! made alike, and says which of them it was. Any other granule points to a `Cell`.
+
+use super::happens_before::{HappensBefore, Item, Time};
+use crate::code::{Sharing, Site};
+use crate::launch::OutOfResources;
+use crate::zeroed::Zeroed;
+
+/// The flags in a stamp's `site`. An atomic is narrow if its scope is at most a work-group.
+const ATOMIC: u32 = 1 << 31;
+const NARROW: u32 = 1 << 30;
+const WRITE: u32 = 1 << 29;
+
+/// In a granule's word, this says that the rest is an index into `cells`.
+const HAS_CELL: u32 = 1 << 31;
+/// How many work-items share an entry of `solos`.
+const SOLO_ITEMS: u32 = 128;
+/// How many entries of `solos` can be found again for reuse.
+const RECENT_SOLOS: usize = 256;
+
+/// One past access; all zero for none.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Stamp {
+    item: Item,
+    time: Time,
+    /// The place in the source, and the flags.
+    site: u32,
+}
+
+/// Accesses that do not race with each other, such as reads. Two are enough: a later access can
+/// be by the work-item that made one of them, but not both.
+type Pair = [Stamp; 2];
+
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    write: Stamp,
+    reads: Pair,
+}
+
+/// A stretch of memory with one history. Buffers that overlap share one.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+    pub sharing: Sharing,
+    pub is_global: bool,
+}
+
+pub struct Area {
+    pub span: Span,
+    /// Set if there was no memory for a cell.
+    pub is_full: bool,
+    /// A word for each granule: zero, a solo or a cell.
+    words: Zeroed,
+    /// Stamps whose `item` is the first of `SOLO_ITEMS`. The one at index 0 is not used.
+    solos: Vec<Stamp>,
+    max_solos: usize,
+    /// Indices into `solos`, by a hash of the stamp.
+    recent: Vec<u32>,
+    cells: Vec<Cell>,
+    /// The atomic writes of each cell, if the kernel has any here.
+    atomics: Vec<Pair>,
+}
+
+/// One lane's access.
+#[derive(Clone, Copy)]
+pub struct Touch {
+    pub lane: usize,
+    pub site: Site,
+    pub writes: bool,
+    pub is_atomic: bool,
+    pub is_narrow: bool,
+}
+
+/// The earlier access of a race.
+pub struct Conflict {
+    pub item: Item,
+    pub site: Site,
+    pub wrote: bool,
+    pub is_atomic: bool,
+}
+
+impl Area {
+    pub fn new(span: Span) -> Result<Self, OutOfResources> {
+        let granules = (span.end - span.start).div_ceil(span.sharing.granule.into());
+        // Local memory is shared all the time, and each barrier would make new solos.
+        let max_solos = if span.is_global {
+            (granules / 16 + 1024).min((HAS_CELL / SOLO_ITEMS) as usize)
+        } else {
+            0
+        };
+        Ok(Area {
+            span,
+            is_full: false,
+            words: Zeroed::new(granules.saturating_mul(size_of::<u32>()), 64)?,
+            solos: vec![Stamp::default()],
+            max_solos,
+            recent: vec![0; RECENT_SOLOS],
+            cells: Vec::new(),
+            atomics: Vec::new(),
+        })
+    }
+
+    /// Records an access within the area, and gives an earlier one that it races with.
+    #[inline(always)]
+    pub fn record(
+        &mut self,
+        order: &mut HappensBefore,
+        address: usize,
+        bytes: usize,
+        touch: Touch,
+    ) -> Option<Conflict> {
+        let flag = |is_set: bool, flag: u32| if is_set { flag } else { 0 };
+        let flags = flag(touch.is_atomic, ATOMIC)
+            | flag(touch.is_narrow, NARROW)
+            | flag(touch.writes, WRITE);
+        let new =
+            Stamp { item: order.item(touch.lane), time: order.now, site: touch.site.0 | flags };
+        let Span { start, end, sharing, .. } = self.span;
+        let (shift, end) = (sharing.granule.trailing_zeros(), (address + bytes).min(end));
+        let mut found = None;
+        for granule in (address - start) >> shift..((end - 1 - start) >> shift) + 1 {
+            // SAFETY: the area has a word for each granule.
+            let word = unsafe { &mut *self.words.start().cast::<u32>().add(granule) };
+            if *word & HAS_CELL == 0 && self.record_solo(order, word, new, touch.lane) {
+                continue;
+            }
+            found =
+                self.record_in_cell(order, (*word & !HAS_CELL) as usize, new, touch.lane).or(found);
+        }
+        found.map(|Stamp { item, site, .. }| Conflict {
+            item,
+            site: Site(site & !(ATOMIC | NARROW | WRITE)),
+            wrote: site & WRITE != 0,
+            is_atomic: site & ATOMIC != 0,
+        })
+    }
+
+    /// Returns whether the access is dealt with. If not, the granule now has a cell.
+    #[inline(always)]
+    fn record_solo(
+        &mut self,
+        order: &mut HappensBefore,
+        word: &mut u32,
+        new: Stamp,
+        lane: usize,
+    ) -> bool {
+        let mut old = self.solos[(*word / SOLO_ITEMS) as usize];
+        old.item += *word % SOLO_ITEMS;
+        if (old.site | new.site) & ATOMIC == 0 {
+            // Whatever races with the earlier access would also race with one that stands for it.
+            let is_read_after_write = old.site & !new.site & WRITE != 0;
+            if is_read_after_write && (old.item, old.time) == (new.item, new.time) {
+                return true;
+            }
+            if !is_read_after_write
+                && (*word == 0 || order.precedes(old.item, old.time, lane, true))
+                && let Some(solo) = self.solo(new)
+            {
+                *word = solo;
+                return true;
+            }
+        }
+        !self.add_cell(word, old)
+    }
+
+    /// The word for a granule whose only access is this. `None` if there are too many.
+    #[inline(always)]
+    fn solo(&mut self, stamp: Stamp) -> Option<u32> {
+        let within = stamp.item % SOLO_ITEMS;
+        let shared = Stamp { item: stamp.item - within, ..stamp };
+        let hash = stamp.site.wrapping_mul(37).wrapping_add(stamp.item / SOLO_ITEMS);
+        let index = &mut self.recent[hash as usize % RECENT_SOLOS];
+        if *index == 0 || self.solos[*index as usize] != shared {
+            if self.solos.len() >= self.max_solos {
+                return None;
+            }
+            *index = self.solos.len() as u32;
+            self.solos.push(shared);
+        }
+        Some(*index * SOLO_ITEMS + within)
+    }
+
+    /// Gives the granule a cell that holds its one earlier access. Returns whether there was room.
+    #[cold]
+    fn add_cell(&mut self, word: &mut u32, old: Stamp) -> bool {
+        let has_atomics = self.span.sharing.has_atomics;
+        self.is_full |= self.cells.len() == HAS_CELL as usize
+            || self.cells.try_reserve(1).and(self.atomics.try_reserve(has_atomics.into())).is_err();
+        if self.is_full {
+            return false;
+        }
+        *word = HAS_CELL | self.cells.len() as u32;
+        self.cells.push(match old.site & WRITE {
+            0 => Cell { reads: [old, Stamp::default()], ..Cell::default() },
+            _ => Cell { write: old, ..Cell::default() },
+        });
+        self.atomics.extend(has_atomics.then(Pair::default));
+        true
+    }
+
+    #[inline(always)]
+    fn record_in_cell(
+        &mut self,
+        order: &mut HappensBefore,
+        index: usize,
+        new: Stamp,
+        lane: usize,
+    ) -> Option<Stamp> {
+        let mut judge = Judge { order, new, lane, is_global: self.span.is_global };
+        let (cell, atomics) = (&mut self.cells[index], self.atomics.get_mut(index));
+        let mut found = judge.races_with(cell.write).then_some(cell.write);
+        if let (None, Some(pair)) = (found, &atomics) {
+            found = pair.iter().copied().find(|&old| judge.races_with(old));
+        }
+        if new.site & WRITE == 0 {
+            judge.join(&mut cell.reads);
+            return found;
+        }
+        found = cell.reads.into_iter().find(|&old| judge.races_with(old)).or(found);
+        match atomics.filter(|_| new.site & ATOMIC != 0) {
+            Some(pair) => judge.join(pair),
+            None => cell.write = new,
+        }
+        found
+    }
+}
+
+/// Compares earlier accesses with the one that a lane makes now.
+struct Judge<'a> {
+    order: &'a mut HappensBefore,
+    new: Stamp,
+    lane: usize,
+    is_global: bool,
+}
+
+impl Judge<'_> {
+    #[inline(always)]
+    fn is_past(&mut self, old: Stamp) -> bool {
+        old.item == 0 || self.order.precedes(old.item, old.time, self.lane, self.is_global)
+    }
+
+    /// Two atomics race only if they are in different groups, and the scope of one doesn't reach
+    /// that far.
+    #[inline(always)]
+    fn races_with(&mut self, old: Stamp) -> bool {
+        let are_atomic = old.site & self.new.site & ATOMIC != 0
+            && ((old.site | self.new.site) & NARROW == 0
+                || self.order.is_in_group(old.item, self.lane));
+        !are_atomic && !self.is_past(old)
+    }
+
+    /// Adds the new access to a pair. Barriers never order an access from another group, so that is
+    /// the one to keep.
+    #[inline(always)]
+    fn join(&mut self, pair: &mut Pair) {
+        let [latest, kept] = *pair;
+        let is_foreign =
+            self.is_global && kept.item != 0 && !self.order.is_in_group(kept.item, self.lane);
+        *pair = [self.new, if is_foreign || self.is_past(latest) { kept } else { latest }];
+    }
+}
