@@ -133,3 +133,35 @@ kernel void image_write(write_only image2d_t out)
     if (PLANT(any, all)(at < get_image_dim(out)))
         write_imagef(out, at, (float4)(1.0f)); // finds: out-of-bounds
 }
+
+typedef struct {
+    int weights[4];
+    int count;
+    int items[1];
+} Record;
+
+// The twin also runs past a last member of one element, as is done for a flexible array.
+// run: 8/8 ints(16) fresh(8)
+kernel void index_into_the_next_member(global Record *record, global int *out)
+{
+    int i = get_global_id(0);
+    out[i] = record->weights[i % PLANT(5, 4)] + record->items[i]; // finds: out-of-bounds
+}
+
+// run: 4x4/4x4 fresh(16)
+kernel void index_into_the_next_row(global int *out)
+{
+    local int tile[5][4];
+    int x = get_local_id(0), y = get_local_id(1);
+    tile[y][PLANT(x + 1, x)] = x; // finds: out-of-bounds
+    out[y * 4 + x] = x;
+}
+
+// The twin takes an address just past the row, and walks the rows with a pointer.
+// run: 4/4 ints(4) fresh(4)
+kernel void index_past_the_first_row(global int *in, global int *out)
+{
+    int grid[2][3] = {{1, 2, 3}, {4, 5, 6}}, i = get_global_id(0), n = in[i];
+    int *end = &grid[0][n], *flat = &grid[0][0];
+    out[i] = PLANT(grid[0][n], flat[n]) + (end - flat); // finds: out-of-bounds
+}

@@ -7,6 +7,7 @@ mod harness;
 mod atomics;
 mod binaries;
 mod buffers;
+mod causes;
 mod devices;
 mod events;
 mod execution;

@@ -11,8 +11,11 @@
 use anyhow::{Context, Result};
 use cacl_protocol::Kind;
 
-const FILES: [&str; 7] =
-    ["bounds", "access", "races", "divergence", "uninitialised", "collectives", "host"];
+#[rustfmt::skip]
+const FILES: [&str; 10] = [
+    "bounds", "access", "races", "scopes", "divergence", "uninitialised", "arithmetic", "copies",
+    "collectives", "host",
+];
 
 pub struct Case {
     pub name: &'static str,

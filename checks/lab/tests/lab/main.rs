@@ -14,7 +14,7 @@ fn lab(arguments: &[&str], variables: &[(&str, &str)]) -> String {
 #[test]
 fn planted_bugs_are_found_at_their_lines_and_their_twins_are_silent() {
     let table = lab(&["planted"], &[]);
-    assert!(table.matches(" found |").count() >= 70, "{table}");
+    assert!(table.matches(" found |").count() >= 110, "{table}");
 }
 
 #[test]
