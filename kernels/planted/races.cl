@@ -154,6 +154,20 @@ kernel void copy_starts_too_soon(global int *in, global int *out)
     wait_group_events(1, &done);
 }
 
+// run: 64/16 ints(64) fresh(64)
+kernel void tile_refilled_while_others_read(global int *in, global int *out)
+{
+    local int tile[16];
+    int lid = get_local_id(0), sum = 0;
+    tile[lid] = in[lid];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int n = 0; n < 16; n++)
+        sum += tile[n]; // finds: race
+    barrier(PLANT(CLK_GLOBAL_MEM_FENCE, CLK_LOCAL_MEM_FENCE));
+    tile[lid] = sum; // finds: race
+    out[get_global_id(0)] = tile[lid];
+}
+
 // run: 64/16 ints(64) zeros(1)
 kernel void everyone_raises_a_flag(global int *in, global int *flag)
 {

@@ -6,7 +6,7 @@ use std::alloc::{Layout, alloc_zeroed, dealloc};
 pub struct Zeroed {
     allocation: *mut u8,
     layout: Layout,
-    align: usize,
+    start: *mut u8,
 }
 
 // SAFETY: it owns its bytes, and hands out only raw pointers to them.
@@ -23,11 +23,13 @@ impl Zeroed {
             Layout::from_size_align(size.saturating_add(align), 1).map_err(|_| refusal())?;
         // SAFETY: the size is not zero.
         let allocation = unsafe { alloc_zeroed(layout) };
-        if allocation.is_null() { Err(refusal()) } else { Ok(Zeroed { allocation, layout, align }) }
+        let start = allocation.map_addr(|address| address.next_multiple_of(align));
+        if allocation.is_null() { Err(refusal()) } else { Ok(Zeroed { allocation, layout, start }) }
     }
 
+    #[inline]
     pub fn start(&self) -> *mut u8 {
-        self.allocation.map_addr(|address| address.next_multiple_of(self.align))
+        self.start
     }
 }
 

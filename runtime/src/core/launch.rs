@@ -118,12 +118,20 @@ impl Launch {
             Argument::Local(size) => return Some(Passed::Local(size)),
             Argument::Null | Argument::SystemPointer => return Some(Passed::Null),
             Argument::Object(object) => {
-                let object = object.upgrade()?;
+                let mut object = object.upgrade()?;
+                let (address, flags) = (object.address, object.flags);
+                // In SVM a sub-buffer is just a pointer, which may be used to reach its neighbours.
+                if object.image.is_none()
+                    && self.context.svm.find(address).is_some()
+                    && let Some(parent) = &object.parent
+                {
+                    object = parent.clone();
+                }
                 let passed = match &object.image {
                     Some(layout) => Passed::Image(layout.for_kernel(object.address), None),
                     None => Passed::Pointer(
-                        object.storage.for_kernel(object.addresses(), object.flags),
-                        0,
+                        object.storage.for_kernel(object.addresses(), flags),
+                        address - object.address,
                     ),
                 };
                 (Window::whole(&object), passed)

@@ -80,5 +80,6 @@ fn a_release_orders_only_the_work_items_in_its_scope() {
     });
     let found =
         run.findings().into_iter().map(|it| (it.kind, it.place.clone().unwrap().file.unwrap()));
-    assert_eq!(found.collect::<Vec<_>>(), [(Kind::Race, "work_group-1.cl".into())]);
+    // Between groups, both the flag and the data race.
+    assert_eq!(found.collect::<Vec<_>>(), vec![(Kind::Race, "work_group-1.cl".to_owned()); 2]);
 }

@@ -46,3 +46,22 @@ fn commands_keep_to_the_allocation() {
     cl!(clSVMFree(cl.context, memory));
     assert_eq!(cl.read::<u16>(buffer), [5; 4]);
 }
+
+#[test]
+fn a_sub_buffer_of_shared_memory_reaches_its_whole_buffer_and_no_further() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let memory = cl!(clSVMAlloc(cl.context, 0, 1024, 0));
+        let whole = create!(clCreateBuffer(cl.context, CL_MEM_USE_HOST_PTR, 512, memory)).unwrap();
+        let region = cl_buffer_region { origin: 128, size: 128 };
+        let region = (&raw const region).cast();
+        let part =
+            create!(clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, region)).unwrap();
+        let source = "kernel void k(global int *p) { p[-1] = 1; p[95] = 2;\n p[96] = 3; }";
+        cl.run(cl.kernel(source, ""), &[&part], &[1]);
+        let words = cl.read::<i32>(whole);
+        assert_eq!((words[31], words[127]), (1, 2));
+    });
+    let lines = run.findings().into_iter().map(|it| it.place.as_ref().unwrap().line);
+    assert_eq!(lines.collect::<Vec<_>>(), [2]);
+}

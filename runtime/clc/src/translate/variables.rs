@@ -88,6 +88,10 @@ impl<'m> Translator<'m> {
             StorageClass::Function if variable.name.starts_with("_ZGV") => {
                 StorageClass::CrossWorkgroup
             }
+            // Nor to the constant part of an initialiser, which is only ever copied from.
+            StorageClass::Function if variable.name.starts_with("constinit") => {
+                StorageClass::UniformConstant
+            }
             StorageClass::Function if variable.name.starts_with("_ZT") => {
                 return fault("virtual base classes need a newer clang, such as 19");
             }

@@ -4,8 +4,9 @@
 //! Such a granule takes four bytes: a *solo*, which names an access that many neighbouring work-items
 //! made alike, and says which of them it was. Any other granule points to a `Cell`.
 
-use super::happens_before::{HappensBefore, Item, Time};
+use super::happens_before::{HappensBefore, Item, Time, Viewpoint};
 use crate::code::{Sharing, Site};
+use crate::execute::{Accesses, Mask};
 use crate::launch::OutOfResources;
 use crate::zeroed::Zeroed;
 
@@ -70,6 +71,7 @@ pub struct Area {
 pub struct Touch {
     pub lane: usize,
     pub site: Site,
+    pub time: Time,
     pub writes: bool,
     pub is_atomic: bool,
     pub is_narrow: bool,
@@ -104,6 +106,49 @@ impl Area {
         })
     }
 
+    /// The usual case in global memory, in a tight loop: records each access that is of one whole
+    /// granule, which is fresh or which the same work-item has only read. Gives the other lanes.
+    pub fn record_unshared(
+        &mut self,
+        order: &HappensBefore,
+        accesses: &Accesses,
+        touch: Touch,
+    ) -> Mask {
+        let Span { start, sharing: Sharing { granule, .. }, is_global, .. } = self.span;
+        if !is_global || accesses.step.op.access.bytes != granule {
+            return accesses.lanes;
+        }
+        let site = touch.site.0 | if touch.writes { WRITE } else { 0 };
+        let (words, shift) = (self.words.start().cast::<u32>(), granule.trailing_zeros());
+        // The first work-item of the latest solo, and its word.
+        let (mut rest, mut latest) = (Mask::default(), None);
+        accesses.each(|lane, address| {
+            let (item, offset) = (order.item(lane), address.addr() - start);
+            // SAFETY: the area has a word for each granule.
+            let word = unsafe { &mut *words.add(offset >> shift) };
+            let is_own_read = || {
+                let old = self.solos.get((*word / SOLO_ITEMS) as usize);
+                *word & HAS_CELL == 0
+                    && old.is_some_and(|it| {
+                        it.item + *word % SOLO_ITEMS == item && it.site & WRITE == 0
+                    })
+            };
+            let first = item - item % SOLO_ITEMS;
+            let is_simple =
+                offset & (usize::from(granule) - 1) == 0 && (*word == 0 || is_own_read());
+            if is_simple && latest.is_none_or(|(known, _)| known != first) {
+                latest =
+                    self.solo(Stamp { item: first, time: touch.time, site }).map(|it| (first, it));
+            }
+            // Once a lane is left, so are all after it, which keeps the accesses in their order.
+            match latest.filter(|_| is_simple && rest.chunks == 0) {
+                Some((_, solo)) => *word = solo + item % SOLO_ITEMS,
+                None => rest.insert(lane),
+            }
+        });
+        rest
+    }
+
     /// Records an access within the area, and gives an earlier one that it races with.
     #[inline(always)]
     pub fn record(
@@ -117,19 +162,17 @@ impl Area {
         let flags = flag(touch.is_atomic, ATOMIC)
             | flag(touch.is_narrow, NARROW)
             | flag(touch.writes, WRITE);
-        let new =
-            Stamp { item: order.item(touch.lane), time: order.now, site: touch.site.0 | flags };
-        let Span { start, end, sharing, .. } = self.span;
+        let Span { start, end, sharing, is_global } = self.span;
+        let own = order.viewpoint(touch.lane, is_global);
+        let new = Stamp { item: own.item, time: touch.time, site: touch.site.0 | flags };
         let (shift, end) = (sharing.granule.trailing_zeros(), (address + bytes).min(end));
-        let mut found = None;
+        let (mut judge, mut found) = (Judge { order, new, own }, None);
         for granule in (address - start) >> shift..((end - 1 - start) >> shift) + 1 {
             // SAFETY: the area has a word for each granule.
             let word = unsafe { &mut *self.words.start().cast::<u32>().add(granule) };
-            if *word & HAS_CELL == 0 && self.record_solo(order, word, new, touch.lane) {
-                continue;
+            if *word & HAS_CELL != 0 || !self.record_solo(&mut judge, word) {
+                found = self.record_in_cell(&mut judge, (*word & !HAS_CELL) as usize).or(found);
             }
-            found =
-                self.record_in_cell(order, (*word & !HAS_CELL) as usize, new, touch.lane).or(found);
         }
         found.map(|Stamp { item, site, .. }| Conflict {
             item,
@@ -141,14 +184,8 @@ impl Area {
 
     /// Returns whether the access is dealt with. If not, the granule now has a cell.
     #[inline(always)]
-    fn record_solo(
-        &mut self,
-        order: &mut HappensBefore,
-        word: &mut u32,
-        new: Stamp,
-        lane: usize,
-    ) -> bool {
-        let mut old = self.solos[(*word / SOLO_ITEMS) as usize];
+    fn record_solo(&mut self, judge: &mut Judge, word: &mut u32) -> bool {
+        let (mut old, new) = (self.solos[(*word / SOLO_ITEMS) as usize], judge.new);
         old.item += *word % SOLO_ITEMS;
         if (old.site | new.site) & ATOMIC == 0 {
             // Whatever races with the earlier access would also race with one that stands for it.
@@ -157,7 +194,7 @@ impl Area {
                 return true;
             }
             if !is_read_after_write
-                && (*word == 0 || order.precedes(old.item, old.time, lane, true))
+                && judge.is_past(old)
                 && let Some(solo) = self.solo(new)
             {
                 *word = solo;
@@ -203,24 +240,17 @@ impl Area {
     }
 
     #[inline(always)]
-    fn record_in_cell(
-        &mut self,
-        order: &mut HappensBefore,
-        index: usize,
-        new: Stamp,
-        lane: usize,
-    ) -> Option<Stamp> {
-        let mut judge = Judge { order, new, lane, is_global: self.span.is_global };
-        let (cell, atomics) = (&mut self.cells[index], self.atomics.get_mut(index));
+    fn record_in_cell(&mut self, judge: &mut Judge, index: usize) -> Option<Stamp> {
+        let (cell, atomics, new) = (&mut self.cells[index], self.atomics.get_mut(index), judge.new);
         let mut found = judge.races_with(cell.write).then_some(cell.write);
         if let (None, Some(pair)) = (found, &atomics) {
-            found = pair.iter().copied().find(|&old| judge.races_with(old));
+            found = judge.race_in(pair);
         }
         if new.site & WRITE == 0 {
             judge.join(&mut cell.reads);
             return found;
         }
-        found = cell.reads.into_iter().find(|&old| judge.races_with(old)).or(found);
+        found = judge.race_in(&cell.reads).or(found);
         match atomics.filter(|_| new.site & ATOMIC != 0) {
             Some(pair) => judge.join(pair),
             None => cell.write = new,
@@ -233,14 +263,13 @@ impl Area {
 struct Judge<'a> {
     order: &'a mut HappensBefore,
     new: Stamp,
-    lane: usize,
-    is_global: bool,
+    own: Viewpoint,
 }
 
 impl Judge<'_> {
     #[inline(always)]
     fn is_past(&mut self, old: Stamp) -> bool {
-        old.item == 0 || self.order.precedes(old.item, old.time, self.lane, self.is_global)
+        self.order.precedes(old.item, old.time, &self.own)
     }
 
     /// Two atomics race only if they are in different groups, and the scope of one doesn't reach
@@ -248,9 +277,13 @@ impl Judge<'_> {
     #[inline(always)]
     fn races_with(&mut self, old: Stamp) -> bool {
         let are_atomic = old.site & self.new.site & ATOMIC != 0
-            && ((old.site | self.new.site) & NARROW == 0
-                || self.order.is_in_group(old.item, self.lane));
+            && ((old.site | self.new.site) & NARROW == 0 || self.own.has_in_group(old.item));
         !are_atomic && !self.is_past(old)
+    }
+
+    #[inline(always)]
+    fn race_in(&mut self, &[latest, kept]: &Pair) -> Option<Stamp> {
+        if self.races_with(latest) { Some(latest) } else { self.races_with(kept).then_some(kept) }
     }
 
     /// Adds the new access to a pair. Barriers never order an access from another group, so that is
@@ -258,8 +291,10 @@ impl Judge<'_> {
     #[inline(always)]
     fn join(&mut self, pair: &mut Pair) {
         let [latest, kept] = *pair;
-        let is_foreign =
-            self.is_global && kept.item != 0 && !self.order.is_in_group(kept.item, self.lane);
-        *pair = [self.new, if is_foreign || self.is_past(latest) { kept } else { latest }];
+        let is_foreign = self.own.is_global && kept.item != 0 && !self.own.has_in_group(kept.item);
+        if !is_foreign && !self.is_past(latest) {
+            pair[1] = latest;
+        }
+        pair[0] = self.new;
     }
 }

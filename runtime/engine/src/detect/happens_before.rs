@@ -40,6 +40,25 @@ struct Message {
     needs_acquire: bool,
 }
 
+/// What is needed to judge one lane's access to local or to global memory, copied out for speed.
+pub struct Viewpoint {
+    lane: usize,
+    pub is_global: bool,
+    pub item: Item,
+    first_of_group: Item,
+    group_size: u32,
+    group_barrier: Time,
+    /// Something other than the group's barriers may order accesses before this one.
+    knows_more: bool,
+}
+
+impl Viewpoint {
+    #[inline(always)]
+    pub fn has_in_group(&self, item: Item) -> bool {
+        item.wrapping_sub(self.first_of_group) < self.group_size
+    }
+}
+
 #[derive(Default)]
 pub struct HappensBefore {
     pub now: Time,
@@ -58,17 +77,18 @@ impl HappensBefore {
         HappensBefore { group_size, sub_group_size, ..HappensBefore::default() }
     }
 
-    /// Takes the linear group id and local id of each lane.
-    pub fn start_batch(&mut self, lanes: impl Iterator<Item = (u64, usize)>) {
+    /// Takes the linear id of each group, and how many lanes each has.
+    pub fn start_batch(&mut self, groups: impl Iterator<Item = u64>, lanes: usize) {
         self.lanes.clear();
-        self.lanes.extend(lanes.map(|(group, local)| {
+        for group in groups {
             let first_of_group = (group as u32).wrapping_mul(self.group_size).wrapping_add(1);
-            Lane {
-                item: first_of_group.wrapping_add(local as u32),
+            let lane = |local| Lane {
+                item: first_of_group.wrapping_add(local),
                 first_of_group,
                 ..Lane::default()
-            }
-        }));
+            };
+            self.lanes.extend((0..lanes as u32).map(lane));
+        }
         self.fencing.clear();
         // No group outlives its batch.
         self.messages[..2].iter_mut().for_each(FxHashMap::clear);
@@ -87,11 +107,6 @@ impl HappensBefore {
         )
     }
 
-    #[inline]
-    pub fn is_in_group(&self, item: Item, lane: usize) -> bool {
-        item.wrapping_sub(self.lanes[lane].first_of_group) < self.group_size
-    }
-
     /// The work-item itself, its sub-group and its work-group.
     fn teams(&self, item: Item) -> [Team; 3] {
         let local = item.wrapping_sub(1) % self.group_size;
@@ -99,27 +114,39 @@ impl HappensBefore {
             .map(|count| Team { first: item.wrapping_sub(local % count), count })
     }
 
-    /// Whether what `item` did at `time` happens before what the lane does now.
     #[inline(always)]
-    pub fn precedes(&mut self, item: Item, time: Time, lane: usize, is_global: bool) -> bool {
+    pub fn viewpoint(&self, lane: usize, is_global: bool) -> Viewpoint {
         let (own, memory) = (&self.lanes[lane], usize::from(is_global));
-        if item == own.item {
-            return true;
+        Viewpoint {
+            lane,
+            is_global,
+            item: own.item,
+            first_of_group: own.first_of_group,
+            group_size: self.group_size,
+            group_barrier: own.group_barrier[memory],
+            knows_more: own.sub_group_barrier[memory] > own.group_barrier[memory]
+                || !own.acquired[memory].is_empty(),
         }
-        if self.is_in_group(item, lane) {
-            let sub_group =
-                |item: Item| item.wrapping_sub(own.first_of_group) / self.sub_group_size;
-            if time < own.group_barrier[memory]
-                || (time < own.sub_group_barrier[memory] && sub_group(item) == sub_group(own.item))
-            {
-                return true;
-            }
-        } else if !is_global {
-            // The access was to another work-group's local memory, which this group now reuses.
-            return true;
-        }
-        let acquired = own.acquired[memory];
-        !acquired.is_empty() && self.releases.covers(acquired, self.teams(item), time)
+    }
+
+    /// Whether what `item` did at `time` happens before what the viewpoint's lane does now. Item 0
+    /// stands for no access, which does.
+    #[inline(always)]
+    pub fn precedes(&mut self, item: Item, time: Time, own: &Viewpoint) -> bool {
+        // Another group's access to local memory was to its own, which this group now reuses.
+        let is_ordered =
+            if own.has_in_group(item) { time < own.group_barrier } else { !own.is_global };
+        (item == own.item) | (item == 0) | is_ordered
+            || own.knows_more && self.is_synchronised(item, time, own)
+    }
+
+    /// The rarer ways to be ordered: by a sub-group barrier, or by a release.
+    #[inline(never)]
+    fn is_synchronised(&mut self, item: Item, time: Time, own: &Viewpoint) -> bool {
+        let (lane, memory, teams) =
+            (&self.lanes[own.lane], usize::from(own.is_global), self.teams(item));
+        time < lane.sub_group_barrier[memory] && teams[1] == self.teams(own.item)[1]
+            || self.releases.covers(lane.acquired[memory], teams, time)
     }
 
     fn tick(&mut self) -> Time {
@@ -137,6 +164,9 @@ impl HappensBefore {
     pub fn barrier(&mut self, team: Range<usize>, scope: Scope, fenced: Fenced) {
         let now = self.tick();
         let acquired = [0, 1].map(|memory| {
+            if self.releases.is_empty() {
+                return Node::default();
+            }
             let acquired = self.lanes[team.clone()].iter().map(|lane| lane.acquired[memory]);
             let fencing = self.fencing.get(team.clone()).unwrap_or_default();
             let observed = fencing.iter().flat_map(|it| it.observed.map(|pair| pair[memory]));
@@ -195,6 +225,9 @@ impl HappensBefore {
 
     /// An atomic operation whose result the work-item looks at.
     pub fn observe(&mut self, lane: usize, address: usize, semantics: Semantics) {
+        if self.releases.is_empty() {
+            return;
+        }
         for scope in scopes(semantics) {
             if self.messages[scope].is_empty() {
                 continue;
@@ -223,8 +256,8 @@ impl HappensBefore {
         replaces: bool,
         is_global: bool,
     ) {
-        for scope in (0..SCOPES.len()).filter(|_| replaces) {
-            if !self.messages[scope].is_empty() {
+        if replaces && !self.releases.is_empty() {
+            for scope in 0..SCOPES.len() {
                 let key = self.key(scope, address, lane);
                 self.messages[scope].remove(&key);
             }

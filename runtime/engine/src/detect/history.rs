@@ -2,6 +2,7 @@
 
 use super::area::{Area, Span};
 use super::happens_before::HappensBefore;
+use super::postponed_reads::PostponedReads;
 use crate::code::{Sharing, Space};
 use crate::execute::{Job, Region};
 use crate::launch::{Launch, OutOfResources};
@@ -16,7 +17,7 @@ pub struct History {
     pub order: HappensBefore,
     /// Set if there was no memory for the history of an SVM allocation.
     failure: Option<OutOfResources>,
-    areas: Vec<Area>,
+    areas: Vec<(Area, PostponedReads)>,
     by_start: FxHashMap<usize, AreaId>,
     /// For each of the initial regions, and for each argument. What nothing writes has no area.
     of_regions: Vec<Option<AreaId>>,
@@ -66,11 +67,11 @@ impl History {
     }
 
     fn area_of_span(&mut self, span: Span) -> Result<Option<AreaId>, OutOfResources> {
-        let known = self.by_start.get(&span.start).filter(|id| self.areas[id.0].span == span);
+        let known = self.by_start.get(&span.start).filter(|id| self.areas[id.0].0.span == span);
         if known.is_some() || !span.sharing.is_written {
             return Ok(known.copied());
         }
-        self.areas.push(Area::new(span)?);
+        self.areas.push((Area::new(span)?, PostponedReads::default()));
         let id = AreaId(self.areas.len() - 1);
         self.by_start.insert(span.start, id);
         Ok(Some(id))
@@ -92,12 +93,20 @@ impl History {
     }
 
     /// An area, with the order that its accesses are judged by.
-    pub fn open(&mut self, area: AreaId) -> (&mut Area, &mut HappensBefore) {
-        (&mut self.areas[area.0], &mut self.order)
+    pub fn open(&mut self, id: AreaId) -> (&mut Area, &mut PostponedReads, &mut HappensBefore) {
+        let (area, postponed) = &mut self.areas[id.0];
+        (area, postponed, &mut self.order)
+    }
+
+    /// Every access to local memory so far happens before every later one.
+    pub fn settle_local_memory(&mut self) {
+        for id in self.of_regions.iter().flatten() {
+            self.areas[id.0].1.clear();
+        }
     }
 
     pub fn take_failure(&mut self) -> Option<OutOfResources> {
-        let is_full = self.areas.iter().any(|area| area.is_full);
+        let is_full = self.areas.iter().any(|(area, _)| area.is_full);
         let full = is_full.then(|| OutOfResources("there is no memory to look for races".into()));
         self.failure.take().or(full)
     }

@@ -9,6 +9,7 @@ mod happens_before;
 mod history;
 mod misuse;
 mod origins;
+mod postponed_reads;
 mod races;
 mod releases;
 mod shadows;

@@ -22,16 +22,22 @@ impl Observer for RaceDetector<'_> {
 
     fn start_batch(&mut self, machine: &mut Machine) {
         let (lanes, [width, height, _]) = (machine.lanes, machine.job.launch.range.groups());
-        self.0.order.start_batch((0..lanes.slots.len()).map(|lane| {
-            let [x, y, z] = [0, 1, 2]
-                .map(|d| machine.first_group[d] + u64::from(lanes.group_distances[d][lane]));
-            let local = lane.saturating_sub(lanes.slots[lane] as usize * lanes.group_size);
-            ((z * height + y) * width + x, local)
-        }));
+        self.0.settle_local_memory();
+        let id_of = |first_lane: usize| {
+            let along =
+                |d: usize| machine.first_group[d] + u64::from(lanes.group_distances[d][first_lane]);
+            (along(2) * height + along(1)) * width + along(0)
+        };
+        let groups =
+            (0..machine.job.plan.groups_per_batch()).map(|slot| id_of(slot * lanes.group_size));
+        self.0.order.start_batch(groups, lanes.group_size);
     }
 
     fn barrier(&mut self, machine: &mut Machine, scope: Scope, fenced: Fenced) {
         machine.teams(scope).for_each(|team| self.0.order.barrier(team, scope, fenced));
+        if scope == Scope::WorkGroup && fenced.local && machine.mask == *machine.batch_mask {
+            self.0.settle_local_memory();
+        }
     }
 
     fn fence(&mut self, machine: &mut Machine, semantics: Semantics, fenced: Fenced) {
@@ -41,7 +47,10 @@ impl Observer for RaceDetector<'_> {
     fn access(&mut self, machine: &mut Machine, accesses: &Accesses) {
         let Accesses { step, region, number, .. } = accesses;
         let Some(area) = self.0.area_of_region(*number, region) else { return };
-        let (area, order) = self.0.open(area);
+        let (area, postponed, order) = self.0.open(area);
+        if !region.is_shared && postponed.offer(accesses, area, order) {
+            return;
+        }
         match step.op.transfer {
             Transfer::Atomic(atomic, semantics) => {
                 atomics(machine, accesses, area, order, atomic, semantics)
@@ -57,9 +66,10 @@ impl Observer for RaceDetector<'_> {
     fn texels(&mut self, machine: &mut Machine, accesses: &TexelAccesses) {
         let TexelAccesses { site, image, argument, writes, .. } = *accesses;
         let Some(area) = self.0.area_of_image(argument) else { return };
-        let (area, order) = self.0.open(area);
+        let (area, _, order) = self.0.open(area);
         accesses.each(|lane, [x, y, z], offset| {
-            let touch = Touch { lane, site, writes, is_atomic: false, is_narrow: false };
+            let touch =
+                Touch { lane, site, time: order.now, writes, is_atomic: false, is_narrow: false };
             let (address, bytes) = (image.data.addr() + offset, image.format.element_size());
             if let Some(conflict) = area.record(order, address, bytes, touch) {
                 let race = Race { kind: Kind::Race, touch, conflict, counts: true };
@@ -88,8 +98,11 @@ fn loads_or_stores(
 ) {
     let (step, mut stores) = (accesses.step, PendingStores::default());
     let (site, writes, bytes) = (step.site, step.writes, usize::from(step.op.access.bytes));
-    accesses.each(|lane, address| {
-        let touch = Touch { lane, site, writes, is_atomic: false, is_narrow: false };
+    let touch =
+        Touch { lane: 0, site, time: order.now, writes, is_atomic: false, is_narrow: false };
+    let rest = area.record_unshared(order, accesses, touch);
+    accesses.only(rest).each(|lane, address| {
+        let touch = Touch { lane, ..touch };
         if let Some(conflict) = area.record(order, address.addr(), bytes, touch) {
             let is_harmless =
                 writes && conflict.wrote && stores.changes_nothing(machine, accesses, lane);
@@ -125,7 +138,8 @@ fn atomics(
         if observes {
             order.observe(lane, address.addr(), semantics);
         }
-        let touch = Touch { lane, site: step.site, writes, is_atomic: true, is_narrow };
+        let touch =
+            Touch { lane, site: step.site, time: order.now, writes, is_atomic: true, is_narrow };
         if let Some(conflict) = area.record(order, address.addr(), bytes, touch) {
             report_access(machine, order, step, Kind::Race, touch, conflict);
         }
@@ -210,7 +224,7 @@ impl Race {
         machine.report(key, touch.lane, counts, |machine| {
             let atomic = if other.is_atomic { "atomic " } else { "" };
             let what = format!("{atomic}{}", if other.wrote { "write" } else { "read" });
-            let who = match order.is_in_group(other.item, touch.lane) {
+            let who = match order.viewpoint(touch.lane, true).has_in_group(other.item) {
                 true => "another work-item of its group",
                 false => "a work-item of another group",
             };

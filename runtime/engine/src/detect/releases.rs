@@ -71,6 +71,11 @@ impl Default for Releases {
 }
 
 impl Releases {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.nodes.len() == 1
+    }
+
     fn add(&mut self, team: Team, before: Time, parents: [Node; 2]) -> Node {
         if self.nodes.len() == MAX_NODES || parents.contains(&Node::EVERYTHING) {
             return Node::EVERYTHING;
@@ -101,7 +106,6 @@ impl Releases {
     }
 
     /// Whether the node covers an access at this time, by a work-item that is in these teams.
-    #[cold]
     pub fn covers(&mut self, root: Node, teams: [Team; 3], time: Time) -> bool {
         let Some(release) = self.nodes.get(root.0 as usize) else { return true };
         if self.search.root != root {

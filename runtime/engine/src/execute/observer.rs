@@ -4,12 +4,13 @@
 //! that asks for them. The methods from `count` to `end_copy` are called by steps that other variants
 //! lack. The remaining events are rare.
 
-use super::batch::Mask;
+use super::batch::{Mask, mask::FULL};
 use super::state::{Machine, Region};
 use crate::MAX_WORK_GROUP_SIZE;
 use crate::code::{CopyStep, FaultStep, Fenced, MemoryStep, Reg, Scope, Semantics, Site, Use};
 use crate::launch::OutOfResources;
 use cacl_builtins::image::Image;
+use cacl_builtins::lanes::{Bits, CHUNK};
 use std::mem::MaybeUninit;
 use std::ops::ControlFlow;
 
@@ -84,7 +85,26 @@ impl Accesses<'_> {
         self.lanes.each(|lane| visit(lane, unsafe { self.addresses[lane].assume_init() }));
     }
 
-    /// The same for a short `visit`, which is compiled twice.
+    /// The accesses of some of the lanes.
+    pub fn only(&self, mut lanes: Mask) -> Self {
+        lanes.intersect(&self.lanes);
+        Accesses { lanes, ..*self }
+    }
+
+    /// Appends the addresses, in the order of their lanes.
+    pub fn extend_with_addresses(&self, list: &mut Vec<usize>) {
+        for chunk in Bits(self.lanes.chunks) {
+            // SAFETY: as in `each`.
+            let address =
+                |bit: usize| unsafe { self.addresses[chunk * CHUNK + bit].assume_init() }.addr();
+            match self.lanes.word(chunk) {
+                FULL => list.extend((0..CHUNK).map(address)),
+                word => list.extend(Bits(word).map(address)),
+            }
+        }
+    }
+
+    /// The same as `each`, for a short `visit`, which is compiled twice.
     #[inline(always)]
     pub fn each_unrolled(&self, mut visit: impl FnMut(usize, *mut u8)) {
         // SAFETY: as in `each`.

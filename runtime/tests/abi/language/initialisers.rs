@@ -60,6 +60,19 @@ fn private_initialisers_hold_addresses() {
 }
 
 #[test]
+fn a_private_initialiser_may_hold_an_address_beside_large_constant_arrays() {
+    let source = "typedef union { short half_word; int word; } Cell;
+        typedef struct { Cell grid[5][7]; int row[40]; int *links[2]; } Graph;
+        kernel void k(global int *out) {
+            int own = 4;
+            Graph graph = {{{{9}}}, {1, 2, 3, 4, 5, 6, 7, 8, 9}, {&own}};
+            out[1] = graph.grid[0][out[0]].half_word * 10 + graph.row[out[0] + 6];
+            out[0] = *graph.links[out[0]];
+        }";
+    assert_eq!(linked_output(&[source], ""), [4, 97]);
+}
+
+#[test]
 fn a_table_may_be_longer_than_an_instruction() {
     let numbers: String = (0..70_000).map(|n| format!("{},", 3 * n + 1)).collect();
     let source = format!(

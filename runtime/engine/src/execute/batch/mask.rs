@@ -61,6 +61,12 @@ impl Mask {
         chunk * CHUNK + (self.word(chunk) | 1).ilog2() as usize
     }
 
+    pub fn intersect(&mut self, other: &Mask) {
+        for chunk in Bits(std::mem::take(&mut self.chunks)) {
+            self.set_word(chunk, self.word(chunk) & other.word(chunk));
+        }
+    }
+
     pub fn count(&self) -> u64 {
         self.words.iter().map(|word| u64::from(word.count_ones())).sum()
     }

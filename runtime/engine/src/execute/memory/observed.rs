@@ -49,24 +49,27 @@ fn admits_all(
     let Some(last) = region.size.checked_sub(step.op.access.bytes.into()) else { return false };
     // These variants don't split addresses, so the index is the whole offset.
     debug_assert!(step.is_index_wide && machine.offset_at(step, 1).0 == 1 && region.spread == 1);
-    let (copies, index, mut greatest) = (machine.lanes.copies(region.copies), step.index, 0);
-    let offsets = machine.pointer::<u8>(index.offset);
-    machine.mask.each_unrolled(|lane| {
-        // SAFETY: the index is a register of 64 bits. It and `copies` hold every lane of the batch.
-        let (offset, copy) = unsafe {
-            (
-                offsets.add(lane * index.stride as usize).cast::<u64>().read(),
-                *copies.get_unchecked(lane),
-            )
-        };
+    let (copies, mut greatest) = (machine.lanes.copies(region.copies), 0);
+    let mut place = |lane: usize, offset: u64, copy: u64| {
         let offset = offset.wrapping_add(region.shift);
         greatest = offset.max(greatest);
-        addresses[lane].write(
-            region
-                .start
-                .wrapping_add(offset.wrapping_add(u64::from(copy) * region.stride) as usize),
-        );
-    });
+        let from_start = offset.wrapping_add(copy * region.stride);
+        addresses[lane].write(region.start.wrapping_add(from_start as usize));
+    };
+    let offsets = machine.pointer::<u64>(step.index.offset);
+    // SAFETY: the index is a register of 64 bits. If it varies, it holds every lane, as `copies` does.
+    unsafe {
+        let copy = |lane: usize| u64::from(*copies.get_unchecked(lane));
+        let (mask, first) = (&machine.mask, offsets.read());
+        match (step.index.is_uniform(), region.stride) {
+            (true, 0) => mask.each_unrolled(|lane| place(lane, first, 0)),
+            (true, _) => mask.each_unrolled(|lane| place(lane, first, copy(lane))),
+            (false, 0) => mask.each_unrolled(|lane| place(lane, offsets.add(lane).read(), 0)),
+            (false, _) => {
+                mask.each_unrolled(|lane| place(lane, offsets.add(lane).read(), copy(lane)))
+            }
+        }
+    }
     greatest <= last && !(step.writes && region.is_write_protected)
 }
 
