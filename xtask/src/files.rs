@@ -164,7 +164,9 @@ pub fn below(directory: &Utf8Path, enter: &dyn Fn(&Utf8Path) -> bool) -> Vec<Utf
 pub fn lock(path: &Utf8Path, what: impl std::fmt::Display) -> Result<fs::File> {
     loop {
         create_dir(parent(path))?;
-        let file = fs::File::create(path).cannot("create", path)?;
+        // Truncating it would cost a write to the disk on every run.
+        let file =
+            fs::File::options().create(true).append(true).open(path).cannot("create", path)?;
         if file.try_lock().is_err() {
             eprintln!("waiting for another cacl that is using {what}");
             file.lock().cannot("lock", path)?;
