@@ -22,7 +22,7 @@ pub use os::user_cache_dir;
 pub use packages::{PACKAGE_MANAGERS, Package, PackageManager};
 pub use profile::{DeviceProfile, DeviceType};
 pub use record::{Detail, Record};
-pub use settings::{Listener, OnFinding};
+pub use settings::{Listener, OnFinding, parse_seed};
 pub use shared_memory::{SharedMemory, SharedMemoryId};
 pub use suppression::Suppression;
 

@@ -32,6 +32,13 @@ impl fmt::Display for OnFinding {
     }
 }
 
+/// Reads the seed of a schedule.
+pub fn parse_seed(text: &str) -> Result<u64, String> {
+    text.trim()
+        .parse()
+        .map_err(|_| format!("`{text}` is not a whole number from 0 to {}", u64::MAX))
+}
+
 /// Describes the `cacl` process that is waiting for this process's reports.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]

@@ -175,7 +175,7 @@ impl Launch {
             sub_group_size: self.sub_group_size,
             threads: self.threads as usize,
             detect: settings().detect,
-            schedule: None,
+            schedule: settings().schedule,
             records_footprint: false,
             stop: &AtomicBool::new(false),
         };

@@ -13,6 +13,8 @@ pub struct Settings {
     pub suppressions: Vec<Suppression>,
     pub profile: DeviceProfile,
     pub coverage: bool,
+    /// The seed that shuffles work-groups and fills new memory with garbage.
+    pub schedule: Option<u64>,
     pub threads: u32,
     pub report_dir: Option<PathBuf>,
     pub listener: Listener,
@@ -67,6 +69,7 @@ fn read() -> Result<Settings, String> {
         Ok(threads @ 1..=1024) => Ok(threads),
         _ => Err(format!("`{text}` is not a number from 1 to 1024")),
     })?;
+    let schedule = variable(env::SCHEDULE, cacl_protocol::parse_seed)?;
     let report_dir = path(env::REPORT_DIR)?;
     let listener = variable(env::LISTENER, |text| serde_json::from_str::<Listener>(text))?;
     let listener = listener.filter(|it| Some(&it.directory) == report_dir.as_ref());
@@ -78,6 +81,7 @@ fn read() -> Result<Settings, String> {
         suppressions: variable(env::SUPPRESS, suppressions)?.unwrap_or_default(),
         profile: profile.unwrap_or_default(),
         coverage: coverage.unwrap_or(false),
+        schedule,
         threads: threads.unwrap_or(cores),
         report_dir,
         memory: listener.as_ref().and_then(|it| SharedMemory::attach(it.memory?)),

@@ -3,13 +3,14 @@
 use super::intervals::Intervals;
 use super::limits::{BASE_ALIGNMENT, Limits};
 use super::lock;
-use super::settings::detects;
+use super::settings::{detects, settings};
 use crate::error::Result;
 use crate::os;
 use cacl_engine::Shadow;
 use cacl_protocol::Kind;
 use opencl_sys::*;
 use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -89,8 +90,18 @@ impl Drop for Heap {
     }
 }
 
+/// Each allocation gets other bytes. They are counted by thread, so that what one thread gets does
+/// not depend on the timing of the others.
+fn fill_with_garbage(bytes: &mut [u8], seed: u64) {
+    thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
+    let number = ALLOCATIONS.replace(ALLOCATIONS.get() + 1);
+    let seed = xxhash_rust::xxh3::xxh3_64_with_seed(&number.to_le_bytes(), seed);
+    fastrand::Rng::with_seed(seed).fill(bytes);
+}
+
 impl Storage {
-    /// Zeroed memory. With `tracked`, it counts as uninitialised until something writes it.
+    /// Zeroed memory, or garbage under a schedule. With `tracked`, it counts as uninitialised until
+    /// something writes it.
     pub fn allocate(
         limits: &Limits,
         size: usize,
@@ -103,6 +114,11 @@ impl Storage {
         let heap = size.checked_add(alignment).and_then(Heap::zeroed).ok_or_else(full)?;
         let address = heap.address.next_multiple_of(alignment);
         os::prefer_huge_pages(address..address + size);
+        if let Some(seed) = settings().schedule {
+            // SAFETY: the bytes lie in `heap`, which nothing else has yet.
+            let bytes = unsafe { std::slice::from_raw_parts_mut(address as *mut u8, size) };
+            fill_with_garbage(bytes, seed);
+        }
         let shadow = (tracked && detects(Kind::Uninitialised))
             .then(|| Shadow::uninitialised(size, Box::new(|| None)).map(Arc::new).ok_or_else(full));
         Ok(Arc::new(Storage {

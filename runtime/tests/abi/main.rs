@@ -14,6 +14,7 @@ mod execution;
 mod fast_paths;
 mod findings;
 mod floats;
+mod garbage;
 mod groups;
 mod handles;
 mod images;

@@ -29,6 +29,7 @@ pub fn check_command(setting: &Setting<'_>, args: &CheckArgs) -> Result<Vec<Stri
     flag("--timeout", args.timeout.map(|timeout| timeout.as_secs_f64().to_string()));
     flag("--min-launches", args.min_launches.map(|count| count.to_string()));
     flag("--on-finding", conditions.on_finding.map(|choice| choice.to_string()));
+    flag("--schedule", conditions.schedule.map(|seed| seed.to_string()));
     flag("--device", conditions.device.as_ref().map(|device| device.written.clone()));
     conditions.suppress.iter().for_each(|file| flag("--suppress", Some(file.written.clone())));
     conditions.detect.iter().for_each(|kinds| flag("--detect", Some(kinds.to_string())));

@@ -156,6 +156,10 @@ impl Setting<'_> {
         if let Some(choice) = on_finding.or(settings.on_finding) {
             environment.set(env::ON_FINDING, if is_expected { OnFinding::Report } else { choice });
         }
+        let seed = conditions.schedule.or(inherited(env::SCHEDULE, cacl_protocol::parse_seed)?);
+        if let Some(seed) = seed.or(settings.schedule) {
+            environment.set(env::SCHEDULE, seed);
+        }
         let rules = self.suppressions()?;
         if !rules.is_empty() {
             environment.set(env::SUPPRESS, self.json_or_its_file(&rules)?);

@@ -31,6 +31,9 @@ pub struct Conditions {
     /// Drop the findings that the rules in this JSON or TOML file match; may be repeated
     #[arg(long, value_name = "FILE", value_parser = suppressions)]
     pub suppress: Vec<Given<Vec<Suppression>>>,
+    /// Run groups and sub-groups in an order shuffled by this number, and fill unset memory with garbage
+    #[arg(long, value_name = "SEED", value_parser = cacl_protocol::parse_seed)]
+    pub schedule: Option<u64>,
     /// Play a smaller device: a profile as JSON, or a JSON or TOML file
     #[arg(long, value_name = "PROFILE", value_parser = device_profile)]
     pub device: Option<Given<DeviceProfile>>,

@@ -83,6 +83,7 @@ pub struct CheckSettings {
     pub detect: Kinds,
     pub fail_on: Kinds,
     pub on_finding: Option<OnFinding>,
+    pub schedule: Option<u64>,
     pub expect_findings: Vec<Kind>,
     pub suppress: Vec<Suppression>,
 }
@@ -222,6 +223,7 @@ impl CheckSettings {
         table.update("on-finding", &mut new.on_finding, |value| {
             value.parsed(str::parse::<OnFinding>)
         })?;
+        table.update("schedule", &mut new.schedule, Value::integer::<u64>)?;
         new.expect_findings
             .extend(table.list("expect-findings", |value| value.parsed(str::parse::<Kind>))?);
         new.suppress.extend(table.list("suppress", suppression)?);

@@ -24,6 +24,7 @@ mod rules;
 mod runners;
 mod sandbox;
 mod scale;
+mod schedules;
 mod setup;
 mod shipping;
 mod stored;
