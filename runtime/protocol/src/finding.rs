@@ -2,7 +2,7 @@
 
 use crate::Kind;
 use serde::{Deserialize, Serialize};
-use std::fmt;
+use std::{fmt, path::Path};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -100,15 +100,6 @@ impl Finding {
         [&self.place].into_iter().chain(self.notes.iter().map(|note| &note.place)).flatten()
     }
 
-    /// Visits each of `places`, and each of their callers.
-    pub fn edit_places(&mut self, mut edit: impl FnMut(&mut Place)) {
-        let others = self.notes.iter_mut().map(|note| &mut note.place);
-        for place in [&mut self.place].into_iter().chain(others).flatten() {
-            edit(place);
-            place.callers.iter_mut().for_each(&mut edit);
-        }
-    }
-
     /// The places that tell it from another finding: its own, and the other side of a race. Other
     /// notes only explain it.
     fn sides(&self) -> impl Iterator<Item = &Place> {
@@ -140,6 +131,40 @@ impl Finding {
     }
 }
 
+/// Something that points into the source: a finding, or a list of notes.
+pub trait HasPlaces {
+    /// Visits each place, and each of its callers.
+    fn edit_places(&mut self, edit: impl FnMut(&mut Place));
+
+    /// Whether some file has yet to be traced to the project's own, whose paths are absolute.
+    fn has_untraced_place(&mut self) -> bool {
+        let mut found = false;
+        self.edit_places(|place| found |= place.file.iter().any(|it| Path::new(it).is_relative()));
+        found
+    }
+
+    /// Takes note of other places with the same text.
+    fn add_twins(&mut self, _twins: Vec<Place>) {}
+}
+
+impl HasPlaces for Finding {
+    fn edit_places(&mut self, mut edit: impl FnMut(&mut Place)) {
+        self.place.iter_mut().for_each(|place| place.edit_chain(&mut edit));
+        self.notes.edit_places(edit);
+    }
+
+    fn add_twins(&mut self, twins: Vec<Place>) {
+        self.twins.extend(twins);
+    }
+}
+
+impl HasPlaces for Vec<Note> {
+    fn edit_places(&mut self, mut edit: impl FnMut(&mut Place)) {
+        let places = self.iter_mut().flat_map(|note| &mut note.place);
+        places.for_each(|place| place.edit_chain(&mut edit));
+    }
+}
+
 /// Drops sizes, offsets and addresses, but not the digits of a name.
 fn without_numbers(message: &str) -> String {
     let words = message.split(|c: char| !c.is_alphanumeric() && c != '_');
@@ -151,6 +176,11 @@ impl Place {
     /// Itself, then its callers.
     pub fn chain(&self) -> impl Iterator<Item = &Place> {
         std::iter::once(self).chain(&self.callers)
+    }
+
+    fn edit_chain(&mut self, mut edit: impl FnMut(&mut Place)) {
+        edit(self);
+        self.callers.iter_mut().for_each(edit);
     }
 
     /// Whether the file has a name such as `blur-5c1e09aa.cl`, which programs from strings get.
@@ -209,6 +239,12 @@ fn write_entry(
     work_item.map_or(Ok(()), |item| write!(f, "\n      = {item}"))
 }
 
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_entry(f, self.place.as_ref(), format_args!("note: {}", self.message), self.work_item)
+    }
+}
+
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let level = if self.kind.is_advisory() && !self.promoted { "warning" } else { "error" };
@@ -227,9 +263,7 @@ impl fmt::Display for Finding {
             write!(f, "\n      = and from {} more", self.tests.len() - SHOWN_TESTS)?;
         }
         for note in &self.notes {
-            writeln!(f)?;
-            let headline = format_args!("note: {}", note.message);
-            write_entry(f, note.place.as_ref(), headline, note.work_item)?;
+            write!(f, "\n{note}")?;
         }
         for twin in &self.twins {
             write!(f, "\n{twin}: note: {}", Finding::TWIN_NOTE)?;

@@ -16,7 +16,7 @@ mod shared_memory;
 mod suppression;
 
 pub use coverage::{BranchCoverage, Counter, FileCoverage, LineCoverage};
-pub use finding::{Finding, Note, Place, WorkItem};
+pub use finding::{Finding, HasPlaces, Note, Place, WorkItem};
 pub use kind::{Kind, Kinds};
 pub use os::user_cache_dir;
 pub use packages::{PACKAGE_MANAGERS, Package, PackageManager};

@@ -1,6 +1,6 @@
 //! The lines of a process's report files.
 
-use crate::{Counter, FileCoverage, Finding, Suppression};
+use crate::{Counter, FileCoverage, Finding, Note, Suppression};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -25,6 +25,9 @@ pub enum Detail {
     Counters { counters: Vec<Counter>, first_slot: usize, test: String, directory: PathBuf },
     /// `count` kernel launches, and as many more as the slot holds.
     Launches { output_offset: Option<u64>, count: u64, slot: Option<usize> },
+    /// Where the work-items of a kernel were when the tool stopped it. It follows the program's
+    /// sources.
+    Stalls { notes: Vec<Note>, test: String },
     /// This rule silenced a finding.
     Suppressed(Suppression),
 }

@@ -3,7 +3,7 @@
 use crate::index::Index;
 use crate::source_map::line_directive;
 use crate::{Hints, Search, SourceMap, Spot, lines, read_text};
-use cacl_protocol::{Finding, Place};
+use cacl_protocol::{HasPlaces, Place};
 use std::path::{Path, PathBuf};
 use std::{fs, sync::OnceLock};
 
@@ -61,9 +61,14 @@ impl Locator {
         }
     }
 
-    pub fn locate(&self, finding: &mut Finding, texts: &[(String, String)], hints: &Hints<'_>) {
+    pub fn locate(
+        &self,
+        report: &mut impl HasPlaces,
+        texts: &[(String, String)],
+        hints: &Hints<'_>,
+    ) {
         let mut twins = Vec::new();
-        finding.edit_places(|place| {
+        report.edit_places(|place| {
             let Some(name) = place.file.clone() else { return };
             let (line, column) = (place.line, place.column);
             match self.trace(&name, texts, hints) {
@@ -84,7 +89,7 @@ impl Locator {
                 Traced::Unknown => {}
             }
         });
-        finding.twins.extend(twins);
+        report.add_twins(twins);
     }
 
     /// Writes a program that is in no file to one, under a name such as `blur-5c1e09aa.cl`.

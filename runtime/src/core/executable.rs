@@ -5,7 +5,7 @@ use super::limits::Limits;
 use super::report::Counting;
 use super::settings::settings;
 use cacl_engine::{BuildOptions, Kernel, LinkedModules, Module};
-use cacl_protocol::{Finding, Place};
+use cacl_protocol::{HasPlaces, Place};
 use std::sync::Arc;
 
 pub struct Executable {
@@ -62,9 +62,9 @@ impl Executable {
         Some(String::from_utf8_lossy(bytes).into())
     }
 
-    /// Adds the text of each line that a finding points to.
-    pub fn quote(&self, finding: &mut Finding) {
-        finding.edit_places(|place| place.text = self.line(place));
+    /// Adds the text of each line that a report points to.
+    pub fn quote(&self, report: &mut impl HasPlaces) {
+        report.edit_places(|place| place.text = self.line(place));
     }
 
     fn line(&self, place: &Place) -> Option<String> {

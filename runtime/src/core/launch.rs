@@ -10,11 +10,11 @@ use super::settings::{detects, settings};
 use super::storage::Access;
 use super::window::Window;
 use crate::error::Result;
-use cacl_engine::{Argument as Passed, ParamKind};
+use cacl_engine::{Argument as Passed, Outcome, ParamKind};
 use cacl_protocol::{Finding, Kind};
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub struct Launch {
     pub range: cacl_engine::Range,
@@ -177,13 +177,22 @@ impl Launch {
             detect: settings().detect,
             schedule: settings().schedule,
             records_footprint: false,
-            stop: &AtomicBool::new(false),
+            stop: settings().stop(),
         };
         let linked = &self.function.executable.linked;
-        // SAFETY: `bound` and `reachable` keep all the memory alive, and each argument was checked
-        // against its parameter when it was set.
-        let outcome =
-            self.reporter.observe(&signature.name, || unsafe { linked.run(kernel, &launch) });
+        let outcome = self.reporter.observe(&signature.name, || {
+            // SAFETY: `bound` and `reachable` keep all the memory alive, and each argument was
+            // checked against its parameter when it was set.
+            let outcome = unsafe { linked.run(kernel, &launch) };
+            if !launch.stop.load(Relaxed) {
+                return Some(outcome);
+            }
+            // The tool waits for these reports only while the kernel is named as running.
+            outcome.into_iter().for_each(|outcome| self.report_stopped(outcome));
+            None
+        });
+        // The program must not go on with the results of half a launch.
+        let Some(outcome) = outcome else { super::process::wait_to_be_ended() };
         let outcome = outcome
             .map_err(|why| error!(CL_OUT_OF_RESOURCES, "kernel `{}`: {}", signature.name, why.0))?;
 
@@ -208,6 +217,12 @@ impl Launch {
         }
         outcome.findings.into_iter().for_each(|finding| self.reporter.finding(finding));
         self.reporter.conclude()
+    }
+
+    fn report_stopped(&self, outcome: Outcome) {
+        self.reporter.stalls(&self.function.kernel().signature().name, outcome.stalls);
+        outcome.findings.into_iter().for_each(|finding| self.reporter.finding(finding));
+        crate::os::write_stdout(&outcome.printed);
     }
 
     /// Reports arguments that are mapped for writing. Those mapped for reading are only wrong if

@@ -58,6 +58,13 @@ pub fn abort() -> ! {
     std::process::abort()
 }
 
+/// For a thread that has nothing left to do, as the tool is about to end the process.
+pub fn wait_to_be_ended() -> ! {
+    loop {
+        std::thread::sleep(std::time::Duration::from_secs(60));
+    }
+}
+
 /// Names this process in findings. It is a label to read, so it has fewer quotes than a shell needs.
 pub fn command_line() -> String {
     const MAX_CHARS: usize = 1000;

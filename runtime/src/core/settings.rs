@@ -4,7 +4,7 @@ use cacl_protocol::{
     DeviceProfile, Kind, Kinds, Listener, OnFinding, SharedMemory, Suppression, env,
 };
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{OnceLock, atomic::AtomicBool};
 
 pub struct Settings {
     pub detect: Kinds,
@@ -30,6 +30,12 @@ impl Settings {
     /// For a tool that shows the findings itself: whether it has ended without waiting for this process.
     pub fn listener_has_left(&self) -> bool {
         self.listener.shows_findings && self.memory.as_ref().is_some_and(SharedMemory::is_abandoned)
+    }
+
+    /// The flag that the tool sets at a time-out, just before it ends this process.
+    pub fn stop(&self) -> &AtomicBool {
+        static NEVER: AtomicBool = AtomicBool::new(false);
+        self.memory.as_ref().map_or(&NEVER, SharedMemory::stop)
     }
 
     /// Whether the tool is sure to show the findings, so that this process need not.

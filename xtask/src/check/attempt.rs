@@ -76,7 +76,7 @@ pub fn execute(
 
     let (started, mut kernels) = (Instant::now(), String::new());
     let ending = process::run(command, job.timeout, settings.terminal, || {
-        kernels = inbox.running_kernels();
+        kernels = inbox.stop_kernels();
     });
     Ok(Execution { ending, time: started.elapsed(), log, records: inbox.collect(job), kernels })
 }

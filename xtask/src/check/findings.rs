@@ -1,7 +1,7 @@
 //! Keeps a flood of findings readable: one entry for each cause, and a cap on what is shown.
 
 use crate::{files, text};
-use cacl_protocol::{Finding, Kinds};
+use cacl_protocol::{Finding, HasPlaces, Kinds, Note};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// How many findings are shown in full. The JSON and SARIF reports have them all.
@@ -54,16 +54,27 @@ pub fn cap(findings: &[Finding], fail_on: Kinds, limit: usize) -> (Vec<&Finding>
     (shown, rest)
 }
 
-/// As a compiler would print it, with the paths that are below the current directory made short.
-pub fn display(finding: &Finding) -> String {
+/// Makes short the paths that are below the current directory.
+fn shortener() -> impl Fn(&mut String) {
     let here = files::current_dir().ok().filter(|here| here.parent().is_some());
     let here = here.map_or(String::new(), |here| format!("{here}/"));
-    let mut finding = finding.clone();
-    let shorten = |path: &mut String| *path = path.strip_prefix(&here).unwrap_or(path).into();
+    move |path| *path = path.strip_prefix(&here).unwrap_or(path).into()
+}
+
+/// As a compiler would print it.
+pub fn display(finding: &Finding) -> String {
+    let (mut finding, shorten) = (finding.clone(), &shortener());
     finding.edit_places(|place| place.file.iter_mut().for_each(shorten));
     finding.twins.iter_mut().flat_map(|place| &mut place.file).for_each(shorten);
     finding.tests.iter_mut().for_each(shorten);
     format!("{finding}\n")
+}
+
+/// The same for the notes of a time-out.
+pub fn display_stalls(stalls: &[Note]) -> String {
+    let (mut stalls, shorten) = (stalls.to_vec(), &shortener());
+    stalls.edit_places(|place| place.file.iter_mut().for_each(shorten));
+    stalls.iter().take(MAX_SHOWN).map(|note| format!("{note}\n")).collect()
 }
 
 pub fn render(findings: &[Finding], fail_on: Kinds) -> String {

@@ -4,6 +4,7 @@ use super::Job;
 use super::records::{Reader, Records};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::host::signals;
 use cacl_protocol::{Listener, SharedMemory, env};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::collections::BTreeSet;
@@ -11,6 +12,10 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::process::Command;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+/// How long a kernel has to say where its work-items are, once it is told to stop.
+const WAIT_FOR_STALLS: Duration = Duration::from_secs(5);
 
 pub struct Inbox {
     directory: Utf8PathBuf,
@@ -48,13 +53,28 @@ impl Inbox {
         paths.filter(move |path| path.extension() == Some(extension))
     }
 
-    /// For a time-out's message, while the processes still live.
-    pub fn running_kernels(&self) -> String {
+    fn running_kernels(&self) -> BTreeSet<String> {
         let texts: Vec<_> = self.files("running").map(files::read_output).collect();
         let names = texts.iter().flat_map(|text| text.split(['\n', '\0']));
-        let names: BTreeSet<_> = names.filter(|name| !name.is_empty()).collect();
-        let quoted = Vec::from_iter(names.iter().map(|name| format!("`{name}`"))).join(", ");
-        if names.is_empty() { quoted } else { format!(" while running kernel {quoted}") }
+        names.filter(|name| !name.is_empty()).map(Into::into).collect()
+    }
+
+    /// At a time-out, while the processes still live: has the running kernels report where their
+    /// work-items are. Returns words on those kernels, for the time-out's message.
+    pub fn stop_kernels(&self) -> String {
+        let names = self.running_kernels();
+        if names.is_empty() {
+            return String::new();
+        }
+        if let Some(memory) = &self.memory {
+            memory.stop().store(true, Relaxed);
+            let deadline = Instant::now() + WAIT_FOR_STALLS;
+            while !self.running_kernels().is_empty() && Instant::now() < deadline {
+                std::thread::sleep(signals::POLL);
+            }
+        }
+        let quoted = Vec::from_iter(names.iter().map(|name| format!("`{name}`")));
+        format!(" while running kernel {}", quoted.join(", "))
     }
 
     /// Reads everything, and removes the directory. Details come first, as they have the sources.

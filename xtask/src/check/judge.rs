@@ -44,6 +44,7 @@ pub fn observe(job: &Job<'_>, records: &Records) -> Attempt {
     let (has_failing_finding, launches) = (!reason.is_empty(), records.launches());
     Attempt {
         findings,
+        stalls: records.stalls.clone(),
         has_failing_finding,
         launches: (job.is_on_runtime || launches > 0).then_some(launches),
         ..Attempt::not_run(

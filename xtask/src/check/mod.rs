@@ -36,7 +36,7 @@ pub use setting::Setting;
 pub use shard::Shard;
 pub use source_files::SourceFiles;
 
-use cacl_protocol::Finding;
+use cacl_protocol::{Finding, Note};
 use camino::Utf8PathBuf;
 use serde::Serialize;
 use std::time::Duration;
@@ -69,6 +69,8 @@ pub struct Attempt {
     pub output: String,
     /// One for each cause.
     pub findings: Vec<Finding>,
+    /// Where the work-items were at a time-out.
+    pub stalls: Vec<Note>,
     /// It made a finding that fails it, which no later try can undo.
     pub has_failing_finding: bool,
     /// How many kernels it launched. Unknown on another vendor's driver.
@@ -84,6 +86,7 @@ impl Attempt {
             log: None,
             output: String::new(),
             findings: Vec::new(),
+            stalls: Vec::new(),
             has_failing_finding: false,
             launches: None,
         }

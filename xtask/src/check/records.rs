@@ -1,10 +1,9 @@
 //! Makes sense of what the runtime reported from all the processes of one command.
 
 use super::{Coverage, Job, findings};
-use cacl_protocol::{Counter, Detail, Finding, Record, SharedMemory, Suppression};
+use cacl_protocol::{Counter, Detail, Finding, HasPlaces, Note, Record, SharedMemory, Suppression};
 use cacl_sources::Hints;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -33,6 +32,8 @@ pub struct Records {
     launches: BTreeMap<Option<u64>, u64>,
     /// The findings as the runtime printed them.
     pub printed: BTreeSet<String>,
+    /// Where the work-items were at a time-out.
+    pub stalls: Vec<Note>,
     /// How many findings were made, but never arrived.
     pub lost: u64,
 }
@@ -59,7 +60,7 @@ impl Records {
             occurrences: self.occurrences.extract_if(.., |it| belongs(it.output_offset)).collect(),
             launches: self.launches.extract_if(.., |offset, _| belongs(*offset)).collect(),
             printed: self.printed.clone(),
-            lost: 0,
+            ..Records::default()
         }
     }
 }
@@ -95,6 +96,10 @@ impl<'a> Reader<'a> {
                 let later = slot.and_then(|slot| self.counts_from(slot).next()).unwrap_or(0);
                 *self.records.launches.entry(output_offset).or_default() += count + later;
             }
+            Detail::Stalls { mut notes, test } => {
+                self.locate(&mut notes, &test);
+                self.records.stalls.extend(notes);
+            }
             Detail::Suppressed(rule) => drop(self.job.tally.used_rules().insert(rule)),
         }
     }
@@ -114,21 +119,20 @@ impl<'a> Reader<'a> {
         self.job.tally.coverage().merge(program);
     }
 
+    /// The runtime has traced the places, unless it could not read the project's files.
+    fn locate(&self, report: &mut impl HasPlaces, test: &str) {
+        if report.has_untraced_place() {
+            let hints = Hints { test, directory: self.job.directory.as_std_path() };
+            self.job.sources.locator.locate(report, &self.texts, &hints);
+        }
+    }
+
     fn finding(&mut self, mut finding: Finding) {
         self.arrived += 1;
         let printed = Finding { tests: Vec::new(), ..finding.clone() };
         self.records.printed.insert(printed.to_string());
-        // The runtime has traced the places, unless it could not read the project's files.
-        if finding
-            .places()
-            .flat_map(cacl_protocol::Place::chain)
-            .flat_map(|place| &place.file)
-            .any(|file| Path::new(file).is_relative())
-        {
-            let test = finding.tests.concat();
-            let hints = Hints { test: &test, directory: self.job.directory.as_std_path() };
-            self.job.sources.locator.locate(&mut finding, &self.texts, &hints);
-        }
+        let test = finding.tests.concat();
+        self.locate(&mut finding, &test);
         let rules = self.job.suppressions.iter().filter(|rule| rule.matches(&finding));
         match Vec::from_iter(rules.cloned()) {
             rules if rules.is_empty() => self.records.occurrences.push(finding),

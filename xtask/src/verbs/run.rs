@@ -174,7 +174,7 @@ fn execute(job: &Job<'_>) -> Result<(Ending, Attempt)> {
     let descendants = Descendants::track();
     let ending = match job.timeout {
         None => process::run_in_foreground(command),
-        Some(_) => process::run(command, job.timeout, true, || kernels = inbox.running_kernels()),
+        Some(_) => process::run(command, job.timeout, true, || kernels = inbox.stop_kernels()),
     };
     let time = started.elapsed();
     if job.timeout.is_some() {

@@ -29,3 +29,4 @@ mod setup;
 mod shipping;
 mod stored;
 mod targets;
+mod time_outs;

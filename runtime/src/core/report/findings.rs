@@ -4,10 +4,9 @@ use super::channel::Channel;
 use super::origin::{self, Origin};
 use super::{REPORTS, notify, print};
 use crate::core::{context::Context, executable::Executable, lock, process, settings::settings};
-use cacl_protocol::{Detail, Finding, Kind, OnFinding, Record, Suppression};
+use cacl_protocol::{Detail, Finding, HasPlaces, Kind, OnFinding, Record, Suppression};
 use cacl_sources::{Hints, Locator};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 /// Failed calls whose reasons differ only in their numbers could otherwise fill the memory.
 const MAX_API_ERROR_SITES: usize = 1000;
@@ -135,16 +134,16 @@ impl Findings {
         !matching.is_empty()
     }
 
-    /// Quotes the lines that a finding points to, and moves it to the user's files.
-    fn locate(
+    /// Quotes the lines that a report points to, and moves it to the user's files.
+    pub fn locate<R: HasPlaces>(
         &mut self,
-        mut finding: Finding,
+        mut report: R,
         origin: &Origin,
         executable: Option<&Executable>,
         channel: &mut Channel,
-    ) -> Finding {
-        let Some(executable) = executable else { return finding };
-        executable.quote(&mut finding);
+    ) -> R {
+        let Some(executable) = executable else { return report };
+        executable.quote(&mut report);
         self.locator = self.locator.take().or_else(|| {
             let search = std::fs::read(settings().sources.as_ref()?).ok()?;
             serde_json::from_slice(&search).ok().map(Locator::new)
@@ -155,18 +154,13 @@ impl Findings {
             let texts: Vec<_> = texts
                 .map(|(name, text)| (name.clone(), String::from_utf8_lossy(text).into()))
                 .collect();
-            locator.locate(&mut finding, &texts, &hints);
+            locator.locate(&mut report, &texts, &hints);
         }
         // If this process cannot read the project's files, the tool does the same from the text.
-        if finding
-            .places()
-            .flat_map(cacl_protocol::Place::chain)
-            .flat_map(|place| &place.file)
-            .any(|file| Path::new(file).is_relative())
-        {
+        if report.has_untraced_place() {
             channel.sources(&executable.texts);
         }
-        finding
+        report
     }
 
     /// Reports the repeats. Returns whether the process must fail.

@@ -4,7 +4,7 @@ use super::origin::Origin;
 use super::{REPORTS, Reports, findings, verdict};
 use crate::core::{context::Context, executable::Executable, lock, settings::settings};
 use crate::error::Result;
-use cacl_protocol::{Detail, Finding};
+use cacl_protocol::{Detail, Finding, Note};
 use std::cell::Cell;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
@@ -28,6 +28,16 @@ impl Reporter {
         if findings::report(finding, &self.origin, Some(&self.context), Some(&self.executable)) {
             self.must_fail.set(true);
         }
+    }
+
+    /// Tells the tool where the work-items were when it stopped the kernel.
+    pub fn stalls(&self, kernel: &str, mut notes: Vec<Note>) {
+        notes
+            .iter_mut()
+            .for_each(|it| it.message = format!("in kernel `{kernel}`, {}", it.message));
+        let Reports { findings, channel, .. } = &mut *lock(&REPORTS);
+        let notes = findings.locate(notes, &self.origin, Some(&self.executable), channel);
+        channel.detail(&Detail::Stalls { notes, test: self.origin.name() });
     }
 
     /// Counts the launch, names the kernel while `run` runs it, and then publishes its coverage.

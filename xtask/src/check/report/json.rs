@@ -6,9 +6,17 @@ use serde_json::json;
 
 pub fn json(project: &str, jobs: &[Job<'_>], outcomes: &[Outcome]) -> String {
     let entry = |(job, outcome): (&Job<'_>, &Outcome)| {
-        let retried = outcome.retried.iter().map(|Attempt { status, reason, log, findings, .. }| {
-            json!({ "status": status, "reason": reason, "log": log, "findings": findings })
-        });
+        let retried = outcome.retried.iter().map(
+            |Attempt { status, reason, log, findings, stalls, .. }| {
+                json!({
+                    "status": status,
+                    "reason": reason,
+                    "log": log,
+                    "findings": findings,
+                    "stalls": stalls,
+                })
+            },
+        );
         json!({
             "name": job.name(),
             "check": job.unit_name(),
@@ -21,6 +29,7 @@ pub fn json(project: &str, jobs: &[Job<'_>], outcomes: &[Outcome]) -> String {
             "launches": outcome.last.launches,
             "log": outcome.last.log,
             "findings": outcome.last.findings,
+            "stalls": outcome.last.stalls,
             "retried": retried.collect::<Vec<_>>(),
         })
     };

@@ -11,24 +11,30 @@ fn legal(text: &str) -> String {
     text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
+/// The findings, and where the work-items were at a time-out.
+fn description(job: &Job<'_>, attempt: &Attempt) -> String {
+    let findings = findings::render(&attempt.findings, job.fail_on);
+    legal(&(findings + &findings::display_stalls(&attempt.stalls)))
+}
+
 fn rerun(job: &Job<'_>, attempt: &Attempt) -> TestRerun {
     let mut rerun = TestRerun::new(NonSuccessKind::Failure);
     rerun
         .set_time(attempt.time)
         .set_message(legal(&attempt.reason))
-        .set_description(legal(&findings::render(&attempt.findings, job.fail_on)))
+        .set_description(description(job, attempt))
         .set_system_out(legal(&attempt.output));
     rerun
 }
 
 fn case(project: &str, job: &Job<'_>, outcome: &Outcome) -> TestCase {
-    let Attempt { status, reason, output, findings, launches, .. } = &outcome.last;
+    let Attempt { status, reason, output, launches, .. } = &outcome.last;
     let mut result = match status {
         Status::Passed | Status::ExpectedFailure => TestCaseStatus::success(),
         Status::Skipped => TestCaseStatus::skipped(),
         Status::Failed | Status::TimedOut => TestCaseStatus::non_success(NonSuccessKind::Failure),
     };
-    let findings = legal(&findings::render(findings, job.fail_on));
+    let findings = description(job, &outcome.last);
     result
         .set_message(legal(reason))
         .add_reruns(outcome.retried.iter().map(|attempt| rerun(job, attempt)));

@@ -45,6 +45,7 @@ pub fn show_findings(job: &Job<'_>, attempt: &Attempt, has_summary: bool) {
         eprint!("\n{}", findings::display(finding));
         annotate(finding, job.fail_on);
     }
+    eprint!("{}", findings::display_stalls(&attempt.stalls));
     let found = findings::summary(&attempt.findings);
     match attempt.launches.filter(|_| has_summary || found.is_some()) {
         Some(0) if found.is_none() => {
@@ -121,6 +122,7 @@ impl Terminal {
         let (described, fresh) =
             self.describe(if self.verbose { &attempt.findings } else { &news }, job);
         text += &described;
+        text += &findings::display_stalls(&attempt.stalls);
         if failed {
             text.extend(attempt.log.iter().map(|log| format!("    log: {log}\n")));
             text += &format!("    reproduce: {}\n", job.reproduce());
