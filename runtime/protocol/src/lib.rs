@@ -7,6 +7,7 @@ mod coverage;
 pub mod extensions;
 mod finding;
 mod kind;
+mod named_profiles;
 mod os;
 mod packages;
 mod profile;
@@ -39,7 +40,7 @@ pub mod env {
     pub const ON_FINDING: &str = "CACL_ON_FINDING";
     /// A JSON array of [`Suppression`](crate::Suppression), or the path of a file that holds one.
     pub const SUPPRESS: &str = "CACL_SUPPRESS";
-    /// A [`DeviceProfile`](crate::DeviceProfile) as JSON.
+    /// A [`DeviceProfile`](crate::DeviceProfile) as JSON, or the name of a built-in one.
     pub const DEVICE: &str = "CACL_DEVICE";
     /// `1` counts the lines and branches that kernels run.
     pub const COVERAGE: &str = "CACL_COVERAGE";

@@ -63,6 +63,9 @@ pub fn detects(kind: Kind) -> bool {
 fn read() -> Result<Settings, String> {
     let cores = std::thread::available_parallelism().map_or(1, |n| n.get() as u32);
     let profile = variable(env::DEVICE, |text| {
+        if DeviceProfile::looks_like_name(text) {
+            return DeviceProfile::named(text);
+        }
         let profile: DeviceProfile =
             serde_json::from_str(text).map_err(|error| error.to_string())?;
         profile.check().map(|()| profile)

@@ -24,6 +24,7 @@ mod kernels;
 mod language;
 mod library;
 mod maps;
+mod named_profiles;
 mod pointers;
 mod process;
 mod profile;

@@ -168,8 +168,11 @@ impl Setting<'_> {
         if let Some(flag) = &conditions.device {
             // The manifest's profile replaces the variable's.
             if profile == DeviceProfile::default() {
-                profile =
-                    inherited(env::DEVICE, |text| serde_json::from_str(text))?.unwrap_or_default();
+                let parse = |text: &str| match DeviceProfile::looks_like_name(text) {
+                    true => DeviceProfile::named(text),
+                    false => serde_json::from_str(text).map_err(|cause| cause.to_string()),
+                };
+                profile = inherited(env::DEVICE, parse)?.unwrap_or_default();
             }
             profile = profile.overlaid(flag.value.clone());
         }

@@ -34,7 +34,7 @@ pub struct Conditions {
     /// Run groups and sub-groups in an order shuffled by this number, and fill unset memory with garbage
     #[arg(long, value_name = "SEED", value_parser = cacl_protocol::parse_seed)]
     pub schedule: Option<u64>,
-    /// Play a smaller device: a profile as JSON, or a JSON or TOML file
+    /// Play another device: nvidia, amd, intel, mobile, minimum, a profile as JSON, or a JSON or TOML file
     #[arg(long, value_name = "PROFILE", value_parser = device_profile)]
     pub device: Option<Given<DeviceProfile>>,
 }

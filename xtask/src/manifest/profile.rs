@@ -54,7 +54,12 @@ fn extension(value: Value<'_>) -> Result<String> {
     Err(error.help(crate::text::suggest_or_list(&name, &known)))
 }
 
+/// A name replaces the inherited profile, and a table changes only its own keys.
 pub fn extend(profile: &mut DeviceProfile, value: Value<'_>) -> Result {
+    if value.as_str().is_some() {
+        *profile = value.parsed(DeviceProfile::named)?;
+        return Ok(());
+    }
     let table = value.table()?;
     let types = [
         ("cpu", DeviceType::Cpu),

@@ -17,6 +17,7 @@ mod intercept;
 mod layers;
 mod linking;
 mod manifests;
+mod named_profiles;
 mod platforms;
 mod probes;
 mod processes;

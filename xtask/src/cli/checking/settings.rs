@@ -38,7 +38,13 @@ fn document(argument: &str, key: &str) -> Result<Given<Value>, String> {
     Ok(Given { written, value: inner.unwrap_or(value) })
 }
 
+/// A file wins over the built-in profile of the same name.
 pub fn device_profile(argument: &str) -> Result<Given<DeviceProfile>, String> {
+    if DeviceProfile::looks_like_name(argument) && !std::path::Path::new(argument).is_file() {
+        let value = DeviceProfile::named(argument);
+        let value = value.map_err(|cause| format!("there is no such file, and {cause}"))?;
+        return Ok(Given { written: argument.into(), value });
+    }
     let Given { written, mut value } = document(argument, "device")?;
     for (key, value) in value.as_object_mut().ok_or("a profile is a table of keys and values")? {
         match (key.as_str(), value.as_str()) {
