@@ -38,7 +38,7 @@ pub struct Finding {
 /// How many of a finding's tests its text names.
 const SHOWN_TESTS: usize = 3;
 
-/// Where in a kernel something happened.
+/// Where in a kernel, or in the host's code, something happened.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Place {
@@ -48,7 +48,7 @@ pub struct Place {
     pub line: u32,
     pub column: u32,
     pub function: String,
-    /// The SPIR-V instruction, such as "OpStore at word 212".
+    /// The SPIR-V instruction, such as "OpStore at word 212". Empty in the host's code.
     pub instruction: String,
     /// The text of the line, where the source is at hand.
     pub text: Option<String>,
@@ -102,7 +102,7 @@ impl Finding {
 
     /// The places that tell it from another finding: its own, and the other side of a race. Other
     /// notes only explain it.
-    fn sides(&self) -> impl Iterator<Item = &Place> {
+    pub(crate) fn sides(&self) -> impl Iterator<Item = &Place> {
         let other = self.notes.first().filter(|_| self.kind.is_race());
         self.place.iter().chain(other.and_then(|note| note.place.as_ref()))
     }
@@ -115,6 +115,10 @@ impl Finding {
         places.sort();
         match places.is_empty() {
             true => format!("{} {:?} {}", self.kind, self.kernel, without_numbers(&self.message)),
+            // One line of the host can fail in several ways, or make several objects.
+            false if self.kind.is_advisory() => {
+                format!("{} {places:?} {}", self.kind, without_numbers(&self.message))
+            }
             false => format!("{} {places:?}", self.kind),
         }
     }
@@ -125,6 +129,10 @@ impl Finding {
         let places: Vec<Vec<_>> = self.sides().map(with_calls).collect();
         let Finding { kind, kernel, object, .. } = self;
         match self.place {
+            _ if kind.is_advisory() => format!("{kind} {places:?} {}", self.message),
+            _ if *kind == Kind::CommandRace => {
+                format!("{kind} {places:?} {}", without_numbers(&self.message))
+            }
             Some(_) => format!("{kind} {kernel:?} {object:?} {places:?}"),
             None => format!("{kind} {kernel:?} {}", self.message),
         }
@@ -176,6 +184,10 @@ impl Place {
     /// Itself, then its callers.
     pub fn chain(&self) -> impl Iterator<Item = &Place> {
         std::iter::once(self).chain(&self.callers)
+    }
+
+    pub fn is_in_host(&self) -> bool {
+        self.instruction.is_empty()
     }
 
     fn edit_chain(&mut self, mut edit: impl FnMut(&mut Place)) {

@@ -23,9 +23,11 @@ impl Suppression {
     /// Either access of a race may match `file` and `line`, as their order is a matter of chance.
     pub fn matches(&self, finding: &Finding) -> bool {
         let anywhere = self.file.is_none() && self.line.is_none();
+        // A rule for the host's file must not silence every kernel that is enqueued there.
+        let mut places = finding.sides().chain(finding.places().filter(|it| !it.is_in_host()));
         self.kind.is_none_or(|kind| kind == finding.kind)
             && (self.kernel.is_none() || self.kernel == finding.kernel)
-            && (anywhere || finding.places().any(|place| self.covers(place)))
+            && (anywhere || places.any(|place| self.covers(place)))
     }
 
     fn covers(&self, place: &Place) -> bool {

@@ -69,7 +69,7 @@ impl Locator {
     ) {
         let mut twins = Vec::new();
         report.edit_places(|place| {
-            let Some(name) = place.file.clone() else { return };
+            let Some(name) = place.file.clone().filter(|_| !place.is_in_host()) else { return };
             let (line, column) = (place.line, place.column);
             match self.trace(&name, texts, hints) {
                 Traced::File(path) => move_to(place, Spot { file: &path, line, column }),

@@ -19,7 +19,13 @@ fn locate(files: &[(&str, &str)], program: &str, test: &str) -> Vec<String> {
         (1..).zip(cacl_sources::lines(program)).find(|it| it.1.contains("BUG")).unwrap();
     let line = if program.contains("#line 1\n") { 3 } else { line };
     let column = text.find("BUG").unwrap() as u32 + 1;
-    let place = Place { file: Some("blur.cl".into()), line, column, ..Place::default() };
+    let place = Place {
+        file: Some("blur.cl".into()),
+        line,
+        column,
+        instruction: "OpStore".into(),
+        ..Place::default()
+    };
     let mut finding = Finding { place: Some(place), ..Finding::new(Kind::OutOfBounds, "") };
     let saved = root.path().join(".saved");
     let locator =

@@ -71,7 +71,7 @@ pub fn backing(
     flags: cl_mem_flags,
     host: In<u8>,
     size: usize,
-    tracked: bool,
+    tracked: Option<&'static str>,
 ) -> Result<Backing> {
     if flags & CL_MEM_USE_HOST_PTR == 0 {
         let storage = Storage::allocate(context.limits(), size, 0, tracked)?;

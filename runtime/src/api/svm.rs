@@ -48,7 +48,8 @@ fn clSVMAlloc(
     check_size(&context, size)?;
     // The runtime cannot see the host's writes to fine-grained memory, so all of it counts as
     // initialised.
-    let storage = Storage::allocate(context.limits(), size, alignment as usize, !fine_grained)?;
+    let tracked = (!fine_grained).then_some("clSVMAlloc");
+    let storage = Storage::allocate(context.limits(), size, alignment as usize, tracked)?;
     let address = storage.address;
     context.svm.add(Allocation { storage, flags });
     Ok(address as _)

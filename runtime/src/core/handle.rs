@@ -4,8 +4,9 @@
 //! slots that are never freed. A freed slot waits behind many others before it is reused, which
 //! lets a stale handle be told from a live one.
 
-use super::{context::Context, lock};
+use super::{context::Context, lock, report::CallSite, settings::detects};
 use crate::error::{Error, Result};
+use cacl_protocol::Kind;
 use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
@@ -69,6 +70,8 @@ struct Entry {
     object: Option<Weak<dyn Object>>,
     held: Option<Arc<dyn Object>>,
     references: u32,
+    /// Recorded while leaks are detected.
+    made_at: CallSite,
 }
 
 struct Chunk {
@@ -162,8 +165,10 @@ impl Drop for Id {
 pub fn publish<T: Object>(object: &Arc<T>) -> usize {
     let address = object.id().0;
     let object: Arc<dyn Object> = object.clone();
+    let made_at = CallSite::current_if(detects(Kind::Leak));
     if let Some(entry) = lock(&TABLE).entry(address) {
-        *entry = Entry { object: Some(Arc::downgrade(&object)), held: Some(object), references: 1 };
+        let weak = Some(Arc::downgrade(&object));
+        *entry = Entry { object: weak, held: Some(object), references: 1, made_at };
     }
     address
 }
@@ -204,9 +209,9 @@ pub fn release<T: Typed>(object: &Arc<T>) -> Result<()> {
     Ok(())
 }
 
-/// The objects that the application still holds.
-pub fn held() -> Vec<Arc<dyn Object>> {
+/// The objects that the application still holds, and the calls that made them.
+pub fn held() -> Vec<(Arc<dyn Object>, CallSite)> {
     let table = lock(&TABLE);
     let entries = table.chunks.iter().flat_map(|chunk| &chunk.entries);
-    entries.filter_map(|entry| entry.held.clone()).collect()
+    entries.filter_map(|entry| Some((entry.held.clone()?, entry.made_at.clone()))).collect()
 }

@@ -3,11 +3,12 @@
 use super::intervals::Intervals;
 use super::limits::{BASE_ALIGNMENT, Limits};
 use super::lock;
+use super::report::CallSite;
 use super::settings::{detects, settings};
 use crate::error::Result;
 use crate::os;
 use cacl_engine::Shadow;
-use cacl_protocol::Kind;
+use cacl_protocol::{Kind, Note};
 use opencl_sys::*;
 use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::cell::Cell;
@@ -99,14 +100,23 @@ fn fill_with_garbage(bytes: &mut [u8], seed: u64) {
     fastrand::Rng::with_seed(seed).fill(bytes);
 }
 
+fn new_shadow(call: &'static str, size: usize) -> Option<Arc<Shadow>> {
+    let site = CallSite::current_if(true);
+    let creation = move || {
+        let message = format!("{call} made these {size} bytes, and gave them no value");
+        Some(Note { message, place: site.place(), work_item: None })
+    };
+    Shadow::uninitialised(size, Box::new(creation)).map(Arc::new)
+}
+
 impl Storage {
-    /// Zeroed memory, or garbage under a schedule. With `tracked`, it counts as uninitialised until
-    /// something writes it.
+    /// Zeroed memory, or garbage under a schedule. If `tracked` names the call that asks for it, it
+    /// counts as uninitialised until something writes it.
     pub fn allocate(
         limits: &Limits,
         size: usize,
         alignment: usize,
-        tracked: bool,
+        tracked: Option<&'static str>,
     ) -> Result<Arc<Storage>> {
         let charge = Charge::new(limits, size)?;
         let full = || error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the system refuses {size} bytes");
@@ -119,8 +129,8 @@ impl Storage {
             let bytes = unsafe { std::slice::from_raw_parts_mut(address as *mut u8, size) };
             fill_with_garbage(bytes, seed);
         }
-        let shadow = (tracked && detects(Kind::Uninitialised))
-            .then(|| Shadow::uninitialised(size, Box::new(|| None)).map(Arc::new).ok_or_else(full));
+        let shadow = tracked.filter(|_| detects(Kind::Uninitialised));
+        let shadow = shadow.map(|call| new_shadow(call, size).ok_or_else(full));
         Ok(Arc::new(Storage {
             address,
             size,

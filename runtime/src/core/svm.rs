@@ -1,7 +1,7 @@
 //! A context's shared virtual memory.
 
 use super::lock;
-use super::report::REPORTS;
+use super::report::{CallSite, REPORTS};
 use super::settings::detects;
 use super::storage::Storage;
 use cacl_protocol::Kind;
@@ -36,13 +36,20 @@ impl cacl_engine::Reachable for Reachable<'_> {
 
 impl SvmAllocations {
     pub fn add(&self, allocation: Allocation) {
-        tally(&allocation, 1);
+        // Allocations have no handles, and one that outlives its context's release is a leak too.
+        if detects(Kind::Leak) {
+            let record = (allocation.storage.size, CallSite::current_if(true));
+            lock(&REPORTS).unfreed_svm.insert(allocation.storage.address, record);
+        }
         lock(&self.0).insert(allocation.storage.address, allocation);
     }
 
     pub fn remove(&self, address: usize) -> Option<Allocation> {
-        let removed = lock(&self.0).remove(&address);
-        removed.inspect(|it| tally(it, -1))
+        let removed = lock(&self.0).remove(&address)?;
+        if detects(Kind::Leak) {
+            lock(&REPORTS).unfreed_svm.remove(&address);
+        }
+        Some(removed)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -58,14 +65,5 @@ impl SvmAllocations {
 
     pub fn reachable(&self) -> Reachable<'_> {
         Reachable { all: self, found: Mutex::default() }
-    }
-}
-
-/// Allocations have no handles, and one that outlives its context's release is a leak too.
-fn tally(allocation: &Allocation, change: i64) {
-    if detects(Kind::Leak) {
-        let mut reports = lock(&REPORTS);
-        let count = reports.unfreed_svm.entry(allocation.storage.size).or_default();
-        *count = count.saturating_add_signed(change);
     }
 }

@@ -1,6 +1,7 @@
 //! Drives the real `cacl` binary on projects in temporary directories.
 
 mod adoption;
+mod call_sites;
 mod checks;
 mod delivery;
 mod dependencies;

@@ -1,10 +1,10 @@
 //! Reports on one kernel launch: that it is running, its coverage and its findings.
 
 use super::origin::Origin;
-use super::{REPORTS, Reports, findings, verdict};
+use super::{CallSite, REPORTS, Reports, findings, verdict};
 use crate::core::{context::Context, executable::Executable, lock, settings::settings};
 use crate::error::Result;
-use cacl_protocol::{Detail, Finding, Note};
+use cacl_protocol::{Detail, Finding, Kinds, Note};
 use std::cell::Cell;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
@@ -14,6 +14,8 @@ pub struct Reporter {
     context: Arc<Context>,
     executable: Arc<Executable>,
     origin: Origin,
+    /// Recorded only if some detector was asked for.
+    pub call: CallSite,
     must_fail: Cell<bool>,
 }
 
@@ -21,10 +23,18 @@ impl Reporter {
     /// Call this on the thread that enqueues the kernel, as that tells which test it belongs to.
     pub fn new(context: &Arc<Context>, executable: &Arc<Executable>) -> Self {
         let (context, executable) = (context.clone(), executable.clone());
-        Reporter { context, executable, origin: Origin::current(), must_fail: Cell::new(false) }
+        let call = CallSite::current_if(settings().detect != Kinds::default());
+        Reporter {
+            context,
+            executable,
+            origin: Origin::current(),
+            call,
+            must_fail: Cell::new(false),
+        }
     }
 
-    pub fn finding(&self, finding: Finding) {
+    pub fn finding(&self, mut finding: Finding) {
+        finding.notes.extend(self.call.note("the kernel was enqueued here"));
         if findings::report(finding, &self.origin, Some(&self.context), Some(&self.executable)) {
             self.must_fail.set(true);
         }

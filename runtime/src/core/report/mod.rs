@@ -2,6 +2,7 @@
 //!
 //! A finding goes to standard error, to the context's callback and to the tool.
 
+mod call_site;
 mod channel;
 mod coverage;
 mod findings;
@@ -11,6 +12,7 @@ mod running;
 mod rust_test;
 mod verdict;
 
+pub use call_site::CallSite;
 pub use coverage::Counting;
 pub use launches::Reporter;
 pub use verdict::OwedErrors;
@@ -19,7 +21,7 @@ use super::context::Context;
 use super::settings::{self, detects};
 use super::{handle, lock};
 use crate::error::Error;
-use cacl_protocol::{Finding, Kind};
+use cacl_protocol::{Finding, Kind, Place};
 use opencl_sys::cl_int;
 use origin::Origin;
 use std::collections::BTreeMap;
@@ -32,8 +34,11 @@ pub(super) struct Reports {
     running: running::Running,
     /// The programs whose coverage is still to be written.
     counting: Vec<Arc<cacl_engine::LinkedModules>>,
-    /// While leaks are detected: how many SVM allocations of each size have not been freed.
-    pub unfreed_svm: BTreeMap<usize, u64>,
+    /// While leaks are detected: the size and the origin of each SVM allocation that has not been
+    /// freed, by its address.
+    pub unfreed_svm: BTreeMap<usize, (usize, CallSite)>,
+    /// Those that have been looked up.
+    call_sites: BTreeMap<CallSite, Option<Place>>,
     /// The child of a `fork` holds copies of objects that are its parent's to release.
     forked: bool,
 }
@@ -49,6 +54,7 @@ impl Reports {
             running: running::Running::new(),
             counting: Vec::new(),
             unfreed_svm: BTreeMap::new(),
+            call_sites: BTreeMap::new(),
             forked,
         }
     }
@@ -82,7 +88,9 @@ fn notify(context: Option<&Context>, text: &str) {
 pub fn failed_call(call: &str, error: &Error, context: Option<&Context>) {
     if detects(Kind::ApiError) && !verdict::stands_for_finding(error) {
         let message = format!("{call} returned {}: {}", error.name, error.reason);
-        findings::report(Finding::new(Kind::ApiError, message), &Origin::current(), context, None);
+        let place = CallSite::current_if(true).place();
+        let finding = Finding { place, ..Finding::new(Kind::ApiError, message) };
+        findings::report(finding, &Origin::current(), context, None);
     }
 }
 
@@ -106,16 +114,26 @@ pub fn failed_command(context: &Context, error: &Error) -> cl_int {
 }
 
 fn leaks() {
-    let svm = std::mem::take(&mut lock(&REPORTS).unfreed_svm).into_iter();
-    let svm = svm.map(|(size, count)| (format!("an SVM allocation of {size} bytes"), count));
-    let mut leaked: BTreeMap<_, _> = svm.filter(|(_, count)| *count > 0).collect();
-    for description in handle::held().iter().filter_map(|object| object.describe()) {
-        *leaked.entry(description).or_default() += 1;
-    }
-    for (description, count) in leaked {
+    let svm = std::mem::take(&mut lock(&REPORTS).unfreed_svm).into_values();
+    let svm = svm.map(|(size, call)| (format!("an SVM allocation of {size} bytes"), call));
+    let objects = handle::held().into_iter();
+    let objects = objects.filter_map(|(object, call)| Some((object.describe()?, call)));
+    let mut leaked = BTreeMap::<_, u64>::new();
+    svm.chain(objects).for_each(|leak| *leaked.entry(leak).or_default() += 1);
+    let mut by_place = Vec::<Finding>::new();
+    for ((description, call), count) in leaked {
         let leak = Finding::new(Kind::Leak, format!("{description} was never released"));
+        let place = call.place();
+        // Different stacks can come to the same place, or to none.
+        let mut alike = by_place.iter_mut().rev().take_while(|it| it.message == leak.message);
+        match alike.find(|it| it.place == place) {
+            Some(same) => same.count += count,
+            None => by_place.push(Finding { place, count, ..leak }),
+        }
+    }
+    for leak in by_place {
         // The callback's data may be gone by now.
-        findings::report(Finding { count, ..leak }, &Origin::default(), None, None);
+        findings::report(leak, &Origin::default(), None, None);
     }
 }
 
