@@ -96,6 +96,6 @@ fn clEnqueueUnmapMemObject(
     // Checked first, so that a failed call leaves the map in place.
     let events = wait_list(&queue, count, events)?;
     let rect = object.remove_map(pointer.address())?;
-    let unmap = Command::Unmap(Window::part_of(object, rect));
+    let unmap = Command::unmap(Window::part_of(object, rect));
     Request::new(CL_COMMAND_UNMAP_MEM_OBJECT, unmap).submit(&queue, &events, event)
 }

@@ -128,7 +128,7 @@ fn clEnqueueSVMMap(
 #[apply(enqueue)]
 fn clEnqueueSVMUnmap(queue: &Arc<Queue>, pointer: In<u8>) -> Result<Request> {
     allocation(queue, pointer, 0)?;
-    Ok(Request::new(CL_COMMAND_SVM_UNMAP, Command::Unmap(window(queue, pointer, 0)?)))
+    Ok(Request::new(CL_COMMAND_SVM_UNMAP, Command::unmap(window(queue, pointer, 0)?)))
 }
 
 #[apply(enqueue)]

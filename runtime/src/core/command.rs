@@ -5,9 +5,13 @@ use super::launch::Launch;
 use super::memory::Memory;
 use super::queue::Queue;
 use super::rect::Rect;
+use super::report::Caller;
+use super::settings::detects;
 use super::storage::{Access, Storage};
 use super::window::Window;
+use super::{context::Context, read_maps};
 use crate::error::Result;
+use cacl_protocol::Kind;
 use std::ffi::c_void;
 use std::sync::Arc;
 
@@ -31,7 +35,7 @@ pub enum Command {
         for_writing: bool,
     },
     /// For SVM, where the application gives only the start, the window is empty.
-    Unmap(Window),
+    Unmap(Window, Caller),
     Launch(Box<Launch>),
     Native(NativeKernel),
     /// With a callback and its data, the application frees the memory itself.
@@ -58,6 +62,10 @@ pub struct MemoryUse<'a> {
 }
 
 impl Command {
+    pub fn unmap(region: Window) -> Command {
+        Command::Unmap(region, detects(Kind::Mapped).then(Caller::current).unwrap_or_default())
+    }
+
     /// Visits the memory that the command names. A kernel can also follow pointers into SVM.
     pub fn visit_memory(&self, mut visit: impl FnMut(MemoryUse)) {
         let mut window = |window: &Window, access| {
@@ -73,7 +81,7 @@ impl Command {
             }
             Command::Fill { to, .. } => window(to, Access::Writes),
             Command::Map { region, for_writing: false } => window(region, Access::Reads),
-            Command::Map { region, .. } | Command::Unmap(region) => {
+            Command::Map { region, .. } | Command::Unmap(region, _) => {
                 window(region, Access::MayWrite)
             }
             Command::Launch(launch) => launch.memory().for_each(|(it, access)| window(it, access)),
@@ -104,24 +112,31 @@ impl Command {
         }
     }
 
-    pub fn run(self) -> Result<()> {
+    pub fn run(&mut self, context: &Context) -> Result<()> {
+        read_maps::before(context, self);
+        let outcome = self.perform();
+        read_maps::after(context, self);
+        outcome
+    }
+
+    fn perform(&mut self) -> Result<()> {
         match self {
             Command::Nothing => {}
-            Command::Copy { to, from } => to.copy_from(&from),
-            Command::Fill { to, pattern } => to.fill(&pattern),
+            Command::Copy { to, from } => to.copy_from(from),
+            Command::Fill { to, pattern } => to.fill(pattern),
             Command::Map { region, for_writing } => {
-                region.storage().inspect(|it| it.begin_map(region.rect().span(), for_writing));
+                region.storage().inspect(|it| it.begin_map(region.rect().span(), *for_writing));
             }
-            Command::Unmap(region) => {
+            Command::Unmap(region, _) => {
                 region.storage().inspect(|it| it.end_map(region.rect().span()));
             }
             Command::Launch(launch) => return launch.run(),
             Command::Native(kernel) => kernel.run(),
-            Command::FreeSvm { queue, mut pointers, callback: Some((free, data)) } => {
-                free(queue.id().address(), pointers.len() as u32, pointers.as_mut_ptr(), data)
+            Command::FreeSvm { queue, pointers, callback: Some((free, data)) } => {
+                free(queue.id().address(), pointers.len() as u32, pointers.as_mut_ptr(), *data)
             }
             Command::FreeSvm { queue, pointers, callback: None } => {
-                pointers.into_iter().for_each(|it| drop(queue.context.svm.remove(it)))
+                pointers.iter().for_each(|&it| drop(queue.context.svm.remove(it)))
             }
         }
         Ok(())
@@ -129,8 +144,8 @@ impl Command {
 }
 
 impl NativeKernel {
-    fn run(self) {
-        let NativeKernel { function, mut arguments, buffers } = self;
+    fn run(&mut self) {
+        let NativeKernel { function, arguments, buffers } = self;
         // The runtime cannot see what the function writes.
         buffers.iter().for_each(|buffer| buffer.storage.mark_initialised(buffer.addresses()));
         // It casts the block to a struct, so the block is aligned as `malloc` would align it.

@@ -4,6 +4,7 @@ use super::callbacks::Destructors;
 use super::device::Device;
 use super::handle::{Id, Object, object};
 use super::limits::Limits;
+use super::read_maps::ReadMaps;
 use super::report::OwedErrors;
 use super::svm::SvmAllocations;
 use crate::error::Result;
@@ -19,6 +20,7 @@ pub struct Context {
     pub properties: Vec<cl_context_properties>,
     pub notify: Option<Notify>,
     pub svm: SvmAllocations,
+    pub(super) read_maps: ReadMaps,
     pub destructors: Destructors,
     pub owed_errors: OwedErrors,
 }
@@ -35,6 +37,7 @@ impl Context {
             properties,
             notify,
             svm: SvmAllocations::default(),
+            read_maps: ReadMaps::default(),
             destructors: Destructors::default(),
             owed_errors: OwedErrors::default(),
         }))

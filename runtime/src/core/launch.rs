@@ -128,7 +128,10 @@ impl Launch {
                     object = parent.clone();
                 }
                 let passed = match &object.image {
-                    Some(layout) => Passed::Image(layout.for_kernel(object.address), None),
+                    Some(layout) => Passed::Image(
+                        layout.for_kernel(object.address),
+                        object.storage.shadow_at(object.address),
+                    ),
                     None => Passed::Pointer(
                         object.storage.for_kernel(object.addresses(), flags),
                         address - object.address,
@@ -157,16 +160,10 @@ impl Launch {
         self.bound.iter().map(|bound| (&bound.window, bound.access))
     }
 
-    pub fn run(self) -> Result<()> {
+    pub fn run(&self) -> Result<()> {
         let kernel = self.function.kernel();
         let signature = kernel.signature();
         let watched = if detects(Kind::Mapped) { self.check_maps() } else { Vec::new() };
-        for Bound { index, window, .. } in &self.bound {
-            // The engine does not follow what is written through an image into its buffer.
-            if let ParamKind::Image { writes: true, .. } = signature.params[*index].kind {
-                window.storage().inspect(|it| it.mark_initialised(window.rect().span()));
-            }
-        }
         let reachable = self.context.svm.reachable();
         let launch = cacl_engine::Launch {
             range: self.range,

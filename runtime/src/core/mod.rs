@@ -20,6 +20,7 @@ pub mod process;
 pub mod program;
 pub mod queue;
 pub mod range;
+mod read_maps;
 pub mod rect;
 pub mod report;
 pub mod sampler;
@@ -27,6 +28,7 @@ pub mod scheduler;
 pub mod settings;
 pub mod storage;
 pub mod svm;
+mod watches;
 pub mod window;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -79,6 +79,14 @@ impl Rect {
             .map(move |start| start..start + width)
     }
 
+    /// Its bytes, as one range if it has no gaps.
+    pub fn ranges(&self) -> Vec<Range<usize>> {
+        match self.has_gaps() {
+            true => self.rows().collect(),
+            false => Vec::from_iter(Some(self.span()).filter(|it| !it.is_empty())),
+        }
+    }
+
     pub fn overlaps(&self, other: &Rect) -> bool {
         if self.offset.max(other.offset) >= self.end.min(other.end) {
             return false;

@@ -300,7 +300,7 @@ fn run(mut graph: Guard, serial: u64) -> Guard {
     // The command lets go of its buffers before anyone sees the command end.
     let status = match command.filter(|_| !doomed) {
         None => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-        Some(command) => match catch_panic(|| command.run()).flatten() {
+        Some(mut command) => match catch_panic(|| command.run(&event.context)).flatten() {
             Ok(()) => CL_COMPLETE,
             Err(error) => report::failed_command(&event.context, &error),
         },

@@ -164,6 +164,11 @@ impl Storage {
         addresses.start - self.address..addresses.end - self.address
     }
 
+    /// The shadow, and where an address lies in it.
+    pub fn shadow_at(&self, address: usize) -> Option<(Arc<Shadow>, usize)> {
+        self.shadow.clone().map(|it| (it, address - self.address))
+    }
+
     pub fn mark_initialised(&self, addresses: Range<usize>) {
         if let Some(shadow) = &self.shadow {
             shadow.initialise(self.offsets(addresses));
@@ -212,7 +217,7 @@ impl Storage {
             writable: flags & CL_MEM_READ_ONLY == 0,
             is_write_protected: self.is_write_protected(),
             is_seen_by_host: is_shared_with_host || self.heap.is_none(),
-            shadow: self.shadow.clone().map(|it| (it, addresses.start - self.address)),
+            shadow: self.shadow_at(addresses.start),
         }
     }
 }

@@ -32,3 +32,4 @@ mod programs;
 mod requirements;
 mod svm;
 mod uneven_loops;
+mod unwritten;

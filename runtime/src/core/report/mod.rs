@@ -3,6 +3,7 @@
 //! A finding goes to standard error, to the context's callback and to the tool.
 
 mod call_site;
+mod caller;
 mod channel;
 mod coverage;
 mod findings;
@@ -13,6 +14,7 @@ mod rust_test;
 mod verdict;
 
 pub use call_site::CallSite;
+pub use caller::Caller;
 pub use coverage::Counting;
 pub use launches::Reporter;
 pub use verdict::OwedErrors;
