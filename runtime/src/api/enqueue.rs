@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::core::command::Command;
+use crate::core::command_races::{self, Ticket};
 use crate::core::event::Event;
 use crate::core::scheduler;
 use crate::core::settings::settings;
@@ -30,15 +31,17 @@ impl Request {
     }
 
     pub fn submit(
-        self,
+        mut self,
         queue: &Arc<Queue>,
         wait_list: &[Arc<Event>],
         returned: Out<Handle<Event>>,
     ) -> Result<()> {
         self.command.check_protection()?;
         let waits = self.blocking || self.runs_under_debugger(queue, wait_list);
-        let event = scheduler::enqueue(queue, self.kind, self.command, wait_list, waits)?;
+        let ticket = Ticket::new(queue, self.kind, &mut self.command, self.blocking);
+        let event = scheduler::enqueue(queue, self.kind, self.command, ticket, wait_list, waits)?;
         if self.blocking {
+            command_races::observe_event(&event);
             queue.context.owed_errors.collect()?;
             check_completed(&event)?;
         }

@@ -2,7 +2,7 @@
 
 use super::enqueue::{check_completed, events_of};
 use super::prelude::*;
-use crate::core::{event::Event, scheduler};
+use crate::core::{command_races, event::Event, scheduler};
 
 counted!(Event, clRetainEvent, clReleaseEvent);
 
@@ -55,7 +55,13 @@ fn clGetEventInfo(event: Handle<Event>, name: cl_event_info) -> Result<Info> {
         CL_EVENT_COMMAND_QUEUE => Info::handle_or_null(event.queue.as_ref()),
         CL_EVENT_CONTEXT => Info::handle(&event.context),
         CL_EVENT_COMMAND_TYPE => Info::of(event.command),
-        CL_EVENT_COMMAND_EXECUTION_STATUS => Info::of(event.status()),
+        CL_EVENT_COMMAND_EXECUTION_STATUS => {
+            let status = event.status();
+            if status <= CL_RUNNING {
+                command_races::observe_event(&event);
+            }
+            Info::of(status)
+        }
         CL_EVENT_REFERENCE_COUNT => Info::references(&event),
         _ => return Err(Info::unknown(name)),
     })
@@ -71,5 +77,6 @@ fn clGetEventProfilingInfo(event: Handle<Event>, name: cl_profiling_info) -> Res
         CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => CL_COMPLETE,
         _ => return Err(Info::unknown(name)),
     };
-    event.time(status).map(Info::of)
+    // Only a command that has completed has times.
+    event.time(status).map(Info::of).inspect(|_| command_races::observe_event(&event))
 }

@@ -2,6 +2,7 @@
 
 use super::enqueue::Request;
 use super::prelude::*;
+use crate::core::command_races;
 use crate::core::memory::{Backing, Memory};
 use crate::core::storage::Storage;
 
@@ -151,7 +152,11 @@ fn clSetMemObjectDestructorCallback(
 ) -> Result<()> {
     let object = handle.get()?;
     let callback = require_callback(callback)?;
-    object.destructors.push(move || callback(handle, user_data));
+    let observe = command_races::destructor_observer(&object);
+    object.destructors.push(move || {
+        observe();
+        callback(handle, user_data)
+    });
     Ok(())
 }
 

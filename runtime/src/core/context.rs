@@ -1,6 +1,7 @@
 //! Contexts.
 
 use super::callbacks::Destructors;
+use super::command_races;
 use super::device::Device;
 use super::handle::{Id, Object, object};
 use super::limits::Limits;
@@ -21,6 +22,7 @@ pub struct Context {
     pub notify: Option<Notify>,
     pub svm: SvmAllocations,
     pub(super) read_maps: ReadMaps,
+    pub(super) races: command_races::ContextState,
     pub destructors: Destructors,
     pub owed_errors: OwedErrors,
 }
@@ -38,6 +40,7 @@ impl Context {
             notify,
             svm: SvmAllocations::default(),
             read_maps: ReadMaps::default(),
+            races: Default::default(),
             destructors: Destructors::default(),
             owed_errors: OwedErrors::default(),
         }))

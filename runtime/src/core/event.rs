@@ -1,5 +1,6 @@
 //! Events: a command's status and profiling times. Only the scheduler changes the status.
 
+use super::command_races::{self, SharedClock};
 use super::context::Context;
 use super::handle::{Id, object};
 use super::queue::Queue;
@@ -18,6 +19,8 @@ pub struct Event {
     pub command: cl_command_type,
     /// The event's key in the scheduler, which rises in the order of enqueueing.
     pub(super) serial: AtomicU64,
+    /// While command races are detected: the commands that are known to have ended if this has.
+    pub(super) clock: Option<SharedClock>,
     status: AtomicI32,
     /// When each status was reached, indexed by status.
     times: Option<[AtomicU64; 4]>,
@@ -42,6 +45,7 @@ impl Event {
             queue: queue.cloned(),
             command,
             serial: AtomicU64::new(0),
+            clock: command_races::new_event(),
             status: AtomicI32::new(CL_QUEUED),
             times: profiled.then(Default::default),
         };

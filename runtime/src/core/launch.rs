@@ -5,12 +5,12 @@ use super::context::Context;
 use super::device::Device;
 use super::kernel::{Argument, Function, Kernel};
 use super::range::{GroupRules, Sizes, SubGroups};
-use super::report::Reporter;
+use super::report::{CallSite, Reporter};
 use super::settings::{detects, settings};
-use super::storage::Access;
+use super::storage::{Access, Storage};
 use super::window::Window;
 use crate::error::Result;
-use cacl_engine::{Argument as Passed, Outcome, ParamKind};
+use cacl_engine::{Argument as Passed, Footprint, Outcome, ParamKind};
 use cacl_protocol::{Finding, Kind};
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,6 +18,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub struct Launch {
     pub range: cacl_engine::Range,
+    pub records_footprint: bool,
+    /// Present after a run that recorded its footprint.
+    pub touched: Option<Touched>,
     function: Function,
     context: Arc<Context>,
     arguments: Vec<Passed>,
@@ -27,6 +30,12 @@ pub struct Launch {
     sub_group_size: u32,
     threads: u32,
     reporter: Reporter,
+}
+
+/// The bytes that a kernel touched, and the storages that it could reach, each once.
+pub struct Touched {
+    pub footprint: Footprint,
+    pub storages: Vec<Arc<Storage>>,
 }
 
 /// The memory behind an argument, kept alive until the kernel has run.
@@ -63,6 +72,8 @@ impl Launch {
         );
         let mut launch = Launch {
             range,
+            records_footprint: false,
+            touched: None,
             function: function.clone(),
             context: kernel.program.context.clone(),
             arguments: Vec::with_capacity(arguments.len()),
@@ -160,7 +171,15 @@ impl Launch {
         self.bound.iter().map(|bound| (&bound.window, bound.access))
     }
 
-    pub fn run(&self) -> Result<()> {
+    pub fn kernel_name(&self) -> &str {
+        &self.function.kernel().signature().name
+    }
+
+    pub fn call_site(&self) -> CallSite {
+        self.reporter.call.clone()
+    }
+
+    pub fn run(&mut self) -> Result<()> {
         let kernel = self.function.kernel();
         let signature = kernel.signature();
         let watched = if detects(Kind::Mapped) { self.check_maps() } else { Vec::new() };
@@ -173,7 +192,7 @@ impl Launch {
             threads: self.threads as usize,
             detect: settings().detect,
             schedule: settings().schedule,
-            records_footprint: false,
+            records_footprint: self.records_footprint,
             stop: settings().stop(),
         };
         let linked = &self.function.executable.linked;
@@ -213,11 +232,18 @@ impl Launch {
             self.released.iter().for_each(|index| self.report_released(*index));
         }
         outcome.findings.into_iter().for_each(|finding| self.reporter.finding(finding));
+        if self.records_footprint {
+            let mut storages = reachable.into_found();
+            storages.extend(self.bound.iter().flat_map(|it| it.window.shared_storage().cloned()));
+            storages.sort_by_key(|it| (it.address, Arc::as_ptr(it)));
+            storages.dedup_by_key(|it| Arc::as_ptr(it));
+            self.touched = Some(Touched { footprint: outcome.footprint, storages });
+        }
         self.reporter.conclude()
     }
 
     fn report_stopped(&self, outcome: Outcome) {
-        self.reporter.stalls(&self.function.kernel().signature().name, outcome.stalls);
+        self.reporter.stalls(self.kernel_name(), outcome.stalls);
         outcome.findings.into_iter().for_each(|finding| self.reporter.finding(finding));
         crate::os::write_stdout(&outcome.printed);
     }

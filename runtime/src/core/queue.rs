@@ -1,12 +1,13 @@
 //! Command queues. Their commands live in the scheduler.
 
+use super::command_races;
 use super::context::Context;
 use super::device::Device;
 use super::handle::{Id, object};
 use crate::error::Result;
 use opencl_sys::*;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 pub struct Queue {
     id: Id,
@@ -15,6 +16,7 @@ pub struct Queue {
     /// `clSetCommandQueueProperty` can change these.
     pub modes: AtomicU64,
     pub properties: Vec<cl_queue_properties>,
+    pub(super) races: Mutex<command_races::QueueState>,
 }
 
 impl Queue {
@@ -29,6 +31,7 @@ impl Queue {
     ) -> Result<Arc<Queue>> {
         Ok(Arc::new(Queue {
             id: Id::new()?,
+            races: command_races::new_queue(&context),
             context,
             device,
             modes: AtomicU64::new(modes),

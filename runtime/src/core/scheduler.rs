@@ -8,6 +8,7 @@
 //! One lock covers all queues and events. No command, callback or destructor runs under it.
 
 use super::command::Command;
+use super::command_races::{self, Ticket};
 use super::context::Context;
 use super::event::Event;
 use super::handle::Object;
@@ -34,6 +35,8 @@ struct Node {
     event: Arc<Event>,
     /// Taken when it starts to run. A user event has none.
     command: Option<Command>,
+    /// Taken with the command. Present while command races are detected.
+    ticket: Option<Box<Ticket>>,
     blockers: usize,
     /// An event of the wait list failed.
     doomed: bool,
@@ -93,6 +96,7 @@ impl Graph {
         let node = || Node {
             event: event.clone(),
             command: None,
+            ticket: None,
             blockers: 0,
             doomed: false,
             dependents: Vec::new(),
@@ -154,6 +158,7 @@ pub fn enqueue(
     queue: &Arc<Queue>,
     kind: cl_command_type,
     command: Command,
+    mut ticket: Option<Box<Ticket>>,
     wait_list: &[Arc<Event>],
     blocking: bool,
 ) -> Result<Arc<Event>> {
@@ -167,6 +172,8 @@ pub fn enqueue(
     for earlier in wait_list {
         graph.node(earlier);
     }
+
+    ticket.iter_mut().for_each(|it| it.join_queue(queue, &event, wait_list, follows_all));
 
     let mut blockers = 0;
     let mut wait_for = |earlier: u64, inherits_failure: bool| {
@@ -192,7 +199,7 @@ pub fn enqueue(
 
     let node = graph.node(&event).expect("the command has not run");
     node.doomed = wait_list.iter().any(|earlier| earlier.status() < 0);
-    (node.command, node.blockers) = (Some(command), blockers);
+    (node.command, node.ticket, node.blockers) = (Some(command), ticket, blockers);
     let order = if follows_all { Sequencing::AfterAll } else { Sequencing::Free };
     graph.pending.insert(at, order);
     if kind == CL_COMMAND_BARRIER {
@@ -219,6 +226,10 @@ pub fn flush() {
 
 /// Returns when every command enqueued so far has ended.
 pub fn finish(queue: &Queue) {
+    command_races::observe_queue(queue, || wait_for_queue(queue));
+}
+
+fn wait_for_queue(queue: &Queue) {
     let graph = lock(&GRAPH);
     let commands = (queue.id().address(), 0)..=(queue.id().address(), graph.serial);
     let done = |graph: &Graph| graph.pending.range(commands.clone()).next().is_none();
@@ -229,6 +240,7 @@ pub fn wait(event: &Arc<Event>) {
     if !event.has_ended() {
         wait_locked(lock(&GRAPH), event);
     }
+    command_races::observe_event(event);
 }
 
 fn wait_locked(mut graph: Guard, event: &Arc<Event>) {
@@ -292,19 +304,26 @@ fn run(mut graph: Guard, serial: u64) -> Guard {
     graph.alert_worker();
     let node = graph.nodes.get_mut(&serial).expect("a ready command has a node");
     let (event, command, doomed) = (node.event.clone(), node.command.take(), node.doomed);
+    let mut ticket = node.ticket.take();
+    ticket.iter_mut().for_each(|it| it.begin(&event));
     if !doomed {
         graph = advance(graph, &event, CL_SUBMITTED);
         graph = advance(graph, &event, CL_RUNNING);
     }
     drop(graph);
+    let mut run = |mut command: Command| match &mut ticket {
+        Some(ticket) => ticket.run(&event.context, &mut command),
+        None => command.run(&event.context),
+    };
     // The command lets go of its buffers before anyone sees the command end.
     let status = match command.filter(|_| !doomed) {
         None => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-        Some(mut command) => match catch_panic(|| command.run(&event.context)).flatten() {
+        Some(command) => match catch_panic(|| run(command)).flatten() {
             Ok(()) => CL_COMPLETE,
             Err(error) => report::failed_command(&event.context, &error),
         },
     };
+    ticket.iter().for_each(|it| it.end(&event));
     end(lock(&GRAPH), event, status)
 }
 
@@ -319,9 +338,16 @@ fn advance(mut graph: Guard, event: &Event, status: cl_int) -> Guard {
     let due: Vec<_> = due.collect();
     drop(graph);
     for (when, callback) in due {
-        callback(if status < 0 { status } else { when });
+        call_back(event, status, when, callback);
     }
     lock(&GRAPH)
+}
+
+fn call_back(event: &Event, status: cl_int, when: cl_int, callback: Callback) {
+    if when <= CL_RUNNING {
+        command_races::observe_event(event);
+    }
+    callback(if status < 0 { status } else { when });
 }
 
 fn end(graph: Guard, event: Arc<Event>, status: cl_int) -> Guard {
@@ -360,6 +386,7 @@ pub fn user_event(context: &Arc<Context>) -> Result<Arc<Event>> {
 }
 
 pub fn end_user_event(event: Arc<Event>, status: cl_int) -> Result<()> {
+    command_races::release_user_event(&event);
     let mut graph = lock(&GRAPH);
     let unset = graph.node(&event).is_some();
     ensure!(unset, CL_INVALID_OPERATION, "the event's status has already been set");
@@ -373,7 +400,7 @@ pub fn on_status(event: &Arc<Event>, when: cl_int, callback: Callback) {
     let status = event.status();
     if status <= when {
         drop(graph);
-        callback(if status < 0 { status } else { when });
+        call_back(event, status, when, callback);
     } else if let Some(node) = graph.node(event) {
         node.callbacks.push((when, callback));
     }

@@ -1,5 +1,6 @@
 //! The bytes behind buffers, images and SVM allocations, and the device's budget for them.
 
+use super::command_races;
 use super::intervals::Intervals;
 use super::limits::{BASE_ALIGNMENT, Limits};
 use super::lock;
@@ -29,6 +30,7 @@ pub struct Storage {
     /// `None` if the memory is the application's own (`CL_MEM_USE_HOST_PTR`).
     heap: Option<Heap>,
     is_write_protected: OnceLock<bool>,
+    pub(super) races: command_races::StorageState,
     _charge: Charge,
 }
 
@@ -138,6 +140,7 @@ impl Storage {
             mapped: Mutex::default(),
             heap: Some(heap),
             is_write_protected: OnceLock::from(false),
+            races: Default::default(),
             _charge: charge,
         }))
     }
@@ -152,6 +155,7 @@ impl Storage {
             mapped: Mutex::default(),
             heap: None,
             is_write_protected: OnceLock::new(),
+            races: Default::default(),
             _charge: Charge::new(limits, size)?,
         }))
     }
@@ -195,6 +199,15 @@ impl Storage {
     pub fn end_map(&self, addresses: Range<usize>) {
         let is_its_end = |end| end == addresses.end || addresses.is_empty();
         lock(&self.mapped).remove_latest(addresses.start, is_its_end);
+    }
+
+    /// A map that `end_map` would accept for these addresses.
+    pub fn map_at(&self, addresses: Range<usize>) -> Option<Mapped> {
+        let (start, maps) = (addresses.start, lock(&self.mapped));
+        let is_it =
+            |map: &Range<usize>| *map == addresses || addresses.is_empty() && map.start == start;
+        let found = maps.overlapping(start..start + 1).filter(|(map, _)| is_it(map)).last();
+        found.map(|(addresses, &for_writing)| Mapped { addresses, for_writing })
     }
 
     /// The parts of the maps that lie within some addresses.

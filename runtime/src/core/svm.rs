@@ -7,6 +7,7 @@ use super::storage::Storage;
 use cacl_protocol::Kind;
 use opencl_sys::cl_svm_mem_flags;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 #[derive(Clone)]
@@ -15,9 +16,12 @@ pub struct Allocation {
     pub flags: cl_svm_mem_flags,
 }
 
-/// By address.
 #[derive(Default)]
-pub struct SvmAllocations(Mutex<BTreeMap<usize, Allocation>>);
+pub struct SvmAllocations {
+    by_address: Mutex<BTreeMap<usize, Allocation>>,
+    /// Of all the allocations so far.
+    flags: AtomicU64,
+}
 
 /// Lets one launch follow pointers into any allocation, and keeps those that it finds alive.
 pub struct Reachable<'a> {
@@ -34,18 +38,30 @@ impl cacl_engine::Reachable for Reachable<'_> {
     }
 }
 
+impl Reachable<'_> {
+    pub fn into_found(self) -> Vec<Arc<Storage>> {
+        std::mem::take(&mut *lock(&self.found))
+    }
+}
+
 impl SvmAllocations {
+    /// Whether the context has ever had an allocation with this flag.
+    pub fn has_any(&self, flag: cl_svm_mem_flags) -> bool {
+        self.flags.load(Relaxed) & flag != 0
+    }
+
     pub fn add(&self, allocation: Allocation) {
         // Allocations have no handles, and one that outlives its context's release is a leak too.
         if detects(Kind::Leak) {
             let record = (allocation.storage.size, CallSite::current_if(true));
             lock(&REPORTS).unfreed_svm.insert(allocation.storage.address, record);
         }
-        lock(&self.0).insert(allocation.storage.address, allocation);
+        self.flags.fetch_or(allocation.flags, Relaxed);
+        lock(&self.by_address).insert(allocation.storage.address, allocation);
     }
 
     pub fn remove(&self, address: usize) -> Option<Allocation> {
-        let removed = lock(&self.0).remove(&address)?;
+        let removed = lock(&self.by_address).remove(&address)?;
         if detects(Kind::Leak) {
             lock(&REPORTS).unfreed_svm.remove(&address);
         }
@@ -53,12 +69,12 @@ impl SvmAllocations {
     }
 
     pub fn is_empty(&self) -> bool {
-        lock(&self.0).is_empty()
+        lock(&self.by_address).is_empty()
     }
 
     /// The allocation that an address points into, or just past.
     pub fn find(&self, address: usize) -> Option<Allocation> {
-        let all = lock(&self.0);
+        let all = lock(&self.by_address);
         let (_, allocation) = all.range(..=address).next_back()?;
         (address <= allocation.storage.addresses().end).then(|| allocation.clone())
     }

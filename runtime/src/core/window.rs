@@ -71,6 +71,10 @@ impl Window {
         self.storage.as_deref()
     }
 
+    pub fn shared_storage(&self) -> Option<&Arc<Storage>> {
+        self.storage.as_ref()
+    }
+
     /// The windows must have the same extent.
     pub fn copy_from(&self, source: &Window) {
         assert_eq!(self.rect.extent(), source.rect.extent());

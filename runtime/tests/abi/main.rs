@@ -8,6 +8,7 @@ mod atomics;
 mod binaries;
 mod buffers;
 mod causes;
+mod command_races;
 mod devices;
 mod events;
 mod execution;

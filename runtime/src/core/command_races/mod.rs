@@ -1,0 +1,134 @@
+//! The `command-race` detector: two commands, or a command and the host, touch the same bytes, one
+//! writes, and nothing orders them.
+//!
+//! A command comes after its wait list, after what its queue puts before it, and after all that the
+//! host had *observed* to have ended when it was enqueued. Only that counts, and not the order in
+//! which commands happened to run. The host has one clock for all its threads, since they can
+//! synchronise in ways that the runtime never sees.
+
+mod accesses;
+mod clock;
+mod history;
+mod host;
+mod names;
+mod ticket;
+
+pub use clock::SharedClock;
+pub use ticket::Ticket;
+
+use super::context::Context;
+use super::event::Event;
+use super::lock;
+use super::memory::Memory;
+use super::queue::Queue;
+use super::report::Caller;
+use super::settings::detects;
+use super::watches::Watches;
+use cacl_protocol::{Finding, Kind};
+use clock::{Chains, Clock};
+use history::History;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+/// What the detector keeps for a context.
+#[derive(Default)]
+pub struct ContextState {
+    observed: SharedClock,
+    chains: Mutex<Chains>,
+    /// Of the application's own memory, which transfers read and write.
+    host_history: Mutex<History>,
+    watches: Watches<host::Pending>,
+    enqueued: AtomicU64,
+    /// How many commands have been enqueued, and have not ended.
+    pending: AtomicUsize,
+    has_queue: AtomicBool,
+    /// It has had a second queue, or a command in an out-of-order one.
+    is_concurrent: AtomicBool,
+}
+
+/// What the detector keeps for a queue.
+#[derive(Default)]
+pub struct QueueState {
+    /// The commands since the latest one that follows all the others, and that one itself.
+    batch: Option<SharedClock>,
+    barrier: Option<SharedClock>,
+}
+
+/// What the detector keeps for a storage. It goes with it, as its addresses will be used again.
+#[derive(Default)]
+pub struct StorageState {
+    history: Mutex<History>,
+    /// Includes every command that has held the storage.
+    users: Mutex<Clock>,
+}
+
+/// A command, as a finding names it.
+pub struct Enqueued {
+    /// Rises in the order of enqueueing.
+    number: u64,
+    name: String,
+    kernel: Option<String>,
+    caller: Caller,
+}
+
+impl Enqueued {
+    fn report(&self, context: &Context, finding: Finding) {
+        self.caller.report(context, Finding { kernel: self.kernel.clone(), ..finding });
+    }
+}
+
+pub fn new_queue(context: &Context) -> Mutex<QueueState> {
+    if context.races.has_queue.swap(true, Relaxed) {
+        context.races.is_concurrent.store(true, Relaxed);
+    }
+    Mutex::default()
+}
+
+/// The clock for a new event, while the detector is on.
+pub fn new_event() -> Option<SharedClock> {
+    detects(Kind::CommandRace).then(SharedClock::default)
+}
+
+/// The host is about to learn that these commands have ended.
+fn observe(context: &Context, clock: &Clock) {
+    let is_due = |it: &host::Pending| it.time.is_some_and(|time| clock.includes(time));
+    let ended = context.races.watches.end(is_due);
+    context.races.observed.join(clock);
+    for (pending, _) in ended.into_iter().filter(|(_, has_changed)| *has_changed) {
+        host::report(context, &pending.command);
+    }
+}
+
+/// Call this before the host learns that a command has ended, or that it is running, which means
+/// that those before it have ended.
+pub fn observe_event(event: &Event) {
+    event.clock.iter().for_each(|clock| observe(&event.context, &clock.get()));
+}
+
+/// Runs `finish`, which waits for all the commands that a queue has now.
+pub fn observe_queue(queue: &Queue, finish: impl FnOnce()) {
+    let batch = detects(Kind::CommandRace).then(|| lock(&queue.races).batch.clone()).flatten();
+    finish();
+    batch.iter().for_each(|clock| observe(&queue.context, &clock.get()));
+}
+
+/// Gives what to call before a destructor callback, which tells the host that the object's commands
+/// have ended.
+pub fn destructor_observer(object: &Memory) -> impl FnOnce() + Send + use<> {
+    let held = detects(Kind::CommandRace).then(|| (object.context.clone(), object.storage.clone()));
+    move || {
+        if let Some((context, storage)) = held {
+            let users = lock(&storage.races.users).clone();
+            observe(&context, &users);
+        }
+    }
+}
+
+/// Call this before a user event's status is set. What waits for it comes after all that the host
+/// has observed, and after all that it has written.
+pub fn release_user_event(event: &Event) {
+    if let Some(clock) = &event.clock {
+        clock.join(&event.context.races.observed.get());
+        event.context.races.watches.end(|pending| pending.time.is_none());
+    }
+}

@@ -1,0 +1,265 @@
+//! Follows one command from its enqueue to its end.
+
+use super::accesses::{self, Access, clip};
+use super::clock::{Clock, SharedClock, Time};
+use super::history::Touch;
+use super::host::{self, Pending, Snapshot};
+use super::{Enqueued, names, observe};
+use crate::core::command::Command;
+use crate::core::context::Context;
+use crate::core::event::Event;
+use crate::core::launch::Touched;
+use crate::core::queue::Queue;
+use crate::core::report::Caller;
+use crate::core::{lock, settings::detects};
+use crate::error::Result;
+use cacl_protocol::{Finding, Kind, Note};
+use opencl_sys::*;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Recording what a kernel touches slows it, and is of no use while its context has just one
+/// in-order queue. A second queue may yet be made, though, so the first small launches record it.
+const EARLY_COMMANDS: u64 = 64;
+const SMALL_LAUNCH: u64 = 4096;
+/// Kernels take snapshots only while fewer commands than this are pending, to bound their memory.
+const MAX_PENDING_FOR_SNAPSHOT: usize = 64;
+
+pub struct Ticket {
+    command: Arc<Enqueued>,
+    is_blocking: bool,
+    /// What the host had observed at the enqueue.
+    observed: Clock,
+    /// The clocks of the commands that it waits for. They are final once it is ready.
+    after: Vec<SharedClock>,
+    batch: SharedClock,
+    /// Once it has begun: all that comes before it, and then itself too.
+    clock: Clock,
+    snapshots: Vec<Snapshot>,
+}
+
+impl Ticket {
+    /// Call this on the thread that enqueues the command. `None` while the detector is off.
+    pub fn new(
+        queue: &Queue,
+        kind: cl_command_type,
+        command: &mut Command,
+        is_blocking: bool,
+    ) -> Option<Box<Ticket>> {
+        if !detects(Kind::CommandRace) {
+            return None;
+        }
+        let (context, state) = (&*queue.context, &queue.context.races);
+        state.is_concurrent.fetch_or(!queue.is_in_order(), Relaxed);
+        let number = state.enqueued.fetch_add(1, Relaxed);
+        let pending = state.pending.fetch_add(1, Relaxed);
+        let (kernel, caller) = match &*command {
+            Command::Launch(it) => (Some(it.kernel_name().to_owned()), Caller::at(it.call_site())),
+            Command::Nothing => (None, Caller::default()),
+            _ => (None, Caller::current()),
+        };
+        let name =
+            kernel.as_ref().map_or(names::call_name(kind).into(), |it| format!("kernel `{it}`"));
+        let mut ticket = Box::new(Ticket {
+            command: Arc::new(Enqueued { number, name, kernel, caller }),
+            is_blocking,
+            observed: state.observed.get(),
+            after: Vec::new(),
+            batch: SharedClock::default(),
+            clock: Clock::default(),
+            snapshots: Vec::new(),
+        });
+        if let Command::Launch(launch) = command {
+            let items: u64 = launch.range.global.iter().product();
+            launch.records_footprint = state.is_concurrent.load(Relaxed)
+                || context.svm.has_any(CL_MEM_SVM_FINE_GRAIN_BUFFER)
+                || number < EARLY_COMMANDS && items <= SMALL_LAUNCH;
+            if pending < MAX_PENDING_FOR_SNAPSHOT {
+                for addresses in host::shared_arguments(context, launch) {
+                    ticket.watch(context, None, Vec::from([addresses.clone()]));
+                    ticket.snapshots.extend(Snapshot::take(addresses));
+                }
+            }
+        } else if let Some((ranges, _)) = ticket.exposed(command) {
+            ticket.watch(context, None, ranges);
+        }
+        Some(ticket)
+    }
+
+    fn exposed(&self, command: &Command) -> Option<(Vec<Range<usize>>, bool)> {
+        if self.is_blocking { None } else { host::exposed(command) }
+    }
+
+    fn watch(&self, context: &Context, time: Option<Time>, ranges: Vec<Range<usize>>) {
+        context.races.watches.add(context, Pending { command: self.command.clone(), time }, ranges);
+    }
+
+    /// Whether each of its watches from before the run has changed. One that was excused is absent.
+    fn end_early_watches(&self, context: &Context) -> Vec<bool> {
+        let is_own = |it: &Pending| it.time.is_none() && Arc::ptr_eq(&it.command, &self.command);
+        context.races.watches.end(is_own).into_iter().map(|(_, has_changed)| has_changed).collect()
+    }
+
+    /// Call this under the scheduler's lock, so that both agree on the order of the queue.
+    pub fn join_queue(
+        &mut self,
+        queue: &Queue,
+        event: &Event,
+        wait_list: &[Arc<Event>],
+        follows_all: bool,
+    ) {
+        let state = &mut *lock(&queue.races);
+        self.after.extend(wait_list.iter().flat_map(|it| it.clock.clone()));
+        self.after.extend(if follows_all { state.batch.take() } else { state.barrier.clone() });
+        self.batch = state.batch.get_or_insert_default().clone();
+        if event.command == CL_COMMAND_BARRIER {
+            state.barrier = event.clock.clone();
+        }
+    }
+
+    /// Call this once the command is ready, before its status changes.
+    pub fn begin(&mut self, event: &Event) {
+        self.clock = self.observed.clone();
+        self.after.drain(..).for_each(|earlier| self.clock.join(&earlier.get()));
+        event.clock.iter().for_each(|clock| clock.join(&self.clock));
+    }
+
+    /// Call this before the event ends, whether the command ran or not.
+    pub fn end(&self, event: &Event) {
+        event.clock.iter().chain([&self.batch]).for_each(|clock| clock.join(&self.clock));
+        event.context.races.pending.fetch_sub(1, Relaxed);
+    }
+
+    pub fn run(&mut self, context: &Context, command: &mut Command) -> Result<()> {
+        let state = &context.races;
+        // These can tell the host, by ways of their own, that they have begun.
+        let may_signal = match command {
+            Command::Launch(_) => context.svm.has_any(CL_MEM_SVM_ATOMICS),
+            Command::Native(_) | Command::FreeSvm { callback: Some(_), .. } => true,
+            _ => false,
+        };
+        if may_signal {
+            observe(context, &self.clock);
+        }
+        let time = lock(&state.chains).extend(&self.clock);
+        self.clock.add(time);
+        command.visit_memory(|used| {
+            used.storage.iter().for_each(|it| lock(&it.races.users).join(&self.clock));
+        });
+        self.check(context, time, &accesses::planned(context, command));
+
+        let exposed = self.exposed(command);
+        // A source is watched without a break.
+        if let Some((ranges, true)) = &exposed {
+            self.watch(context, Some(time), ranges.clone());
+        }
+        self.snapshots.iter_mut().for_each(Snapshot::kernel_begins);
+        let early = self.end_early_watches(context);
+        if exposed.is_some() && early.contains(&true) {
+            host::report(context, &self.command);
+        }
+        // A snapshot proves nothing once another command may have written its memory.
+        if early.len() != self.snapshots.len() {
+            self.snapshots.clear();
+        }
+        state.watches.excuse(command);
+        for snapshot in &self.snapshots {
+            self.watch(context, None, Vec::from([snapshot.addresses.clone()]));
+        }
+
+        let outcome = command.run(context);
+
+        let ran_alone = self.end_early_watches(context).len() == self.snapshots.len();
+        state.watches.excuse(command);
+        match (command, exposed) {
+            (Command::Launch(launch), _) => {
+                if let Some(touched) = launch.touched.take() {
+                    let shared = host::shared_arguments(context, launch);
+                    self.check_kernel(context, time, &touched, shared, ran_alone);
+                }
+            }
+            (Command::Native(_), _) => self.clock.join(&state.observed.get()),
+            (_, Some((ranges, false))) => self.watch(context, Some(time), ranges),
+            _ => {}
+        }
+        outcome
+    }
+
+    fn check_kernel(
+        &mut self,
+        context: &Context,
+        time: Time,
+        touched: &Touched,
+        shared: Vec<Range<usize>>,
+        ran_alone: bool,
+    ) {
+        if accesses::signals(context, touched) {
+            // The host may have seen it finish its work, and it may have waited for the host.
+            observe(context, &self.clock);
+            return self.clock.join(&context.races.observed.get());
+        }
+        self.check(context, time, &accesses::of_kernel(touched));
+        let footprint = &touched.footprint;
+        // The watches begin before the snapshots end, so that no write falls between them.
+        for addresses in shared {
+            for list in [&footprint.reads, &footprint.writes] {
+                self.watch(context, Some(time), clip(list, addresses.clone()));
+            }
+        }
+        if self.snapshots.iter().any(|it| it.shows_race(footprint, ran_alone)) {
+            host::report(context, &self.command);
+        }
+    }
+
+    /// Compares its accesses with the earlier ones, and adds them. Of two commands that race, the
+    /// second to get here finds the other.
+    fn check(&self, context: &Context, time: Time, accesses: &[Access]) {
+        let state = &context.races;
+        // One finding for each other command is enough.
+        let mut blamed = Vec::new();
+        for access in accesses {
+            let Access { storage, mode, ranges } = access;
+            let own = Touch { command: self.command.clone(), time, mode: *mode };
+            let race = {
+                let history = storage.as_ref().map_or(&state.host_history, |it| &it.races.history);
+                let history = &mut *lock(history);
+                // With nothing else pending, every later command follows what the host has observed.
+                if state.pending.load(Relaxed) == 1 {
+                    history.forget(&self.observed);
+                }
+                let race = history.find_race(*mode, ranges, &self.clock);
+                history.add(&own, ranges);
+                race
+            };
+            if let Some((other, bytes)) = race.filter(|it| !blamed.contains(&it.0.command.number)) {
+                blamed.push(other.command.number);
+                report(context, [own, other], access, bytes);
+            }
+        }
+    }
+}
+
+/// The finding is at the command that was enqueued later, whichever ran first.
+fn report(context: &Context, mut sides: [Touch; 2], access: &Access, bytes: Range<usize>) {
+    sides.sort_by_key(|side| side.command.number);
+    let [earlier, later] =
+        sides.each_ref().map(|it| format!("{} by {}", it.mode.noun(), it.command.name));
+    let offset = access.storage.as_ref().map(|it| bytes.start as i64 - it.address as i64);
+    let memory = match (offset, &access.storage) {
+        (Some(offset), Some(storage)) => {
+            format!("at offset {offset} of an allocation of {}", storage.size)
+        }
+        _ => "of host memory".into(),
+    };
+    let size = bytes.len() as u64;
+    let message = format!("{later} races with an earlier {earlier}, on {size} bytes {memory}");
+    let other = Note {
+        message: format!("the other command is {}; nothing orders the two", sides[0].command.name),
+        place: sides[0].command.caller.call.place(),
+        work_item: None,
+    };
+    let finding = Finding::new(Kind::CommandRace, message);
+    let finding = Finding { offset, size: Some(size), notes: vec![other], ..finding };
+    sides[1].command.report(context, finding);
+}
