@@ -25,9 +25,9 @@ const SIDE: usize = 8;
 const TOTALS: usize = 16;
 const LIMIT: Duration = Duration::from_secs(30);
 
-/// Between them: the optimiser on and off at each SIMD level, each batch width, and detection,
-/// which must find nothing.
-const SWITCHES: [&str; 8] = [
+/// Between them: the optimiser on and off at each SIMD level, each batch width, detection, which
+/// must find nothing, and a shuffled schedule.
+const SWITCHES: [&str; 9] = [
     "",
     "OPTIMISE=0",
     "OPTIMISE=1 BATCH=32 SIMD=baseline THREADS=1",
@@ -36,6 +36,7 @@ const SWITCHES: [&str; 8] = [
     "OPTIMISE=0 BATCH=512 SIMD=baseline THREADS=1",
     "OPTIMISE=1 BATCH=1024 SIMD=avx512 THREADS=2",
     "BATCH=256 DETECT=all COVERAGE=1",
+    r#"SCHEDULE=1 DEVICE={"sub-group-size":4}"#,
 ];
 
 #[derive(clap::Args)]
