@@ -274,7 +274,9 @@ impl HappensBefore {
             let key = self.key(scope, address, lane);
             let mut message = self.messages[scope].get(&key).copied().unwrap_or_default();
             // Nothing outside a group can see its local memory.
-            for memory in usize::from(SCOPES[scope] == MemoryScope::Device)..2 {
+            for memory in
+                memories(Fenced { local: SCOPES[scope] < MemoryScope::Device, global: true })
+            {
                 let before = if semantics.releases { now } else { fences[scope][memory] };
                 let by_barrier = if memory == 1 { group_before } else { 0 };
                 if before == 0 && by_barrier == 0 {
