@@ -115,12 +115,13 @@ pub struct Outcome {
 }
 
 /// The addresses of global memory that a launch touched. Each list is sorted, with gaps between its
-/// ranges. Atomic operations, of any kind, are only in `atomics`.
+/// ranges. An atomic operation is only in one of the last two.
 #[derive(Debug, Default)]
 pub struct Footprint {
     pub reads: Vec<std::ops::Range<usize>>,
     pub writes: Vec<std::ops::Range<usize>>,
-    pub atomics: Vec<std::ops::Range<usize>>,
+    pub atomic_reads: Vec<std::ops::Range<usize>>,
+    pub atomic_writes: Vec<std::ops::Range<usize>>,
 }
 
 /// The launch needs more memory than the stated limit, or than the machine gives.

@@ -93,6 +93,22 @@ fn a_read_races_with_an_atomic_in_an_out_of_order_queue() {
 }
 
 #[test]
+fn an_atomic_load_races_with_a_write_and_not_with_a_read() {
+    let source = "kernel void k(global atomic_int *x) { if (atomic_load(x) == 7) printf(\"7\"); }";
+    races(1, |cl| {
+        let (other, flag) = (queue(cl, OUT_OF_ORDER), cl.buffer(&[0; 2]));
+        let kernel = cl.kernel(source, "-cl-std=CL3.0");
+        assert_eq!(flag.set(kernel, 0), CL_SUCCESS);
+        start(other, kernel, 0, &[]);
+        assert_eq!(enqueue!(clEnqueueCopyBuffer(other, flag, flag, 0, 4, 4)), 0);
+        finish(&[other]);
+        start(other, kernel, 0, &[]);
+        assert_eq!(enqueue!(clEnqueueCopyBuffer(other, flag, flag, 4, 0, 4)), 0);
+        finish(&[other]);
+    });
+}
+
+#[test]
 fn each_way_to_order_two_commands_is_clean() {
     extern "C" fn raise(_: cl_event, _: cl_int, flag: *mut c_void) {
         // SAFETY: the flag is a static.

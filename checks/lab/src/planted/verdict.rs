@@ -21,7 +21,7 @@ impl Verdict {
             let notes = finding.notes.iter().map(|note| &note.place);
             notes.chain([&finding.place]).flatten()
         });
-        let lines: Vec<_> = places.map(|place| place.line).collect();
+        let lines: Vec<_> = places.filter(|it| !it.is_in_host()).map(|it| it.line).collect();
         match () {
             _ if bug.succeeded().and(twin.succeeded()).is_err() => Verdict::CannotRun,
             _ if !twin.findings.is_empty() => Verdict::FalseAlarm,

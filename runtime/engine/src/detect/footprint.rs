@@ -15,7 +15,8 @@ pub struct FootprintRecorder<'a> {
     all_threads: &'a Mutex<Footprint>,
     reads: ByteSet,
     writes: ByteSet,
-    atomics: ByteSet,
+    atomic_reads: ByteSet,
+    atomic_writes: ByteSet,
 }
 
 #[derive(Default)]
@@ -68,19 +69,20 @@ impl ByteSet {
 
 impl<'a> FootprintRecorder<'a> {
     pub fn new(all_threads: &'a Mutex<Footprint>) -> Self {
-        let [reads, writes, atomics] = Default::default();
-        FootprintRecorder { all_threads, reads, writes, atomics }
+        let [reads, writes, atomic_reads, atomic_writes] = Default::default();
+        FootprintRecorder { all_threads, reads, writes, atomic_reads, atomic_writes }
     }
 }
 
 impl Observer for FootprintRecorder<'_> {
     fn access(&mut self, _: &mut Machine, accesses: &Accesses) {
         let (op, bytes) = (accesses.step.op, usize::from(accesses.step.op.access.bytes));
-        let set = match accesses.step.writes {
+        let set = match (op.transfer.is_atomic(), accesses.step.writes) {
             _ if !accesses.region.is_shared => return,
-            _ if op.transfer.is_atomic() => &mut self.atomics,
-            true => &mut self.writes,
-            false => &mut self.reads,
+            (true, true) => &mut self.atomic_writes,
+            (true, false) => &mut self.atomic_reads,
+            (false, true) => &mut self.writes,
+            (false, false) => &mut self.reads,
         };
         // Neighbouring lanes mostly touch the same bytes or the next ones.
         let mut run = 0..0;
@@ -105,7 +107,8 @@ impl Observer for FootprintRecorder<'_> {
         let mut all = self.all_threads.lock().unwrap_or_else(PoisonError::into_inner);
         self.reads.add_to(&mut all.reads);
         self.writes.add_to(&mut all.writes);
-        self.atomics.add_to(&mut all.atomics);
+        self.atomic_reads.add_to(&mut all.atomic_reads);
+        self.atomic_writes.add_to(&mut all.atomic_writes);
         Ok(())
     }
 }

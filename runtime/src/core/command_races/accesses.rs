@@ -61,7 +61,8 @@ pub fn planned(context: &Context, command: &Command) -> Vec<Access> {
 pub fn of_kernel(Touched { footprint, storages }: &Touched) -> Vec<Access> {
     let lists = [
         (Mode::Write, &footprint.writes),
-        (Mode::Atomic, &footprint.atomics),
+        (Mode::AtomicWrite, &footprint.atomic_writes),
+        (Mode::AtomicRead, &footprint.atomic_reads),
         (Mode::Read, &footprint.reads),
     ];
     let in_storage = |storage: &Arc<Storage>| {
@@ -77,8 +78,9 @@ pub fn of_kernel(Touched { footprint, storages }: &Touched) -> Vec<Access> {
 /// Whether a kernel used atomics in fine-grained SVM. Through those it can synchronise with the host
 /// or with another kernel, unseen.
 pub fn signals(context: &Context, touched: &Touched) -> bool {
+    let atomics = [&touched.footprint.atomic_reads, &touched.footprint.atomic_writes];
     touched.storages.iter().filter_map(|it| context.svm.find(it.address)).any(|svm| {
         svm.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0
-            && !clip(&touched.footprint.atomics, svm.storage.addresses()).is_empty()
+            && atomics.iter().any(|it| !clip(it, svm.storage.addresses()).is_empty())
     })
 }

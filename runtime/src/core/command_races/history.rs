@@ -17,7 +17,8 @@ const MAX_RANGES: usize = 1 << 16;
 pub enum Mode {
     Read,
     Write,
-    Atomic,
+    AtomicRead,
+    AtomicWrite,
 }
 
 impl Mode {
@@ -25,8 +26,14 @@ impl Mode {
         match self {
             Mode::Read => "read",
             Mode::Write => "write",
-            Mode::Atomic => "atomic operation",
+            Mode::AtomicRead | Mode::AtomicWrite => "atomic operation",
         }
+    }
+
+    fn conflicts_with(self, other: Mode) -> bool {
+        let writes = |mode| matches!(mode, Mode::Write | Mode::AtomicWrite);
+        let is_plain = |mode| matches!(mode, Mode::Read | Mode::Write);
+        [self, other].into_iter().any(writes) && [self, other].into_iter().any(is_plain)
     }
 }
 
@@ -68,7 +75,7 @@ impl History {
         clock: &Clock,
     ) -> Option<(Touch, Range<usize>)> {
         let mut suspects = self.tracks.iter().filter(|((_, other), track)| {
-            (mode != *other || mode == Mode::Write) && !clock.includes(track.latest)
+            mode.conflicts_with(*other) && !clock.includes(track.latest)
         });
         suspects.find_map(|(_, track)| {
             ranges.iter().find_map(|range| {
