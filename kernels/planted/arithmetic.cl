@@ -156,3 +156,18 @@ kernel void normalised_zero(global int *in, global float *out)
     float inverse = 1.0f / (in[i] + PLANT(0, 1)); // finds: nan
     out[i] = in[i] * inverse + 1;
 }
+
+// run: 16/8 ints(16) fresh(16)
+kernel void broadcast_from_two_sources(global int *in, global int *out)
+{
+    size_t i = get_global_id(0), source = PLANT(get_local_id, get_group_id)(0) % 2;
+    out[i] = work_group_broadcast(in[i], source); // finds: arithmetic
+}
+
+// run: 16/16 ints(16) fresh(16)
+kernel void division_multiplied_away(global int *in, global int *out)
+{
+    int divisor = in[get_global_id(0)];
+    int share = 100 / divisor; // finds: arithmetic
+    out[get_global_id(0)] = share * (divisor != PLANT(1, 0));
+}

@@ -225,3 +225,27 @@ kernel void components_shared_out_badly(global int4 *in, global int *out)
     else
         pair->PLANT(x, y) = 200; // finds: race
 }
+
+// run: 4/1 zeros(4) zeros(1) zeros(1)
+kernel void counter_reset_by_the_wrong_group(global int *parts, global int *count, global int *out)
+{
+    parts[get_group_id(0)] = 1;
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    if (atomic_inc(count) == PLANT(2, 3)) // finds: race
+        *count = 0; // finds: race
+}
+
+// run: 32/16 zeros(32) zeros(1) zeros(16)
+kernel void last_group_sums_unfenced_parts(global int *parts, global int *count, global int *out)
+{
+    local bool is_last;
+    size_t lid = get_local_id(0);
+    parts[get_global_id(0)] = 1; // finds: race
+    PLANT(if (lid == 0), ) mem_fence(CLK_GLOBAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lid == 0)
+        is_last = atomic_inc(count) == 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (is_last)
+        out[lid] = parts[lid] + parts[16 + lid]; // finds: race
+}

@@ -70,6 +70,11 @@ impl<T> Watches<T> {
 
     /// Drops the watches on bytes that a command may write. Call this before it runs, and after.
     pub fn excuse(&self, command: &Command) {
+        self.excuse_others(command, |_| false);
+    }
+
+    /// The same, but a watch that `is_own` survives the command's own use of memory.
+    pub fn excuse_others(&self, command: &Command, is_own: impl Fn(&T) -> bool) {
         let mut all = lock(&self.0);
         match command {
             _ if all.is_empty() => return,
@@ -80,7 +85,7 @@ impl<T> Watches<T> {
         }
         command.visit_memory(|used| {
             if used.access != Access::Reads {
-                all.retain(|watch| !watch.meets(&used.rect.span()));
+                all.retain(|watch| !watch.meets(&used.rect.span()) || is_own(&watch.purpose));
             }
         });
     }

@@ -315,3 +315,17 @@ fn the_host_must_not_write_what_it_is_still_reading_or_mapping() {
 fn the_host_may_write_both_once_it_has_waited() {
     races(0, |cl| write_to_read_and_map(cl, true));
 }
+
+#[test]
+fn a_write_through_a_map_that_is_unmapped_without_a_wait_is_found_whenever_the_map_runs() {
+    races(1, |cl| {
+        let buffer = cl.buffer(&[5]);
+        let map = start_map(cl.queue, buffer);
+        // Long enough for the map to run unseen. The finding is the same if it has not.
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        // SAFETY: the map is the buffer's own memory, and no command writes it.
+        unsafe { *map.cast() = 2 };
+        assert_eq!(enqueue!(clEnqueueUnmapMemObject(cl.queue, buffer, map)), 0);
+        finish(&[cl.queue]);
+    });
+}

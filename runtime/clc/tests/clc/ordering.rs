@@ -65,12 +65,8 @@ fn each_keeps_its_scope_order_and_flags() {
             &[WORK_GROUP, DEVICE, SEQ_CST | BOTH | IMAGE],
         ),
         ("sub_group_barrier(0)", "OpControlBarrier", &[SUB_GROUP, SUB_GROUP, SEQ_CST]),
-        (
-            "read_mem_fence(CLK_GLOBAL_MEM_FENCE)",
-            "OpMemoryBarrier",
-            &[WORK_GROUP, ACQUIRE | GLOBAL],
-        ),
-        ("mem_fence(CLK_LOCAL_MEM_FENCE)", "OpMemoryBarrier", &[WORK_GROUP, ACQ_REL | LOCAL]),
+        ("read_mem_fence(CLK_GLOBAL_MEM_FENCE)", "OpMemoryBarrier", &[DEVICE, ACQUIRE | GLOBAL]),
+        ("mem_fence(CLK_LOCAL_MEM_FENCE)", "OpMemoryBarrier", &[DEVICE, ACQ_REL | LOCAL]),
         (
             "atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_release, memory_scope_device)",
             "OpMemoryBarrier",

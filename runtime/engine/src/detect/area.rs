@@ -278,7 +278,10 @@ impl Judge<'_> {
     fn races_with(&mut self, old: Stamp) -> bool {
         let are_atomic = old.site & self.new.site & ATOMIC != 0
             && ((old.site | self.new.site) & NARROW == 0 || self.own.has_in_group(old.item));
-        !are_atomic && !self.is_past(old)
+        let is_ordered = are_atomic
+            || self.is_past(old)
+            || old.site & ATOMIC != 0 && self.order.atomic_precedes(old.item, old.time, &self.own);
+        !is_ordered
     }
 
     #[inline(always)]

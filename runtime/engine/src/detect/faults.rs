@@ -83,6 +83,9 @@ pub fn describe(fault: Fault, numbers: [u64; 2]) -> String {
         Fault::VectorRead => format!("read of component {a} of a vector that has {b}"),
         Fault::VectorWrite => format!("write to component {a} of a vector that has {b}"),
         Fault::BroadcastId => format!("broadcast from work-item {a}, but there are only {b}"),
+        Fault::BroadcastIdsDiffer => {
+            "the work-items of a group name different sources for a broadcast".into()
+        }
         Fault::SignedOverflow => format!("signed arithmetic on {a} and {b} overflows"),
         Fault::NotFinite => format!("an operation on finite numbers gives {x}"),
         Fault::ArrayIndex => format!(

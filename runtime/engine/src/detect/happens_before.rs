@@ -146,7 +146,17 @@ impl HappensBefore {
         let (lane, memory, teams) =
             (&self.lanes[own.lane], usize::from(own.is_global), self.teams(item));
         time < lane.sub_group_barrier[memory] && teams[1] == self.teams(own.item)[1]
-            || self.releases.covers(lane.acquired[memory], teams, time)
+            || self.releases.covers(lane.acquired[memory], &teams, time)
+    }
+
+    /// A fence does not release the atomic that follows it. Yet the last user of a counter may reset
+    /// it with a plain write, so whoever acquires through an atomic also comes after that atomic.
+    #[inline]
+    pub fn atomic_precedes(&mut self, item: Item, time: Time, own: &Viewpoint) -> bool {
+        own.knows_more && {
+            let acquired = self.lanes[own.lane].acquired[usize::from(own.is_global)];
+            self.releases.covers(acquired, &[Team { first: item, count: 0 }], time)
+        }
     }
 
     fn tick(&mut self) -> Time {
@@ -163,6 +173,9 @@ impl HappensBefore {
     /// is how a kernel tells a group what its first work-item has learnt.
     pub fn barrier(&mut self, team: Range<usize>, scope: Scope, fenced: Fenced) {
         let now = self.tick();
+        if !fenced.global {
+            self.share_fences(team.clone());
+        }
         let acquired = [0, 1].map(|memory| {
             if self.releases.is_empty() {
                 return Node::default();
@@ -189,6 +202,19 @@ impl HappensBefore {
             };
             memories(fenced).for_each(|memory| times[memory] = now);
             lane.acquired = acquired;
+        }
+    }
+
+    /// Makes what each lane has fenced in global memory since its last barrier ready to be passed on.
+    fn share_fences(&mut self, team: Range<usize>) {
+        for (fencing, lane) in
+            self.fencing.iter().zip(&mut self.lanes).take(team.end).skip(team.start)
+        {
+            let fence = fencing.release_fence[1][1];
+            if fence > lane.group_barrier[0].max(lane.group_barrier[1]) {
+                let item = Team { first: lane.item, count: 1 };
+                lane.acquired[1] = self.releases.extend(lane.acquired[1], item, fence);
+            }
         }
     }
 
@@ -283,6 +309,9 @@ impl HappensBefore {
                     continue;
                 }
                 let mut node = self.releases.join(message.released[memory], own.acquired[memory]);
+                if !semantics.releases {
+                    node = self.releases.extend(node, Team { count: 0, ..item }, now);
+                }
                 if before > 0 {
                     node = self.releases.extend(node, item, before);
                     node = self.releases.extend(

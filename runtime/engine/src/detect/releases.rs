@@ -27,7 +27,8 @@ impl Node {
     }
 }
 
-/// `count` neighbouring work-items: one, a sub-group or a work-group.
+/// `count` neighbouring work-items: one, a sub-group or a work-group. A count of 0 stands for the
+/// atomic operations of one work-item.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Team {
     pub first: Item,
@@ -106,7 +107,7 @@ impl Releases {
     }
 
     /// Whether the node covers an access at this time, by a work-item that is in these teams.
-    pub fn covers(&mut self, root: Node, teams: [Team; 3], time: Time) -> bool {
+    pub fn covers(&mut self, root: Node, teams: &[Team], time: Time) -> bool {
         let Some(release) = self.nodes.get(root.0 as usize) else { return true };
         if self.search.root != root {
             self.search =

@@ -98,6 +98,7 @@ text_enum! {
         HalfDomain,
         VectorRead,
         BroadcastId,
+        BroadcastIdsDiffer,
         SignedOverflow,
         NotFinite,
         // Those above spoil a result, and matter only if it is used. The rest matter at once.

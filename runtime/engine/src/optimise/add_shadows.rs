@@ -201,6 +201,20 @@ impl Writer<'_> {
                 });
                 (self.op(and, &[shadows[0], b]), self.op(and, &[shadows[1], a]))
             }
+            // So does a factor that is known to be 0.
+            Mul32 | Mul64 => {
+                let (zero, mut shadow) =
+                    (self.function.constant(0, width), self.spread(args, width));
+                for side in 0..2 {
+                    let undecided = self.op(or, &[args[side], shadows[side]]);
+                    let mut counts = self.op([Ne32, Ne64][width as usize], &[undecided, zero]);
+                    if width == Width::W64 {
+                        counts = self.op(SignExtend, &[counts]);
+                    }
+                    shadow = self.op(and, &[shadow, counts]);
+                }
+                return shadow;
+            }
             Shl32 | Shl64 | UShr32 | UShr64 | SShr32 | SShr64 | RotateLeft32 | RotateLeft64 => {
                 (self.op(op, &[shadows[0], args[1]]), self.spread(&args[1..], width))
             }

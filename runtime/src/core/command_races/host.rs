@@ -34,13 +34,22 @@ pub fn report(context: &Context, command: &Enqueued) {
     command.report(context, Finding::new(Kind::CommandRace, message));
 }
 
+/// Call this before an unmap runs. A map that is still watched then was never waited for.
+pub fn check_unmap(context: &Context, region: &Window) {
+    let start = Some(region.rect().span().start);
+    let is_its_map = |it: &Pending| it.time.is_some() && it.command.mapped_at == start;
+    for (map, _) in context.races.watches.end(is_its_map).iter().filter(|(_, changed)| *changed) {
+        report(context, &map.command);
+    }
+}
+
 /// What the host can reach of the memory of a transfer or a map, and whether the command only reads it.
 pub fn exposed(command: &Command) -> Option<(Vec<Range<usize>>, bool)> {
     let is_hosts = |window: &Window| window.storage().is_none();
     let (window, only_reads) = match command {
         Command::Copy { to, .. } if is_hosts(to) => (to, false),
         Command::Copy { to, from } if is_hosts(from) => (from, to.rect() != from.rect()),
-        Command::Map { region, .. } => (region, false),
+        Command::Map { region, .. } => (region, true),
         _ => return None,
     };
     let start = window.rect().span().start;

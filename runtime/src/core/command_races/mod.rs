@@ -69,6 +69,8 @@ pub struct Enqueued {
     name: String,
     kernel: Option<String>,
     caller: Caller,
+    /// For a map, the address of its region.
+    mapped_at: Option<usize>,
 }
 
 impl Enqueued {

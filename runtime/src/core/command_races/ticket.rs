@@ -61,8 +61,12 @@ impl Ticket {
         };
         let name =
             kernel.as_ref().map_or(names::call_name(kind).into(), |it| format!("kernel `{it}`"));
+        let mapped_at = match &*command {
+            Command::Map { region, .. } => Some(region.rect().span().start),
+            _ => None,
+        };
         let mut ticket = Box::new(Ticket {
-            command: Arc::new(Enqueued { number, name, kernel, caller }),
+            command: Arc::new(Enqueued { number, name, kernel, caller, mapped_at }),
             is_blocking,
             observed: state.observed.get(),
             after: Vec::new(),
@@ -150,7 +154,7 @@ impl Ticket {
         self.check(context, time, &accesses::planned(context, command));
 
         let exposed = self.exposed(command);
-        // A source is watched without a break.
+        // A source or a map is watched without a break.
         if let Some((ranges, true)) = &exposed {
             self.watch(context, Some(time), ranges.clone());
         }
@@ -163,7 +167,12 @@ impl Ticket {
         if early.len() != self.snapshots.len() {
             self.snapshots.clear();
         }
-        state.watches.excuse(command);
+        if let Command::Unmap(region, _) = command {
+            host::check_unmap(context, region);
+        }
+        let own = self.command.clone();
+        let is_own_map = |it: &Pending| own.mapped_at.is_some() && Arc::ptr_eq(&it.command, &own);
+        state.watches.excuse_others(command, is_own_map);
         for snapshot in &self.snapshots {
             self.watch(context, None, Vec::from([snapshot.addresses.clone()]));
         }
@@ -171,7 +180,7 @@ impl Ticket {
         let outcome = command.run(context);
 
         let ran_alone = self.end_early_watches(context).len() == self.snapshots.len();
-        state.watches.excuse(command);
+        state.watches.excuse_others(command, is_own_map);
         match (command, exposed) {
             (Command::Launch(launch), _) => {
                 if let Some(touched) = launch.touched.take() {

@@ -23,7 +23,7 @@ impl<'c> Translator<'c> {
     }
 
     /// Whether the value is not the one that the group's first work-item has.
-    fn differs(&self, scope: Scope, value: Num<'c>) -> Num<'c> {
+    pub(super) fn differs(&self, scope: Scope, value: Num<'c>) -> Num<'c> {
         let source = self.nums.constant(0, INT).value;
         let given = operands::Collective { value: value.value, source, ..Default::default() };
         let broadcast = Action::Collective(scope, Collective::Broadcast);

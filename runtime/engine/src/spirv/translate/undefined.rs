@@ -179,8 +179,10 @@ impl<'c> Translator<'c> {
         };
         for (id, size) in ids.into_iter().zip(sizes) {
             let id = id.resize(LONG);
-            let case = (Fault::BroadcastId, size.le(id), [Some(id), Some(size)]);
-            results.iter_mut().for_each(|result| self.poison(result, case));
+            let differ = (Fault::BroadcastIdsDiffer, self.differs(scope, id), [None; 2]);
+            for case in [differ, (Fault::BroadcastId, size.le(id), [Some(id), Some(size)])] {
+                results.iter_mut().for_each(|result| self.poison(result, case));
+            }
         }
         Ok(())
     }
