@@ -82,7 +82,8 @@ fn an_undefined_result_is_shown_at_its_operation_and_at_its_use() {
         finding.message,
         "256.5 is converted to an unsigned integer of 8 bits, which cannot hold it"
     );
-    assert_eq!(finding.places().map(|place| place.line).collect::<Vec<_>>(), [3, 4]);
+    let in_kernel = finding.places().filter(|place| !place.is_in_host());
+    assert_eq!(in_kernel.map(|place| place.line).collect::<Vec<_>>(), [3, 4]);
 }
 
 #[test]

@@ -127,7 +127,10 @@ fn without_clang_spirv_runs_and_a_source_build_says_what_to_install() {
     isolated(&[], || {
         let (cl, spirv) = (Session::new(), assemble(STORE_CONSTANT));
         // SAFETY: this process runs one test.
-        unsafe { std::env::set_var("PATH", "/nonexistent") };
+        unsafe {
+            std::env::set_var("PATH", "/nonexistent");
+            std::env::remove_var("CACL_CLANG");
+        }
         assert_eq!(result(&cl, cl.kernel_of(cl.il(&spirv).unwrap(), "")), 1);
         let program = cl.source("kernel void k() {}");
         assert_eq!(cl.build(program, ""), CL_COMPILER_NOT_AVAILABLE);
