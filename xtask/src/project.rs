@@ -1,6 +1,6 @@
 //! A manifest with its plan and its build directory: what most verbs work on.
 
-use crate::build::Work;
+use crate::build::{ReadAhead, Work};
 use crate::cli::{Purpose, Shared};
 use crate::error::{Error, Result};
 use crate::files;
@@ -26,6 +26,7 @@ pub struct Project {
     pub build_dir: Utf8PathBuf,
     pub store: Store,
     pub plan: Plan,
+    pub read_ahead: ReadAhead,
     memo: Memo,
 }
 
@@ -111,6 +112,13 @@ impl Project {
         };
         let build_dir =
             link.filter(|_| own_dir).map_or(top_dir.clone(), |mode| mode_dir(&top_dir, mode));
+        let read_only =
+            matches!(shared.purpose, Purpose::Inspect | Purpose::Validate) || shared.dry_run;
+        // With several link modes, the first one's steps may write what the next one reads.
+        let read_ahead = match read_only || own_dir || shared.jobs() == 1 {
+            true => ReadAhead::default(),
+            false => ReadAhead::start(build_dir.clone(), top_dir.clone()),
+        };
         let defines = Defines::parse(&shared.define)?;
         let toolchain = toolchain_options::read(shared, &defines)?;
         let memo = Memo::new(&top_dir);
@@ -119,8 +127,7 @@ impl Project {
             top_dir: &top_dir,
             build_dir: &build_dir,
             jobs: shared.jobs(),
-            read_only: matches!(shared.purpose, Purpose::Inspect | Purpose::Validate)
-                || shared.dry_run,
+            read_only,
             is_quiet: shared.purpose == Purpose::Validate,
             memo: &memo,
         };
@@ -163,6 +170,7 @@ impl Project {
             build_dir,
             store,
             plan,
+            read_ahead,
             memo,
         })
     }

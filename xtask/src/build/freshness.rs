@@ -4,6 +4,7 @@ use super::action::Done;
 use super::journal::{FileId, Journal, Record};
 use crate::error::Result;
 use crate::plan::{Action, PRIVATE_DIR, Plan, STAGING_DIR, Step};
+use crate::project::Project;
 use crate::stamp::Stamp;
 use crate::{files, text};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -41,8 +42,11 @@ fn signature(step: &Step) -> u64 {
 }
 
 impl Freshness {
-    pub fn load(build_dir: &Utf8Path, compiler_environment: u64) -> Self {
-        Freshness { journal: Journal::load(build_dir), stamps: Vec::new(), compiler_environment }
+    pub fn load(project: &Project) -> Self {
+        let ahead = project.read_ahead.take(&project.build_dir, &project.store.directory);
+        let (journal, stamps) =
+            ahead.unwrap_or_else(|| (Journal::load(&project.build_dir), Vec::new()));
+        Freshness { journal, stamps, compiler_environment: project.toolchain.environment }
     }
 
     /// Removes the programs, libraries and headers that the plan no longer makes, so that nothing
@@ -85,13 +89,16 @@ impl Freshness {
                 .for_each(|(id, _)| is_wanted[*id as usize] = true);
         }
         self.stamps.resize(is_wanted.len(), None);
-        let length = is_wanted.len().div_ceil(jobs).max(FILES_PER_THREAD);
-        let examine = |(part, stamps): (usize, &mut [Option<Stamp>])| {
-            for (id, stamp) in (part * length..).zip(stamps).filter(|(id, _)| is_wanted[*id]) {
-                *stamp = Some(Stamp::of(journal.path(id as FileId)));
+        let all = self.stamps.iter_mut().enumerate();
+        let mut unknown: Vec<_> =
+            all.filter(|(id, stamp)| is_wanted[*id] && stamp.is_none()).collect();
+        let length = unknown.len().div_ceil(jobs).max(FILES_PER_THREAD);
+        let examine = |part: &mut [(usize, &mut Option<Stamp>)]| {
+            for (id, stamp) in part {
+                **stamp = Some(Stamp::of(journal.path(*id as FileId)));
             }
         };
-        let mut parts = self.stamps.chunks_mut(length).enumerate();
+        let mut parts = unknown.chunks_mut(length);
         std::thread::scope(|scope| {
             let own = parts.next();
             for part in parts {

@@ -46,8 +46,12 @@ pub struct Journal {
 }
 
 impl Journal {
+    pub fn location(build_dir: &Utf8Path) -> Utf8PathBuf {
+        build_dir.join(plan::PRIVATE_DIR).join("journal")
+    }
+
     pub fn load(build_dir: &Utf8Path) -> Self {
-        let location = build_dir.join(plan::PRIVATE_DIR).join("journal");
+        let location = Journal::location(build_dir);
         let bytes = fs::read(&location).unwrap_or_default();
         let mut journal = Journal {
             location,

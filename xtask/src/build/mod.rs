@@ -10,12 +10,14 @@ mod journal;
 mod kernel;
 mod mentions;
 mod progress;
+mod read_ahead;
 mod response_file;
 mod schedule;
 
 pub use configure::fill as fill_template;
 pub use journal::Journal;
 pub use progress::Progress;
+pub use read_ahead::ReadAhead;
 
 use crate::error::{Error, Result};
 use crate::plan::{Plan, Step};
@@ -77,7 +79,7 @@ impl<'a> Work<'a> {
 
     /// Returns how many steps ran. With `--keep-going`, `failed` gets the files that were not made.
     pub fn run(&self, project: &Project, failed: &mut Vec<Utf8PathBuf>) -> Result<usize> {
-        let mut freshness = Freshness::load(&project.build_dir, project.toolchain.environment);
+        let mut freshness = Freshness::load(project);
         // A plan for installing leaves the build directory's own programs out, but they stay.
         if !project.shared.dry_run && !project.manifest.is_linked_for_install {
             freshness.remove_leftovers(self.plan, &project.build_dir)?;

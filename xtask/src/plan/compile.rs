@@ -231,6 +231,10 @@ impl Planner<'_> {
             (_, Language::Cxx, _) => words!["-x", "c++"],
             _ => words!["-x", "c"],
         };
+        // With a pipe, gcc's assembler starts while the compiler runs. `-save-temps` warns of one.
+        let user_flags = [&common.flags, own_flags, &common.source_flags, &tool.flags];
+        let saves_temps = user_flags.into_iter().flatten().any(|it| it.starts_with("-save-temps"));
+        let pipe = if is_msvc || saves_temps { Vec::new() } else { words!["-pipe"] };
         let files = match &depfile {
             Some(depfile) => {
                 words!["-MD", "-MT", "object", "-MF", depfile, "-o", object, "-c", source]
@@ -249,6 +253,7 @@ impl Planner<'_> {
             own_flags,
             &common.source_flags,
             &tool.flags,
+            &pipe,
             &forced,
             &files,
         ]

@@ -43,6 +43,22 @@ fn edits_rebuild_exactly_what_they_touch() {
 }
 
 #[test]
+fn an_edit_made_while_a_build_waits_for_another_is_built() {
+    let project = project();
+    project.cacl(&["build"]).ok();
+    let lock = fs::File::open(project.path("build/.cacl/lock")).unwrap();
+    lock.lock().unwrap();
+    let mut waiting = project.spawn(&["build", "-j2"]);
+    // Long enough for it to have examined the header. The result is the same if it has not.
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    project.write("second/n.h", "#define N 2");
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    drop(lock);
+    assert!(waiting.wait().unwrap().success());
+    assert_eq!(project.output_of("a"), "2");
+}
+
+#[test]
 fn flags_the_environment_and_the_compiler_itself_count() {
     let project = project();
     project.write("extra/stdio.h", "#include_next <stdio.h>\n#define M 20");
