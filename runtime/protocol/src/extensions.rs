@@ -4,6 +4,7 @@
 //! choices of a device profile all come from these two tables.
 
 use spirv::Capability;
+use std::ffi::CStr;
 
 #[derive(Clone, Copy)]
 pub struct Extension {
@@ -17,8 +18,12 @@ pub struct Extension {
     pub features: &'static [&'static str],
     /// The extensions and features without which it is absent too.
     pub needs: &'static [&'static str],
-    /// A SPIR-V module that declares one of these is refused if the extension is off.
+    /// The SPIR-V capabilities that it adds. A module that declares one is refused if it is off.
     pub capabilities: &'static [Capability],
+    /// The SPIR-V extensions that it adds.
+    pub spirv_extensions: &'static [&'static CStr],
+    /// The extended instruction sets of SPIR-V that it adds.
+    pub instruction_sets: &'static [&'static CStr],
     /// The functions that `clGetExtensionFunctionAddress` gives for it.
     pub entry_points: &'static [&'static str],
 }
@@ -43,6 +48,8 @@ const fn api(name: &'static str) -> Extension {
         features: &[],
         needs: &[],
         capabilities: &[],
+        spirv_extensions: &[],
+        instruction_sets: &[],
         entry_points: &[],
     }
 }
@@ -53,6 +60,7 @@ const fn language(name: &'static str) -> Extension {
 }
 
 pub const EXTENSIONS: &[Extension] = &[
+    api("cl_ext_cxx_for_opencl"),
     Extension {
         features: &["__opencl_c_3d_image_writes"],
         needs: &["__opencl_c_images"],
@@ -64,7 +72,12 @@ pub const EXTENSIONS: &[Extension] = &[
         ..api("cl_khr_create_command_queue")
     },
     language("cl_khr_depth_images"),
-    api("cl_khr_expect_assume"),
+    api("cl_khr_device_uuid"),
+    Extension {
+        capabilities: &[Capability::ExpectAssumeKHR],
+        spirv_extensions: &[c"SPV_KHR_expect_assume"],
+        ..api("cl_khr_expect_assume")
+    },
     Extension { offered: Offered::Always, ..api("cl_khr_extended_versioning") },
     Extension { capabilities: &[Capability::Float16], ..language("cl_khr_fp16") },
     Extension {
@@ -90,13 +103,42 @@ pub const EXTENSIONS: &[Extension] = &[
     language("cl_khr_int64_extended_atomics"),
     language("cl_khr_local_int32_base_atomics"),
     language("cl_khr_local_int32_extended_atomics"),
-    api("cl_khr_spirv_linkonce_odr"),
-    api("cl_khr_spirv_no_integer_wrap_decoration"),
+    api("cl_khr_priority_hints"),
+    Extension { spirv_extensions: &[c"SPV_KHR_linkonce_odr"], ..api("cl_khr_spirv_linkonce_odr") },
+    Extension {
+        spirv_extensions: &[c"SPV_KHR_no_integer_wrap_decoration"],
+        ..api("cl_khr_spirv_no_integer_wrap_decoration")
+    },
+    api("cl_khr_spirv_queries"),
     Extension {
         entry_points: &["clGetKernelSuggestedLocalWorkSizeKHR"],
         ..api("cl_khr_suggested_local_work_size")
     },
+    api("cl_khr_throttle_hints"),
     Extension { offered: Offered::WhenEmbedded, ..api("cles_khr_int64") },
+];
+
+/// The SPIR-V capabilities that need no extension, so that no device profile takes them away.
+pub const CORE_CAPABILITIES: &[Capability] = &[
+    Capability::Addresses,
+    Capability::Float16Buffer,
+    Capability::GenericPointer,
+    Capability::Groups,
+    Capability::Image1D,
+    Capability::ImageBasic,
+    Capability::ImageBuffer,
+    Capability::ImageReadWrite,
+    Capability::Int8,
+    Capability::Int16,
+    Capability::Int64,
+    Capability::Kernel,
+    Capability::Linkage,
+    Capability::LiteralSampler,
+    Capability::Sampled1D,
+    Capability::SampledBuffer,
+    Capability::SubgroupDispatch,
+    Capability::UniformDecoration,
+    Capability::Vector16,
 ];
 
 /// An optional feature of OpenCL C 3.0 that belongs to no extension.

@@ -179,6 +179,7 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS => uint(0),
         CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => ulong(0),
-        _ => return Err(Info::unknown(name)),
+
+        _ => return super::extensions::device_info(&device, name),
     })
 }

@@ -33,6 +33,13 @@ impl Plain for bool {
     }
 }
 
+/// A `const char *` that stays valid.
+impl Plain for &'static std::ffi::CStr {
+    fn append_to(&self, bytes: &mut Vec<u8>) {
+        (self.as_ptr() as usize).append_to(bytes);
+    }
+}
+
 /// A `cl_name_version`.
 impl Plain for (&str, cl_version) {
     fn append_to(&self, bytes: &mut Vec<u8>) {

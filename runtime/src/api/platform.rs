@@ -84,9 +84,13 @@ fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info) -> Resu
 fn clGetExtensionFunctionAddress(name: In<c_char>) -> Result<*mut c_void> {
     use super::{launch, program, queue};
     let name = name.text().unwrap_or_default();
-    let is_declared = EXTENSIONS.iter().any(|it| it.entry_points.contains(&&*name));
+    let is_on = |extension: &Extension| {
+        extension.offered == Offered::Always
+            || platform().is_ok_and(|it| it.device.has(extension.name))
+    };
+    let is_offered = EXTENSIONS.iter().any(|it| it.entry_points.contains(&&*name) && is_on(it));
     Ok(match &*name {
-        _ if !is_declared => std::ptr::null_mut(),
+        _ if !is_offered => std::ptr::null_mut(),
         "clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR::slot as _,
         "clGetPlatformInfo" => clGetPlatformInfo::slot as _,
         "clCreateCommandQueueWithPropertiesKHR" => {

@@ -19,6 +19,25 @@ fn check_modes(modes: cl_command_queue_properties) -> Result<()> {
     Ok(())
 }
 
+fn check_hint(
+    device: &Device,
+    name: cl_queue_properties,
+    level: cl_queue_properties,
+) -> Result<()> {
+    let levels = match name {
+        CL_QUEUE_PRIORITY_KHR if device.has("cl_khr_priority_hints") => {
+            [CL_QUEUE_PRIORITY_HIGH_KHR, CL_QUEUE_PRIORITY_MED_KHR, CL_QUEUE_PRIORITY_LOW_KHR]
+        }
+        CL_QUEUE_THROTTLE_KHR if device.has("cl_khr_throttle_hints") => {
+            [CL_QUEUE_THROTTLE_HIGH_KHR, CL_QUEUE_THROTTLE_MED_KHR, CL_QUEUE_THROTTLE_LOW_KHR]
+        }
+        _ => fail!(CL_INVALID_VALUE, "{name:#x} is not a property of a host queue"),
+    };
+    let is_level = levels.map(u64::from).contains(&level);
+    ensure!(is_level, CL_INVALID_VALUE, "{level:#x} is not a level of property {name:#x}");
+    Ok(())
+}
+
 fn target(context: Handle<Context>, device: Handle<Device>) -> Result<(Arc<Context>, Arc<Device>)> {
     let (context, device) = (context.get()?, device.get()?);
     context.check_device(&device)?;
@@ -48,8 +67,8 @@ fn clCreateCommandQueueWithProperties(
     let pairs = properties.as_chunks().0;
     let modes = pairs.iter().find(is_modes).map_or(0, |[_, modes]| *modes);
     check_modes(modes)?;
-    if let Some([name, _]) = pairs.iter().find(|pair| !is_modes(pair)) {
-        fail!(CL_INVALID_VALUE, "{name:#x} is not a property of a host queue");
+    for &[name, value] in pairs.iter().filter(|pair| !is_modes(pair)) {
+        check_hint(&device, name, value)?;
     }
     Queue::new(context, device, modes, properties)
 }

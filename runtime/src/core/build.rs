@@ -5,12 +5,13 @@ use super::device::Device;
 use super::executable::Executable;
 use super::program::{Build, Origin, Program};
 use crate::error::{Result, catch_panic};
-use cacl_clc::{Compiler, Options, Request, Source, Stage};
+use cacl_clc::{Compiler, Options, Request, Source, Stage, Standard};
 use opencl_sys::*;
 use std::sync::Arc;
 
 /// The variable whose options are added to those of every program. `--cl-options` sets it.
 const EXTRA_OPTIONS: &str = "CA_EXTRA_COMPILE_OPTS";
+const CXX_FOR_OPENCL: &str = "cl_ext_cxx_for_opencl";
 
 /// An embedded header's name and text.
 pub type Header = (String, Arc<[u8]>);
@@ -106,6 +107,15 @@ fn parse(program: &Program, indices: &[usize], text: &str) -> std::result::Resul
         Options::parse(&format!("{text} {extra}"), Stage::Compile)
             .map_err(|why| format!("{EXTRA_OPTIONS}: {why}"))
     });
+    let options = options.and_then(|options| {
+        let is_cpp = matches!(options.standard, Standard::Cpp10 | Standard::Cpp2021);
+        match is_cpp && !program.context.limits().features.has(CXX_FOR_OPENCL) {
+            true => {
+                Err(format!("C++ needs {CXX_FOR_OPENCL}, which the device profile switches off"))
+            }
+            false => Ok(options),
+        }
+    });
     if let Err(why) = &options {
         let _ = conclude(program, indices, text, |_| Err(format!("error: {why}\n")));
     }
@@ -121,13 +131,15 @@ fn translate(
     let mut options = options.clone();
     let (spirv, texts, log) = match &program.origin {
         Origin::Source(source) => {
-            let features = &program.context.limits().features;
+            // Each name becomes a macro, and the specification gives this extension none.
+            let mut extensions = program.context.limits().features.names.clone();
+            extensions.retain(|name| *name != CXX_FOR_OPENCL);
             let embedded = headers.iter().map(|(name, text)| cacl_clc::Header { name, text });
             let request = Request {
                 source: Source::Text(source),
                 options: &options,
                 headers: &embedded.collect::<Vec<_>>(),
-                extensions: &features.names,
+                extensions: &extensions,
                 directory: None,
             };
             let compiled = Compiler::find().and_then(|compiler| compiler.compile(&request));
@@ -138,7 +150,7 @@ fn translate(
         Origin::Il { spirv, .. } => {
             // A program from SPIR-V may use all that OpenCL C 3.0 has, including non-uniform
             // work-groups.
-            options.standard = cacl_clc::Standard::Cl30;
+            options.standard = Standard::Cl30;
             options.kernel_arg_info = true;
             (spirv.clone(), Vec::new(), String::new())
         }

@@ -43,6 +43,13 @@ impl Queue {
         self.modes.load(Relaxed) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0
     }
 
+    /// A lower number is more urgent.
+    pub fn priority(&self) -> u64 {
+        let hint =
+            self.properties.as_chunks().0.iter().find(|[it, _]| *it == CL_QUEUE_PRIORITY_KHR);
+        hint.map_or(CL_QUEUE_PRIORITY_MED_KHR.into(), |[_, level]| *level)
+    }
+
     pub fn is_profiling(&self) -> bool {
         self.modes.load(Relaxed) & CL_QUEUE_PROFILING_ENABLE != 0
     }

@@ -61,7 +61,8 @@ pub(super) struct Graph {
     nodes: BTreeMap<u64, Node>,
     pending: BTreeMap<Position, Sequencing>,
     barriers: BTreeSet<Position>,
-    ready: VecDeque<Position>,
+    /// With their queues' priorities, the most urgent first.
+    ready: VecDeque<(u64, Position)>,
     workers: usize,
     ticking: usize,
     asleep: usize,
@@ -109,6 +110,11 @@ impl Graph {
         self.serial += 1;
         event.serial.store(self.serial, Relaxed);
         position(event)
+    }
+
+    fn make_ready(&mut self, priority: u64, at: Position) {
+        let index = self.ready.partition_point(|(other, _)| *other <= priority);
+        self.ready.insert(index, (priority, at));
     }
 
     /// Wakes a worker to take a ready command now.
@@ -206,7 +212,7 @@ pub fn enqueue(
         graph.barriers.insert(at);
     }
     if blockers == 0 {
-        graph.ready.push_back(at);
+        graph.make_ready(queue.priority(), at);
     }
     match blocking {
         true => wait_locked(guard, &event),
@@ -258,13 +264,13 @@ fn wait_locked(mut graph: Guard, event: &Arc<Event>) {
 /// might take long, or wait for something that this thread does next.
 fn help_until(mut graph: Guard, done: impl Fn(&Graph) -> bool, needs: impl Fn(&Position) -> bool) {
     while !done(&graph) {
-        let mut next = graph.ready.iter().position(&needs);
+        let mut next = graph.ready.iter().position(|(_, at)| needs(at));
         if next.is_none() {
             graph.wake_worker();
             // No thread could be started.
             next = (graph.workers == 0 && !graph.ready.is_empty()).then_some(0);
         }
-        if let Some((_, serial)) = next.and_then(|index| graph.ready.remove(index)) {
+        if let Some((_, (_, serial))) = next.and_then(|index| graph.ready.remove(index)) {
             graph = run(graph, serial);
         } else {
             graph.waiters += 1;
@@ -280,7 +286,7 @@ fn work() {
     graph.ticking -= 1;
     let (mut idle_ticks, mut seen) = (0, 0);
     loop {
-        while let Some((_, serial)) = graph.ready.pop_front() {
+        while let Some((_, (_, serial))) = graph.ready.pop_front() {
             graph = run(graph, serial);
         }
         if std::mem::replace(&mut seen, graph.serial) != graph.serial {
@@ -361,8 +367,9 @@ fn end(graph: Guard, event: Arc<Event>, status: cl_int) -> Guard {
         later.doomed |= inherits_failure && status < 0;
         later.blockers -= 1;
         if later.blockers == 0 {
+            let priority = later.event.queue.as_ref().map_or(0, |queue| queue.priority());
             let at = position(&later.event);
-            graph.ready.push_back(at);
+            graph.make_ready(priority, at);
         }
     }
     if graph.waiters > 0 {

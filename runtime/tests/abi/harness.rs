@@ -117,6 +117,15 @@ pub fn device() -> cl_device_id {
     device
 }
 
+/// The status of a device query.
+pub fn ask_device(name: cl_device_info) -> cl_int {
+    cl!(clGetDeviceInfo(device(), name, 0, null_mut(), null_mut()))
+}
+
+pub fn has_extension(name: &str) -> bool {
+    text!(clGetDeviceInfo(device(), CL_DEVICE_EXTENSIONS)).split(' ').any(|it| it == name)
+}
+
 /// Something that can be a kernel's argument: a number, an array, a handle, or [`Local`].
 pub trait Argument {
     fn set(&self, kernel: cl_kernel, index: u32) -> cl_int;
@@ -331,4 +340,12 @@ pub fn isolated(environment: &[(&str, &str)], body: impl FnOnce()) -> Run {
     let run = Run::of(command.env(MARK, "1").envs(environment.iter().copied()));
     assert!(run.stdout.contains(MARK), "{}", run.stdout);
     run
+}
+
+/// As `isolated`, on a device that lacks some extensions.
+pub fn without(extensions: &[&str], body: impl FnOnce()) {
+    isolated(&[("CACL_DEVICE", &format!(r#"{{"disable-extensions": {extensions:?}}}"#))], || {
+        extensions.iter().for_each(|name| assert!(!has_extension(name), "{name}"));
+        body();
+    });
 }

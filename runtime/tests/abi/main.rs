@@ -31,6 +31,7 @@ mod process;
 mod profile;
 mod programs;
 mod requirements;
+mod small_extensions;
 mod svm;
 mod uneven_loops;
 mod unwritten;

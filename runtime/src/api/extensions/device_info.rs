@@ -1,0 +1,68 @@
+//! The device queries of the extensions of the API.
+
+use crate::api::prelude::*;
+use cacl_protocol::extensions::{CORE_CAPABILITIES, Extension};
+use std::collections::BTreeSet;
+
+type Answer = fn(&Device, cl_device_info) -> Option<Info>;
+
+/// An extension that is switched off does not know its queries.
+pub fn device_info(device: &Device, name: cl_device_info) -> Result<Info> {
+    const ANSWERS: &[(&str, Answer)] = &[
+        ("cl_ext_cxx_for_opencl", cxx_for_opencl),
+        ("cl_khr_device_uuid", device_uuid),
+        ("cl_khr_spirv_queries", spirv_queries),
+    ];
+    let mut offered = ANSWERS.iter().filter(|(extension, _)| device.has(extension));
+    offered.find_map(|(_, answer)| answer(device, name)).ok_or_else(|| Info::unknown(name))
+}
+
+/// The version that plain `-cl-std=CLC++` selects.
+fn cxx_for_opencl(_: &Device, name: cl_device_info) -> Option<Info> {
+    (name == CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT).then(|| Info::of(make_version(1, 0, 0)))
+}
+
+fn device_uuid(device: &Device, name: cl_device_info) -> Option<Info> {
+    Some(match name {
+        CL_DEVICE_UUID_KHR => uuid(&format!("cacl device {}", device.limits.name)),
+        CL_DRIVER_UUID_KHR => uuid(concat!("cacl driver ", env!("CARGO_PKG_VERSION"))),
+        // Only a graphics adapter on Windows has a LUID and nodes.
+        CL_DEVICE_LUID_VALID_KHR => Info::of(false),
+        CL_DEVICE_LUID_KHR => Info::Bytes(vec![0; CL_LUID_SIZE_KHR]),
+        CL_DEVICE_NODE_MASK_KHR => Info::of::<cl_uint>(0),
+        _ => return None,
+    })
+}
+
+/// A hash of the name, with the bits that mark a UUID of version 8.
+fn uuid(name: &str) -> Info {
+    let mut bytes = xxhash_rust::xxh3::xxh3_128(name.as_bytes()).to_be_bytes();
+    bytes[6] = bytes[6] & 0x0f | 0x80;
+    bytes[8] = bytes[8] & 0x3f | 0x80;
+    Info::Bytes(bytes.into())
+}
+
+fn spirv_queries(device: &Device, name: cl_device_info) -> Option<Info> {
+    Some(match name {
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR => {
+            Info::list(collect(device, &[c"OpenCL.std"], |it| it.instruction_sets))
+        }
+        CL_DEVICE_SPIRV_EXTENSIONS_KHR => {
+            Info::list(collect(device, &[], |it| it.spirv_extensions))
+        }
+        CL_DEVICE_SPIRV_CAPABILITIES_KHR => {
+            let all = collect(device, CORE_CAPABILITIES, |it| it.capabilities);
+            Info::list(all.into_iter().map(|it| it as cl_uint))
+        }
+        _ => return None,
+    })
+}
+
+/// What every device has, and what this one's extensions add in a column of their table.
+fn collect<T: Copy + Ord>(
+    device: &Device,
+    core: &'static [T],
+    column: fn(&Extension) -> &'static [T],
+) -> BTreeSet<T> {
+    device.limits.features.extensions().flat_map(column).chain(core).copied().collect()
+}
