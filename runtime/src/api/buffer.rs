@@ -39,7 +39,7 @@ fn clCreateBufferWithProperties(
         let room = svm.storage.addresses().end - host.address();
         ensure!(size <= room, CL_INVALID_BUFFER_SIZE, "the SVM allocation has only {room} bytes");
     }
-    let backing = backing(&context, flags, host, size, host.is_null().then_some("clCreateBuffer"))?;
+    let backing = backing(&context, flags, host, size, "clCreateBuffer")?;
     let buffer = Memory::new(context, flags, properties, backing, size, None)?;
     if flags & CL_MEM_COPY_HOST_PTR != 0 {
         let all = Rect::bytes(0, size)?;

@@ -6,6 +6,7 @@ use crate::core::command_races::{self, Ticket};
 use crate::core::event::Event;
 use crate::core::scheduler;
 use crate::core::settings::settings;
+use crate::core::task::Task;
 use cacl_protocol::OnFinding;
 
 /// A validated command.
@@ -31,15 +32,16 @@ impl Request {
     }
 
     pub fn submit(
-        mut self,
+        self,
         queue: &Arc<Queue>,
         wait_list: &[Arc<Event>],
         returned: Out<Handle<Event>>,
     ) -> Result<()> {
         self.command.check_protection()?;
         let waits = self.blocking || self.runs_under_debugger(queue, wait_list);
-        let ticket = Ticket::new(queue, self.kind, &mut self.command, self.blocking);
-        let event = scheduler::enqueue(queue, self.kind, self.command, ticket, wait_list, waits)?;
+        let task = Task::new(self.kind, self.command);
+        let ticket = Ticket::new(queue, &task, self.blocking);
+        let event = scheduler::enqueue(queue, self.kind, task, ticket, wait_list, waits)?;
         if self.blocking {
             command_races::observe_event(&event);
             queue.context.owed_errors.collect()?;

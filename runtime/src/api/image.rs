@@ -189,7 +189,7 @@ fn create(
         CL_MEM_OBJECT_ALLOCATION_FAILURE,
         "the image needs {size} bytes, and an object may have {largest}"
     );
-    let backing = backing(&context, flags, host, size, host.is_null().then_some("clCreateImage"))?;
+    let backing = backing(&context, flags, host, size, "clCreateImage")?;
     let image = Memory::new(context, flags, properties, backing, size, Some(layout))?;
     if flags & CL_MEM_COPY_HOST_PTR != 0 {
         let from = host_window(host, given.rect([0; 3], given.size)?)?;

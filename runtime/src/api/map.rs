@@ -1,5 +1,5 @@
-//! Mapping and unmapping. A mapping points into the object's own memory, so nothing is copied:
-//! these calls only record which ranges are mapped.
+//! Mapping and unmapping. A mapping points into the object's own memory, unless it has a view, so
+//! these calls mostly just record which ranges are mapped.
 
 use super::buffer::buffer_on;
 use super::enqueue::{Request, wait_list};
@@ -7,7 +7,10 @@ use super::image::image_on;
 use super::memory::{check_host_access, object_on};
 use super::prelude::*;
 use super::transfer::Triple;
-use crate::core::{command::Command, event::Event, memory::Memory, rect::Rect, window::Window};
+use crate::core::memory::{Mapping, Memory};
+use crate::core::{
+    command::Command, command_races, event::Event, map_view::MapView, rect::Rect, window::Window,
+};
 
 /// Whether a map with these flags may write. With no flags, it may do everything.
 pub fn maps_for_writing(flags: cl_map_flags) -> Result<bool> {
@@ -21,15 +24,20 @@ fn map(
     object: &Arc<Memory>,
     rect: Rect,
     flags: cl_map_flags,
+    blocking: cl_bool,
     submit: impl FnOnce(Request) -> Result<()>,
 ) -> Result<*mut c_void> {
     let region = Window::of(object, rect)?;
     let rect = *region.rect();
     let for_writing = maps_for_writing(flags)?;
     check_host_access(object, flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0)?;
-    object.add_map(rect, for_writing && flags != 0)?;
-    let request = Request::new(kind, Command::Map { region, for_writing });
-    let start = rect.span().start;
+    // A host pointer must be given back as it is, and maps without flags may write the same bytes.
+    let may_move = object.flags & CL_MEM_USE_HOST_PTR == 0 && flags != 0;
+    let wants_view = may_move && blocking == CL_FALSE && command_races::wants_view(&object.context);
+    let view = wants_view.then(|| MapView::new(&region, for_writing)).flatten();
+    let is_exclusive = for_writing && flags != 0;
+    let start = object.add_map(Mapping { rect, is_exclusive, view: view.clone() })?;
+    let request = Request::new(kind, Command::Map { region, for_writing, view }).blocking(blocking);
     submit(request).inspect_err(|_| drop(object.remove_map(start)))?;
     Ok(start as _)
 }
@@ -50,8 +58,8 @@ fn clEnqueueMapBuffer(
     let buffer = buffer_on(&queue, buffer)?;
     ensure!(size != 0, CL_INVALID_VALUE, "the size is 0");
     let events = wait_list(&queue, count, events)?;
-    map(CL_COMMAND_MAP_BUFFER, &buffer, Rect::bytes(offset, size)?, flags, |request| {
-        request.blocking(blocking).submit(&queue, &events, event)
+    map(CL_COMMAND_MAP_BUFFER, &buffer, Rect::bytes(offset, size)?, flags, blocking, |request| {
+        request.submit(&queue, &events, event)
     })
 }
 
@@ -77,8 +85,8 @@ fn clEnqueueMapImage(
     let events = wait_list(&queue, count, events)?;
     row_pitch.set(layout.row_pitch);
     slice_pitch.set(layout.slice_pitch());
-    map(CL_COMMAND_MAP_IMAGE, &image, rect, flags, |request| {
-        request.blocking(blocking).submit(&queue, &events, event)
+    map(CL_COMMAND_MAP_IMAGE, &image, rect, flags, blocking, |request| {
+        request.submit(&queue, &events, event)
     })
 }
 
@@ -95,7 +103,7 @@ fn clEnqueueUnmapMemObject(
     let object = object_on(&queue, object)?;
     // Checked first, so that a failed call leaves the map in place.
     let events = wait_list(&queue, count, events)?;
-    let rect = object.remove_map(pointer.address())?;
-    let unmap = Command::unmap(Window::part_of(object, rect));
+    let Mapping { rect, view, .. } = object.remove_map(pointer.address())?;
+    let unmap = Command::Unmap { region: Window::part_of(object, rect), view };
     Request::new(CL_COMMAND_UNMAP_MEM_OBJECT, unmap).submit(&queue, &events, event)
 }

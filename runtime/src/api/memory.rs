@@ -4,7 +4,7 @@ use super::enqueue::Request;
 use super::prelude::*;
 use crate::core::command_races;
 use crate::core::memory::{Backing, Memory};
-use crate::core::storage::Storage;
+use crate::core::storage::{Contents, Storage};
 
 pub const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
 const HOST_ACCESS: cl_mem_flags =
@@ -66,16 +66,17 @@ pub fn read_properties(list: In<cl_mem_properties>) -> Result<Vec<cl_mem_propert
     }
 }
 
-/// Finds `size` bytes for a new object. `tracked` is as for `Storage::allocate`.
+/// Finds `size` bytes for a new object, which `call` makes.
 pub fn backing(
     context: &Context,
     flags: cl_mem_flags,
     host: In<u8>,
     size: usize,
-    tracked: Option<&'static str>,
+    call: &'static str,
 ) -> Result<Backing> {
+    let contents = if host.is_null() { Contents::Unset(call) } else { Contents::FromHost(call) };
     if flags & CL_MEM_USE_HOST_PTR == 0 {
-        let storage = Storage::allocate(context.limits(), size, 0, tracked)?;
+        let storage = Storage::allocate(context.limits(), size, 0, contents)?;
         let address = storage.address;
         return Ok(Backing::Storage(storage, address));
     }
@@ -83,7 +84,7 @@ pub fn backing(
         Some(svm) if size <= svm.storage.addresses().end - host.address() => svm.storage,
         Some(_) => fail!(CL_INVALID_VALUE, "the object is larger than its SVM allocation"),
         // SAFETY: with CL_MEM_USE_HOST_PTR the application lends these bytes for the object's life.
-        None => unsafe { Storage::borrow(context.limits(), host.address(), size) }?,
+        None => unsafe { Storage::borrow(context.limits(), host.address(), size, contents) }?,
     };
     Ok(Backing::Storage(storage, host.address()))
 }

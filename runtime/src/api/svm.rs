@@ -7,7 +7,7 @@ use super::prelude::*;
 use super::transfer::{copy_disjoint, host_window, pattern};
 use crate::core::command::{Command, FreeCallback};
 use crate::core::rect::Rect;
-use crate::core::storage::Storage;
+use crate::core::storage::{Contents, Storage};
 use crate::core::svm::Allocation;
 use crate::core::window::Window;
 
@@ -48,8 +48,8 @@ fn clSVMAlloc(
     check_size(&context, size)?;
     // The runtime cannot see the host's writes to fine-grained memory, so all of it counts as
     // initialised.
-    let tracked = (!fine_grained).then_some("clSVMAlloc");
-    let storage = Storage::allocate(context.limits(), size, alignment as usize, tracked)?;
+    let contents = if fine_grained { Contents::Untracked } else { Contents::Unset("clSVMAlloc") };
+    let storage = Storage::allocate(context.limits(), size, alignment as usize, contents)?;
     let address = storage.address;
     context.svm.add(Allocation { storage, flags });
     Ok(address as _)
@@ -119,7 +119,7 @@ fn clEnqueueSVMMap(
     let svm = allocation(queue, pointer, size)?;
     let (region, for_writing) = (window(queue, pointer, size)?, maps_for_writing(flags)?);
     let request = match svm.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER {
-        0 => Request::new(CL_COMMAND_SVM_MAP, Command::Map { region, for_writing }),
+        0 => Request::new(CL_COMMAND_SVM_MAP, Command::Map { region, for_writing, view: None }),
         _ => Request::empty(CL_COMMAND_SVM_MAP),
     };
     Ok(request.blocking(blocking))
@@ -128,7 +128,8 @@ fn clEnqueueSVMMap(
 #[apply(enqueue)]
 fn clEnqueueSVMUnmap(queue: &Arc<Queue>, pointer: In<u8>) -> Result<Request> {
     allocation(queue, pointer, 0)?;
-    Ok(Request::new(CL_COMMAND_SVM_UNMAP, Command::unmap(window(queue, pointer, 0)?)))
+    let unmap = Command::Unmap { region: window(queue, pointer, 0)?, view: None };
+    Ok(Request::new(CL_COMMAND_SVM_UNMAP, unmap))
 }
 
 #[apply(enqueue)]

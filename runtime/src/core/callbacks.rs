@@ -12,6 +12,10 @@ impl Destructors {
     pub fn push(&self, callback: impl FnOnce() + Send + 'static) {
         lock(&self.0).push(Box::new(callback));
     }
+
+    pub fn is_empty(&self) -> bool {
+        lock(&self.0).is_empty()
+    }
 }
 
 impl Drop for Destructors {

@@ -2,16 +2,13 @@
 
 use super::handle::Object;
 use super::launch::Launch;
+use super::map_view::MapView;
 use super::memory::Memory;
 use super::queue::Queue;
 use super::rect::Rect;
-use super::report::Caller;
-use super::settings::detects;
 use super::storage::{Access, Storage};
 use super::window::Window;
-use super::{context::Context, read_maps};
 use crate::error::Result;
-use cacl_protocol::Kind;
 use std::ffi::c_void;
 use std::sync::Arc;
 
@@ -33,9 +30,13 @@ pub enum Command {
     Map {
         region: Window,
         for_writing: bool,
+        view: Option<Arc<MapView>>,
     },
-    /// For SVM, where the application gives only the start, the window is empty.
-    Unmap(Window, Caller),
+    Unmap {
+        /// Empty for SVM, where the application gives only the start.
+        region: Window,
+        view: Option<Arc<MapView>>,
+    },
     Launch(Box<Launch>),
     Native(NativeKernel),
     /// With a callback and its data, the application frees the memory itself.
@@ -62,10 +63,6 @@ pub struct MemoryUse<'a> {
 }
 
 impl Command {
-    pub fn unmap(region: Window) -> Command {
-        Command::Unmap(region, detects(Kind::Mapped).then(Caller::current).unwrap_or_default())
-    }
-
     /// Visits the memory that the command names. A kernel can also follow pointers into SVM.
     pub fn visit_memory(&self, mut visit: impl FnMut(MemoryUse)) {
         let mut window = |window: &Window, access| {
@@ -80,8 +77,8 @@ impl Command {
                 window(to, Access::Writes);
             }
             Command::Fill { to, .. } => window(to, Access::Writes),
-            Command::Map { region, for_writing: false } => window(region, Access::Reads),
-            Command::Map { region, .. } | Command::Unmap(region, _) => {
+            Command::Map { region, for_writing: false, .. } => window(region, Access::Reads),
+            Command::Map { region, .. } | Command::Unmap { region, .. } => {
                 window(region, Access::MayWrite)
             }
             Command::Launch(launch) => launch.memory().for_each(|(it, access)| window(it, access)),
@@ -94,6 +91,11 @@ impl Command {
                 }
             }
         }
+    }
+
+    /// Whether it runs a function of the application's.
+    pub fn calls_host(&self) -> bool {
+        matches!(self, Command::Native(_) | Command::FreeSvm { callback: Some(_), .. })
     }
 
     /// Refuses a command that is sure to write pages that the application has made read-only.
@@ -112,22 +114,16 @@ impl Command {
         }
     }
 
-    pub fn run(&mut self, context: &Context) -> Result<()> {
-        read_maps::before(context, self);
-        let outcome = self.perform();
-        read_maps::after(context, self);
-        outcome
-    }
-
-    fn perform(&mut self) -> Result<()> {
+    pub fn run(&mut self) -> Result<()> {
         match self {
             Command::Nothing => {}
             Command::Copy { to, from } => to.copy_from(from),
             Command::Fill { to, pattern } => to.fill(pattern),
-            Command::Map { region, for_writing } => {
+            Command::Map { region, for_writing, .. } => {
                 region.storage().inspect(|it| it.begin_map(region.rect().span(), *for_writing));
             }
-            Command::Unmap(region, _) => {
+            Command::Unmap { region, view } => {
+                view.iter().for_each(|view| view.write_back());
                 region.storage().inspect(|it| it.end_map(region.rect().span()));
             }
             Command::Launch(launch) => return launch.run(),

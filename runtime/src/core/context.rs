@@ -5,7 +5,7 @@ use super::command_races;
 use super::device::Device;
 use super::handle::{Id, Object, object};
 use super::limits::Limits;
-use super::read_maps::ReadMaps;
+use super::mapped::ReadMaps;
 use super::report::OwedErrors;
 use super::svm::SvmAllocations;
 use crate::error::Result;
@@ -62,6 +62,15 @@ impl Context {
         let same = object.context().is_some_and(|it| std::ptr::eq(it, self));
         ensure!(same, CL_INVALID_CONTEXT, "the {noun} belongs to another context");
         Ok(())
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // A destructor callback tells the host that all the commands have ended.
+        if !self.destructors.is_empty() {
+            command_races::observe_all(self);
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use super::context::Context;
 use super::device::Device;
 use super::kernel::{Argument, Function, Kernel};
 use super::range::{GroupRules, Sizes, SubGroups};
-use super::report::{CallSite, Reporter};
+use super::report::{Caller, Reporter};
 use super::settings::{detects, settings};
 use super::storage::{Access, Storage};
 use super::window::Window;
@@ -81,7 +81,11 @@ impl Launch {
             released: Vec::new(),
             sub_group_size: kernel.sub_group_size(device),
             threads: device.compute_units,
-            reporter: Reporter::new(&kernel.program.context, &function.executable),
+            reporter: Reporter::new(
+                &kernel.program.context,
+                &function.executable,
+                Caller::of_kernel(),
+            ),
         };
         for (index, argument) in arguments.into_iter().enumerate() {
             let is_image = matches!(signature.params[index].kind, ParamKind::Image { .. });
@@ -175,8 +179,8 @@ impl Launch {
         &self.function.kernel().signature().name
     }
 
-    pub fn call_site(&self) -> CallSite {
-        self.reporter.call.clone()
+    pub fn caller(&self) -> &Caller {
+        &self.reporter.caller
     }
 
     pub fn run(&mut self) -> Result<()> {

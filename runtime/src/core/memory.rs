@@ -6,6 +6,7 @@ use super::handle::{Id, object};
 use super::image::ImageLayout;
 use super::intervals::Intervals;
 use super::lock;
+use super::map_view::MapView;
 use super::rect::Rect;
 use super::storage::Storage;
 use crate::error::Result;
@@ -35,10 +36,19 @@ pub struct Memory {
 /// The maps that the application has yet to unmap, in addresses.
 #[derive(Default)]
 struct Maps {
-    /// Every mapping, and whether it is for writing.
-    all: Intervals<(Rect, bool)>,
-    /// A second index, of the mappings for writing only. No two of them overlap.
+    /// Every mapping, by the addresses that the host was given.
+    all: Intervals<Mapping>,
+    /// A second index, of the regions mapped for writing. No two of them overlap.
     writing: Intervals<Rect>,
+    /// The view that was unmapped last. It stays, as some programs still read it.
+    retired: Option<Arc<MapView>>,
+}
+
+pub struct Mapping {
+    pub rect: Rect,
+    /// No other map for writing may overlap it.
+    pub is_exclusive: bool,
+    pub view: Option<Arc<MapView>>,
 }
 
 /// Where a new object's bytes are.
@@ -97,9 +107,10 @@ impl Memory {
         lock(&self.maps).all.len()
     }
 
-    pub fn add_map(&self, rect: Rect, writes: bool) -> Result<()> {
-        let mut maps = lock(&self.maps);
-        if writes {
+    /// Returns the address that the host gets.
+    pub fn add_map(&self, mapping: Mapping) -> Result<usize> {
+        let (mut maps, rect) = (lock(&self.maps), mapping.rect);
+        if mapping.is_exclusive {
             let clash =
                 maps.writing.overlapping(rect.span()).any(|(_, other)| other.overlaps(&rect));
             ensure!(
@@ -109,20 +120,25 @@ impl Memory {
             );
             maps.writing.insert(rect.span(), rect);
         }
-        maps.all.insert(rect.span(), (rect, writes));
-        Ok(())
+        let given = mapping.view.as_ref().map_or(&rect, |view| view.rect()).span();
+        maps.all.insert(given.clone(), mapping);
+        Ok(given.start)
     }
 
     /// Removes the latest mapping that starts at an address.
-    pub fn remove_map(&self, address: usize) -> Result<Rect> {
+    pub fn remove_map(&self, address: usize) -> Result<Mapping> {
         let mut maps = lock(&self.maps);
-        let Some((rect, writes)) = maps.all.remove_latest(address, |_| true) else {
+        let Some(mapping) = maps.all.remove_latest(address, |_| true) else {
             fail!(CL_INVALID_VALUE, "the pointer is not a map of this memory object");
         };
-        if writes {
-            maps.writing.remove_latest(address, |_| true);
+        if mapping.is_exclusive {
+            let span = mapping.rect.span();
+            maps.writing.remove_latest(span.start, |end| end == span.end);
         }
-        Ok(rect)
+        if mapping.view.is_some() {
+            maps.retired = mapping.view.clone();
+        }
+        Ok(mapping)
     }
 }
 

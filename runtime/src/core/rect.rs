@@ -54,6 +54,11 @@ impl Rect {
         Ok(Rect { offset: self.offset + by, end, ..self })
     }
 
+    /// The same shape, starting at address 0.
+    pub fn at_zero(self) -> Rect {
+        Rect { offset: 0, end: self.end - self.offset, ..self }
+    }
+
     pub fn extent(&self) -> Extent {
         self.extent
     }

@@ -7,16 +7,17 @@
 //!
 //! One lock covers all queues and events. No command, callback or destructor runs under it.
 
-use super::command::Command;
 use super::command_races::{self, Ticket};
 use super::context::Context;
 use super::event::Event;
 use super::handle::Object;
 use super::queue::Queue;
+use super::task::Task;
 use super::{lock, report};
 use crate::error::{Result, catch_panic};
 use opencl_sys::*;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::RangeInclusive;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -34,8 +35,8 @@ pub type Callback = Box<dyn FnOnce(cl_int) + Send>;
 struct Node {
     event: Arc<Event>,
     /// Taken when it starts to run. A user event has none.
-    command: Option<Command>,
-    /// Taken with the command. Present while command races are detected.
+    task: Option<Task>,
+    /// Taken with the task. Present while command races are detected.
     ticket: Option<Box<Ticket>>,
     blockers: usize,
     /// An event of the wait list failed.
@@ -63,6 +64,8 @@ pub(super) struct Graph {
     barriers: BTreeSet<Position>,
     /// With their queues' priorities, the most urgent first.
     ready: VecDeque<(u64, Position)>,
+    /// What each blocked thread will know to have ended when it goes on.
+    awaited: Vec<RangeInclusive<Position>>,
     workers: usize,
     ticking: usize,
     asleep: usize,
@@ -77,6 +80,7 @@ pub(super) static GRAPH: Mutex<Graph> = Mutex::new(Graph {
     pending: BTreeMap::new(),
     barriers: BTreeSet::new(),
     ready: VecDeque::new(),
+    awaited: Vec::new(),
     workers: 0,
     ticking: 0,
     asleep: 0,
@@ -96,7 +100,7 @@ impl Graph {
     fn node(&mut self, event: &Arc<Event>) -> Option<&mut Node> {
         let node = || Node {
             event: event.clone(),
-            command: None,
+            task: None,
             ticket: None,
             blockers: 0,
             doomed: false,
@@ -156,6 +160,7 @@ impl Graph {
         self.pending.clear();
         self.barriers.clear();
         self.ready.clear();
+        self.awaited.clear();
     }
 }
 
@@ -163,7 +168,7 @@ impl Graph {
 pub fn enqueue(
     queue: &Arc<Queue>,
     kind: cl_command_type,
-    command: Command,
+    task: Task,
     mut ticket: Option<Box<Ticket>>,
     wait_list: &[Arc<Event>],
     blocking: bool,
@@ -203,9 +208,10 @@ pub fn enqueue(
         wait_for(position(earlier).1, true);
     }
 
+    let learns = ticket.as_ref().is_some_and(|it| it.is_blocking);
     let node = graph.node(&event).expect("the command has not run");
     node.doomed = wait_list.iter().any(|earlier| earlier.status() < 0);
-    (node.command, node.ticket, node.blockers) = (Some(command), ticket, blockers);
+    (node.task, node.ticket, node.blockers) = (Some(task), ticket, blockers);
     let order = if follows_all { Sequencing::AfterAll } else { Sequencing::Free };
     graph.pending.insert(at, order);
     if kind == CL_COMMAND_BARRIER {
@@ -215,7 +221,7 @@ pub fn enqueue(
         graph.make_ready(queue.priority(), at);
     }
     match blocking {
-        true => wait_locked(guard, &event),
+        true => wait_locked(guard, &event, learns),
         false => guard.alert_worker(),
     }
     Ok(event)
@@ -239,17 +245,17 @@ fn wait_for_queue(queue: &Queue) {
     let graph = lock(&GRAPH);
     let commands = (queue.id().address(), 0)..=(queue.id().address(), graph.serial);
     let done = |graph: &Graph| graph.pending.range(commands.clone()).next().is_none();
-    help_until(graph, done, |at| commands.contains(at));
+    help_until(graph, done, &commands, true);
 }
 
 pub fn wait(event: &Arc<Event>) {
     if !event.has_ended() {
-        wait_locked(lock(&GRAPH), event);
+        wait_locked(lock(&GRAPH), event, true);
     }
     command_races::observe_event(event);
 }
 
-fn wait_locked(mut graph: Guard, event: &Arc<Event>) {
+fn wait_locked(mut graph: Guard, event: &Arc<Event>, learns: bool) {
     if graph.node(event).is_none() {
         return;
     }
@@ -257,14 +263,21 @@ fn wait_locked(mut graph: Guard, event: &Arc<Event>) {
     let in_order = event.queue.as_ref().is_some_and(|it| it.is_in_order());
     let needed = if in_order { (key, 0) } else { own }..=own;
     let done = |graph: &Graph| !graph.nodes.contains_key(&serial);
-    help_until(graph, done, |at| needed.contains(at));
+    help_until(graph, done, &needed, learns);
 }
 
 /// Blocks until `done`, running the ready commands that it is known to need. Any other command
-/// might take long, or wait for something that this thread does next.
-fn help_until(mut graph: Guard, done: impl Fn(&Graph) -> bool, needs: impl Fn(&Position) -> bool) {
+/// might take long, or wait for something that this thread does next. `learns` says whether the
+/// application may then rely on them having ended.
+fn help_until(
+    mut graph: Guard,
+    done: impl Fn(&Graph) -> bool,
+    needed: &RangeInclusive<Position>,
+    learns: bool,
+) {
+    graph.awaited.extend(learns.then(|| needed.clone()));
     while !done(&graph) {
-        let mut next = graph.ready.iter().position(|(_, at)| needs(at));
+        let mut next = graph.ready.iter().position(|(_, at)| needed.contains(at));
         if next.is_none() {
             graph.wake_worker();
             // No thread could be started.
@@ -277,6 +290,9 @@ fn help_until(mut graph: Guard, done: impl Fn(&Graph) -> bool, needs: impl Fn(&P
             graph = PROGRESS.wait(graph).unwrap_or_else(PoisonError::into_inner);
             graph.waiters -= 1;
         }
+    }
+    if let Some(index) = graph.awaited.iter().position(|it| learns && it == needed) {
+        graph.awaited.swap_remove(index);
     }
     graph.alert_worker();
 }
@@ -309,22 +325,24 @@ fn work() {
 fn run(mut graph: Guard, serial: u64) -> Guard {
     graph.alert_worker();
     let node = graph.nodes.get_mut(&serial).expect("a ready command has a node");
-    let (event, command, doomed) = (node.event.clone(), node.command.take(), node.doomed);
+    let (event, task, doomed) = (node.event.clone(), node.task.take(), node.doomed);
     let mut ticket = node.ticket.take();
-    ticket.iter_mut().for_each(|it| it.begin(&event));
+    if let Some(ticket) = &mut ticket {
+        ticket.begin(&event, graph.awaited.iter().any(|it| it.contains(&position(&event))));
+    }
     if !doomed {
         graph = advance(graph, &event, CL_SUBMITTED);
         graph = advance(graph, &event, CL_RUNNING);
     }
     drop(graph);
-    let mut run = |mut command: Command| match &mut ticket {
-        Some(ticket) => ticket.run(&event.context, &mut command),
-        None => command.run(&event.context),
+    let mut run = |mut task: Task| match &mut ticket {
+        Some(ticket) => ticket.run(&event.context, &mut task),
+        None => task.run(&event.context),
     };
     // The command lets go of its buffers before anyone sees the command end.
-    let status = match command.filter(|_| !doomed) {
+    let status = match task.filter(|_| !doomed) {
         None => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-        Some(command) => match catch_panic(|| run(command)).flatten() {
+        Some(task) => match catch_panic(|| run(task)).flatten() {
             Ok(()) => CL_COMPLETE,
             Err(error) => report::failed_command(&event.context, &error),
         },
@@ -388,6 +406,7 @@ fn end(graph: Guard, event: Arc<Event>, status: cl_int) -> Guard {
 
 pub fn user_event(context: &Arc<Context>) -> Result<Arc<Event>> {
     let event = Event::new(context, None, CL_COMMAND_USER)?;
+    command_races::new_user_event(context);
     lock(&GRAPH).number(&event);
     Ok(event)
 }

@@ -60,6 +60,11 @@ pub fn detects(kind: Kind) -> bool {
     load().is_ok_and(|settings| settings.detect.contains(kind))
 }
 
+/// Whether any detector is on, beyond those that always are.
+pub fn detects_more() -> bool {
+    settings().detect != Kinds::default()
+}
+
 fn read() -> Result<Settings, String> {
     let cores = std::thread::available_parallelism().map_or(1, |n| n.get() as u32);
     let profile = variable(env::DEVICE, |text| {

@@ -6,7 +6,7 @@ use super::limits::{BASE_ALIGNMENT, Limits};
 use super::lock;
 use super::report::CallSite;
 use super::settings::{detects, settings};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::os;
 use cacl_engine::Shadow;
 use cacl_protocol::{Kind, Note};
@@ -41,6 +41,15 @@ pub enum Access {
     Writes,
     /// It may read, write or both, as a kernel or the host chooses.
     MayWrite,
+}
+
+/// What new memory holds, with the call that makes it, for the detector of uninitialised values.
+#[derive(Clone, Copy)]
+pub enum Contents {
+    Unset(&'static str),
+    FromHost(&'static str),
+    /// The host may write it unseen, so it always counts as initialised.
+    Untracked,
 }
 
 pub struct Mapped {
@@ -102,28 +111,43 @@ fn fill_with_garbage(bytes: &mut [u8], seed: u64) {
     fastrand::Rng::with_seed(seed).fill(bytes);
 }
 
-fn new_shadow(call: &'static str, size: usize) -> Option<Arc<Shadow>> {
+fn refused(size: usize) -> Error {
+    error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the system refuses {size} bytes")
+}
+
+fn new_shadow(contents: Contents, size: usize) -> Result<Option<Arc<Shadow>>> {
+    let (call, history) = match contents {
+        _ if !detects(Kind::Uninitialised) => return Ok(None),
+        Contents::Untracked => return Ok(None),
+        Contents::Unset(call) => (call, ", and gave them no value"),
+        Contents::FromHost(call) => {
+            (call, " from host memory, but a command has copied unset bytes over them")
+        }
+    };
     let site = CallSite::current_if(true);
     let creation = move || {
-        let message = format!("{call} made these {size} bytes, and gave them no value");
+        let message = format!("{call} made these {size} bytes{history}");
         Some(Note { message, place: site.place(), work_item: None })
     };
-    Shadow::uninitialised(size, Box::new(creation)).map(Arc::new)
+    let shadow = Shadow::uninitialised(size, Box::new(creation)).ok_or_else(|| refused(size))?;
+    if matches!(contents, Contents::FromHost(_)) {
+        shadow.initialise(0..size);
+    }
+    Ok(Some(Arc::new(shadow)))
 }
 
 impl Storage {
-    /// Zeroed memory, or garbage under a schedule. If `tracked` names the call that asks for it, it
-    /// counts as uninitialised until something writes it.
+    /// Zeroed memory, or garbage under a schedule.
     pub fn allocate(
         limits: &Limits,
         size: usize,
         alignment: usize,
-        tracked: Option<&'static str>,
+        contents: Contents,
     ) -> Result<Arc<Storage>> {
         let charge = Charge::new(limits, size)?;
-        let full = || error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the system refuses {size} bytes");
         let alignment = alignment.max(BASE_ALIGNMENT);
-        let heap = size.checked_add(alignment).and_then(Heap::zeroed).ok_or_else(full)?;
+        let heap =
+            size.checked_add(alignment).and_then(Heap::zeroed).ok_or_else(|| refused(size))?;
         let address = heap.address.next_multiple_of(alignment);
         os::prefer_huge_pages(address..address + size);
         if let Some(seed) = settings().schedule {
@@ -131,12 +155,10 @@ impl Storage {
             let bytes = unsafe { std::slice::from_raw_parts_mut(address as *mut u8, size) };
             fill_with_garbage(bytes, seed);
         }
-        let shadow = tracked.filter(|_| detects(Kind::Uninitialised));
-        let shadow = shadow.map(|call| new_shadow(call, size).ok_or_else(full));
         Ok(Arc::new(Storage {
             address,
             size,
-            shadow: shadow.transpose()?,
+            shadow: new_shadow(contents, size)?,
             mapped: Mutex::default(),
             heap: Some(heap),
             is_write_protected: OnceLock::from(false),
@@ -147,21 +169,32 @@ impl Storage {
 
     /// # Safety
     /// The bytes must stay valid for as long as the storage lives.
-    pub unsafe fn borrow(limits: &Limits, address: usize, size: usize) -> Result<Arc<Storage>> {
+    pub unsafe fn borrow(
+        limits: &Limits,
+        address: usize,
+        size: usize,
+        contents: Contents,
+    ) -> Result<Arc<Storage>> {
+        let charge = Charge::new(limits, size)?;
         Ok(Arc::new(Storage {
             address,
             size,
-            shadow: None,
+            shadow: new_shadow(contents, size)?,
             mapped: Mutex::default(),
             heap: None,
             is_write_protected: OnceLock::new(),
             races: Default::default(),
-            _charge: Charge::new(limits, size)?,
+            _charge: charge,
         }))
     }
 
     pub fn addresses(&self) -> Range<usize> {
         self.address..self.address + self.size
+    }
+
+    /// Whether it is the application's own memory.
+    pub fn is_borrowed(&self) -> bool {
+        self.heap.is_none()
     }
 
     pub fn offsets(&self, addresses: Range<usize>) -> Range<usize> {
@@ -229,7 +262,7 @@ impl Storage {
             readable: flags & CL_MEM_WRITE_ONLY == 0,
             writable: flags & CL_MEM_READ_ONLY == 0,
             is_write_protected: self.is_write_protected(),
-            is_seen_by_host: is_shared_with_host || self.heap.is_none(),
+            is_seen_by_host: is_shared_with_host || self.is_borrowed(),
             shadow: self.shadow_at(addresses.start),
         }
     }

@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 /// The oldest watch is dropped to keep to this, as every command looks through them all.
 const MAX_WATCHES: usize = 256;
 /// Each range costs a system call.
-const MAX_RANGES: usize = 4096;
+pub const MAX_RANGES: usize = 4096;
 const BLOCK: usize = 64 << 10;
 
 /// `T` says what each watch is for.
@@ -88,6 +88,11 @@ impl<T> Watches<T> {
                 all.retain(|watch| !watch.meets(&used.rect.span()) || is_own(&watch.purpose));
             }
         });
+    }
+
+    /// Drops the watches on bytes that the runtime itself writes. Call this before, and after.
+    pub fn excuse_span(&self, span: &Range<usize>) {
+        lock(&self.0).retain(|watch| !watch.meets(span));
     }
 
     /// Ends the watches with some purposes. Gives each purpose, and whether its bytes have changed.

@@ -77,13 +77,28 @@ impl Window {
 
     /// The windows must have the same extent.
     pub fn copy_from(&self, source: &Window) {
+        self.each_run(source, |to, from| self.copy_run(to, source, from));
+    }
+
+    /// As `copy_from`, but it returns the bytes that belong below an address, and does not store them.
+    pub fn copy_from_except_below(&self, source: &Window, limit: usize) -> Vec<u8> {
+        let mut kept = Vec::new();
+        self.each_run(source, |to, from| {
+            let size = limit.saturating_sub(to.start).min(to.len());
+            // SAFETY: the bytes lie in a run of the source.
+            kept.extend(unsafe { std::slice::from_raw_parts(from.start as *const u8, size) });
+            self.copy_run(to.start + size..to.end, source, from.start + size..from.end);
+        });
+        kept
+    }
+
+    /// Visits the pairs of unbroken ranges that a copy has, this window's first.
+    fn each_run(&self, source: &Window, mut visit: impl FnMut(Range<usize>, Range<usize>)) {
         assert_eq!(self.rect.extent(), source.rect.extent());
         if self.rect.has_gaps() || source.rect.has_gaps() {
-            for (to, from) in self.rect.rows().zip(source.rect.rows()) {
-                self.copy_run(to, source, from);
-            }
+            self.rect.rows().zip(source.rect.rows()).for_each(|(to, from)| visit(to, from));
         } else {
-            self.copy_run(self.rect.span(), source, source.rect.span());
+            visit(self.rect.span(), source.rect.span());
         }
     }
 

@@ -4,37 +4,42 @@ use crate::harness::*;
 use cacl_protocol::Kind;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
-const FILL: &str = "kernel void k(global int *x) { x[get_global_id(0)] = 1; }";
+pub const FILL: &str = "kernel void k(global int *x) { x[get_global_id(0)] = 1; }";
 const COUNT: &str = "kernel void k(global int *x) { atomic_inc(x); }";
-const OUT_OF_ORDER: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+pub const OUT_OF_ORDER: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 
 /// Checks how many races a program has.
-fn races(expected: usize, body: impl FnOnce(&Session)) -> Run {
+pub fn races(expected: usize, body: impl FnOnce(&Session)) -> Run {
     let run = isolated(&[("CACL_DETECT", "command-race")], || body(&Session::new()));
     assert!(run.findings().iter().all(|it| it.kind == Kind::CommandRace), "{}", run.stderr);
     assert_eq!(run.stderr.matches("error[command-race]").count(), expected, "{}", run.stderr);
     run
 }
 
-fn queue(cl: &Session, modes: u64) -> cl_command_queue {
+pub fn queue(cl: &Session, modes: u64) -> cl_command_queue {
     create!(clCreateCommandQueue(cl.context, cl.device, modes)).unwrap()
 }
 
-fn kernel_on(cl: &Session, source: &str, buffer: cl_mem) -> cl_kernel {
+pub fn kernel_on(cl: &Session, source: &str, buffer: cl_mem) -> cl_kernel {
     let kernel = cl.kernel(source, "");
     assert_eq!(buffer.set(kernel, 0), CL_SUCCESS);
     kernel
 }
 
 /// Enqueues four work-items from `first`.
-fn start(queue: cl_command_queue, kernel: cl_kernel, first: usize, after: &[cl_event]) -> cl_event {
+pub fn start(
+    queue: cl_command_queue,
+    kernel: cl_kernel,
+    first: usize,
+    after: &[cl_event],
+) -> cl_event {
     let (mut event, count) = (null_mut(), after.len() as u32);
     let after = if after.is_empty() { null() } else { after.as_ptr() };
     ok!(clEnqueueNDRangeKernel(queue, kernel, 1, &first, &4, null(), count, after, &mut event));
     event
 }
 
-fn finish(queues: &[cl_command_queue]) {
+pub fn finish(queues: &[cl_command_queue]) {
     queues.iter().for_each(|&queue| ok!(clFinish(queue)));
 }
 
@@ -63,6 +68,23 @@ fn two_queues_race_on_the_bytes_that_they_share_whichever_runs_first() {
     let [later, earlier] = [&first.place, &first.notes[0].place].map(|it| it.clone().unwrap());
     assert!(later.callers[0].text.as_ref().unwrap().contains("start(other"), "{first}");
     assert_eq!(later.callers[0].line, earlier.callers[0].line + 1, "{first}");
+}
+
+#[test]
+fn a_large_kernel_races_with_a_command_of_a_queue_that_is_made_after_it_has_run() {
+    races(1, |cl| {
+        let (buffer, items) = (cl.buffer(&[0; 8192]), 8192);
+        let kernel = kernel_on(cl, FILL, buffer);
+        (0..100).for_each(|_| cl.run(kernel, &[], &[items]));
+        assert_eq!(
+            enqueue!(clEnqueueNDRangeKernel(cl.queue, kernel, 1, null(), &items, null())),
+            0
+        );
+        // Long enough for the kernel to run unseen. The finding is the same if it has not.
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        Session { queue: queue(cl, 0), ..*cl }.read::<i32>(buffer);
+        finish(&[cl.queue]);
+    });
 }
 
 #[test]

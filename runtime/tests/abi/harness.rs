@@ -7,7 +7,7 @@
 //! assert_eq!(cl.read::<i32>(out), [7; 4]);
 //! ```
 
-use cacl_protocol::{Finding, Record};
+use cacl_protocol::{Finding, Place, Record};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 pub use opencl_sys::*;
 pub use std::ffi::{CStr, CString, c_char, c_void};
@@ -283,6 +283,17 @@ impl Session {
     pub fn run(&self, kernel: cl_kernel, arguments: &[&dyn Argument], global: &[usize]) {
         assert_eq!(self.launch(kernel, arguments, global, &[]), CL_SUCCESS);
     }
+}
+
+/// Makes a call that must succeed, so that findings name this line. Otherwise they name the macro's.
+pub fn here(call: impl FnOnce() -> cl_int) {
+    assert_eq!(call(), CL_SUCCESS);
+}
+
+/// Whether a line with this text is among the calls that lead to a place in the host.
+pub fn points_to(place: &Option<Place>, text: &str) -> bool {
+    let mut lines = place.iter().flat_map(Place::chain).flat_map(|it| &it.text);
+    lines.any(|line| line.contains(text))
 }
 
 /// Assembles SPIR-V from text.

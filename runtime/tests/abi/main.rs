@@ -10,6 +10,7 @@ mod buffers;
 mod causes;
 mod command_races;
 mod devices;
+mod early_reads;
 mod events;
 mod execution;
 mod fast_paths;

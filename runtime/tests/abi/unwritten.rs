@@ -1,4 +1,4 @@
-//! Reads of images that were never written, and writes to regions that are mapped for reading.
+//! Reads of memory that was never written, and uses of regions that are mapped.
 
 use crate::harness::*;
 
@@ -96,4 +96,65 @@ fn only_the_hosts_own_write_to_a_map_for_reading_is_blamed_on_it() {
     let messages: Vec<_> = run.findings().iter().map(|it| &*it.message).collect();
     let host = "the host wrote to a region of 4 bytes that was mapped only for reading";
     assert_eq!(messages, [host, "argument `x` was written while it is mapped for reading"]);
+}
+
+#[test]
+fn a_transfer_may_only_read_a_mapped_region_and_only_if_that_is_mapped_for_reading() {
+    let run = isolated(&DETECT, || {
+        let cl = Session::new();
+        let (buffer, other, mut word) = (cl.buffer(&[0; 4]), cl.buffer(&[0]), 0);
+        let (queue, host) = (cl.queue, (&raw mut word).cast::<c_void>());
+        let maps = [(CL_MAP_READ, 0), (CL_MAP_WRITE, 4)].map(|it| cl.map(buffer, it.0, it.1, 4));
+        assert_eq!(enqueue!(clEnqueueReadBuffer(queue, buffer, 1, 0, 4, host)), 0);
+        assert_eq!(enqueue!(clEnqueueCopyBuffer(queue, buffer, buffer, 0, 8, 4)), 0);
+        assert_eq!(enqueue!(clEnqueueReadBuffer(queue, other, 1, 0, 4, maps[1].unwrap())), 0);
+
+        here(|| enqueue!(clEnqueueWriteBuffer(queue, buffer, 1, 0, 4, host)));
+        here(|| enqueue!(clEnqueueCopyBuffer(queue, buffer, other, 4, 0, 4)));
+        here(|| enqueue!(clEnqueueFillBuffer(queue, buffer, host, 4, 4, 12)));
+
+        for map in maps {
+            assert_eq!(enqueue!(clEnqueueUnmapMemObject(queue, buffer, map.unwrap())), 0);
+        }
+        assert_eq!(enqueue!(clEnqueueFillBuffer(queue, buffer, host, 4, 0, 16)), 0);
+        ok!(clFinish(queue));
+    });
+    let messages: Vec<_> = run.findings().iter().map(|it| &*it.message).collect();
+    assert_eq!(
+        messages,
+        [
+            "clEnqueueWriteBuffer writes memory that is still mapped for reading, at offset 0 of an allocation of 16",
+            "clEnqueueCopyBuffer reads memory that is still mapped for writing, at offset 4 of an allocation of 16",
+            "clEnqueueFillBuffer writes memory that is still mapped for writing, at offset 4 of an allocation of 16",
+        ]
+    );
+    assert!(points_to(&run.findings()[1].place, "clEnqueueCopyBuffer(queue, buffer, other"));
+}
+
+#[test]
+fn unset_bytes_stay_unset_when_they_are_copied_into_a_buffer_made_from_host_memory() {
+    let run = isolated(&DETECT, || {
+        let (cl, heard) = Session::listening();
+        for (lines, flag) in [CL_MEM_COPY_HOST_PTR, CL_MEM_USE_HOST_PTR].into_iter().enumerate() {
+            let mut host = [1, 2];
+            let buffer =
+                create!(clCreateBuffer(cl.context, flag, 8, host.as_mut_ptr().cast())).unwrap();
+            let source = "kernel void k(global int *x, int at, global int *out) { *out = x[at]; }";
+            let kernel = cl.kernel(&("\n".repeat(lines) + source), "");
+            let is_found = |at: i32| {
+                cl.run(kernel, &[&buffer, &at, &cl.buffer(&[0])], &[1]);
+                heard.lock().unwrap().pop().is_some()
+            };
+            let copy = |from| {
+                assert_eq!(enqueue!(clEnqueueCopyBuffer(cl.queue, from, buffer, 0, 4, 4)), 0)
+            };
+            let unset = cl.allocate(0, 4).unwrap();
+            assert!(!is_found(1));
+            [unset, cl.buffer(&[3])].into_iter().for_each(copy);
+            assert!(!is_found(1));
+            copy(unset);
+            assert_eq!([0, 1].map(is_found), [false, true]);
+        }
+    });
+    assert!(run.stderr.contains("a command has copied unset bytes over them"), "{}", run.stderr);
 }

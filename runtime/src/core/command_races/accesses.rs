@@ -39,8 +39,8 @@ pub fn planned(context: &Context, command: &Command) -> Vec<Access> {
         Command::Copy { to, from } if to.rect() == from.rect() => vec![access(to, Mode::Read)],
         Command::Copy { to, from } => vec![access(from, Mode::Read), access(to, Mode::Write)],
         Command::Fill { to, .. } => vec![access(to, Mode::Write)],
-        Command::Map { region, for_writing } => vec![access(region, of_map(*for_writing))],
-        Command::Unmap(region, _) => {
+        Command::Map { region, for_writing, .. } => vec![access(region, of_map(*for_writing))],
+        Command::Unmap { region, .. } => {
             let map = region.storage().and_then(|it| it.map_at(region.rect().span()));
             Vec::from_iter(map.map(|map| {
                 let given = access(region, of_map(map.for_writing));

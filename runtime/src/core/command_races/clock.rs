@@ -58,6 +58,11 @@ pub struct Chains {
 }
 
 impl Chains {
+    /// The clock that includes every command which has begun.
+    pub fn all(&self) -> Clock {
+        Clock(self.lengths.clone())
+    }
+
     /// Gives a time to a command that comes after all that `before` includes.
     pub fn extend(&mut self, before: &Clock) -> Time {
         let follows = |(length, known): (&u64, &u64)| length == known;

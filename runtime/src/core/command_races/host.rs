@@ -1,4 +1,5 @@
-//! The host's side of a race: it changes bytes of a command that it has not waited for.
+//! The host's side of a race: it changes bytes of a command that it has not waited for. `ledger`
+//! deals with its reads.
 //!
 //! The bytes are watched from the enqueue until the command runs, and again from then until the
 //! host learns that it has ended. So a write is found on whichever side of the run it falls.
@@ -9,6 +10,7 @@ use super::clock::Time;
 use crate::core::command::Command;
 use crate::core::context::Context;
 use crate::core::launch::Launch;
+use crate::core::watches::MAX_RANGES;
 use crate::core::window::Window;
 use crate::os;
 use cacl_engine::Footprint;
@@ -49,11 +51,18 @@ pub fn exposed(command: &Command) -> Option<(Vec<Range<usize>>, bool)> {
     let (window, only_reads) = match command {
         Command::Copy { to, .. } if is_hosts(to) => (to, false),
         Command::Copy { to, from } if is_hosts(from) => (from, to.rect() != from.rect()),
-        Command::Map { region, .. } => (region, true),
+        Command::Map { region, view: None, .. } => (region, true),
         _ => return None,
     };
+    Some((first_ranges(window), only_reads))
+}
+
+/// As much of a window as can be watched.
+pub fn first_ranges(window: &Window) -> Vec<Range<usize>> {
     let start = window.rect().span().start;
-    Some((clip(&window.rect().ranges(), start..start.saturating_add(MAX_BYTES)), only_reads))
+    let mut ranges = clip(&window.rect().ranges(), start..start.saturating_add(MAX_BYTES));
+    ranges.truncate(MAX_RANGES);
+    ranges
 }
 
 /// A copy of a kernel's fine-grained SVM allocation, from when the kernel was enqueued. A digest
@@ -65,7 +74,7 @@ pub struct Snapshot {
     early: Vec<Range<usize>>,
 }
 
-fn read(addresses: &Range<usize>) -> Option<Vec<u8>> {
+pub fn read(addresses: &Range<usize>) -> Option<Vec<u8>> {
     let mut bytes = vec![0; addresses.len()];
     os::try_read(addresses.start, &mut bytes).then_some(bytes)
 }

@@ -10,10 +10,12 @@ mod accesses;
 mod clock;
 mod history;
 mod host;
-mod names;
+mod ledger;
 mod ticket;
+mod withheld;
 
 pub use clock::SharedClock;
+pub use ledger::Ledger;
 pub use ticket::Ticket;
 
 use super::context::Context;
@@ -27,8 +29,8 @@ use super::watches::Watches;
 use cacl_protocol::{Finding, Kind};
 use clock::{Chains, Clock};
 use history::History;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 /// What the detector keeps for a context.
 #[derive(Default)]
@@ -38,6 +40,7 @@ pub struct ContextState {
     /// Of the application's own memory, which transfers read and write.
     host_history: Mutex<History>,
     watches: Watches<host::Pending>,
+    ledger: Arc<Ledger>,
     enqueued: AtomicU64,
     /// How many commands have been enqueued, and have not ended.
     pending: AtomicUsize,
@@ -95,6 +98,7 @@ pub fn new_event() -> Option<SharedClock> {
 fn observe(context: &Context, clock: &Clock) {
     let is_due = |it: &host::Pending| it.time.is_some_and(|time| clock.includes(time));
     let ended = context.races.watches.end(is_due);
+    context.races.ledger.observe(context, clock);
     context.races.observed.join(clock);
     for (pending, _) in ended.into_iter().filter(|(_, has_changed)| *has_changed) {
         host::report(context, &pending.command);
@@ -105,6 +109,12 @@ fn observe(context: &Context, clock: &Clock) {
 /// that those before it have ended.
 pub fn observe_event(event: &Event) {
     event.clock.iter().for_each(|clock| observe(&event.context, &clock.get()));
+}
+
+/// Call this before the host learns that all of a context's commands have ended.
+pub fn observe_all(context: &Context) {
+    let all = lock(&context.races.chains).all();
+    observe(context, &all);
 }
 
 /// Runs `finish`, which waits for all the commands that a queue has now.
@@ -124,6 +134,15 @@ pub fn destructor_observer(object: &Memory) -> impl FnOnce() + Send + use<> {
             observe(&context, &users);
         }
     }
+}
+
+/// Whether a non-blocking map should get a view.
+pub fn wants_view(context: &Context) -> bool {
+    detects(Kind::CommandRace) && context.races.ledger.has_room()
+}
+
+pub fn new_user_event(context: &Context) {
+    context.races.ledger.stop_poisoning();
 }
 
 /// Call this before a user event's status is set. What waits for it comes after all that the host

@@ -4,13 +4,14 @@ use super::accesses::{self, Access, clip};
 use super::clock::{Clock, SharedClock, Time};
 use super::history::Touch;
 use super::host::{self, Pending, Snapshot};
-use super::{Enqueued, names, observe};
+use super::withheld::Withheld;
+use super::{Enqueued, observe};
 use crate::core::command::Command;
 use crate::core::context::Context;
 use crate::core::event::Event;
 use crate::core::launch::Touched;
 use crate::core::queue::Queue;
-use crate::core::report::Caller;
+use crate::core::task::Task;
 use crate::core::{lock, settings::detects};
 use crate::error::Result;
 use cacl_protocol::{Finding, Kind, Note};
@@ -19,16 +20,17 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// Recording what a kernel touches slows it, and is of no use while its context has just one
-/// in-order queue. A second queue may yet be made, though, so the first small launches record it.
-const EARLY_COMMANDS: u64 = 64;
-const SMALL_LAUNCH: u64 = 4096;
 /// Kernels take snapshots only while fewer commands than this are pending, to bound their memory.
 const MAX_PENDING_FOR_SNAPSHOT: usize = 64;
 
 pub struct Ticket {
     command: Arc<Enqueued>,
-    is_blocking: bool,
+    pub is_blocking: bool,
+    /// Some thread was waiting for it when it began.
+    is_awaited: bool,
+    /// It is a read whose data the ledger keeps back.
+    withholds: bool,
+    has_run: bool,
     /// What the host had observed at the enqueue.
     observed: Clock,
     /// The clocks of the commands that it waits for. They are final once it is ready.
@@ -41,12 +43,7 @@ pub struct Ticket {
 
 impl Ticket {
     /// Call this on the thread that enqueues the command. `None` while the detector is off.
-    pub fn new(
-        queue: &Queue,
-        kind: cl_command_type,
-        command: &mut Command,
-        is_blocking: bool,
-    ) -> Option<Box<Ticket>> {
+    pub fn new(queue: &Queue, task: &Task, is_blocking: bool) -> Option<Box<Ticket>> {
         if !detects(Kind::CommandRace) {
             return None;
         }
@@ -54,20 +51,23 @@ impl Ticket {
         state.is_concurrent.fetch_or(!queue.is_in_order(), Relaxed);
         let number = state.enqueued.fetch_add(1, Relaxed);
         let pending = state.pending.fetch_add(1, Relaxed);
-        let (kernel, caller) = match &*command {
-            Command::Launch(it) => (Some(it.kernel_name().to_owned()), Caller::at(it.call_site())),
-            Command::Nothing => (None, Caller::default()),
-            _ => (None, Caller::current()),
+        let (command, caller) = (&task.command, task.caller.clone());
+        let kernel = match command {
+            Command::Launch(launch) => Some(launch.kernel_name().to_owned()),
+            _ => None,
         };
-        let name =
-            kernel.as_ref().map_or(names::call_name(kind).into(), |it| format!("kernel `{it}`"));
-        let mapped_at = match &*command {
+        let name = kernel.as_ref().map_or(task.name.into(), |it| format!("kernel `{it}`"));
+        let mapped_at = match command {
             Command::Map { region, .. } => Some(region.rect().span().start),
             _ => None,
         };
+        let own = Arc::new(Enqueued { number, name, kernel, caller, mapped_at });
         let mut ticket = Box::new(Ticket {
-            command: Arc::new(Enqueued { number, name, kernel, caller, mapped_at }),
+            withholds: !is_blocking && state.ledger.add(context, &own, command),
+            command: own,
             is_blocking,
+            is_awaited: false,
+            has_run: false,
             observed: state.observed.get(),
             after: Vec::new(),
             batch: SharedClock::default(),
@@ -75,10 +75,6 @@ impl Ticket {
             snapshots: Vec::new(),
         });
         if let Command::Launch(launch) = command {
-            let items: u64 = launch.range.global.iter().product();
-            launch.records_footprint = state.is_concurrent.load(Relaxed)
-                || context.svm.has_any(CL_MEM_SVM_FINE_GRAIN_BUFFER)
-                || number < EARLY_COMMANDS && items <= SMALL_LAUNCH;
             if pending < MAX_PENDING_FOR_SNAPSHOT {
                 for addresses in host::shared_arguments(context, launch) {
                     ticket.watch(context, None, Vec::from([addresses.clone()]));
@@ -123,8 +119,8 @@ impl Ticket {
     }
 
     /// Call this once the command is ready, before its status changes.
-    pub fn begin(&mut self, event: &Event) {
-        self.clock = self.observed.clone();
+    pub fn begin(&mut self, event: &Event, is_awaited: bool) {
+        (self.clock, self.is_awaited) = (self.observed.clone(), is_awaited);
         self.after.drain(..).for_each(|earlier| self.clock.join(&earlier.get()));
         event.clock.iter().for_each(|clock| clock.join(&self.clock));
     }
@@ -133,19 +129,34 @@ impl Ticket {
     pub fn end(&self, event: &Event) {
         event.clock.iter().chain([&self.batch]).for_each(|clock| clock.join(&self.clock));
         event.context.races.pending.fetch_sub(1, Relaxed);
+        if !self.has_run {
+            event.context.races.ledger.cancel(&self.command);
+        }
     }
 
-    pub fn run(&mut self, context: &Context, command: &mut Command) -> Result<()> {
+    /// Recording what a kernel touches slows it. That is of no use if its context has just one
+    /// in-order queue, and the host will know that it has ended before it can make another.
+    fn needs_footprint(&self, context: &Context) -> bool {
+        !self.is_awaited
+            || context.races.is_concurrent.load(Relaxed)
+            || context.svm.has_any(CL_MEM_SVM_FINE_GRAIN_BUFFER)
+    }
+
+    pub fn run(&mut self, context: &Context, task: &mut Task) -> Result<()> {
         let state = &context.races;
+        if let Command::Launch(launch) = &mut task.command {
+            launch.records_footprint = self.needs_footprint(context);
+        }
+        let command = &task.command;
         // These can tell the host, by ways of their own, that they have begun.
         let may_signal = match command {
             Command::Launch(_) => context.svm.has_any(CL_MEM_SVM_ATOMICS),
-            Command::Native(_) | Command::FreeSvm { callback: Some(_), .. } => true,
-            _ => false,
+            _ => command.calls_host(),
         };
         if may_signal {
             observe(context, &self.clock);
         }
+        state.ledger.begin(context, command);
         let time = lock(&state.chains).extend(&self.clock);
         self.clock.add(time);
         command.visit_memory(|used| {
@@ -167,7 +178,7 @@ impl Ticket {
         if early.len() != self.snapshots.len() {
             self.snapshots.clear();
         }
-        if let Command::Unmap(region, _) = command {
+        if let Command::Unmap { region, .. } = command {
             host::check_unmap(context, region);
         }
         let own = self.command.clone();
@@ -177,8 +188,13 @@ impl Ticket {
             self.watch(context, None, Vec::from([snapshot.addresses.clone()]));
         }
 
-        let outcome = command.run(context);
+        let mut withheld = None;
+        let outcome = task.run_with(context, |command| {
+            withheld = self.withholds.then(|| Withheld::run(context, command)).flatten();
+            if withheld.is_some() { Ok(()) } else { command.run() }
+        });
 
+        let command = &mut task.command;
         let ran_alone = self.end_early_watches(context).len() == self.snapshots.len();
         state.watches.excuse_others(command, is_own_map);
         match (command, exposed) {
@@ -189,9 +205,13 @@ impl Ticket {
                 }
             }
             (Command::Native(_), _) => self.clock.join(&state.observed.get()),
-            (_, Some((ranges, false))) => self.watch(context, Some(time), ranges),
+            (_, Some((ranges, false))) if withheld.is_none() => {
+                self.watch(context, Some(time), ranges)
+            }
             _ => {}
         }
+        state.ledger.end(&self.command, time, withheld);
+        self.has_run = true;
         outcome
     }
 

@@ -1,10 +1,9 @@
 //! Reports on one kernel launch: that it is running, its coverage and its findings.
 
-use super::origin::Origin;
-use super::{CallSite, REPORTS, Reports, findings, verdict};
+use super::{Caller, REPORTS, Reports, findings, verdict};
 use crate::core::{context::Context, executable::Executable, lock, settings::settings};
 use crate::error::Result;
-use cacl_protocol::{Detail, Finding, Kinds, Note};
+use cacl_protocol::{Detail, Finding, Note};
 use std::cell::Cell;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
@@ -13,29 +12,24 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub struct Reporter {
     context: Arc<Context>,
     executable: Arc<Executable>,
-    origin: Origin,
-    /// Recorded only if some detector was asked for.
-    pub call: CallSite,
+    pub caller: Caller,
     must_fail: Cell<bool>,
 }
 
 impl Reporter {
-    /// Call this on the thread that enqueues the kernel, as that tells which test it belongs to.
-    pub fn new(context: &Arc<Context>, executable: &Arc<Executable>) -> Self {
+    pub fn new(context: &Arc<Context>, executable: &Arc<Executable>, caller: Caller) -> Self {
         let (context, executable) = (context.clone(), executable.clone());
-        let call = CallSite::current_if(settings().detect != Kinds::default());
-        Reporter {
-            context,
-            executable,
-            origin: Origin::current(),
-            call,
-            must_fail: Cell::new(false),
-        }
+        Reporter { context, executable, caller, must_fail: Cell::new(false) }
     }
 
     pub fn finding(&self, mut finding: Finding) {
-        finding.notes.extend(self.call.note("the kernel was enqueued here"));
-        if findings::report(finding, &self.origin, Some(&self.context), Some(&self.executable)) {
+        finding.notes.extend(self.caller.call.note("the kernel was enqueued here"));
+        if findings::report(
+            finding,
+            &self.caller.origin,
+            Some(&self.context),
+            Some(&self.executable),
+        ) {
             self.must_fail.set(true);
         }
     }
@@ -46,8 +40,8 @@ impl Reporter {
             .iter_mut()
             .for_each(|it| it.message = format!("in kernel `{kernel}`, {}", it.message));
         let Reports { findings, channel, .. } = &mut *lock(&REPORTS);
-        let notes = findings.locate(notes, &self.origin, Some(&self.executable), channel);
-        channel.detail(&Detail::Stalls { notes, test: self.origin.name() });
+        let notes = findings.locate(notes, &self.caller.origin, Some(&self.executable), channel);
+        channel.detail(&Detail::Stalls { notes, test: self.caller.origin.name() });
     }
 
     /// Counts the launch, names the kernel while `run` runs it, and then publishes its coverage.
@@ -57,7 +51,7 @@ impl Reporter {
         }
         {
             let reports = &mut *lock(&REPORTS);
-            count_launch(reports, self.origin.output_offset);
+            count_launch(reports, self.caller.origin.output_offset);
             reports.running.add(kernel);
         }
         let outcome = run();
@@ -69,7 +63,7 @@ impl Reporter {
     /// The outcome of the command: an error if it made a finding that must fail it.
     pub fn conclude(&self) -> Result<()> {
         match self.must_fail.get() {
-            true => Err(verdict::fail_command(&self.context, &self.origin)),
+            true => Err(verdict::fail_command(&self.context, &self.caller.origin)),
             false => Ok(()),
         }
     }

@@ -21,7 +21,7 @@ pub use verdict::OwedErrors;
 
 use super::context::Context;
 use super::settings::{self, detects};
-use super::{handle, lock};
+use super::{command_races, handle, lock};
 use crate::error::Error;
 use cacl_protocol::{Finding, Kind, Place};
 use opencl_sys::cl_int;
@@ -39,6 +39,8 @@ pub(super) struct Reports {
     /// While leaks are detected: the size and the origin of each SVM allocation that has not been
     /// freed, by its address.
     pub unfreed_svm: BTreeMap<usize, (usize, CallSite)>,
+    /// Of the contexts that may have commands which the host never waits for.
+    pub ledgers: Vec<Arc<command_races::Ledger>>,
     /// Those that have been looked up.
     call_sites: BTreeMap<CallSite, Option<Place>>,
     /// The child of a `fork` holds copies of objects that are its parent's to release.
@@ -56,6 +58,7 @@ impl Reports {
             running: running::Running::new(),
             counting: Vec::new(),
             unfreed_svm: BTreeMap::new(),
+            ledgers: Vec::new(),
             call_sites: BTreeMap::new(),
             forked,
         }
@@ -139,11 +142,13 @@ fn leaks() {
     }
 }
 
-/// At exit: leaks, and the counts that are not yet written. Returns whether the process must fail.
+/// At exit: missing waits, leaks, and the counts that are not yet written. Returns whether the process must fail.
 pub(super) fn finish() -> bool {
     if handle::DISPATCH.get().is_none() || settings::load().is_err() {
         return false;
     }
+    let ledgers = std::mem::take(&mut lock(&REPORTS).ledgers);
+    ledgers.iter().for_each(|ledger| ledger.report_at_exit());
     if detects(Kind::Leak) && !lock(&REPORTS).forked {
         leaks();
     }
