@@ -2,11 +2,13 @@
 
 use cacl_protocol::Note;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
 /// One byte for each byte of the buffer, with a bit set where that bit is uninitialised.
 pub struct Shadow {
     bytes: Box<[AtomicU8]>,
+    /// No bit is set, so a kernel that only reads the buffer need not look.
+    is_clean: AtomicBool,
     /// Says which call of the host made the buffer. It runs only for a finding.
     pub(crate) creation: Creation,
 }
@@ -19,10 +21,11 @@ impl Shadow {
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(size).ok()?;
         bytes.resize_with(size, || AtomicU8::new(u8::MAX));
-        Some(Shadow { bytes: bytes.into(), creation })
+        Some(Shadow { bytes: bytes.into(), is_clean: AtomicBool::new(false), creation })
     }
 
     pub fn initialise(&self, range: Range<usize>) {
+        self.is_clean.fetch_or(range.len() == self.bytes.len(), Relaxed);
         self.bytes[range].iter().for_each(|byte| byte.store(0, Relaxed));
     }
 
@@ -31,6 +34,15 @@ impl Shadow {
         for (target, byte) in self.bytes[to..].iter().zip(&source.bytes[from]) {
             target.store(byte.load(Relaxed), Relaxed);
         }
+        self.is_clean.fetch_and(source.is_clean.load(Relaxed), Relaxed);
+    }
+
+    /// Whether a launch has to follow it. One that may write the buffer may set bits.
+    pub(crate) fn matters(&self, is_written: bool) -> bool {
+        if is_written {
+            self.is_clean.store(false, Relaxed);
+        }
+        !self.is_clean.load(Relaxed)
     }
 
     pub(crate) fn part(&self, start: usize, size: usize) -> Option<*mut u8> {

@@ -51,7 +51,9 @@ impl Region {
     }
 
     pub fn of(memory: &Memory, space: Space, sharing: Sharing) -> Self {
-        let shadow = memory.shadow.as_ref().and_then(|(shadow, at)| shadow.part(*at, memory.size));
+        let shadow =
+            memory.shadow.as_ref().filter(|(shadow, _)| shadow.matters(sharing.is_written));
+        let shadow = shadow.and_then(|(shadow, at)| shadow.part(*at, memory.size));
         Region {
             is_write_protected: memory.is_write_protected,
             readable: memory.readable,
