@@ -68,6 +68,35 @@ pub const EXTENSIONS: &[Extension] = &[
     },
     language("cl_khr_byte_addressable_store"),
     Extension {
+        version: [0, 9, 8],
+        entry_points: &[
+            "clCommandBarrierWithWaitListKHR",
+            "clCommandCopyBufferKHR",
+            "clCommandCopyBufferRectKHR",
+            "clCommandCopyBufferToImageKHR",
+            "clCommandCopyImageKHR",
+            "clCommandCopyImageToBufferKHR",
+            "clCommandFillBufferKHR",
+            "clCommandFillImageKHR",
+            "clCommandNDRangeKernelKHR",
+            "clCommandSVMMemFillKHR",
+            "clCommandSVMMemcpyKHR",
+            "clCreateCommandBufferKHR",
+            "clEnqueueCommandBufferKHR",
+            "clFinalizeCommandBufferKHR",
+            "clGetCommandBufferInfoKHR",
+            "clReleaseCommandBufferKHR",
+            "clRetainCommandBufferKHR",
+        ],
+        ..api("cl_khr_command_buffer")
+    },
+    Extension {
+        version: [0, 9, 5],
+        needs: &["cl_khr_command_buffer"],
+        entry_points: &["clGetMutableCommandInfoKHR", "clUpdateMutableCommandsKHR"],
+        ..api("cl_khr_command_buffer_mutable_dispatch")
+    },
+    Extension {
         entry_points: &["clCreateCommandQueueWithPropertiesKHR"],
         ..api("cl_khr_create_command_queue")
     },

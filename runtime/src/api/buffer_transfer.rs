@@ -86,7 +86,7 @@ fn clEnqueueWriteBufferRect(
 }
 
 #[apply(enqueue)]
-fn clEnqueueCopyBuffer(
+pub fn clEnqueueCopyBuffer(
     queue: &Arc<Queue>,
     source: Handle<Memory>,
     target: Handle<Memory>,
@@ -101,7 +101,7 @@ fn clEnqueueCopyBuffer(
 }
 
 #[apply(enqueue)]
-fn clEnqueueCopyBufferRect(
+pub fn clEnqueueCopyBufferRect(
     queue: &Arc<Queue>,
     source: Handle<Memory>,
     target: Handle<Memory>,
@@ -123,7 +123,7 @@ fn clEnqueueCopyBufferRect(
 }
 
 #[apply(enqueue)]
-fn clEnqueueFillBuffer(
+pub fn clEnqueueFillBuffer(
     queue: &Arc<Queue>,
     buffer: Handle<Memory>,
     value: In<u8>,

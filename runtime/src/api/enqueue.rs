@@ -31,6 +31,10 @@ impl Request {
         Request { blocking, ..self }
     }
 
+    pub fn into_command(self) -> Command {
+        self.command
+    }
+
     pub fn submit(
         self,
         queue: &Arc<Queue>,
@@ -58,7 +62,10 @@ impl Request {
     /// through a user event or SVM, which would deadlock.
     fn runs_under_debugger(&self, queue: &Queue, wait_list: &[Arc<Event>]) -> bool {
         settings().on_finding == OnFinding::Abort
-            && matches!(self.kind, CL_COMMAND_NDRANGE_KERNEL | CL_COMMAND_TASK)
+            && matches!(
+                self.kind,
+                CL_COMMAND_NDRANGE_KERNEL | CL_COMMAND_TASK | CL_COMMAND_COMMAND_BUFFER_KHR
+            )
             && wait_list.iter().all(|event| event.queue.is_some() || event.has_ended())
             && !scheduler::awaits_user_event()
             && queue.context.svm.is_empty()

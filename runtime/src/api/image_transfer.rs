@@ -86,7 +86,7 @@ fn clEnqueueWriteImage(
 }
 
 #[apply(enqueue)]
-fn clEnqueueCopyImage(
+pub fn clEnqueueCopyImage(
     queue: &Arc<Queue>,
     source: Handle<Memory>,
     target: Handle<Memory>,
@@ -105,7 +105,7 @@ fn clEnqueueCopyImage(
 }
 
 #[apply(enqueue)]
-fn clEnqueueCopyImageToBuffer(
+pub fn clEnqueueCopyImageToBuffer(
     queue: &Arc<Queue>,
     image: Handle<Memory>,
     buffer: Handle<Memory>,
@@ -119,7 +119,7 @@ fn clEnqueueCopyImageToBuffer(
 }
 
 #[apply(enqueue)]
-fn clEnqueueCopyBufferToImage(
+pub fn clEnqueueCopyBufferToImage(
     queue: &Arc<Queue>,
     buffer: Handle<Memory>,
     image: Handle<Memory>,
@@ -133,7 +133,7 @@ fn clEnqueueCopyBufferToImage(
 }
 
 #[apply(enqueue)]
-fn clEnqueueFillImage(
+pub fn clEnqueueFillImage(
     queue: &Arc<Queue>,
     image: Handle<Memory>,
     colour: In<u32>,

@@ -86,7 +86,7 @@ fn image_argument(
     Ok(Argument::Object(Arc::downgrade(image)))
 }
 
-fn read_argument(
+pub fn read_argument(
     context: &Context,
     kind: ParamKind,
     size: usize,
@@ -129,18 +129,25 @@ fn read_argument(
     }
 }
 
-fn set_argument(
+/// Reads an argument with `read`, and names the parameter in any error.
+pub fn argument_for(
+    kernel: &Kernel,
+    index: cl_uint,
+    read: impl FnOnce(&Context, ParamKind) -> Result<Argument>,
+) -> Result<Argument> {
+    read(&kernel.program.context, kernel.param(index as usize)?.kind).map_err(|mut error| {
+        error.reason = format!("{}: {}", kernel.describe_param(index as usize), error.reason);
+        error
+    })
+}
+
+pub fn set_argument(
     kernel: Handle<Kernel>,
     index: cl_uint,
     read: impl FnOnce(&Context, ParamKind) -> Result<Argument>,
 ) -> Result<()> {
-    let (kernel, index) = (kernel.get()?, index as usize);
-    let argument =
-        read(&kernel.program.context, kernel.param(index)?.kind).map_err(|mut error| {
-            error.reason = format!("{}: {}", kernel.describe_param(index), error.reason);
-            error
-        })?;
-    kernel.set(index, argument);
+    let kernel = kernel.get()?;
+    kernel.set(index as usize, argument_for(&kernel, index, read)?);
     Ok(())
 }
 
@@ -154,31 +161,25 @@ fn clSetKernelArg(
     set_argument(kernel, index, |context, kind| read_argument(context, kind, size, value))
 }
 
-#[apply(call)]
-fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: cl_uint, pointer: In<u8>) -> Result<()> {
-    set_argument(kernel, index, |context, kind| {
-        let takes_it = matches!(kind, ParamKind::Pointer(space) if space != Space::Local);
-        ensure!(takes_it, CL_INVALID_ARG_VALUE, "it is not a pointer to global or constant memory");
-        let address = pointer.address();
-        Ok(match context.svm.find(address) {
-            Some(svm) => {
-                Argument::Svm { storage: Arc::downgrade(&svm.storage), flags: svm.flags, address }
-            }
-            None if address == 0 => Argument::Null,
-            None => Argument::SystemPointer,
-        })
+pub fn svm_argument(context: &Context, kind: ParamKind, address: usize) -> Result<Argument> {
+    let takes_it = matches!(kind, ParamKind::Pointer(space) if space != Space::Local);
+    ensure!(takes_it, CL_INVALID_ARG_VALUE, "it is not a pointer to global or constant memory");
+    Ok(match context.svm.find(address) {
+        Some(svm) => {
+            Argument::Svm { storage: Arc::downgrade(&svm.storage), flags: svm.flags, address }
+        }
+        None if address == 0 => Argument::Null,
+        None => Argument::SystemPointer,
     })
 }
 
-/// A kernel can reach every SVM allocation of its context, so a list of them adds nothing.
 #[apply(call)]
-fn clSetKernelExecInfo(
-    kernel: Handle<Kernel>,
-    name: cl_kernel_exec_info,
-    size: usize,
-    value: In<cl_bool>,
-) -> Result<()> {
-    kernel.get()?;
+fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: cl_uint, pointer: In<u8>) -> Result<()> {
+    set_argument(kernel, index, |context, kind| svm_argument(context, kind, pointer.address()))
+}
+
+/// A kernel can reach every SVM allocation of its context, so a list of them adds nothing.
+pub fn check_exec_info(name: cl_kernel_exec_info, size: usize, value: In<cl_bool>) -> Result<()> {
     match name {
         CL_KERNEL_EXEC_INFO_SVM_PTRS => {
             let valid = size.is_multiple_of(size_of::<usize>()) && (size == 0 || !value.is_null());
@@ -192,4 +193,15 @@ fn clSetKernelExecInfo(
         _ => fail!(CL_INVALID_VALUE, "{name:#x} is not something that this call sets"),
     }
     Ok(())
+}
+
+#[apply(call)]
+fn clSetKernelExecInfo(
+    kernel: Handle<Kernel>,
+    name: cl_kernel_exec_info,
+    size: usize,
+    value: In<cl_bool>,
+) -> Result<()> {
+    kernel.get()?;
+    check_exec_info(name, size, value)
 }

@@ -5,9 +5,9 @@ use super::enqueue::Request;
 use super::prelude::*;
 use crate::core::command::{Command, NativeKernel};
 use crate::core::range::Sizes;
-use crate::core::{kernel::Kernel, launch::Launch, memory::Memory};
+use crate::core::{kernel::Kernel, launch::Launch, memory::Memory, report::Caller};
 
-fn sizes(
+pub fn sizes(
     dimensions: cl_uint,
     offset: In<usize>,
     global: In<usize>,
@@ -30,17 +30,25 @@ fn sizes(
     })
 }
 
-fn kernel_on(queue: &Queue, handle: Handle<Kernel>) -> Result<Arc<Kernel>> {
+pub fn kernel_on(queue: &Queue, handle: Handle<Kernel>) -> Result<Arc<Kernel>> {
     let kernel = handle.get()?;
     queue.context.check_owns(&*kernel, "kernel")?;
     Ok(kernel)
 }
 
 fn launch(kind: cl_command_type, queue: &Queue, kernel: &Kernel, sizes: Sizes) -> Result<Request> {
-    Ok(match Launch::prepare(kernel, &queue.device, &sizes)? {
-        Some(launch) => Request::new(kind, Command::Launch(Box::new(launch))),
-        None => Request::empty(kind),
-    })
+    Ok(
+        match Launch::prepare(
+            kernel,
+            kernel.arguments(),
+            &queue.device,
+            &sizes,
+            Caller::of_kernel(),
+        )? {
+            Some(launch) => Request::new(kind, Command::Launch(Box::new(launch))),
+            None => Request::empty(kind),
+        },
+    )
 }
 
 #[apply(enqueue)]
@@ -75,10 +83,12 @@ fn clGetKernelSuggestedLocalWorkSizeKHR(
     let kernel = kernel_on(&queue, kernel)?;
     let sizes = sizes(dimensions, offset, global, In::null())?;
     ensure!(!suggested.is_null(), CL_INVALID_VALUE, "suggested_local_work_size is null");
-    let Some(launch) = Launch::prepare(&kernel, &queue.device, &sizes)? else {
+    let arguments = kernel.arguments();
+    kernel.check_all_set(&arguments)?;
+    let Some(range) = Launch::range(&kernel, &arguments, &queue.device, &sizes)? else {
         fail!(CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty");
     };
-    suggested.set_all(&launch.range.local.map(|size| size as usize)[..dimensions as usize]);
+    suggested.set_all(&range.local.map(|size| size as usize)[..dimensions as usize]);
     Ok(())
 }
 

@@ -34,7 +34,7 @@ mod unsupported;
 /// What every file of entry points needs.
 mod prelude {
     pub use super::info::Info;
-    pub use super::pointer::{Handle, In, Out, UserData, require_callback};
+    pub use super::pointer::{Handle, In, Out, UserData, property, require_callback};
     pub use crate::core::handle::Object;
     pub use crate::core::{context::Context, device::Device, queue::Queue};
     pub use crate::error::Result;

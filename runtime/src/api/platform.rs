@@ -100,7 +100,7 @@ fn clGetExtensionFunctionAddress(name: In<c_char>) -> Result<*mut c_void> {
         "clGetKernelSuggestedLocalWorkSizeKHR" => {
             launch::clGetKernelSuggestedLocalWorkSizeKHR::slot as _
         }
-        _ => std::ptr::null_mut(),
+        name => super::extensions::address(name),
     })
 }
 

@@ -112,9 +112,14 @@ impl<T: Copy> In<T> {
     }
 }
 
-impl<T: Copy + Default + PartialEq> In<T> {
+impl<T: Copy + Default + PartialEq + std::fmt::LowerHex> In<T> {
     /// A list of names and values, with the 0 that ends it; empty for a null pointer.
     pub fn properties(self) -> Result<Vec<T>> {
+        self.properties_if(|_| true)
+    }
+
+    /// The same, but it stops at a name that is not known, since the list may have no end.
+    pub fn properties_if(self, is_known: impl Fn(T) -> bool) -> Result<Vec<T>> {
         let mut list = Vec::new();
         while let Some(name) = self.at(list.len()) {
             let is_new = list.iter().step_by(2).all(|earlier| *earlier != name);
@@ -123,6 +128,7 @@ impl<T: Copy + Default + PartialEq> In<T> {
             if name == T::default() {
                 break;
             }
+            ensure!(is_known(name), CL_INVALID_VALUE, "property {name:#x} is not supported");
             list.extend(self.at(list.len()));
         }
         Ok(list)
@@ -190,4 +196,9 @@ impl UserData {
 
 pub fn require_callback<F>(callback: Option<F>) -> Result<F> {
     callback.ok_or_else(|| error!(CL_INVALID_VALUE, "pfn_notify is null"))
+}
+
+/// The value that a list from [`In::properties`] gives a name.
+pub fn property(list: &[u64], name: u64) -> Option<u64> {
+    list.as_chunks().0.iter().find(|[listed, _]| *listed == name).map(|[_, value]| *value)
 }

@@ -83,7 +83,7 @@ fn clEnqueueSVMFree(
 }
 
 #[apply(enqueue)]
-fn clEnqueueSVMMemcpy(
+pub fn clEnqueueSVMMemcpy(
     queue: &Arc<Queue>,
     blocking: cl_bool,
     target: In<u8>,
@@ -95,7 +95,7 @@ fn clEnqueueSVMMemcpy(
 }
 
 #[apply(enqueue)]
-fn clEnqueueSVMMemFill(
+pub fn clEnqueueSVMMemFill(
     queue: &Arc<Queue>,
     target: In<u8>,
     value: In<u8>,

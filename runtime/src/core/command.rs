@@ -1,5 +1,7 @@
 //! What a queue's commands do, as data: each says which memory it uses, and can be run.
 
+use super::command_buffer::Replay;
+use super::context::Context;
 use super::handle::Object;
 use super::launch::Launch;
 use super::map_view::MapView;
@@ -39,6 +41,7 @@ pub enum Command {
     },
     Launch(Box<Launch>),
     Native(NativeKernel),
+    Replay(Replay),
     /// With a callback and its data, the application frees the memory itself.
     FreeSvm {
         queue: Arc<Queue>,
@@ -65,6 +68,10 @@ pub struct MemoryUse<'a> {
 impl Command {
     /// Visits the memory that the command names. A kernel can also follow pointers into SVM.
     pub fn visit_memory(&self, mut visit: impl FnMut(MemoryUse)) {
+        self.visit_with(&mut visit);
+    }
+
+    fn visit_with(&self, visit: &mut dyn FnMut(MemoryUse)) {
         let mut window = |window: &Window, access| {
             visit(MemoryUse { rect: *window.rect(), storage: window.storage(), access })
         };
@@ -84,6 +91,9 @@ impl Command {
             Command::Launch(launch) => launch.memory().for_each(|(it, access)| window(it, access)),
             Command::Native(kernel) => {
                 kernel.buffers.iter().for_each(|it| window(&Window::whole(it), Access::MayWrite))
+            }
+            Command::Replay(replay) => {
+                replay.steps.iter().for_each(|it| it.task.command.visit_with(visit))
             }
             Command::FreeSvm { queue, pointers, .. } => {
                 for svm in pointers.iter().filter_map(|&pointer| queue.context.svm.find(pointer)) {
@@ -114,7 +124,7 @@ impl Command {
         }
     }
 
-    pub fn run(&mut self) -> Result<()> {
+    pub fn run(&mut self, context: &Context) -> Result<()> {
         match self {
             Command::Nothing => {}
             Command::Copy { to, from } => to.copy_from(from),
@@ -128,6 +138,7 @@ impl Command {
             }
             Command::Launch(launch) => return launch.run(),
             Command::Native(kernel) => kernel.run(),
+            Command::Replay(replay) => return replay.run(|_, step| step.task.run(context)),
             Command::FreeSvm { queue, pointers, callback: Some((free, data)) } => {
                 free(queue.id().address(), pointers.len() as u32, pointers.as_mut_ptr(), *data)
             }

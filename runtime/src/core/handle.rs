@@ -173,6 +173,14 @@ pub fn publish<T: Object>(object: &Arc<T>) -> usize {
     address
 }
 
+/// Makes the handle valid for as long as the object lives, and gives the application no reference.
+pub fn lend<T: Object>(object: &Arc<T>) {
+    let weak = Arc::downgrade(object);
+    if let Some(entry) = lock(&TABLE).entry(object.id().0) {
+        *entry = Entry { object: Some(weak), ..Entry::default() };
+    }
+}
+
 /// Finds the object of any type behind a handle, or says what is wrong with the handle.
 pub fn find(address: usize) -> std::result::Result<Arc<dyn Object>, &'static str> {
     if address == 0 {

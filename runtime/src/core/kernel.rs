@@ -17,7 +17,7 @@ pub struct Kernel {
     pub program: Attachment,
     /// One for each of the program's devices that it was built for. At least one is present.
     functions: Vec<Option<Function>>,
-    arguments: Mutex<Vec<Option<Argument>>>,
+    arguments: Mutex<Arguments>,
 }
 
 /// One kernel function of the program, as it was built for one device.
@@ -25,6 +25,13 @@ pub struct Kernel {
 pub struct Function {
     pub executable: Arc<Executable>,
     index: usize,
+}
+
+/// All that the application sets on a kernel.
+#[derive(Clone)]
+pub struct Arguments {
+    /// One for each parameter.
+    pub values: Vec<Option<Argument>>,
 }
 
 /// Setting an argument does not retain its object: the specification says so.
@@ -48,12 +55,12 @@ impl Function {
         &self.executable.kernels()[self.index]
     }
 
-    pub fn local_memory<'a>(&self, arguments: impl IntoIterator<Item = &'a Argument>) -> u64 {
+    pub fn local_memory(&self, arguments: &Arguments) -> u64 {
         let add = |sum: u64, argument: &Argument| match argument {
             Argument::Local(size) => sum.saturating_add(*size as u64),
             _ => sum,
         };
-        arguments.into_iter().fold(self.kernel().signature().local_memory, add)
+        arguments.values.iter().flatten().fold(self.kernel().signature().local_memory, add)
     }
 
     /// Names an argument for a message.
@@ -89,7 +96,7 @@ impl Kernel {
         };
         let agree = definitions.len() == built && definitions.iter().all(|it| it == first);
         ensure!(agree, CL_INVALID_KERNEL_DEFINITION, "kernel `{name}` differs between the devices");
-        let arguments = Mutex::new(vec![None; first.len()]);
+        let arguments = Mutex::new(Arguments { values: vec![None; first.len()] });
         Ok(Arc::new(Kernel { id: Id::new()?, program: attachment, functions, arguments }))
     }
 
@@ -135,23 +142,25 @@ impl Kernel {
     }
 
     pub fn set(&self, index: usize, argument: Argument) {
-        lock(&self.arguments)[index] = Some(argument);
+        lock(&self.arguments).values[index] = Some(argument);
     }
 
-    pub fn arguments(&self) -> Result<Vec<Argument>> {
-        let unset =
-            |index| error!(CL_INVALID_KERNEL_ARGS, "{} is not set", self.describe_param(index));
-        let arguments = lock(&self.arguments);
-        arguments
-            .iter()
-            .enumerate()
-            .map(|(index, it)| it.clone().ok_or_else(|| unset(index)))
-            .collect()
+    pub fn arguments(&self) -> Arguments {
+        lock(&self.arguments).clone()
+    }
+
+    pub fn check_all_set(&self, arguments: &Arguments) -> Result<()> {
+        match arguments.values.iter().position(Option::is_none) {
+            Some(index) => {
+                fail!(CL_INVALID_KERNEL_ARGS, "{} is not set", self.describe_param(index))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Bytes for each work-group, with the arguments as they are now.
     pub fn local_memory(&self) -> u64 {
-        self.any_function().local_memory(lock(&self.arguments).iter().flatten())
+        self.any_function().local_memory(&lock(&self.arguments))
     }
 
     pub fn private_memory(&self) -> u64 {

@@ -3,7 +3,7 @@
 
 use super::context::Context;
 use super::device::Device;
-use super::kernel::{Argument, Function, Kernel};
+use super::kernel::{Argument, Arguments, Function, Kernel};
 use super::range::{GroupRules, Sizes, SubGroups};
 use super::report::{Caller, Reporter};
 use super::settings::{detects, settings};
@@ -46,11 +46,15 @@ struct Bound {
 }
 
 impl Launch {
-    /// `None` when the range has no work-items.
-    pub fn prepare(kernel: &Kernel, device: &Device, sizes: &Sizes) -> Result<Option<Launch>> {
+    /// Checks the sizes, and those of the arguments that are set. `None` when there are no work-items.
+    pub fn range(
+        kernel: &Kernel,
+        arguments: &Arguments,
+        device: &Device,
+        sizes: &Sizes,
+    ) -> Result<Option<cacl_engine::Range>> {
         let function = kernel.function_on(device)?;
         let (signature, limits) = (function.kernel().signature(), &device.limits);
-        let arguments = kernel.arguments()?;
         let rules = GroupRules {
             largest: limits.work_group_size,
             required: signature.required_work_group_size,
@@ -63,38 +67,50 @@ impl Launch {
         let Some(range) = sizes.range(&rules, function.kernel())? else {
             return Ok(None);
         };
-        let (needed, room) = (function.local_memory(&arguments), limits.local_memory);
+        let (needed, room) = (function.local_memory(arguments), limits.local_memory);
         ensure!(
             needed <= room,
             CL_OUT_OF_RESOURCES,
             "kernel `{}` needs {needed} bytes of local memory, and the device has {room}",
             signature.name
         );
+        let is_unusable = |it: &Option<Argument>| matches!(it, Some(Argument::SystemPointer));
+        if let Some(index) = arguments.values.iter().position(is_unusable) {
+            let param = kernel.describe_param(index);
+            fail!(CL_INVALID_OPERATION, "{param} does not point into memory from clSVMAlloc");
+        }
+        Ok(Some(range))
+    }
+
+    /// `None` when the range has no work-items.
+    pub fn prepare(
+        kernel: &Kernel,
+        arguments: Arguments,
+        device: &Device,
+        sizes: &Sizes,
+        caller: Caller,
+    ) -> Result<Option<Launch>> {
+        let function = kernel.function_on(device)?;
+        let signature = function.kernel().signature();
+        kernel.check_all_set(&arguments)?;
+        let Some(range) = Launch::range(kernel, &arguments, device, sizes)? else {
+            return Ok(None);
+        };
         let mut launch = Launch {
             range,
             records_footprint: false,
             touched: None,
             function: function.clone(),
             context: kernel.program.context.clone(),
-            arguments: Vec::with_capacity(arguments.len()),
+            arguments: Vec::with_capacity(arguments.values.len()),
             bound: Vec::new(),
             released: Vec::new(),
             sub_group_size: kernel.sub_group_size(device),
             threads: device.compute_units,
-            reporter: Reporter::new(
-                &kernel.program.context,
-                &function.executable,
-                Caller::of_kernel(),
-            ),
+            reporter: Reporter::new(&kernel.program.context, &function.executable, caller),
         };
-        for (index, argument) in arguments.into_iter().enumerate() {
+        for (index, argument) in arguments.values.into_iter().flatten().enumerate() {
             let is_image = matches!(signature.params[index].kind, ParamKind::Image { .. });
-            ensure!(
-                !matches!(argument, Argument::SystemPointer),
-                CL_INVALID_OPERATION,
-                "{} does not point into memory from clSVMAlloc",
-                kernel.describe_param(index)
-            );
             if detects(Kind::Released) && launch.is_released(&argument) {
                 launch.report_released(index);
             }

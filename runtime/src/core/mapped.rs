@@ -15,8 +15,13 @@ use std::ops::Range;
 /// By the addresses of each map's region.
 pub type ReadMaps = Watches<Range<usize>>;
 
+/// The steps of a replay are checked one by one.
+fn applies_to(command: &Command) -> bool {
+    detects(Kind::Mapped) && !matches!(command, Command::Replay(_))
+}
+
 pub fn before(context: &Context, task: &Task) {
-    if !detects(Kind::Mapped) {
+    if !applies_to(&task.command) {
         return;
     }
     let fault = match &task.command {
@@ -31,7 +36,7 @@ pub fn before(context: &Context, task: &Task) {
 }
 
 pub fn after(context: &Context, command: &Command) {
-    if !detects(Kind::Mapped) {
+    if !applies_to(command) {
         return;
     }
     context.read_maps.excuse(command);

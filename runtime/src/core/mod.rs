@@ -4,6 +4,7 @@ pub mod binary;
 pub mod build;
 pub mod callbacks;
 pub mod command;
+pub mod command_buffer;
 pub mod command_races;
 pub mod context;
 pub mod device;

@@ -20,6 +20,7 @@ pub struct SubGroups {
 }
 
 /// Sizes as given, with 0 for the offsets and 1 for the sizes of unused dimensions.
+#[derive(Clone, Copy)]
 pub struct Sizes {
     pub dimensions: u32,
     pub offset: [usize; 3],

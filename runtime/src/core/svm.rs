@@ -68,6 +68,11 @@ impl SvmAllocations {
         Some(removed)
     }
 
+    /// Whether this is the storage of an allocation that has not been freed.
+    pub fn holds(&self, storage: &Storage) -> bool {
+        self.find(storage.address).is_some_and(|it| std::ptr::eq(&*it.storage, storage))
+    }
+
     pub fn is_empty(&self) -> bool {
         lock(&self.by_address).is_empty()
     }

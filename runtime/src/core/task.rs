@@ -29,7 +29,7 @@ impl Task {
     }
 
     pub fn run(&mut self, context: &Context) -> Result<()> {
-        self.run_with(context, Command::run)
+        self.run_with(context, |command| command.run(context))
     }
 
     /// Checks the command as `run` does, but lets `perform` do its work.
@@ -68,6 +68,7 @@ fn call_name(kind: cl_command_type) -> &'static str {
         CL_COMMAND_SVM_MEMFILL => "clEnqueueSVMMemFill",
         CL_COMMAND_SVM_MAP => "clEnqueueSVMMap",
         CL_COMMAND_SVM_UNMAP => "clEnqueueSVMUnmap",
+        CL_COMMAND_COMMAND_BUFFER_KHR => "clEnqueueCommandBufferKHR",
         _ => "a command",
     }
 }

@@ -9,11 +9,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// A box of addresses that can be accessed for as long as this lives.
+#[derive(Clone)]
 pub struct Window {
     rect: Rect,
     storage: Option<Arc<Storage>>,
     /// Holds back the object's destructor callbacks, which may free its host memory.
-    _object: Option<Arc<Memory>>,
+    object: Option<Arc<Memory>>,
 }
 
 impl Window {
@@ -34,11 +35,11 @@ impl Window {
     /// `rect` is in addresses, and came from a window of the object.
     pub fn part_of(object: Arc<Memory>, rect: Rect) -> Window {
         assert!(object.address <= rect.span().start && rect.span().end <= object.addresses().end);
-        Window { rect, storage: Some(object.storage.clone()), _object: Some(object) }
+        Window { rect, storage: Some(object.storage.clone()), object: Some(object) }
     }
 
     pub fn whole_storage(storage: Arc<Storage>) -> Window {
-        Window { rect: Rect::spanning(storage.addresses()), storage: Some(storage), _object: None }
+        Window { rect: Rect::spanning(storage.addresses()), storage: Some(storage), object: None }
     }
 
     /// `rect` is in addresses.
@@ -51,7 +52,7 @@ impl Window {
             "{} bytes reach past the end of the SVM allocation",
             span.len()
         );
-        Ok(Window { rect, storage: Some(storage), _object: None })
+        Ok(Window { rect, storage: Some(storage), object: None })
     }
 
     /// # Safety
@@ -59,7 +60,7 @@ impl Window {
     pub unsafe fn host(address: usize, rect: Rect) -> Result<Window> {
         ensure!(address != 0, CL_INVALID_VALUE, "the host pointer is null");
         let rect = rect.shifted(address)?;
-        Ok(Window { rect, storage: None, _object: None })
+        Ok(Window { rect, storage: None, object: None })
     }
 
     pub fn rect(&self) -> &Rect {
@@ -69,6 +70,11 @@ impl Window {
     /// `None` for the application's own memory.
     pub fn storage(&self) -> Option<&Storage> {
         self.storage.as_deref()
+    }
+
+    /// The storage, if the window came from a pointer and not from a memory object.
+    pub fn svm_storage(&self) -> Option<&Storage> {
+        self.storage().filter(|_| self.object.is_none())
     }
 
     pub fn shared_storage(&self) -> Option<&Arc<Storage>> {

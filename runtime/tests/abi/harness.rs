@@ -16,8 +16,15 @@ use std::process::Command;
 pub use std::ptr::{null, null_mut};
 use std::sync::{Mutex, OnceLock};
 
-/// Makes a call through the dispatch table, and gives what it returns.
+/// Makes a call through the dispatch table, and gives what it returns. For an extension's function,
+/// write `ext NAME_fn(…)`, with the name of its type.
 macro_rules! cl {
+    (ext $type:ident($($arg:expr),* $(,)?)) => {{
+        let address = $crate::harness::extension_function(stringify!($type).trim_end_matches("_fn"));
+        // SAFETY: the type is the function's own, and the arguments are as below.
+        #[allow(clippy::macro_metavars_in_unsafe)]
+        unsafe { std::mem::transmute::<*mut c_void, $type>(address).unwrap()($($arg),*) }
+    }};
     ($name:ident($($arg:expr),* $(,)?)) => {{
         let function = $crate::harness::table().$name.unwrap();
         // SAFETY: tests pass what the specification asks for, or what it says is refused.
@@ -33,26 +40,26 @@ macro_rules! ok {
 
 /// Makes a call whose last parameter is `errcode_ret`, and gives a `Result`.
 macro_rules! create {
-    ($name:ident($($arg:expr),* $(,)?)) => {{
+    ($($name:ident)+($($arg:expr),* $(,)?)) => {{
         let mut code = 1;
-        let object = cl!($name($($arg,)* &mut code));
+        let object = cl!($($name)+($($arg,)* &mut code));
         if code == CL_SUCCESS { Ok(object) } else { Err(code) }
     }};
 }
 
 /// Makes a `clEnqueue*` call with no wait list and no event, and gives its status.
 macro_rules! enqueue {
-    ($name:ident($($arg:expr),* $(,)?)) => { cl!($name($($arg,)* 0, null(), null_mut())) };
+    ($($name:ident)+($($arg:expr),* $(,)?)) => { cl!($($name)+($($arg,)* 0, null(), null_mut())) };
 }
 
 /// Makes a `clGet*Info` call, and gives the answer as a vector of a type.
 macro_rules! list {
-    ($type:ty, $name:ident($($arg:expr),*)) => {{
+    ($type:ty, $($name:ident)+($($arg:expr),*)) => {{
         let mut size = 0;
-        ok!($name($($arg,)* 0, null_mut(), &mut size));
+        ok!($($name)+($($arg,)* 0, null_mut(), &mut size));
         assert_eq!(size % size_of::<$type>(), 0);
         let mut values = vec![<$type>::default(); size / size_of::<$type>()];
-        ok!($name($($arg,)* size, values.as_mut_ptr().cast(), null_mut()));
+        ok!($($name)+($($arg,)* size, values.as_mut_ptr().cast(), null_mut()));
         values
     }};
 }
@@ -115,6 +122,12 @@ pub fn device() -> cl_device_id {
     let mut device = null_mut();
     ok!(clGetDeviceIDs(platform(), CL_DEVICE_TYPE_DEFAULT, 1, &mut device, null_mut()));
     device
+}
+
+/// Null if the platform does not offer it.
+pub fn extension_function(name: &str) -> *mut c_void {
+    let name = CString::new(name).unwrap();
+    cl!(clGetExtensionFunctionAddressForPlatform(platform(), name.as_ptr()))
 }
 
 /// The status of a device query.

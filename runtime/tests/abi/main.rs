@@ -8,6 +8,7 @@ mod atomics;
 mod binaries;
 mod buffers;
 mod causes;
+mod command_buffers;
 mod command_races;
 mod devices;
 mod early_reads;

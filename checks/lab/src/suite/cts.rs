@@ -39,6 +39,13 @@ const SUITES: &[Suite] = &[
     suite("device_partition", "test_device_partition", &[]),
     suite("device_timer", "test_device_timer", &[]),
     suite("events", "test_events", &[]),
+    suite("extensions/cl_ext_cxx_for_opencl", "test_cl_ext_cxx_for_opencl", &[]),
+    suite("extensions/cl_khr_command_buffer", "test_cl_khr_command_buffer", &[]),
+    suite(
+        "extensions/cl_khr_command_buffer/cl_khr_command_buffer_mutable_dispatch",
+        "test_cl_khr_mutable_dispatch",
+        &[],
+    ),
     suite("generic_address_space", "test_generic_address_space", &[]),
     suite("geometrics", "test_geometrics", &[]),
     suite("half", "test_half", &["-w"]),

@@ -1,5 +1,6 @@
 //! The device queries of the extensions of the API.
 
+use super::mutable_dispatch::{ALL_FIELDS, MUTABLE_DISPATCH};
 use crate::api::prelude::*;
 use cacl_protocol::extensions::{CORE_CAPABILITIES, Extension};
 use std::collections::BTreeSet;
@@ -10,6 +11,8 @@ type Answer = fn(&Device, cl_device_info) -> Option<Info>;
 pub fn device_info(device: &Device, name: cl_device_info) -> Result<Info> {
     const ANSWERS: &[(&str, Answer)] = &[
         ("cl_ext_cxx_for_opencl", cxx_for_opencl),
+        ("cl_khr_command_buffer", command_buffer),
+        (MUTABLE_DISPATCH, mutable_dispatch),
         ("cl_khr_device_uuid", device_uuid),
         ("cl_khr_spirv_queries", spirv_queries),
     ];
@@ -20,6 +23,23 @@ pub fn device_info(device: &Device, name: cl_device_info) -> Result<Info> {
 /// The version that plain `-cl-std=CLC++` selects.
 fn cxx_for_opencl(_: &Device, name: cl_device_info) -> Option<Info> {
     (name == CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT).then(|| Info::of(make_version(1, 0, 0)))
+}
+
+fn command_buffer(device: &Device, name: cl_device_info) -> Option<Info> {
+    Some(Info::of::<cl_bitfield>(match name {
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR if device.has(MUTABLE_DISPATCH) => {
+            CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
+                | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
+        }
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR,
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => Queue::MODES,
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => 0,
+        _ => return None,
+    }))
+}
+
+fn mutable_dispatch(_: &Device, name: cl_device_info) -> Option<Info> {
+    (name == CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR).then(|| Info::of(ALL_FIELDS))
 }
 
 fn device_uuid(device: &Device, name: cl_device_info) -> Option<Info> {

@@ -35,7 +35,9 @@ pub fn planned(context: &Context, command: &Command) -> Vec<Access> {
     };
     let of_map = |for_writing| if for_writing { Mode::Write } else { Mode::Read };
     match command {
-        Command::Nothing | Command::Launch(_) | Command::Native(_) => Vec::new(),
+        Command::Nothing | Command::Launch(_) | Command::Native(_) | Command::Replay(_) => {
+            Vec::new()
+        }
         Command::Copy { to, from } if to.rect() == from.rect() => vec![access(to, Mode::Read)],
         Command::Copy { to, from } => vec![access(from, Mode::Read), access(to, Mode::Write)],
         Command::Fill { to, .. } => vec![access(to, Mode::Write)],

@@ -62,6 +62,8 @@ fn overlap(one: &Range<usize>, other: &Range<usize>) -> bool {
 fn host_spans(command: &Command) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
     match command {
+        // Its steps have entries of their own.
+        Command::Replay(_) => {}
         Command::Map { view: Some(view), .. } | Command::Unmap { view: Some(view), .. } => {
             spans.push(view.rect().span())
         }

@@ -11,11 +11,13 @@ mod clock;
 mod history;
 mod host;
 mod ledger;
+mod submissions;
 mod ticket;
 mod withheld;
 
 pub use clock::SharedClock;
 pub use ledger::Ledger;
+pub use submissions::Submissions;
 pub use ticket::Ticket;
 
 use super::context::Context;
@@ -26,7 +28,7 @@ use super::queue::Queue;
 use super::report::Caller;
 use super::settings::detects;
 use super::watches::Watches;
-use cacl_protocol::{Finding, Kind};
+use cacl_protocol::{Finding, Kind, Note};
 use clock::{Chains, Clock};
 use history::History;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -45,7 +47,7 @@ pub struct ContextState {
     /// How many commands have been enqueued, and have not ended.
     pending: AtomicUsize,
     has_queue: AtomicBool,
-    /// It has had a second queue, or a command in an out-of-order one.
+    /// It has had a second queue, or commands in an out-of-order queue or command buffer.
     is_concurrent: AtomicBool,
 }
 
@@ -79,6 +81,13 @@ pub struct Enqueued {
 impl Enqueued {
     fn report(&self, context: &Context, finding: Finding) {
         self.caller.report(context, Finding { kernel: self.kernel.clone(), ..finding });
+    }
+
+    /// Points to it as the other side of a race.
+    fn notes_as_other(&self) -> Vec<Note> {
+        let message = format!("the other command is {}; nothing orders the two", self.name);
+        let own = Note { message, place: self.caller.call.place(), work_item: None };
+        [own].into_iter().chain(self.caller.submission_note("the other's")).collect()
     }
 }
 

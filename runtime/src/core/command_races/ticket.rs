@@ -7,6 +7,7 @@ use super::host::{self, Pending, Snapshot};
 use super::withheld::Withheld;
 use super::{Enqueued, observe};
 use crate::core::command::Command;
+use crate::core::command_buffer::Replay;
 use crate::core::context::Context;
 use crate::core::event::Event;
 use crate::core::launch::Touched;
@@ -14,7 +15,7 @@ use crate::core::queue::Queue;
 use crate::core::task::Task;
 use crate::core::{lock, settings::detects};
 use crate::error::Result;
-use cacl_protocol::{Finding, Kind, Note};
+use cacl_protocol::{Finding, Kind};
 use opencl_sys::*;
 use std::ops::Range;
 use std::sync::Arc;
@@ -39,6 +40,8 @@ pub struct Ticket {
     /// Once it has begun: all that comes before it, and then itself too.
     clock: Clock,
     snapshots: Vec<Snapshot>,
+    /// For a command buffer, one for each of its steps.
+    steps: Vec<Ticket>,
 }
 
 impl Ticket {
@@ -49,8 +52,22 @@ impl Ticket {
         }
         let (context, state) = (&*queue.context, &queue.context.races);
         state.is_concurrent.fetch_or(!queue.is_in_order(), Relaxed);
-        let number = state.enqueued.fetch_add(1, Relaxed);
         let pending = state.pending.fetch_add(1, Relaxed);
+        let mut ticket = Ticket::of_task(context, task, is_blocking, pending);
+        if let Command::Replay(replay) = &task.command {
+            state.is_concurrent.fetch_or(!replay.is_in_order, Relaxed);
+            let steps = replay.steps.iter().zip(pending..);
+            ticket.steps.extend(
+                steps.map(|(it, pending)| Ticket::of_task(context, &it.task, false, pending)),
+            );
+        }
+        Some(Box::new(ticket))
+    }
+
+    /// `pending` is the number of earlier commands that have not ended.
+    fn of_task(context: &Context, task: &Task, is_blocking: bool, pending: usize) -> Ticket {
+        let state = &context.races;
+        let number = state.enqueued.fetch_add(1, Relaxed);
         let (command, caller) = (&task.command, task.caller.clone());
         let kernel = match command {
             Command::Launch(launch) => Some(launch.kernel_name().to_owned()),
@@ -62,7 +79,7 @@ impl Ticket {
             _ => None,
         };
         let own = Arc::new(Enqueued { number, name, kernel, caller, mapped_at });
-        let mut ticket = Box::new(Ticket {
+        let mut ticket = Ticket {
             withholds: !is_blocking && state.ledger.add(context, &own, command),
             command: own,
             is_blocking,
@@ -73,7 +90,8 @@ impl Ticket {
             batch: SharedClock::default(),
             clock: Clock::default(),
             snapshots: Vec::new(),
-        });
+            steps: Vec::new(),
+        };
         if let Command::Launch(launch) = command {
             if pending < MAX_PENDING_FOR_SNAPSHOT {
                 for addresses in host::shared_arguments(context, launch) {
@@ -84,7 +102,7 @@ impl Ticket {
         } else if let Some((ranges, _)) = ticket.exposed(command) {
             ticket.watch(context, None, ranges);
         }
-        Some(ticket)
+        ticket
     }
 
     fn exposed(&self, command: &Command) -> Option<(Vec<Range<usize>>, bool)> {
@@ -129,8 +147,8 @@ impl Ticket {
     pub fn end(&self, event: &Event) {
         event.clock.iter().chain([&self.batch]).for_each(|clock| clock.join(&self.clock));
         event.context.races.pending.fetch_sub(1, Relaxed);
-        if !self.has_run {
-            event.context.races.ledger.cancel(&self.command);
+        for ticket in self.steps.iter().chain([self]).filter(|it| !it.has_run) {
+            event.context.races.ledger.cancel(&ticket.command);
         }
     }
 
@@ -144,8 +162,10 @@ impl Ticket {
 
     pub fn run(&mut self, context: &Context, task: &mut Task) -> Result<()> {
         let state = &context.races;
-        if let Command::Launch(launch) = &mut task.command {
-            launch.records_footprint = self.needs_footprint(context);
+        match &mut task.command {
+            Command::Replay(replay) => return self.run_replay(context, replay),
+            Command::Launch(launch) => launch.records_footprint = self.needs_footprint(context),
+            _ => {}
         }
         let command = &task.command;
         // These can tell the host, by ways of their own, that they have begun.
@@ -191,7 +211,7 @@ impl Ticket {
         let mut withheld = None;
         let outcome = task.run_with(context, |command| {
             withheld = self.withholds.then(|| Withheld::run(context, command)).flatten();
-            if withheld.is_some() { Ok(()) } else { command.run() }
+            if withheld.is_some() { Ok(()) } else { command.run(context) }
         });
 
         let command = &mut task.command;
@@ -211,6 +231,23 @@ impl Ticket {
             _ => {}
         }
         state.ledger.end(&self.command, time, withheld);
+        self.has_run = true;
+        outcome
+    }
+
+    /// Each step comes after all that the command buffer comes after, and after its sync points.
+    fn run_replay(&mut self, context: &Context, replay: &mut Replay) -> Result<()> {
+        let outcome = replay.run(|index, step| {
+            let mut clock = self.clock.clone();
+            step.after.iter().for_each(|&earlier| clock.join(&self.steps[earlier].clock));
+            let ticket = &mut self.steps[index];
+            (ticket.clock, ticket.is_awaited) = (clock, self.is_awaited);
+            ticket.run(context, &mut step.task)
+        });
+        self.steps.iter().for_each(|step| self.clock.join(&step.clock));
+        let time = lock(&context.races.chains).extend(&self.clock);
+        self.clock.add(time);
+        replay.submissions.iter().for_each(|it| it.add(context, &self.command, time, &self.clock));
         self.has_run = true;
         outcome
     }
@@ -283,12 +320,8 @@ fn report(context: &Context, mut sides: [Touch; 2], access: &Access, bytes: Rang
     };
     let size = bytes.len() as u64;
     let message = format!("{later} races with an earlier {earlier}, on {size} bytes {memory}");
-    let other = Note {
-        message: format!("the other command is {}; nothing orders the two", sides[0].command.name),
-        place: sides[0].command.caller.call.place(),
-        work_item: None,
-    };
+    let notes = sides[0].command.notes_as_other();
     let finding = Finding::new(Kind::CommandRace, message);
-    let finding = Finding { offset, size: Some(size), notes: vec![other], ..finding };
+    let finding = Finding { offset, size: Some(size), notes, ..finding };
     sides[1].command.report(context, finding);
 }

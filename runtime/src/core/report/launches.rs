@@ -23,7 +23,7 @@ impl Reporter {
     }
 
     pub fn finding(&self, mut finding: Finding) {
-        finding.notes.extend(self.caller.call.note("the kernel was enqueued here"));
+        finding.notes.extend(self.caller.kernel_notes());
         if findings::report(
             finding,
             &self.caller.origin,
