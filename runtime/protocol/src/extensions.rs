@@ -60,7 +60,30 @@ const fn language(name: &'static str) -> Extension {
 }
 
 pub const EXTENSIONS: &[Extension] = &[
+    Extension {
+        version: [1, 0, 2],
+        entry_points: &["clSetKernelArgDevicePointerEXT"],
+        ..api("cl_ext_buffer_device_address")
+    },
     api("cl_ext_cxx_for_opencl"),
+    Extension {
+        version: [1, 2, 0],
+        entry_points: &[
+            "clDeviceMemAllocINTEL",
+            "clEnqueueMemAdviseINTEL",
+            "clEnqueueMemFillINTEL",
+            "clEnqueueMemcpyINTEL",
+            "clEnqueueMemsetINTEL",
+            "clEnqueueMigrateMemINTEL",
+            "clGetMemAllocInfoINTEL",
+            "clHostMemAllocINTEL",
+            "clMemBlockingFreeINTEL",
+            "clMemFreeINTEL",
+            "clSetKernelArgMemPointerINTEL",
+            "clSharedMemAllocINTEL",
+        ],
+        ..api("cl_intel_unified_shared_memory")
+    },
     Extension {
         features: &["__opencl_c_3d_image_writes"],
         needs: &["__opencl_c_images"],

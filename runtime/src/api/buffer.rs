@@ -1,5 +1,6 @@
 //! Creating buffers and sub-buffers.
 
+use super::extensions::device_address;
 use super::memory::*;
 use super::prelude::*;
 use super::transfer::host_window;
@@ -31,19 +32,23 @@ fn clCreateBufferWithProperties(
     host: In<u8>,
 ) -> Result<Arc<Memory>> {
     let context = context.get()?;
-    let properties = read_properties(properties)?;
+    let properties = read_properties(properties, &[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT])?;
+    device_address::check_property(&context, &properties)?;
     check_flags(flags)?;
     check_size(&context, size)?;
     check_host_pointer(flags, host)?;
     if let Some(svm) = context.svm.find(host.address()) {
         let room = svm.storage.addresses().end - host.address();
-        ensure!(size <= room, CL_INVALID_BUFFER_SIZE, "the SVM allocation has only {room} bytes");
+        ensure!(size <= room, CL_INVALID_BUFFER_SIZE, "the allocation has only {room} bytes");
     }
     let backing = backing(&context, flags, host, size, "clCreateBuffer")?;
     let buffer = Memory::new(context, flags, properties, backing, size, None)?;
     if flags & CL_MEM_COPY_HOST_PTR != 0 {
         let all = Rect::bytes(0, size)?;
         Window::of(&buffer, all)?.copy_from(&host_window(host, all)?);
+    }
+    if buffer.has_device_address() {
+        buffer.context.device_addresses.add(&buffer);
     }
     Ok(buffer)
 }

@@ -50,7 +50,8 @@ table! {
         clSetProgramSpecializationConstant]
     build [clBuildProgram, clCompileProgram, clLinkProgram]
     kernel [clCreateKernel, clCreateKernelsInProgram, clRetainKernel, clReleaseKernel,
-        clSetKernelArg, clSetKernelArgSVMPointer, clSetKernelExecInfo, clCloneKernel]
+        clSetKernelArg, clSetKernelArgSVMPointer, clCloneKernel]
+    exec_info [clSetKernelExecInfo]
     kernel_info [clGetKernelInfo, clGetKernelWorkGroupInfo, clGetKernelArgInfo,
         clGetKernelSubGroupInfo]
     event [clWaitForEvents, clGetEventInfo, clRetainEvent, clReleaseEvent,

@@ -44,6 +44,7 @@ impl Request {
         self.command.check_protection()?;
         let waits = self.blocking || self.runs_under_debugger(queue, wait_list);
         let task = Task::new(self.kind, self.command);
+        task.check_freed(&queue.context);
         let ticket = Ticket::new(queue, &task, self.blocking);
         let event = scheduler::enqueue(queue, self.kind, task, ticket, wait_list, waits)?;
         if self.blocking {

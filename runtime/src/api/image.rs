@@ -152,7 +152,7 @@ fn create(
     host: In<u8>,
 ) -> Result<Arc<Memory>> {
     let context = context.get()?;
-    let properties = read_properties(properties)?;
+    let properties = read_properties(properties, &[])?;
     check_flags(flags)?;
     let descriptor =
         descriptor.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is null"));

@@ -83,7 +83,7 @@ fn image_argument(
         CL_INVALID_ARG_VALUE,
         "the kernel writes an image that is CL_MEM_READ_ONLY"
     );
-    Ok(Argument::Object(Arc::downgrade(image)))
+    Ok(Argument::Object(Arc::downgrade(image), 0))
 }
 
 pub fn read_argument(
@@ -117,7 +117,7 @@ pub fn read_argument(
             None => fail!(CL_INVALID_ARG_VALUE, "arg_value is null"),
         },
         ParamKind::Pointer(_) if handle() == 0 => Ok(Argument::Null),
-        ParamKind::Pointer(_) => Ok(Argument::Object(Arc::downgrade(&only_buffer(object()?)?))),
+        ParamKind::Pointer(_) => Ok(Argument::Object(Arc::downgrade(&only_buffer(object()?)?), 0)),
         ParamKind::Image { kind, is_depth, reads, writes } => {
             image_argument(&object()?, kind, is_depth, reads, writes)
         }
@@ -165,9 +165,7 @@ pub fn svm_argument(context: &Context, kind: ParamKind, address: usize) -> Resul
     let takes_it = matches!(kind, ParamKind::Pointer(space) if space != Space::Local);
     ensure!(takes_it, CL_INVALID_ARG_VALUE, "it is not a pointer to global or constant memory");
     Ok(match context.svm.find(address) {
-        Some(svm) => {
-            Argument::Svm { storage: Arc::downgrade(&svm.storage), flags: svm.flags, address }
-        }
+        Some(svm) => Argument::in_svm(&svm, address),
         None if address == 0 => Argument::Null,
         None => Argument::SystemPointer,
     })
@@ -176,32 +174,4 @@ pub fn svm_argument(context: &Context, kind: ParamKind, address: usize) -> Resul
 #[apply(call)]
 fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: cl_uint, pointer: In<u8>) -> Result<()> {
     set_argument(kernel, index, |context, kind| svm_argument(context, kind, pointer.address()))
-}
-
-/// A kernel can reach every SVM allocation of its context, so a list of them adds nothing.
-pub fn check_exec_info(name: cl_kernel_exec_info, size: usize, value: In<cl_bool>) -> Result<()> {
-    match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS => {
-            let valid = size.is_multiple_of(size_of::<usize>()) && (size == 0 || !value.is_null());
-            ensure!(valid, CL_INVALID_VALUE, "param_value is not an array of pointers");
-        }
-        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
-            ensure!(size == size_of::<cl_bool>(), CL_INVALID_VALUE, "param_value is not a cl_bool");
-            let wanted = value.require("param_value")? != CL_FALSE;
-            ensure!(!wanted, CL_INVALID_OPERATION, "the device has no system SVM");
-        }
-        _ => fail!(CL_INVALID_VALUE, "{name:#x} is not something that this call sets"),
-    }
-    Ok(())
-}
-
-#[apply(call)]
-fn clSetKernelExecInfo(
-    kernel: Handle<Kernel>,
-    name: cl_kernel_exec_info,
-    size: usize,
-    value: In<cl_bool>,
-) -> Result<()> {
-    kernel.get()?;
-    check_exec_info(name, size, value)
 }

@@ -1,6 +1,7 @@
 //! What buffers and images share: flags, host pointers, counts and queries.
 
 use super::enqueue::Request;
+use super::extensions::device_address;
 use super::prelude::*;
 use crate::core::command_races;
 use crate::core::memory::{Backing, Memory};
@@ -58,12 +59,12 @@ pub fn check_host_pointer(flags: cl_mem_flags, host: In<u8>) -> Result<()> {
     Ok(())
 }
 
-/// No property of a memory object is supported, but the list is kept for queries.
-pub fn read_properties(list: In<cl_mem_properties>) -> Result<Vec<cl_mem_properties>> {
-    match list.get() {
-        None | Some(0) => Ok(list.iter(1).collect()),
-        Some(name) => fail!(CL_INVALID_PROPERTY, "property {name:#x} is not supported"),
-    }
+pub fn read_properties(
+    list: In<cl_mem_properties>,
+    known: &[cl_mem_properties],
+) -> Result<Vec<cl_mem_properties>> {
+    let properties = list.properties_if(|name| known.contains(&name));
+    properties.map_err(|error| error!(CL_INVALID_PROPERTY, "{}", error.reason))
 }
 
 /// Finds `size` bytes for a new object, which `call` makes.
@@ -137,9 +138,10 @@ fn clGetMemObjectInfo(object: Handle<Memory>, name: cl_mem_info) -> Result<Info>
         CL_MEM_OFFSET => {
             Info::of(object.parent.as_ref().map_or(0, |it| object.address - it.address))
         }
-        CL_MEM_USES_SVM_POINTER => {
-            Info::of(lent && object.context.svm.find(object.address).is_some())
-        }
+        CL_MEM_USES_SVM_POINTER => Info::of(
+            lent && object.context.svm.find(object.address).is_some_and(|it| it.usm.is_none()),
+        ),
+        CL_MEM_DEVICE_ADDRESS_EXT => device_address::addresses(&object)?,
         CL_MEM_PROPERTIES => Info::list(object.properties.iter().copied()),
         _ => return Err(Info::unknown(name)),
     })

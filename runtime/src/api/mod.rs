@@ -12,6 +12,7 @@ mod device_info;
 mod dispatch;
 mod enqueue;
 mod event;
+mod exec_info;
 mod extensions;
 mod image;
 mod image_format;

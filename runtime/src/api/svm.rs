@@ -6,6 +6,7 @@ use super::memory::{KERNEL_ACCESS, check_migration_flags, check_size};
 use super::prelude::*;
 use super::transfer::{copy_disjoint, host_window, pattern};
 use crate::core::command::{Command, FreeCallback};
+use crate::core::command_races;
 use crate::core::rect::Rect;
 use crate::core::storage::{Contents, Storage};
 use crate::core::svm::Allocation;
@@ -13,8 +14,9 @@ use crate::core::window::Window;
 
 /// SVM commands accept any host pointer. One that points into an SVM allocation is checked against
 /// that allocation's bounds.
-fn window(queue: &Queue, pointer: In<u8>, size: usize) -> Result<Window> {
-    match queue.context.svm.find(pointer.address()) {
+pub fn window(queue: &Queue, pointer: In<u8>, size: usize) -> Result<Window> {
+    let (svm, address) = (&queue.context.svm, pointer.address());
+    match svm.find(address).or_else(|| svm.find_freed(address)) {
         Some(svm) => Window::within(svm.storage, Rect::bytes(pointer.address(), size)?),
         None => host_window(pointer, Rect::bytes(0, size)?),
     }
@@ -51,19 +53,27 @@ fn clSVMAlloc(
     let contents = if fine_grained { Contents::Untracked } else { Contents::Unset("clSVMAlloc") };
     let storage = Storage::allocate(context.limits(), size, alignment as usize, contents)?;
     let address = storage.address;
-    context.svm.add(Allocation { storage, flags });
+    context.svm.add(Allocation { storage, flags, usm: None });
     Ok(address as _)
 }
 
 #[apply(silent)]
 fn clSVMFree(context: Handle<Context>, pointer: In<u8>) -> Result<()> {
-    let freed = context.get()?.svm.remove(pointer.address()).is_some();
-    ensure!(
-        freed || pointer.is_null(),
-        CL_INVALID_VALUE,
-        "the pointer is not from clSVMAlloc, or was freed before"
-    );
+    let context = context.get()?;
+    match context.svm.starting_at(pointer.address()).filter(|it| it.usm.is_none()) {
+        Some(svm) => free(&context, &svm.storage),
+        None => ensure!(
+            pointer.is_null(),
+            CL_INVALID_VALUE,
+            "the pointer is not from clSVMAlloc, or was freed before"
+        ),
+    }
     Ok(())
+}
+
+pub fn free(context: &Context, storage: &Storage) {
+    command_races::check_free(context, storage);
+    context.svm.remove(storage.address);
 }
 
 #[apply(enqueue)]

@@ -88,7 +88,13 @@ impl Command {
             Command::Map { region, .. } | Command::Unmap { region, .. } => {
                 window(region, Access::MayWrite)
             }
-            Command::Launch(launch) => launch.memory().for_each(|(it, access)| window(it, access)),
+            Command::Launch(launch) => {
+                launch.memory().for_each(|(it, access)| window(it, access));
+                launch
+                    .addressed()
+                    .iter()
+                    .for_each(|it| window(&Window::whole(it), Access::MayWrite))
+            }
             Command::Native(kernel) => {
                 kernel.buffers.iter().for_each(|it| window(&Window::whole(it), Access::MayWrite))
             }
@@ -99,6 +105,23 @@ impl Command {
                 for svm in pointers.iter().filter_map(|&pointer| queue.context.svm.find(pointer)) {
                     window(&Window::whole_storage(svm.storage), Access::Writes);
                 }
+            }
+        }
+    }
+
+    /// Whether it names a storage, or has a kernel that is said to follow pointers into USM.
+    pub fn may_use(&self, storage: &Storage) -> bool {
+        match self {
+            Command::Replay(replay) => {
+                replay.steps.iter().any(|it| it.task.command.may_use(storage))
+            }
+            Command::Launch(launch) if launch.reaches_usm => true,
+            _ => {
+                let mut is_named = false;
+                self.visit_memory(|used| {
+                    is_named |= used.storage.is_some_and(|it| std::ptr::eq(it, storage))
+                });
+                is_named
             }
         }
     }
@@ -143,7 +166,7 @@ impl Command {
                 free(queue.id().address(), pointers.len() as u32, pointers.as_mut_ptr(), *data)
             }
             Command::FreeSvm { queue, pointers, callback: None } => {
-                pointers.iter().for_each(|&it| drop(queue.context.svm.remove(it)))
+                pointers.iter().for_each(|&it| queue.context.svm.remove(it))
             }
         }
         Ok(())

@@ -3,6 +3,7 @@
 use super::callbacks::Destructors;
 use super::command_races;
 use super::device::Device;
+use super::device_addresses::DeviceAddresses;
 use super::handle::{Id, Object, object};
 use super::limits::Limits;
 use super::mapped::ReadMaps;
@@ -21,6 +22,7 @@ pub struct Context {
     pub properties: Vec<cl_context_properties>,
     pub notify: Option<Notify>,
     pub svm: SvmAllocations,
+    pub device_addresses: DeviceAddresses,
     pub(super) read_maps: ReadMaps,
     pub(super) races: command_races::ContextState,
     pub destructors: Destructors,
@@ -39,6 +41,7 @@ impl Context {
             properties,
             notify,
             svm: SvmAllocations::default(),
+            device_addresses: DeviceAddresses::default(),
             read_maps: ReadMaps::default(),
             races: Default::default(),
             destructors: Destructors::default(),
@@ -54,6 +57,16 @@ impl Context {
     pub fn check_device(&self, device: &Device) -> Result<()> {
         let known = device.position_in(&self.devices).is_some();
         ensure!(known, CL_INVALID_DEVICE, "the device is not one of the context's");
+        Ok(())
+    }
+
+    /// For a part of an extension that is reached through a core function.
+    pub fn check_has(&self, extension: &str) -> Result<()> {
+        ensure!(
+            self.limits().features.has(extension),
+            CL_INVALID_OPERATION,
+            "this needs {extension}, which the device profile switches off"
+        );
         Ok(())
     }
 

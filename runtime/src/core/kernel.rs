@@ -7,6 +7,7 @@ use super::lock;
 use super::memory::Memory;
 use super::program::{Attachment, Program};
 use super::storage::Storage;
+use super::svm::Allocation;
 use crate::error::Result;
 use cacl_engine::{Param, Signature};
 use opencl_sys::cl_svm_mem_flags;
@@ -28,10 +29,14 @@ pub struct Function {
 }
 
 /// All that the application sets on a kernel.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Arguments {
     /// One for each parameter.
     pub values: Vec<Option<Argument>>,
+    /// The other buffers that the kernel may reach by their device addresses.
+    pub buffers: Vec<Weak<Memory>>,
+    /// The application has said that the kernel follows pointers into USM.
+    pub reaches_usm: bool,
 }
 
 /// Setting an argument does not retain its object: the specification says so.
@@ -40,7 +45,8 @@ pub enum Argument {
     Value(Vec<u8>),
     Null,
     Local(usize),
-    Object(Weak<Memory>),
+    /// With an offset into it, which only a device address can have.
+    Object(Weak<Memory>, usize),
     Svm {
         storage: Weak<Storage>,
         flags: cl_svm_mem_flags,
@@ -48,6 +54,14 @@ pub enum Argument {
     },
     /// Host memory that did not come from `clSVMAlloc`, whose bounds are unknown.
     SystemPointer,
+    /// A USM pointer or a device address that points into nothing. The kernel must not follow it.
+    Stray(usize),
+}
+
+impl Argument {
+    pub fn in_svm(svm: &Allocation, address: usize) -> Argument {
+        Argument::Svm { storage: Arc::downgrade(&svm.storage), flags: svm.flags, address }
+    }
 }
 
 impl Function {
@@ -96,7 +110,8 @@ impl Kernel {
         };
         let agree = definitions.len() == built && definitions.iter().all(|it| it == first);
         ensure!(agree, CL_INVALID_KERNEL_DEFINITION, "kernel `{name}` differs between the devices");
-        let arguments = Mutex::new(Arguments { values: vec![None; first.len()] });
+        let arguments =
+            Mutex::new(Arguments { values: vec![None; first.len()], ..Arguments::default() });
         Ok(Arc::new(Kernel { id: Id::new()?, program: attachment, functions, arguments }))
     }
 
@@ -143,6 +158,10 @@ impl Kernel {
 
     pub fn set(&self, index: usize, argument: Argument) {
         lock(&self.arguments).values[index] = Some(argument);
+    }
+
+    pub fn edit<T>(&self, edit: impl FnOnce(&mut Arguments) -> T) -> T {
+        edit(&mut lock(&self.arguments))
     }
 
     pub fn arguments(&self) -> Arguments {

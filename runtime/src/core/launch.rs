@@ -4,14 +4,16 @@
 use super::context::Context;
 use super::device::Device;
 use super::kernel::{Argument, Arguments, Function, Kernel};
+use super::memory::Memory;
 use super::range::{GroupRules, Sizes, SubGroups};
+use super::reachable::Reachable;
 use super::report::{Caller, Reporter};
 use super::settings::{detects, settings};
 use super::storage::{Access, Storage};
 use super::window::Window;
 use crate::error::Result;
 use cacl_engine::{Argument as Passed, Footprint, Outcome, ParamKind};
-use cacl_protocol::{Finding, Kind};
+use cacl_protocol::{Finding, Kind, Note};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -21,12 +23,17 @@ pub struct Launch {
     pub records_footprint: bool,
     /// Present after a run that recorded its footprint.
     pub touched: Option<Touched>,
+    pub reaches_usm: bool,
     function: Function,
     context: Arc<Context>,
     arguments: Vec<Passed>,
     bound: Vec<Bound>,
     /// The arguments whose memory had been released. The kernel gets them as null pointers.
     released: Vec<usize>,
+    /// The arguments that point into nothing.
+    strays: Vec<usize>,
+    /// The buffers that the kernel may reach by their device addresses, sorted by those.
+    addressed: Vec<Arc<Memory>>,
     sub_group_size: u32,
     threads: u32,
     reporter: Reporter,
@@ -100,11 +107,14 @@ impl Launch {
             range,
             records_footprint: false,
             touched: None,
+            reaches_usm: arguments.reaches_usm,
             function: function.clone(),
             context: kernel.program.context.clone(),
             arguments: Vec::with_capacity(arguments.values.len()),
             bound: Vec::new(),
             released: Vec::new(),
+            strays: Vec::new(),
+            addressed: Vec::new(),
             sub_group_size: kernel.sub_group_size(device),
             threads: device.compute_units,
             reporter: Reporter::new(&kernel.program.context, &function.executable, caller),
@@ -126,6 +136,9 @@ impl Launch {
             }
             launch.arguments.push(passed.unwrap_or(Passed::Null));
         }
+        let listed = arguments.buffers.iter().filter_map(|it| it.upgrade());
+        launch.addressed.extend(listed.filter(|it| !it.is_released()));
+        launch.addressed.sort_by_key(|it| (it.address, it.size));
         Ok(Some(launch))
     }
 
@@ -133,7 +146,7 @@ impl Launch {
     /// command keeps the memory alive, so that a finding never depends on timing.
     fn is_released(&self, argument: &Argument) -> bool {
         match argument {
-            Argument::Object(object) => object.upgrade().is_none_or(|it| it.is_released()),
+            Argument::Object(object, _) => object.upgrade().is_none_or(|it| it.is_released()),
             Argument::Svm { storage, address, .. } => {
                 let current = self.context.svm.find(*address);
                 current.is_none_or(|it| Arc::as_ptr(&it.storage) != storage.as_ptr())
@@ -148,9 +161,14 @@ impl Launch {
             Argument::Value(bytes) => return Some(Passed::Value(bytes)),
             Argument::Local(size) => return Some(Passed::Local(size)),
             Argument::Null | Argument::SystemPointer => return Some(Passed::Null),
-            Argument::Object(object) => {
+            Argument::Stray(address) => {
+                self.strays.push(index);
+                return Some(Passed::Pointer(no_memory_at(address), 0));
+            }
+            Argument::Object(object, offset) => {
                 let mut object = object.upgrade()?;
-                let (address, flags) = (object.address, object.flags);
+                let (address, flags) = (object.address + offset, object.flags);
+                self.addressed.extend(object.addressed().cloned());
                 // In SVM a sub-buffer is just a pointer, which may be used to reach its neighbours.
                 if object.image.is_none()
                     && self.context.svm.find(address).is_some()
@@ -191,6 +209,10 @@ impl Launch {
         self.bound.iter().map(|bound| (&bound.window, bound.access))
     }
 
+    pub fn addressed(&self) -> &[Arc<Memory>] {
+        &self.addressed
+    }
+
     pub fn kernel_name(&self) -> &str {
         &self.function.kernel().signature().name
     }
@@ -203,7 +225,7 @@ impl Launch {
         let kernel = self.function.kernel();
         let signature = kernel.signature();
         let watched = if detects(Kind::Mapped) { self.check_maps() } else { Vec::new() };
-        let reachable = self.context.svm.reachable();
+        let reachable = Reachable::new(&self.context, &self.addressed);
         let launch = cacl_engine::Launch {
             range: self.range,
             arguments: &self.arguments,
@@ -251,7 +273,9 @@ impl Launch {
         {
             self.released.iter().for_each(|index| self.report_released(*index));
         }
-        outcome.findings.into_iter().for_each(|finding| self.reporter.finding(finding));
+        for finding in outcome.findings {
+            self.reporter.finding(self.explain(finding, &reachable));
+        }
         if self.records_footprint {
             let mut storages = reachable.into_found();
             storages.extend(self.bound.iter().flat_map(|it| it.window.shared_storage().cloned()));
@@ -260,6 +284,25 @@ impl Launch {
             self.touched = Some(Touched { footprint: outcome.footprint, storages });
         }
         self.reporter.conclude()
+    }
+
+    /// Adds to an access out of bounds what the runtime knows of the kernel's pointers.
+    fn explain(&self, mut finding: Finding, reachable: &Reachable) -> Finding {
+        if finding.kind == Kind::OutOfBounds {
+            let params = &self.function.kernel().signature().params;
+            let strays = self.strays.iter().filter(|index| params[**index].name == finding.object);
+            let strays = strays.map(|index| {
+                let param = self.function.describe_param(*index);
+                format!(
+                    "{param} points into no allocation: it was freed, or is the host's own memory"
+                )
+            });
+            let messages = strays.chain(reachable.explanations().map(Into::into));
+            let notes: Vec<_> =
+                messages.map(|message| Note { message, place: None, work_item: None }).collect();
+            finding.notes.extend(notes);
+        }
+        finding
     }
 
     fn report_stopped(&self, outcome: Outcome) {
@@ -299,6 +342,19 @@ impl Launch {
             ..Finding::new(kind, format!("{} {fault}", self.function.describe_param(index)))
         };
         self.reporter.finding(finding);
+    }
+}
+
+/// No bytes, so that a pointer keeps its value and every access through it is out of bounds.
+fn no_memory_at(address: usize) -> cacl_engine::Memory {
+    cacl_engine::Memory {
+        start: address as *mut u8,
+        size: 0,
+        readable: true,
+        writable: true,
+        is_write_protected: false,
+        is_seen_by_host: false,
+        shadow: None,
     }
 }
 

@@ -97,6 +97,16 @@ impl Memory {
         self.address..self.address + self.size
     }
 
+    /// The buffer that gives this one a device address: itself or its parent.
+    pub fn addressed(self: &Arc<Self>) -> Option<&Arc<Memory>> {
+        let whole = self.parent.as_ref().unwrap_or(self);
+        (self.image.is_none() && whole.has_device_address()).then_some(whole)
+    }
+
+    pub fn has_device_address(&self) -> bool {
+        self.properties.as_chunks().0.contains(&[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_TRUE.into()])
+    }
+
     /// Whether the application has released it, so that only pending commands keep it alive. A
     /// parent of sub-buffers or images does not count, as they may still hold it.
     pub fn is_released(&self) -> bool {
@@ -139,6 +149,14 @@ impl Memory {
             maps.retired = mapping.view.clone();
         }
         Ok(mapping)
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if self.has_device_address() {
+            self.context.device_addresses.remove(self);
+        }
     }
 }
 

@@ -12,6 +12,7 @@ use super::context::Context;
 use super::event::Event;
 use super::handle::Object;
 use super::queue::Queue;
+use super::storage::Storage;
 use super::task::Task;
 use super::{lock, report};
 use crate::error::{Result, catch_panic};
@@ -246,6 +247,20 @@ fn wait_for_queue(queue: &Queue) {
     let commands = (queue.id().address(), 0)..=(queue.id().address(), graph.serial);
     let done = |graph: &Graph| graph.pending.range(commands.clone()).next().is_none();
     help_until(graph, done, &commands, true);
+}
+
+/// Returns when the commands that may use a storage have ended.
+pub fn wait_for_users(context: &Context, storage: &Storage) {
+    // A running command cannot be asked, but it waits for nothing.
+    let may_use = |node: &&Node| {
+        std::ptr::eq(&*node.event.context, context)
+            && node.event.queue.is_some()
+            && node.task.as_ref().is_none_or(|task| task.command.may_use(storage))
+    };
+    let users: Vec<_> =
+        lock(&GRAPH).nodes.values().filter(may_use).map(|it| it.event.clone()).collect();
+    users.iter().for_each(|event| wait_locked(lock(&GRAPH), event, false));
+    command_races::observe_users(context, storage);
 }
 
 pub fn wait(event: &Arc<Event>) {

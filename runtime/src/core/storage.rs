@@ -31,7 +31,7 @@ pub struct Storage {
     heap: Option<Heap>,
     is_write_protected: OnceLock<bool>,
     pub(super) races: command_races::StorageState,
-    _charge: Charge,
+    charge: Charge,
 }
 
 /// What a command does to some memory.
@@ -58,25 +58,29 @@ pub struct Mapped {
 }
 
 /// Counts an allocation against the device's global memory, until this is dropped.
-struct Charge(u64);
+struct Charge(AtomicU64);
 
 impl Charge {
     fn new(limits: &Limits, size: usize) -> Result<Charge> {
         let (size, total) = (size as u64, limits.global_memory);
         let add = |used: u64| used.checked_add(size).filter(|sum| *sum <= total);
         match IN_USE.fetch_update(Relaxed, Relaxed, add) {
-            Ok(_) => Ok(Charge(size)),
+            Ok(_) => Ok(Charge(size.into())),
             Err(used) => fail!(
                 CL_MEM_OBJECT_ALLOCATION_FAILURE,
                 "{size} more bytes do not fit: {used} of the device's {total} are in use"
             ),
         }
     }
+
+    fn refund(&self) {
+        IN_USE.fetch_sub(self.0.swap(0, Relaxed), Relaxed);
+    }
 }
 
 impl Drop for Charge {
     fn drop(&mut self) {
-        IN_USE.fetch_sub(self.0, Relaxed);
+        self.refund();
     }
 }
 
@@ -163,7 +167,7 @@ impl Storage {
             heap: Some(heap),
             is_write_protected: OnceLock::from(false),
             races: Default::default(),
-            _charge: charge,
+            charge,
         }))
     }
 
@@ -184,12 +188,17 @@ impl Storage {
             heap: None,
             is_write_protected: OnceLock::new(),
             races: Default::default(),
-            _charge: charge,
+            charge,
         }))
     }
 
     pub fn addresses(&self) -> Range<usize> {
         self.address..self.address + self.size
+    }
+
+    /// Stops counting it against the device's global memory.
+    pub fn refund(&self) {
+        self.charge.refund();
     }
 
     /// Whether it is the application's own memory.

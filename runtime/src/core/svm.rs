@@ -1,47 +1,44 @@
-//! A context's shared virtual memory.
+//! A context's shared virtual memory. Here that includes Intel's unified shared memory (USM), which
+//! is made by other calls and is otherwise the same.
 
+use super::device::Device;
 use super::lock;
 use super::report::{CallSite, REPORTS};
 use super::settings::detects;
 use super::storage::Storage;
 use cacl_protocol::Kind;
-use opencl_sys::cl_svm_mem_flags;
-use std::collections::BTreeMap;
+use opencl_sys::*;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+
+/// The most freed allocations to keep, and the most bytes, though the latest is always kept.
+const QUARANTINE_COUNT: usize = 256;
+const QUARANTINE_BYTES: usize = 64 << 20;
 
 #[derive(Clone)]
 pub struct Allocation {
     pub storage: Arc<Storage>,
     pub flags: cl_svm_mem_flags,
+    /// `None` if it came from `clSVMAlloc`.
+    pub usm: Option<Usm>,
+}
+
+#[derive(Clone)]
+pub struct Usm {
+    pub kind: cl_unified_shared_memory_type_intel,
+    pub device: Option<Arc<Device>>,
+    pub flags: cl_mem_alloc_flags_intel,
 }
 
 #[derive(Default)]
 pub struct SvmAllocations {
     by_address: Mutex<BTreeMap<usize, Allocation>>,
+    /// While uses of released memory are detected: the latest allocations that were freed. They
+    /// keep their addresses, so a pointer into one cannot mean anything else.
+    quarantine: Mutex<VecDeque<Allocation>>,
     /// Of all the allocations so far.
     flags: AtomicU64,
-}
-
-/// Lets one launch follow pointers into any allocation, and keeps those that it finds alive.
-pub struct Reachable<'a> {
-    all: &'a SvmAllocations,
-    found: Mutex<Vec<Arc<Storage>>>,
-}
-
-impl cacl_engine::Reachable for Reachable<'_> {
-    fn find(&self, address: usize) -> Option<cacl_engine::Memory> {
-        let Allocation { storage, flags } = self.all.find(address)?;
-        let memory = storage.for_kernel(storage.addresses(), flags);
-        lock(&self.found).push(storage);
-        Some(memory)
-    }
-}
-
-impl Reachable<'_> {
-    pub fn into_found(self) -> Vec<Arc<Storage>> {
-        std::mem::take(&mut *lock(&self.found))
-    }
 }
 
 impl SvmAllocations {
@@ -53,19 +50,30 @@ impl SvmAllocations {
     pub fn add(&self, allocation: Allocation) {
         // Allocations have no handles, and one that outlives its context's release is a leak too.
         if detects(Kind::Leak) {
-            let record = (allocation.storage.size, CallSite::current_if(true));
+            let noun = if allocation.usm.is_some() { "a USM" } else { "an SVM" };
+            let description = format!("{noun} allocation of {} bytes", allocation.storage.size);
+            let record = (description, CallSite::current_if(true));
             lock(&REPORTS).unfreed_svm.insert(allocation.storage.address, record);
         }
         self.flags.fetch_or(allocation.flags, Relaxed);
         lock(&self.by_address).insert(allocation.storage.address, allocation);
     }
 
-    pub fn remove(&self, address: usize) -> Option<Allocation> {
-        let removed = lock(&self.by_address).remove(&address)?;
+    /// Frees the allocation that starts at an address, if there is one.
+    pub fn remove(&self, address: usize) {
+        let Some(removed) = lock(&self.by_address).remove(&address) else { return };
         if detects(Kind::Leak) {
             lock(&REPORTS).unfreed_svm.remove(&address);
         }
-        Some(removed)
+        if detects(Kind::Released) {
+            removed.storage.refund();
+            let freed = &mut *lock(&self.quarantine);
+            freed.push_back(removed);
+            let mut bytes: usize = freed.iter().map(|it| it.storage.size).sum();
+            while freed.len() > QUARANTINE_COUNT || freed.len() > 1 && bytes > QUARANTINE_BYTES {
+                bytes -= freed.pop_front().map_or(0, |it| it.storage.size);
+            }
+        }
     }
 
     /// Whether this is the storage of an allocation that has not been freed.
@@ -84,7 +92,12 @@ impl SvmAllocations {
         (address <= allocation.storage.addresses().end).then(|| allocation.clone())
     }
 
-    pub fn reachable(&self) -> Reachable<'_> {
-        Reachable { all: self, found: Mutex::default() }
+    pub fn starting_at(&self, address: usize) -> Option<Allocation> {
+        lock(&self.by_address).get(&address).cloned()
+    }
+
+    /// The freed allocation that an address points into, if that is still known.
+    pub fn find_freed(&self, address: usize) -> Option<Allocation> {
+        lock(&self.quarantine).iter().find(|it| it.storage.addresses().contains(&address)).cloned()
     }
 }

@@ -4,9 +4,9 @@ use super::command::Command;
 use super::context::Context;
 use super::mapped;
 use super::report::Caller;
-use super::settings::detects;
+use super::settings::{detects, settings};
 use crate::error::Result;
-use cacl_protocol::Kind;
+use cacl_protocol::{Finding, Kind};
 use opencl_sys::*;
 
 pub struct Task {
@@ -22,10 +22,32 @@ impl Task {
         let caller = match &command {
             Command::Nothing => Caller::default(),
             Command::Launch(launch) => launch.caller().clone(),
-            _ if detects(Kind::Mapped) || detects(Kind::CommandRace) => Caller::current(),
+            _ if settings().detect.contains_any(&[
+                Kind::Mapped,
+                Kind::Released,
+                Kind::CommandRace,
+            ]) =>
+            {
+                Caller::current()
+            }
             _ => Caller::default(),
         };
         Task { command, name: call_name(kind), caller }
+    }
+
+    /// Reports a transfer of SVM that has been freed. Call this when the task is enqueued.
+    pub fn check_freed(&self, context: &Context) {
+        let windows = match &self.command {
+            _ if !detects(Kind::Released) => return,
+            Command::Copy { to, from } => [to, from],
+            Command::Fill { to, .. } => [to, to],
+            _ => return,
+        };
+        if windows.iter().flat_map(|it| it.svm_storage()).any(|it| !context.svm.holds(it)) {
+            let message =
+                format!("{} uses memory that was freed before it was enqueued", self.name);
+            self.caller.report(context, Finding::new(Kind::Released, message));
+        }
     }
 
     pub fn run(&mut self, context: &Context) -> Result<()> {
@@ -68,6 +90,8 @@ fn call_name(kind: cl_command_type) -> &'static str {
         CL_COMMAND_SVM_MEMFILL => "clEnqueueSVMMemFill",
         CL_COMMAND_SVM_MAP => "clEnqueueSVMMap",
         CL_COMMAND_SVM_UNMAP => "clEnqueueSVMUnmap",
+        CL_COMMAND_MEMCPY_INTEL => "clEnqueueMemcpyINTEL",
+        CL_COMMAND_MEMFILL_INTEL => "clEnqueueMemFillINTEL",
         CL_COMMAND_COMMAND_BUFFER_KHR => "clEnqueueCommandBufferKHR",
         _ => "a command",
     }

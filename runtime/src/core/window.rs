@@ -49,7 +49,7 @@ impl Window {
         ensure!(
             inside,
             CL_INVALID_VALUE,
-            "{} bytes reach past the end of the SVM allocation",
+            "{} bytes reach past the end of the allocation",
             span.len()
         );
         Ok(Window { rect, storage: Some(storage), object: None })

@@ -39,6 +39,7 @@ const SUITES: &[Suite] = &[
     suite("device_partition", "test_device_partition", &[]),
     suite("device_timer", "test_device_timer", &[]),
     suite("events", "test_events", &[]),
+    suite("extensions/cl_ext_buffer_device_address", "test_cl_ext_buffer_device_address", &[]),
     suite("extensions/cl_ext_cxx_for_opencl", "test_cl_ext_cxx_for_opencl", &[]),
     suite("extensions/cl_khr_command_buffer", "test_cl_khr_command_buffer", &[]),
     suite(

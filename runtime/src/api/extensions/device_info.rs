@@ -1,6 +1,7 @@
 //! The device queries of the extensions of the API.
 
 use super::mutable_dispatch::{ALL_FIELDS, MUTABLE_DISPATCH};
+use super::usm::USM;
 use crate::api::prelude::*;
 use cacl_protocol::extensions::{CORE_CAPABILITIES, Extension};
 use std::collections::BTreeSet;
@@ -11,6 +12,7 @@ type Answer = fn(&Device, cl_device_info) -> Option<Info>;
 pub fn device_info(device: &Device, name: cl_device_info) -> Result<Info> {
     const ANSWERS: &[(&str, Answer)] = &[
         ("cl_ext_cxx_for_opencl", cxx_for_opencl),
+        (USM, unified_shared_memory),
         ("cl_khr_command_buffer", command_buffer),
         (MUTABLE_DISPATCH, mutable_dispatch),
         ("cl_khr_device_uuid", device_uuid),
@@ -23,6 +25,24 @@ pub fn device_info(device: &Device, name: cl_device_info) -> Result<Info> {
 /// The version that plain `-cl-std=CLC++` selects.
 fn cxx_for_opencl(_: &Device, name: cl_device_info) -> Option<Info> {
     (name == CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT).then(|| Info::of(make_version(1, 0, 0)))
+}
+
+/// Without concurrent atomics, by which the host could wait for a kernel unseen: the race detector
+/// would have to assume that it does.
+fn unified_shared_memory(_: &Device, name: cl_device_info) -> Option<Info> {
+    Some(Info::of::<cl_bitfield>(match name {
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => {
+            CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
+                | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
+                | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
+        }
+        // The bounds of the system's allocations cannot be checked.
+        CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => 0,
+        _ => return None,
+    }))
 }
 
 fn command_buffer(device: &Device, name: cl_device_info) -> Option<Info> {

@@ -15,9 +15,11 @@ macro_rules! export {
 }
 
 mod command_buffer;
+pub mod device_address;
 mod device_info;
 mod mutable_dispatch;
 mod recording;
+pub mod usm;
 
 pub use device_info::device_info;
 
@@ -41,4 +43,9 @@ addresses! {
         clCommandFillBufferKHR, clCommandFillImageKHR, clCommandNDRangeKernelKHR,
         clCommandSVMMemcpyKHR, clCommandSVMMemFillKHR]
     mutable_dispatch [clUpdateMutableCommandsKHR, clGetMutableCommandInfoKHR]
+    usm [clHostMemAllocINTEL, clDeviceMemAllocINTEL, clSharedMemAllocINTEL, clMemFreeINTEL,
+        clMemBlockingFreeINTEL, clGetMemAllocInfoINTEL, clSetKernelArgMemPointerINTEL,
+        clEnqueueMemFillINTEL, clEnqueueMemsetINTEL, clEnqueueMemcpyINTEL, clEnqueueMigrateMemINTEL,
+        clEnqueueMemAdviseINTEL]
+    device_address [clSetKernelArgDevicePointerEXT]
 }

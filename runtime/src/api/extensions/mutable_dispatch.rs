@@ -1,6 +1,7 @@
 //! `cl_khr_command_buffer_mutable_dispatch`: changing a kernel's command after it was recorded.
 
-use crate::api::kernel::{argument_for, check_exec_info, read_argument, svm_argument};
+use crate::api::exec_info::set_exec_info;
+use crate::api::kernel::{argument_for, read_argument, svm_argument};
 use crate::api::launch::sizes;
 use crate::api::prelude::*;
 use crate::core::command_buffer::{CommandBuffer, Dispatch, MutableCommand};
@@ -126,7 +127,7 @@ impl Config {
         for Setting { key, size, value } in
             self.exec_infos.optional_list(self.exec_info_count, "exec_info_list")?
         {
-            check_exec_info(key, size, value.cast())?;
+            set_exec_info(&kernel.program.context, arguments, key, size, value)?;
         }
         Ok(())
     }

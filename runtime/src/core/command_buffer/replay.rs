@@ -3,13 +3,10 @@
 use super::{CommandBuffer, Dispatch, Recorded, Work};
 use crate::core::command::Command;
 use crate::core::command_races::Submissions;
-use crate::core::context::Context;
 use crate::core::launch::Launch;
 use crate::core::report::Caller;
-use crate::core::settings::detects;
 use crate::core::task::Task;
 use crate::error::Result;
-use cacl_protocol::{Finding, Kind};
 use opencl_sys::CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR;
 use std::sync::Arc;
 
@@ -44,9 +41,7 @@ impl Replay {
                 }
             };
             let task = Task { command, name, caller };
-            if detects(Kind::Released) {
-                check_freed(&queue.context, &task);
-            }
+            task.check_freed(&queue.context);
             Ok(Step { task, after })
         };
         let may_overlap = buffer.flags & CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR != 0;
@@ -65,21 +60,5 @@ impl Replay {
             outcome = outcome.and(run(index, step));
         }
         outcome
-    }
-}
-
-/// A recorded transfer keeps its memory objects, but the application can free SVM under it.
-fn check_freed(context: &Context, task: &Task) {
-    let windows = match &task.command {
-        Command::Copy { to, from } => [to, from],
-        Command::Fill { to, .. } => [to, to],
-        _ => return,
-    };
-    if windows.iter().flat_map(|it| it.svm_storage()).any(|it| !context.svm.holds(it)) {
-        let message = format!(
-            "{} uses memory that was freed before its command buffer was enqueued",
-            task.name
-        );
-        task.caller.report(context, Finding::new(Kind::Released, message));
     }
 }

@@ -78,11 +78,12 @@ pub fn of_kernel(Touched { footprint, storages }: &Touched) -> Vec<Access> {
 }
 
 /// Whether a kernel used atomics in fine-grained SVM. Through those it can synchronise with the host
-/// or with another kernel, unseen.
+/// or with another kernel, unseen. The device does not offer that for USM.
 pub fn signals(context: &Context, touched: &Touched) -> bool {
     let atomics = [&touched.footprint.atomic_reads, &touched.footprint.atomic_writes];
     touched.storages.iter().filter_map(|it| context.svm.find(it.address)).any(|svm| {
         svm.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0
+            && svm.usm.is_none()
             && atomics.iter().any(|it| !clip(it, svm.storage.addresses()).is_empty())
     })
 }

@@ -112,8 +112,10 @@ impl Snapshot {
     /// the kernel `ran_alone`, and then only to bytes that it did not write.
     pub fn shows_race(&self, footprint: &Footprint, ran_alone: bool) -> bool {
         let meets = |list: &[Range<usize>], it: &Range<usize>| !clip(list, it.clone()).is_empty();
-        let Footprint { reads, writes, .. } = footprint;
+        let Footprint { reads, writes, atomic_writes, .. } = footprint;
+        let is_only_read =
+            |it: &Range<usize>| meets(reads, it) && !meets(writes, it) && !meets(atomic_writes, it);
         self.early.iter().any(|it| meets(reads, it) || meets(writes, it))
-            || ran_alone && self.changes().iter().any(|it| meets(reads, it) && !meets(writes, it))
+            || ran_alone && self.changes().iter().any(is_only_read)
     }
 }

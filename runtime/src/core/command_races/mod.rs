@@ -8,6 +8,7 @@
 
 mod accesses;
 mod clock;
+mod freeing;
 mod history;
 mod host;
 mod ledger;
@@ -16,6 +17,7 @@ mod ticket;
 mod withheld;
 
 pub use clock::SharedClock;
+pub use freeing::check_free;
 pub use ledger::Ledger;
 pub use submissions::Submissions;
 pub use ticket::Ticket;
@@ -27,12 +29,14 @@ use super::memory::Memory;
 use super::queue::Queue;
 use super::report::Caller;
 use super::settings::detects;
+use super::storage::Storage;
 use super::watches::Watches;
 use cacl_protocol::{Finding, Kind, Note};
-use clock::{Chains, Clock};
+use clock::{Chains, Clock, Time};
 use history::History;
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// What the detector keeps for a context.
 #[derive(Default)]
@@ -43,6 +47,8 @@ pub struct ContextState {
     host_history: Mutex<History>,
     watches: Watches<host::Pending>,
     ledger: Arc<Ledger>,
+    /// Includes every kernel that was said to follow pointers into USM.
+    indirect_users: SharedClock,
     enqueued: AtomicU64,
     /// How many commands have been enqueued, and have not ended.
     pending: AtomicUsize,
@@ -65,6 +71,8 @@ pub struct StorageState {
     history: Mutex<History>,
     /// Includes every command that has held the storage.
     users: Mutex<Clock>,
+    /// For SVM, the latest commands that name it, the last first.
+    latest: Mutex<VecDeque<Arc<Enqueued>>>,
 }
 
 /// A command, as a finding names it.
@@ -76,6 +84,8 @@ pub struct Enqueued {
     caller: Caller,
     /// For a map, the address of its region.
     mapped_at: Option<usize>,
+    /// Set when it begins, or to `None` when it fails without running.
+    time: OnceLock<Option<Time>>,
 }
 
 impl Enqueued {
@@ -131,6 +141,13 @@ pub fn observe_queue(queue: &Queue, finish: impl FnOnce()) {
     let batch = detects(Kind::CommandRace).then(|| lock(&queue.races).batch.clone()).flatten();
     finish();
     batch.iter().for_each(|clock| observe(&queue.context, &clock.get()));
+}
+
+/// Call this before the host learns that the commands which may use some USM have ended.
+pub fn observe_users(context: &Context, storage: &Storage) {
+    let mut users = context.races.indirect_users.get();
+    users.join(&lock(&storage.races.users));
+    observe(context, &users);
 }
 
 /// Gives what to call before a destructor callback, which tells the host that the object's commands

@@ -5,7 +5,7 @@ use super::clock::{Clock, SharedClock, Time};
 use super::history::Touch;
 use super::host::{self, Pending, Snapshot};
 use super::withheld::Withheld;
-use super::{Enqueued, observe};
+use super::{Enqueued, freeing, observe};
 use crate::core::command::Command;
 use crate::core::command_buffer::Replay;
 use crate::core::context::Context;
@@ -18,8 +18,8 @@ use crate::error::Result;
 use cacl_protocol::{Finding, Kind};
 use opencl_sys::*;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 /// Kernels take snapshots only while fewer commands than this are pending, to bound their memory.
 const MAX_PENDING_FOR_SNAPSHOT: usize = 64;
@@ -78,7 +78,9 @@ impl Ticket {
             Command::Map { region, .. } => Some(region.rect().span().start),
             _ => None,
         };
-        let own = Arc::new(Enqueued { number, name, kernel, caller, mapped_at });
+        let own =
+            Arc::new(Enqueued { number, name, kernel, caller, mapped_at, time: OnceLock::new() });
+        freeing::remember(context, &own, command);
         let mut ticket = Ticket {
             withholds: !is_blocking && state.ledger.add(context, &own, command),
             command: own,
@@ -148,6 +150,7 @@ impl Ticket {
         event.clock.iter().chain([&self.batch]).for_each(|clock| clock.join(&self.clock));
         event.context.races.pending.fetch_sub(1, Relaxed);
         for ticket in self.steps.iter().chain([self]).filter(|it| !it.has_run) {
+            ticket.command.time.get_or_init(|| None);
             event.context.races.ledger.cancel(&ticket.command);
         }
     }
@@ -179,6 +182,10 @@ impl Ticket {
         state.ledger.begin(context, command);
         let time = lock(&state.chains).extend(&self.clock);
         self.clock.add(time);
+        self.command.time.get_or_init(|| Some(time));
+        if matches!(command, Command::Launch(launch) if launch.reaches_usm) {
+            state.indirect_users.join(&self.clock);
+        }
         command.visit_memory(|used| {
             used.storage.iter().for_each(|it| lock(&it.races.users).join(&self.clock));
         });

@@ -36,9 +36,9 @@ pub(super) struct Reports {
     running: running::Running,
     /// The programs whose coverage is still to be written.
     counting: Vec<Arc<cacl_engine::LinkedModules>>,
-    /// While leaks are detected: the size and the origin of each SVM allocation that has not been
+    /// While leaks are detected: the description and the origin of each SVM allocation that has not been
     /// freed, by its address.
-    pub unfreed_svm: BTreeMap<usize, (usize, CallSite)>,
+    pub unfreed_svm: BTreeMap<usize, (String, CallSite)>,
     /// Of the contexts that may have commands which the host never waits for.
     pub ledgers: Vec<Arc<command_races::Ledger>>,
     /// Those that have been looked up.
@@ -120,7 +120,6 @@ pub fn failed_command(context: &Context, error: &Error) -> cl_int {
 
 fn leaks() {
     let svm = std::mem::take(&mut lock(&REPORTS).unfreed_svm).into_values();
-    let svm = svm.map(|(size, call)| (format!("an SVM allocation of {size} bytes"), call));
     let objects = handle::held().into_iter();
     let objects = objects.filter_map(|(object, call)| Some((object.describe()?, call)));
     let mut leaked = BTreeMap::<_, u64>::new();
