@@ -63,8 +63,9 @@ fn clIcdGetPlatformIDsKHR(
 
 #[apply(query)]
 fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info) -> Result<Info> {
-    platform_or_default(platform)?;
-    let extensions = Extension::offered(&[Offered::Always]);
+    let platform = platform_or_default(platform)?;
+    // The platform must list what all its devices have.
+    let extensions = platform.device.limits.features.extensions();
     Ok(match name {
         CL_PLATFORM_PROFILE => Info::text(profile()),
         CL_PLATFORM_VERSION => Info::text(VERSION),

@@ -171,6 +171,20 @@ fn a_bad_command_is_refused_when_it_is_recorded() {
 }
 
 #[test]
+fn a_call_with_the_signature_of_an_old_revision_is_told_so() {
+    let run = isolated(&[("CACL_DETECT", "api-error")], || {
+        let cl = Session::new();
+        let (recorder, buffer, none) = (Recorder::new(cl.queue), cl.buffer(&[0; 2]), null_mut());
+        // Without `properties`, each later argument comes one place early.
+        let status = cl!(ext clCommandCopyBufferKHR_fn(
+            recorder.0, none, buffer.cast(), buffer, none, 4, 4, 0, 0, null(), null_mut(), null_mut()
+        ));
+        assert_eq!(status, CL_INVALID_VALUE);
+    });
+    assert!(run.stderr.contains("headers from before revision 0.9.5"), "{}", run.stderr);
+}
+
+#[test]
 fn an_update_changes_later_submissions_and_all_of_it_or_none() {
     let cl = Session::new();
     let (buffer, recorder) = (cl.buffer(&[0; 6]), Recorder::try_new(cl.queue, &MUTABLE).unwrap());

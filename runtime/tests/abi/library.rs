@@ -52,6 +52,12 @@ fn the_platform_is_an_icd() {
 }
 
 #[test]
+fn the_platform_lists_the_extensions_of_its_device() {
+    let of_device = text!(clGetDeviceInfo(device(), CL_DEVICE_EXTENSIONS));
+    assert_eq!(text!(clGetPlatformInfo(platform(), CL_PLATFORM_EXTENSIONS)), of_device);
+}
+
+#[test]
 fn missing_features_answer_as_prescribed() {
     let cl = Session::new();
     assert_eq!(create!(clCreatePipe(cl.context, 0, 4, 4, null())), Err(CL_INVALID_OPERATION));

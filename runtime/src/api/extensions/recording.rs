@@ -13,7 +13,7 @@ use crate::api::prelude::*;
 use crate::api::svm::{clEnqueueSVMMemFill, clEnqueueSVMMemcpy};
 use crate::api::transfer::Triple;
 use crate::core::command_buffer::{CommandBuffer, MutableCommand, Work};
-use crate::core::{command::Command, kernel::Kernel, memory::Memory};
+use crate::core::{command::Command, handle, kernel::Kernel, memory::Memory};
 
 /// The buffer of a call that records a command.
 fn open(buffer: Handle<CommandBuffer>, queue: Handle<Queue>) -> Result<Arc<CommandBuffer>> {
@@ -24,6 +24,17 @@ fn open(buffer: Handle<CommandBuffer>, queue: Handle<Queue>) -> Result<Arc<Comma
         "command_queue must be null, as a command buffer has one queue"
     );
     buffer.check_recording().map(|()| buffer)
+}
+
+/// A host that was built with old headers has its next argument here: a count, or a memory object.
+fn check_no_properties(properties: In<cl_command_properties_khr>) -> Result<()> {
+    let address = properties.address();
+    ensure!(
+        !(1..4096).contains(&address) && handle::find(address).is_err(),
+        CL_INVALID_VALUE,
+        "properties is not a list; the host may use headers from before revision 0.9.5, which lack that parameter"
+    );
+    properties.properties_if(|_| false).map(drop)
 }
 
 fn sync_points(count: cl_uint, list: In<cl_sync_point_khr>) -> Result<Vec<cl_sync_point_khr>> {
@@ -57,7 +68,7 @@ macro_rules! record {
                 mutable: Out<Handle<MutableCommand>>,
             ) -> Result<()> {
                 let buffer = open(buffer, queue)?;
-                properties.properties_if(|_| false)?;
+                check_no_properties(properties)?;
                 ensure!(mutable.is_null(), CL_INVALID_VALUE, "only a kernel has a mutable_handle");
                 fn request($queue: &Arc<Queue> $(, $arg: $type)*) -> $result $body
                 let work = work_of(request(&buffer.queue $(, $arg)*)?)?;
