@@ -1,6 +1,9 @@
 //! One run of a kernel: captures its arguments when it is enqueued, runs it, and reports its
 //! findings.
 
+mod bind;
+mod findings;
+
 use super::context::Context;
 use super::device::Device;
 use super::kernel::{Argument, Arguments, Function, Kernel};
@@ -13,8 +16,7 @@ use super::storage::{Access, Storage};
 use super::window::Window;
 use crate::error::Result;
 use cacl_engine::{Argument as Passed, Footprint, Outcome, ParamKind};
-use cacl_protocol::{Finding, Kind, Note};
-use std::ops::Range;
+use cacl_protocol::Kind;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -142,68 +144,6 @@ impl Launch {
         Ok(Some(launch))
     }
 
-    /// Whether the application has released the argument's memory. That is so even while an earlier
-    /// command keeps the memory alive, so that a finding never depends on timing.
-    fn is_released(&self, argument: &Argument) -> bool {
-        match argument {
-            Argument::Object(object, _) => object.upgrade().is_none_or(|it| it.is_released()),
-            Argument::Svm { storage, address, .. } => {
-                let current = self.context.svm.find(*address);
-                current.is_none_or(|it| Arc::as_ptr(&it.storage) != storage.as_ptr())
-            }
-            _ => false,
-        }
-    }
-
-    /// `None` if the argument's memory is gone.
-    fn bind(&mut self, index: usize, argument: Argument) -> Option<Passed> {
-        let (window, passed) = match argument {
-            Argument::Value(bytes) => return Some(Passed::Value(bytes)),
-            Argument::Local(size) => return Some(Passed::Local(size)),
-            Argument::Null | Argument::SystemPointer => return Some(Passed::Null),
-            Argument::Stray(address) => {
-                self.strays.push(index);
-                return Some(Passed::Pointer(no_memory_at(address), 0));
-            }
-            Argument::Object(object, offset) => {
-                let mut object = object.upgrade()?;
-                let (address, flags) = (object.address + offset, object.flags);
-                self.addressed.extend(object.addressed().cloned());
-                // In SVM a sub-buffer is just a pointer, which may be used to reach its neighbours.
-                if object.image.is_none()
-                    && self.context.svm.find(address).is_some()
-                    && let Some(parent) = &object.parent
-                {
-                    object = parent.clone();
-                }
-                let passed = match &object.image {
-                    Some(layout) => Passed::Image(
-                        layout.for_kernel(object.address),
-                        object.storage.shadow_at(object.address),
-                    ),
-                    None => Passed::Pointer(
-                        object.storage.for_kernel(object.addresses(), flags),
-                        address - object.address,
-                    ),
-                };
-                (Window::whole(&object), passed)
-            }
-            Argument::Svm { storage, flags, address } => {
-                let storage = storage.upgrade()?;
-                let memory = storage.for_kernel(storage.addresses(), flags);
-                let passed = Passed::Pointer(memory, address - storage.address);
-                (Window::whole_storage(storage), passed)
-            }
-        };
-        let only_reads = match self.function.kernel().signature().params[index].kind {
-            ParamKind::Image { writes, .. } => !writes,
-            _ => matches!(&passed, Passed::Pointer(memory, _) if !memory.writable),
-        };
-        let access = if only_reads { Access::Reads } else { Access::MayWrite };
-        self.bound.push(Bound { index, window, access });
-        Some(passed)
-    }
-
     /// The memory behind the arguments, with what their flags and types let the kernel do to it.
     pub fn memory(&self) -> impl Iterator<Item = (&Window, Access)> {
         self.bound.iter().map(|bound| (&bound.window, bound.access))
@@ -257,15 +197,7 @@ impl Launch {
         if !outcome.printed.is_empty() {
             crate::os::write_stdout(&outcome.printed);
         }
-        for (index, addresses, before) in watched {
-            if digest(addresses) != before {
-                self.report_argument(
-                    Kind::Mapped,
-                    index,
-                    "was written while it is mapped for reading",
-                );
-            }
-        }
+        self.check_read_maps(watched);
         // Say that the argument was released, or a report of a null pointer would puzzle the
         // reader.
         if !detects(Kind::Released)
@@ -286,80 +218,9 @@ impl Launch {
         self.reporter.conclude()
     }
 
-    /// Adds to an access out of bounds what the runtime knows of the kernel's pointers.
-    fn explain(&self, mut finding: Finding, reachable: &Reachable) -> Finding {
-        if finding.kind == Kind::OutOfBounds {
-            let params = &self.function.kernel().signature().params;
-            let strays = self.strays.iter().filter(|index| params[**index].name == finding.object);
-            let strays = strays.map(|index| {
-                let param = self.function.describe_param(*index);
-                format!(
-                    "{param} points into no allocation: it was freed, or is the host's own memory"
-                )
-            });
-            let messages = strays.chain(reachable.explanations().map(Into::into));
-            let notes: Vec<_> =
-                messages.map(|message| Note { message, place: None, work_item: None }).collect();
-            finding.notes.extend(notes);
-        }
-        finding
-    }
-
     fn report_stopped(&self, outcome: Outcome) {
         self.reporter.stalls(self.kernel_name(), outcome.stalls);
         outcome.findings.into_iter().for_each(|finding| self.reporter.finding(finding));
         crate::os::write_stdout(&outcome.printed);
     }
-
-    /// Reports arguments that are mapped for writing. Those mapped for reading are only wrong if
-    /// the kernel writes them, so for these it returns a digest to compare afterwards.
-    fn check_maps(&self) -> Vec<(usize, Range<usize>, u64)> {
-        let mut watched = Vec::new();
-        for Bound { index, window, .. } in &self.bound {
-            for map in
-                window.storage().into_iter().flat_map(|it| it.maps_within(window.rect().span()))
-            {
-                match map.for_writing {
-                    true => {
-                        self.report_argument(Kind::Mapped, *index, "is still mapped for writing")
-                    }
-                    false => watched.push((*index, map.addresses.clone(), digest(map.addresses))),
-                }
-            }
-        }
-        watched
-    }
-
-    fn report_released(&self, index: usize) {
-        self.report_argument(Kind::Released, index, "was released before the kernel was enqueued");
-    }
-
-    fn report_argument(&self, kind: Kind, index: usize, fault: &str) {
-        let signature = self.function.kernel().signature();
-        let finding = Finding {
-            kernel: Some(signature.name.clone()),
-            object: signature.params[index].name.clone(),
-            ..Finding::new(kind, format!("{} {fault}", self.function.describe_param(index)))
-        };
-        self.reporter.finding(finding);
-    }
-}
-
-/// No bytes, so that a pointer keeps its value and every access through it is out of bounds.
-fn no_memory_at(address: usize) -> cacl_engine::Memory {
-    cacl_engine::Memory {
-        start: address as *mut u8,
-        size: 0,
-        readable: true,
-        writable: true,
-        is_write_protected: false,
-        is_seen_by_host: false,
-        shadow: None,
-    }
-}
-
-fn digest(mapped: Range<usize>) -> u64 {
-    // SAFETY: a map lies in a bound storage, and nothing may write it while it is mapped for reading.
-    let bytes = unsafe { std::slice::from_raw_parts(mapped.start as *const u8, mapped.len()) };
-    xxhash_rust::xxh3::xxh3_64(bytes)
 }
