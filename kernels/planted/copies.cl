@@ -71,3 +71,16 @@ kernel void each_waits_for_its_own_copy(global int *in, global int *out)
     wait_group_events(PLANT(1, 2), done + PLANT(lid, 0)); // finds: async-copy
     out[lid] = tile[lid];
 }
+
+// An event may be in one list twice, but a wait releases it.
+// run: 16/16 ints(32) fresh(16)
+kernel void second_wait(global int *in, global int *out)
+{
+    local int tile[32];
+    event_t copied[2];
+    copied[0] = async_work_group_copy(tile, in, 16, 0);
+    copied[1] = async_work_group_copy(tile + 16, in + 16, 16, copied[0]);
+    wait_group_events(PLANT(1, 2), copied);
+    wait_group_events(PLANT(1, 0), copied + 1); // finds: async-copy
+    out[get_global_id(0)] = tile[2 * get_local_id(0)];
+}

@@ -88,3 +88,62 @@ kernel void exchange_beside_a_read(global int *word, global int *out)
     out[get_global_id(0)] = *word; // finds: race
     atomic_cmpxchg(word, PLANT(0, 7), 1); // finds: race
 }
+
+// The first group publishes with a fence. Each of the next cases then fails to acquire.
+void publish(global int *data, global atomic_int *ready)
+{
+    if (get_global_id(0) == 0) {
+        *data = 1;
+        atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, DEVICE);
+        atomic_store_explicit(ready, 1, memory_order_relaxed, DEVICE);
+    }
+}
+
+// run: 2/1 zeros(1) zeros(1) zeros(1)
+kernel void release_fence_with_no_acquire(global int *data, global atomic_int *ready, global int *out)
+{
+    publish(data, ready);
+    if (get_group_id(0) == 1 && atomic_load_explicit(ready, memory_order_relaxed, DEVICE)) {
+        atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, PLANT(memory_order_relaxed, memory_order_acquire), DEVICE);
+        *out = *data; // finds: race
+    }
+}
+
+// run: 2/1 zeros(1) zeros(1) zeros(1)
+kernel void acquire_fence_for_local_memory(global int *data, global atomic_int *ready, global int *out)
+{
+    publish(data, ready);
+    if (get_group_id(0) == 1 && atomic_load_explicit(ready, memory_order_relaxed, DEVICE)) {
+        atomic_work_item_fence(PLANT(CLK_LOCAL_MEM_FENCE, CLK_GLOBAL_MEM_FENCE), memory_order_acquire, DEVICE);
+        *out = *data; // finds: race
+    }
+}
+
+// run: 4/2 zeros(1) zeros(1) zeros(1)
+kernel void barrier_in_place_of_an_acquire(global int *data, global atomic_int *ready, global int *out)
+{
+    publish(data, ready);
+    if (get_global_id(0) == 2)
+        while (!atomic_load_explicit(ready, memory_order_relaxed, DEVICE)) {}
+    work_group_barrier(CLK_GLOBAL_MEM_FENCE, PLANT(GROUP, DEVICE));
+    if (get_global_id(0) == 3)
+        *out = *data; // finds: race
+}
+
+// run: 4/2 zeros(1) zeros(1) zeros(1)
+kernel void barrier_in_place_of_a_release(global int *data, global atomic_int *ready, global int *out)
+{
+    if (get_global_id(0) == 1)
+        *data = 1; // finds: race
+    work_group_barrier(CLK_GLOBAL_MEM_FENCE, PLANT(GROUP, DEVICE));
+    if (get_global_id(0) == 0)
+        atomic_store_explicit(ready, 1, memory_order_relaxed, DEVICE);
+    if (get_global_id(0) == 2 && atomic_load_explicit(ready, memory_order_acquire, DEVICE))
+        *out = *data; // finds: race
+}
+
+// run: 64/64 zeros(1)
+kernel void counter_within_the_sub_group(global atomic_int *count)
+{
+    atomic_fetch_add_explicit(count, 1, memory_order_relaxed, PLANT(memory_scope_sub_group, GROUP)); // finds: race
+}

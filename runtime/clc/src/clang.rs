@@ -46,7 +46,8 @@ pub enum BuiltIns {
     /// On meeting a name that nothing declares. This is quick, but a function of the program's then
     /// hides every built-in of its name, where it should be one more overload.
     OnFirstUse,
-    /// Before the source, by parsing the 18,000 lines of `opencl-c.h`.
+    /// Before the source, by parsing the 18,000 lines of `opencl-c.h`, and our `declarations.h`. Only
+    /// this way has the functions of every extension.
     UpFront,
 }
 
@@ -81,11 +82,12 @@ pub fn command(
 }
 
 /// The text that goes between clang's own header and the source.
-pub fn prelude(options: &Options, extensions: &Extensions<'_>) -> String {
+pub fn prelude(options: &Options, extensions: &Extensions<'_>, built_ins: BuiltIns) -> String {
     [
         "#pragma clang diagnostic push\n",
         "#pragma clang diagnostic ignored \"-Weverything\"\n",
         &extensions.directives(options),
+        if built_ins == BuiltIns::UpFront { include_str!("declarations.h") } else { "" },
         // `CL_KERNEL_ATTRIBUTES` gives the type as the source spells it, which the IR doesn't keep.
         "#define vec_type_hint(T) vec_type_hint(T), annotate(\"vec_type_hint.\" #T)\n",
         // The specification makes `NAN` a constant expression. clang's has these bits, but isn't.

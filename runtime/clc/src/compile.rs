@@ -79,7 +79,7 @@ impl Compiler {
         Ok(compiled)
     }
 
-    /// Tries the quick way to declare built-ins, and the slow one if that may have hidden any.
+    /// Tries the quick way to declare built-ins, and the slow one if that may have missed any.
     fn run(&self, request: &Request<'_>, input: &Input) -> Result<Compiled, Error> {
         let quick = match self.attempt(request, input, BuiltIns::OnFirstUse) {
             Ok(Attempt { compiled, hides_built_ins: false }) => return Ok(compiled),
@@ -99,14 +99,14 @@ impl Compiler {
         input: &Input,
         built_ins: BuiltIns,
     ) -> Result<Attempt, Error> {
-        let extensions = Extensions::new(request.extensions);
+        let extensions = Extensions::new(request.extensions, request.options.standard);
         let embedded = (!request.headers.is_empty()).then(|| Embedded::write(request.headers));
         let embedded = embedded.transpose()?;
         let first = embedded.iter().map(|e| e.search_dir.clone());
         let dirs: Vec<_> = first.chain(input.search_dirs.iter().cloned()).collect();
         let command =
             clang::command(&self.toolchain, request.options, &extensions, &dirs, built_ins);
-        let prelude = clang::prelude(request.options, &extensions);
+        let prelude = clang::prelude(request.options, &extensions, built_ins);
         let finished = process::run(command, &[prelude.as_bytes(), &input.text].concat())?;
 
         let (log, mut includes) = includes::split_log(&finished.messages);
@@ -116,7 +116,11 @@ impl Compiler {
         if let Some(embedded) = &embedded {
             includes.retain(|file| !file.starts_with(embedded.root.path()));
         }
-        match translate(&String::from_utf8_lossy(&finished.output), input.consumer) {
+        match translate(
+            &String::from_utf8_lossy(&finished.output),
+            input.consumer,
+            request.extensions,
+        ) {
             Ok(Translated { words, hides_built_ins }) => {
                 let (name, shadows) =
                     (input.name.clone(), includes::shadows(&includes, &input.search_dirs));

@@ -5,7 +5,7 @@
 //! and defined again before the source.
 
 use crate::{Options, Standard};
-use cacl_protocol::extensions::{FEATURES, remove_unmet};
+use cacl_protocol::extensions::{EXTENSIONS, FEATURES, remove_unmet};
 
 /// OpenCL C 2.0 requires these, so clang defines them for that language on any target.
 const FEATURES_OF_2_0: &[&str] = &[
@@ -25,8 +25,13 @@ const FEATURES_OF_2_0: &[&str] = &[
 pub struct Extensions<'a>(Vec<&'a str>);
 
 impl<'a> Extensions<'a> {
-    pub fn new(names: &[&'a str]) -> Self {
+    pub fn new(names: &[&'a str], standard: Standard) -> Self {
         let mut names = names.to_vec();
+        for row in
+            EXTENSIONS.iter().filter(|row| row.needs_c11_atomics && standard < Standard::Cl20)
+        {
+            names.retain(|name| *name != row.name);
+        }
         // clang refuses a device that has an extension or a feature without one that it needs.
         remove_unmet(&mut names);
         Extensions(names)
@@ -52,6 +57,11 @@ impl<'a> Extensions<'a> {
     pub fn directives(&self, options: &Options) -> String {
         let absent = FEATURES_OF_2_0.iter().filter(|name| !self.0.contains(name));
         let mut lines: String = absent.map(|name| format!("#undef {name}\n")).collect();
+        // This keeps clang from warning of the pragma for an extension that it does not know.
+        for name in self.0.iter().filter(|name| name.starts_with("cl_")) {
+            lines += &format!("#pragma OPENCL EXTENSION {name} : begin\n");
+            lines += &format!("#pragma OPENCL EXTENSION {name} : end\n");
+        }
         if !options.for_clang.iter().any(|option| option == "-U__SPIR__") {
             lines += "#ifndef __SPIR__\n#define __SPIR__ 1\n#endif\n";
         }

@@ -119,6 +119,7 @@ impl Kernel {
         observers: &(dyn Fn() -> Observers<'a> + Sync),
     ) -> Result<Outcome, OutOfResources> {
         let _mode = DefaultFloatMode::enter();
+        variant.sub_group_size = launch.sub_group_size.clamp(1, crate::MAX_WORK_GROUP_SIZE as u32);
         variant.may_alias = self.prepared.compares_and_exchanges && launch.has_aliases();
         let mut random = launch.schedule.map(fastrand::Rng::with_seed);
         if let Some(random) = &mut random {

@@ -38,7 +38,6 @@ pub use signature::{Param, ParamKind, Signature};
 pub use spirv::Module;
 
 pub const MAX_WORK_GROUP_SIZE: usize = cacl_protocol::DeviceProfile::MAX_WORK_GROUP_SIZE as usize;
-pub const DEFAULT_SUB_GROUP_SIZE: u32 = 32;
 /// Bytes that one launch may print; later calls of `printf` return -1.
 pub const PRINTF_BUFFER_SIZE: usize = 16 << 20;
 

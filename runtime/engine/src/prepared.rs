@@ -3,14 +3,14 @@
 use crate::analyse::{Dominators, Loops, orientation, spinning_loops};
 use crate::execute::GroupUse;
 use crate::float_mode::DefaultFloatMode;
-use crate::ir::{Action, Atomic, Function, Query, Space, Storage};
+use crate::ir::{Action, Atomic, Function, Query, Scope, Space, Storage};
 use crate::optimise;
 
 pub struct Prepared {
     pub function: Function,
     pub group_use: GroupUse,
-    /// Each group must be a batch by itself: it may spin until another group acts, and lanes that
-    /// have barriers can't be suspended.
+    /// Each group must be a batch by itself: it may spin until another group acts, and a barrier
+    /// waits for the whole batch.
     pub needs_own_batch: bool,
     pub private_memory: u64,
     /// Only `retry_loops` needs to know if arguments alias, and only if this is set.
@@ -23,7 +23,7 @@ impl Prepared {
         optimise::prepare(&mut function, kernel);
         let loops = Loops::new(&function, &Dominators::new(&function));
         let may_spin = !spinning_loops(&function, &loops).is_empty();
-        let (mut synchronises, mut sees_groups) = (false, false);
+        let (mut has_barriers, mut sees_groups) = (false, false);
         let mut compares_and_exchanges = false;
         let mut objects = Vec::new();
         let args = function.placed().flat_map(|value| function[value].args.iter().copied());
@@ -31,7 +31,10 @@ impl Prepared {
             let action = function[value].action;
             objects.extend(action.access().and_then(|access| access.object));
             match action {
-                Action::Barrier(..) | Action::Collective(..) => synchronises = true,
+                _ if let Some(scope) = action.scope() => {
+                    sees_groups = true;
+                    has_barriers |= scope == Scope::WorkGroup;
+                }
                 Action::Query(Query::LocalId(_) | Query::GroupId(_) | Query::LocalSize(_)) => {
                     sees_groups = true
                 }
@@ -50,7 +53,7 @@ impl Prepared {
                 _ => {}
             }
         }
-        let group_use = if sees_groups || synchronises {
+        let group_use = if sees_groups {
             GroupUse::Needed
         } else {
             GroupUse::Ignored {
@@ -61,7 +64,7 @@ impl Prepared {
         Prepared {
             function,
             group_use,
-            needs_own_batch: synchronises && may_spin,
+            needs_own_batch: has_barriers && may_spin,
             private_memory,
             compares_and_exchanges,
         }

@@ -9,6 +9,7 @@ text_struct! {
         pub spans_items: Dimensions,
         /// The dimensions in which a batch holds more than one group.
         pub spans_groups: Dimensions,
+        pub sub_group_size: u32,
         /// Every id and size is below `SMALL_RANGE`.
         pub is_small: bool,
         /// Two buffer arguments may share bytes.
@@ -85,9 +86,9 @@ impl Variant {
             // The ids among the queries are batch values by the time that anything asks.
             Absent | Const(_) | Undef | Unset(_) | Param(..) | Query(_) | Tag(_) => false,
             Op(_) | Math(_) | Offset | Poison | Part(_) | Phi | Get(_) => false,
-            SpaceOf | ImageQuery(_) => false,
+            SpaceOf | ImageQuery(_) | Clock => false,
             // These have no result.
-            Store(_) | Forget(_) | Fence(..) | Barrier(..) | ImageWrite => false,
+            Store(_) | Forget(_) | Fence(..) | Barrier(..) | ImageWrite(_) => false,
             Count(_) | Set(_) | Check(_) | Fault(_) | CopyStart(..) | CopyEnd(_) => false,
         }
     }

@@ -14,6 +14,8 @@ pub struct Extension {
     pub offered: Offered,
     /// It adds to OpenCL C, so its name is a macro also in kernels that are compiled ahead of time.
     pub extends_language: bool,
+    /// Its functions take the atomic types, so OpenCL C 1.x does not have it.
+    pub needs_c11_atomics: bool,
     /// The OpenCL C 3.0 features that are present exactly when it is.
     pub features: &'static [&'static str],
     /// The extensions and features without which it is absent too.
@@ -45,6 +47,7 @@ const fn api(name: &'static str) -> Extension {
         version: [1, 0, 0],
         offered: Offered::ByDefault,
         extends_language: false,
+        needs_c11_atomics: false,
         features: &[],
         needs: &[],
         capabilities: &[],
@@ -66,6 +69,42 @@ pub const EXTENSIONS: &[Extension] = &[
         ..api("cl_ext_buffer_device_address")
     },
     api("cl_ext_cxx_for_opencl"),
+    Extension {
+        needs_c11_atomics: true,
+        capabilities: &[
+            Capability::AtomicFloat16AddEXT,
+            Capability::AtomicFloat16MinMaxEXT,
+            Capability::AtomicFloat32AddEXT,
+            Capability::AtomicFloat32MinMaxEXT,
+            Capability::AtomicFloat64AddEXT,
+            Capability::AtomicFloat64MinMaxEXT,
+        ],
+        spirv_extensions: &[
+            c"SPV_EXT_shader_atomic_float_add",
+            c"SPV_EXT_shader_atomic_float_min_max",
+            c"SPV_EXT_shader_atomic_float16_add",
+        ],
+        ..language("cl_ext_float_atomics")
+    },
+    language("cl_intel_required_subgroup_size"),
+    Extension { needs: &["cl_intel_subgroups"], ..api("cl_intel_spirv_subgroups") },
+    Extension {
+        capabilities: &[
+            Capability::SubgroupShuffleINTEL,
+            Capability::SubgroupBufferBlockIOINTEL,
+            Capability::SubgroupImageBlockIOINTEL,
+        ],
+        spirv_extensions: &[c"SPV_INTEL_subgroups"],
+        entry_points: &["clGetKernelSubGroupInfoKHR"],
+        ..language("cl_intel_subgroups")
+    },
+    Extension { needs: &["cl_intel_subgroups"], ..language("cl_intel_subgroups_char") },
+    Extension { needs: &["cl_intel_subgroups"], ..language("cl_intel_subgroups_long") },
+    Extension {
+        version: [1, 1, 0],
+        needs: &["cl_intel_subgroups"],
+        ..language("cl_intel_subgroups_short")
+    },
     Extension {
         version: [1, 2, 0],
         entry_points: &[
@@ -130,6 +169,11 @@ pub const EXTENSIONS: &[Extension] = &[
         spirv_extensions: &[c"SPV_KHR_expect_assume"],
         ..api("cl_khr_expect_assume")
     },
+    Extension {
+        capabilities: &[Capability::BitInstructions],
+        spirv_extensions: &[c"SPV_KHR_bit_instructions"],
+        ..language("cl_khr_extended_bit_ops")
+    },
     Extension { offered: Offered::Always, ..api("cl_khr_extended_versioning") },
     Extension { capabilities: &[Capability::Float16], ..language("cl_khr_fp16") },
     Extension {
@@ -153,9 +197,28 @@ pub const EXTENSIONS: &[Extension] = &[
         ..language("cl_khr_int64_base_atomics")
     },
     language("cl_khr_int64_extended_atomics"),
+    Extension {
+        version: [2, 0, 0],
+        capabilities: &[
+            Capability::DotProduct,
+            Capability::DotProductInput4x8Bit,
+            Capability::DotProductInput4x8BitPacked,
+        ],
+        spirv_extensions: &[c"SPV_KHR_integer_dot_product"],
+        ..language("cl_khr_integer_dot_product")
+    },
+    Extension {
+        capabilities: &[Capability::ShaderClockKHR],
+        spirv_extensions: &[c"SPV_KHR_shader_clock"],
+        ..language("cl_khr_kernel_clock")
+    },
     language("cl_khr_local_int32_base_atomics"),
     language("cl_khr_local_int32_extended_atomics"),
     api("cl_khr_priority_hints"),
+    Extension {
+        instruction_sets: &[c"OpenCL.DebugInfo.100"],
+        ..api("cl_khr_spirv_extended_debug_info")
+    },
     Extension { spirv_extensions: &[c"SPV_KHR_linkonce_odr"], ..api("cl_khr_spirv_linkonce_odr") },
     Extension {
         spirv_extensions: &[c"SPV_KHR_no_integer_wrap_decoration"],
@@ -163,10 +226,46 @@ pub const EXTENSIONS: &[Extension] = &[
     },
     api("cl_khr_spirv_queries"),
     Extension {
+        capabilities: &[Capability::GroupNonUniformBallot],
+        ..language("cl_khr_subgroup_ballot")
+    },
+    Extension {
+        capabilities: &[Capability::GroupNonUniformClustered],
+        ..language("cl_khr_subgroup_clustered_reduce")
+    },
+    language("cl_khr_subgroup_extended_types"),
+    Extension {
+        capabilities: &[Capability::GroupNonUniformArithmetic],
+        ..language("cl_khr_subgroup_non_uniform_arithmetic")
+    },
+    Extension {
+        capabilities: &[Capability::GroupNonUniformVote],
+        ..language("cl_khr_subgroup_non_uniform_vote")
+    },
+    Extension {
+        capabilities: &[Capability::GroupNonUniformRotateKHR],
+        spirv_extensions: &[c"SPV_KHR_subgroup_rotate"],
+        ..language("cl_khr_subgroup_rotate")
+    },
+    Extension {
+        capabilities: &[Capability::GroupNonUniformShuffle],
+        ..language("cl_khr_subgroup_shuffle")
+    },
+    Extension {
+        capabilities: &[Capability::GroupNonUniformShuffleRelative],
+        ..language("cl_khr_subgroup_shuffle_relative")
+    },
+    Extension { entry_points: &["clGetKernelSubGroupInfoKHR"], ..language("cl_khr_subgroups") },
+    Extension {
         entry_points: &["clGetKernelSuggestedLocalWorkSizeKHR"],
         ..api("cl_khr_suggested_local_work_size")
     },
     api("cl_khr_throttle_hints"),
+    Extension {
+        capabilities: &[Capability::GroupUniformArithmeticKHR],
+        spirv_extensions: &[c"SPV_KHR_uniform_group_instructions"],
+        ..language("cl_khr_work_group_uniform_arithmetic")
+    },
     Extension { offered: Offered::WhenEmbedded, ..api("cles_khr_int64") },
 ];
 
@@ -175,6 +274,7 @@ pub const CORE_CAPABILITIES: &[Capability] = &[
     Capability::Addresses,
     Capability::Float16Buffer,
     Capability::GenericPointer,
+    Capability::GroupNonUniform,
     Capability::Groups,
     Capability::Image1D,
     Capability::ImageBasic,
@@ -193,7 +293,7 @@ pub const CORE_CAPABILITIES: &[Capability] = &[
     Capability::Vector16,
 ];
 
-/// An optional feature of OpenCL C 3.0 that belongs to no extension.
+/// An optional feature of OpenCL C 3.0 that is not just another name for an extension.
 pub struct Feature {
     pub name: &'static str,
     /// The features without which it is absent too.
@@ -206,17 +306,46 @@ const fn feature(name: &'static str) -> Feature {
     Feature { name, needs: &[], macros: &[] }
 }
 
+/// A part of an extension. Like the extension's, its name is a macro in every version of the language.
+macro_rules! part {
+    ($name:literal of $needs:expr) => {
+        Feature { name: $name, needs: $needs, macros: &[$name] }
+    };
+}
+
+const HALF_ATOMICS: &[&str] = &["cl_ext_float_atomics", "cl_khr_fp16"];
+const FLOAT_ATOMICS: &[&str] = &["cl_ext_float_atomics"];
+const DOUBLE_ATOMICS: &[&str] = &["cl_ext_float_atomics", "cl_khr_fp64"];
+
 pub const FEATURES: &[Feature] = &[
     feature("__opencl_c_atomic_order_acq_rel"),
     feature("__opencl_c_atomic_order_seq_cst"),
     feature("__opencl_c_atomic_scope_all_devices"),
     feature("__opencl_c_atomic_scope_device"),
+    part!("__opencl_c_ext_fp16_global_atomic_add" of HALF_ATOMICS),
+    part!("__opencl_c_ext_fp16_global_atomic_load_store" of HALF_ATOMICS),
+    part!("__opencl_c_ext_fp16_global_atomic_min_max" of HALF_ATOMICS),
+    part!("__opencl_c_ext_fp16_local_atomic_add" of HALF_ATOMICS),
+    part!("__opencl_c_ext_fp16_local_atomic_load_store" of HALF_ATOMICS),
+    part!("__opencl_c_ext_fp16_local_atomic_min_max" of HALF_ATOMICS),
+    part!("__opencl_c_ext_fp32_global_atomic_add" of FLOAT_ATOMICS),
+    part!("__opencl_c_ext_fp32_global_atomic_min_max" of FLOAT_ATOMICS),
+    part!("__opencl_c_ext_fp32_local_atomic_add" of FLOAT_ATOMICS),
+    part!("__opencl_c_ext_fp32_local_atomic_min_max" of FLOAT_ATOMICS),
+    part!("__opencl_c_ext_fp64_global_atomic_add" of DOUBLE_ATOMICS),
+    part!("__opencl_c_ext_fp64_global_atomic_min_max" of DOUBLE_ATOMICS),
+    part!("__opencl_c_ext_fp64_local_atomic_add" of DOUBLE_ATOMICS),
+    part!("__opencl_c_ext_fp64_local_atomic_min_max" of DOUBLE_ATOMICS),
     feature("__opencl_c_generic_address_space"),
     Feature { macros: &["__IMAGE_SUPPORT__"], ..feature("__opencl_c_images") },
     feature("__opencl_c_int64"),
+    part!("__opencl_c_integer_dot_product_input_4x8bit" of &["cl_khr_integer_dot_product"]),
+    part!("__opencl_c_integer_dot_product_input_4x8bit_packed" of &["cl_khr_integer_dot_product"]),
+    part!("__opencl_c_kernel_clock_scope_device" of &["cl_khr_kernel_clock"]),
+    part!("__opencl_c_kernel_clock_scope_sub_group" of &["cl_khr_kernel_clock"]),
+    part!("__opencl_c_kernel_clock_scope_work_group" of &["cl_khr_kernel_clock"]),
     feature("__opencl_c_program_scope_global_variables"),
     Feature { needs: &["__opencl_c_images"], ..feature("__opencl_c_read_write_images") },
-    // Without `cl_khr_subgroups`, which also promises that sub-groups progress independently.
     feature("__opencl_c_subgroups"),
     feature("__opencl_c_work_group_collective_functions"),
 ];
@@ -291,8 +420,10 @@ mod tests {
     #[test]
     fn what_needs_a_missing_name_goes_with_it() {
         assert_eq!(lost_with("nothing"), [""; 0]);
-        assert_eq!(lost_with("cl_khr_fp64"), ["__opencl_c_fp64"]);
-        assert_eq!(lost_with("__opencl_c_fp64"), ["cl_khr_fp64"]);
+        for [one, other] in [["cl_khr_fp64", "__opencl_c_fp64"], ["__opencl_c_fp64", "cl_khr_fp64"]]
+        {
+            assert_eq!(lost_with(one)[..2], [other, "__opencl_c_ext_fp64_global_atomic_add"]);
+        }
         assert_eq!(
             lost_with("__opencl_c_images"),
             [

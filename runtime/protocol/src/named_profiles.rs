@@ -1,5 +1,6 @@
 //! The built-in device profiles. `docs/portability.md` gives the source of each one's figures.
 
+use crate::extensions::{EXTENSIONS, Extension};
 use crate::{DeviceProfile, DeviceType};
 
 struct Row {
@@ -8,9 +9,13 @@ struct Row {
     sub_group_size: u32,
     local_memory: u64,
     global_memory: u64,
-    /// The extensions of OpenCL C and of images that the device lacks, without `cl_khr_`.
-    lacks: &'static [&'static str],
+    /// The starts of the names of its optional extensions, among those of OpenCL C and of images.
+    has: &'static [&'static str],
 }
+
+/// OpenCL 3.0 requires these of every device.
+const REQUIRED: [&str; 3] =
+    ["cl_khr_byte_addressable_store", "cl_khr_global_int32", "cl_khr_local_int32"];
 
 const ROWS: [Row; 5] = [
     Row {
@@ -19,7 +24,7 @@ const ROWS: [Row; 5] = [
         sub_group_size: 32,
         local_memory: 48 << 10,
         global_memory: 4_093_509_632,
-        lacks: &["fp16", "depth_images", "image2d_from_buffer"],
+        has: &["cl_khr_3d_image_writes", "cl_khr_fp64", "cl_khr_int64"],
     },
     Row {
         name: "amd",
@@ -27,7 +32,13 @@ const ROWS: [Row; 5] = [
         sub_group_size: 64,
         local_memory: 32 << 10,
         global_memory: 8_558_202_880,
-        lacks: &["depth_images"],
+        has: &[
+            "cl_khr_3d_image_writes",
+            "cl_khr_fp16",
+            "cl_khr_fp64",
+            "cl_khr_image2d_from_buffer",
+            "cl_khr_int64",
+        ],
     },
     Row {
         name: "intel",
@@ -35,7 +46,22 @@ const ROWS: [Row; 5] = [
         sub_group_size: 8,
         local_memory: 64 << 10,
         global_memory: 30_773_293_056,
-        lacks: &["fp64"],
+        has: &[
+            "cl_ext_float_atomics",
+            "cl_intel",
+            "cl_khr_3d_image_writes",
+            "cl_khr_depth_images",
+            "cl_khr_extended_bit_ops",
+            "cl_khr_fp16",
+            "cl_khr_image2d_from_buffer",
+            "cl_khr_int64",
+            "cl_khr_integer_dot_product",
+            "cl_khr_subgroup_ballot",
+            "cl_khr_subgroup_clustered",
+            "cl_khr_subgroup_extended",
+            "cl_khr_subgroup_non_uniform",
+            "cl_khr_subgroup_shuffle",
+        ],
     },
     Row {
         name: "mobile",
@@ -43,7 +69,17 @@ const ROWS: [Row; 5] = [
         sub_group_size: 16,
         local_memory: 32 << 10,
         global_memory: 8_055_664_640,
-        lacks: &["fp64"],
+        has: &[
+            "cl_khr_3d_image_writes",
+            "cl_khr_depth_images",
+            "cl_khr_fp16",
+            "cl_khr_image2d_from_buffer",
+            "cl_khr_int64",
+            "cl_khr_subgroup_ballot",
+            "cl_khr_subgroup_extended",
+            "cl_khr_subgroup_non_uniform_vote",
+            "cl_khr_subgroups",
+        ],
     },
     Row {
         name: "minimum",
@@ -51,15 +87,7 @@ const ROWS: [Row; 5] = [
         sub_group_size: 1,
         local_memory: 32 << 10,
         global_memory: 128 << 20,
-        lacks: &[
-            "fp16",
-            "fp64",
-            "int64_base_atomics",
-            "int64_extended_atomics",
-            "3d_image_writes",
-            "depth_images",
-            "image2d_from_buffer",
-        ],
+        has: &[],
     },
 ];
 
@@ -69,6 +97,10 @@ impl DeviceProfile {
             let names = ROWS.map(|row| row.name).join(", ");
             return Err(format!("`{name}` is not a built-in profile; those are {names}"));
         };
+        let is_covered =
+            |it: &&Extension| it.extends_language || it.name == "cl_khr_image2d_from_buffer";
+        let has = |name: &str| row.has.iter().chain(&REQUIRED).any(|start| name.starts_with(start));
+        let lacked = EXTENSIONS.iter().filter(is_covered).filter(|it| !has(it.name));
         Ok(DeviceProfile {
             device_type: Some(DeviceType::Gpu),
             name: Some(format!("cacl interpreter ({name})")),
@@ -76,7 +108,7 @@ impl DeviceProfile {
             local_memory: Some(row.local_memory),
             global_memory: Some(row.global_memory),
             sub_group_size: Some(row.sub_group_size),
-            disable_extensions: row.lacks.iter().map(|name| format!("cl_khr_{name}")).collect(),
+            disable_extensions: lacked.map(|extension| extension.name.into()).collect(),
         })
     }
 

@@ -84,9 +84,10 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
         | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => Info::of(true),
-        CL_DEVICE_ERROR_CORRECTION_SUPPORT
-        | CL_DEVICE_PIPE_SUPPORT
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::of(false),
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT | CL_DEVICE_PIPE_SUPPORT => Info::of(false),
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => {
+            Info::of(device.has("cl_khr_subgroups"))
+        }
         CL_DEVICE_ENDIAN_LITTLE => Info::of(cfg!(target_endian = "little")),
 
         // Execution.

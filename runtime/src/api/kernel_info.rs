@@ -4,6 +4,8 @@ use super::prelude::*;
 use crate::core::{kernel::Kernel, program::Origin};
 use cacl_engine::{ParamKind, Space};
 
+const REQUIRED_SIZE: &str = "cl_intel_required_subgroup_size";
+
 /// The device may be left out when the kernel has only one.
 fn device_of(kernel: &Kernel, device: Handle<Device>) -> Result<Arc<Device>> {
     match &kernel.program.devices[..] {
@@ -97,6 +99,9 @@ fn clGetKernelWorkGroupInfo(
         CL_KERNEL_LOCAL_MEM_SIZE => Info::of(kernel.local_memory()),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::of(limits.preferred_multiple()),
         CL_KERNEL_PRIVATE_MEM_SIZE => Info::of(kernel.private_memory()),
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL if limits.features.has(REQUIRED_SIZE) => {
+            Info::of::<cl_ulong>(0)
+        }
         _ => return Err(Info::unknown(name)),
     })
 }
@@ -122,8 +127,14 @@ fn sub_group_info(
         let local = input.list(dimensions(input_size)? as u32, "input_value")?;
         Ok(local.into_iter().fold(1, usize::saturating_mul))
     };
+    let required_size = kernel.signature().required_sub_group_size.map(|size| size as usize);
     Ok(match name {
-        CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => Info::of(items()?.min(width)),
+        CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => {
+            Info::of(required_size.unwrap_or(items()?.min(width)))
+        }
+        CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL if device.has(REQUIRED_SIZE) => {
+            Info::of(required_size.unwrap_or(0))
+        }
         CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => Info::of(items()?.div_ceil(width)),
         CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
             ensure!(

@@ -83,7 +83,7 @@ fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info) -> Resu
 
 #[apply(silent)]
 fn clGetExtensionFunctionAddress(name: In<c_char>) -> Result<*mut c_void> {
-    use super::{launch, program, queue};
+    use super::{kernel_info, launch, program, queue};
     let name = name.text().unwrap_or_default();
     let is_on = |extension: &Extension| {
         extension.offered == Offered::Always
@@ -98,6 +98,7 @@ fn clGetExtensionFunctionAddress(name: In<c_char>) -> Result<*mut c_void> {
             queue::clCreateCommandQueueWithProperties::slot as _
         }
         "clCreateProgramWithILKHR" => program::clCreateProgramWithIL::slot as _,
+        "clGetKernelSubGroupInfoKHR" => kernel_info::clGetKernelSubGroupInfo::slot as _,
         "clGetKernelSuggestedLocalWorkSizeKHR" => {
             launch::clGetKernelSuggestedLocalWorkSizeKHR::slot as _
         }

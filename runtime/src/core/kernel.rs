@@ -187,7 +187,11 @@ impl Kernel {
     }
 
     pub fn sub_group_size(&self, device: &Device) -> u32 {
-        self.signature().required_sub_group_size.unwrap_or(device.limits.sub_group_size)
+        let (signature, limits) = (self.signature(), &device.limits);
+        signature.required_sub_group_size.unwrap_or(match signature.has_intel_sub_groups {
+            true => limits.intel_sub_group_size,
+            false => limits.sub_group_size,
+        })
     }
 }
 

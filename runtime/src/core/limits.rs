@@ -6,6 +6,9 @@ use cacl_protocol::{DeviceProfile, DeviceType};
 use opencl_sys::*;
 
 const MAX_WORK_GROUP_SIZE: u32 = DeviceProfile::MAX_WORK_GROUP_SIZE;
+const SUB_GROUP_SIZE: u32 = 32;
+/// CLBlast, for one, takes this for granted wherever it finds Intel's functions.
+const INTEL_SUB_GROUP_SIZE: u32 = 8;
 const LOCAL_MEMORY: u64 = 256 << 10;
 /// Of every buffer, sub-buffer and SVM allocation, in bytes: the size of a `long16`.
 pub const BASE_ALIGNMENT: usize = 128;
@@ -26,6 +29,8 @@ pub struct Limits {
     pub global_memory: u64,
     pub allocation: u64,
     pub sub_group_size: u32,
+    /// For a program that uses Intel's sub-group functions.
+    pub intel_sub_group_size: u32,
     pub features: Features,
 }
 
@@ -46,7 +51,8 @@ impl Limits {
             global_memory,
             // The specification's minimum, which is also what most GPUs offer.
             allocation: (global_memory / 4).max(32 << 20).min(global_memory),
-            sub_group_size: profile.sub_group_size.unwrap_or(cacl_engine::DEFAULT_SUB_GROUP_SIZE),
+            sub_group_size: profile.sub_group_size.unwrap_or(SUB_GROUP_SIZE),
+            intel_sub_group_size: profile.sub_group_size.unwrap_or(INTEL_SUB_GROUP_SIZE),
             features: Features::without(&profile.disable_extensions),
         }
     }

@@ -56,7 +56,8 @@ pub fn best_milliseconds(work: impl Fn() -> Result<()>) -> Result<f64> {
 fn kernel(device: &Device, name: &str, size: Size) -> Result<f64> {
     let (case, source) = (cases::named(name)?, crate::kernels::read(name)?);
     let (job, expected) = (case.prepare)(size);
-    let bound = device.bind(&device.build(&source, "")?, name, &job)?;
+    let bound =
+        device.bind(&device.build(&source, crate::kernels::options(&source))?, name, &job)?;
     bound.run()?;
     expected.check(&bound.result()?)?;
     best_milliseconds(|| bound.run())
@@ -67,7 +68,8 @@ fn first_result(device: &Device, name: &str) -> Result<f64> {
     let (job, expected) = (case.prepare)(Size::Small);
     let mut result = Vec::new();
     let time = milliseconds(|| {
-        let bound = device.bind(&device.build(&source, "")?, name, &job)?;
+        let bound =
+            device.bind(&device.build(&source, crate::kernels::options(&source))?, name, &job)?;
         bound.run()?;
         result = bound.result()?;
         Ok(())

@@ -192,7 +192,7 @@ impl Bench {
         let title = "Kernel time with detection, small sizes, ms";
         let mut table = Comparison::new(title, &["cacl", "Oclgrind"], Better::Lower);
         let oclgrind = Driver::oclgrind(&["--data-races", "--uninitialized"]);
-        for name in &self.kernels {
+        for name in self.kernels.iter().filter(|name| !cases::uses_sub_groups(name)) {
             let time = |d| ask(d, &["kernel", name, "small"], &[(setting::DETECT, "all")]);
             table.row(name, vec![time(&self.drivers[0]), time(&oclgrind)]);
         }

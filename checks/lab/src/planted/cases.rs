@@ -12,9 +12,9 @@ use anyhow::{Context, Result};
 use cacl_protocol::Kind;
 
 #[rustfmt::skip]
-const FILES: [&str; 10] = [
+const FILES: [&str; 11] = [
     "bounds", "access", "races", "scopes", "divergence", "uninitialised", "arithmetic", "copies",
-    "collectives", "host",
+    "collectives", "extensions", "host",
 ];
 
 pub struct Case {
@@ -32,7 +32,6 @@ pub fn all() -> Result<Vec<Case>> {
     for file in FILES {
         // The cases borrow from the text for the rest of the process.
         let source: &str = crate::kernels::read(&format!("planted/{file}"))?.leak();
-        let options = source.lines().find_map(|line| line.strip_prefix("// options: "));
         let (mut name, mut run, mut kind) = (None, None, None);
         let (mut lines, mut alternatives) = (Vec::new(), Vec::new());
         for (number, line) in (1..).zip(source.lines()) {
@@ -48,7 +47,7 @@ pub fn all() -> Result<Vec<Case>> {
                 cases.push(Case {
                     name,
                     source,
-                    options: options.unwrap_or_default(),
+                    options: crate::kernels::options(source),
                     run: run.take().with_context(|| format!("{name} has no `run:`"))?,
                     kind: kind.take().with_context(|| format!("{name} has no `finds:`"))?,
                     lines: std::mem::take(&mut lines),

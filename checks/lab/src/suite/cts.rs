@@ -47,6 +47,7 @@ const SUITES: &[Suite] = &[
         "test_cl_khr_mutable_dispatch",
         &[],
     ),
+    suite("extensions/cl_khr_kernel_clock", "test_cl_khr_kernel_clock", &[]),
     suite("generic_address_space", "test_generic_address_space", &[]),
     suite("geometrics", "test_geometrics", &[]),
     suite("half", "test_half", &["-w"]),
@@ -57,7 +58,10 @@ const SUITES: &[Suite] = &[
     suite("images/kernel_image_methods", "test_kernel_image_methods", &[]),
     suite("images/kernel_read_write", "test_image_streams", &[]),
     suite("images/samplerlessReads", "test_samplerless_reads", &[]),
-    Suite { prefixes: &["integer_", "quick_"], ..suite("integer_ops", "test_integer_ops", &[]) },
+    Suite {
+        prefixes: &["extended_bit_ops", "integer_", "quick_"],
+        ..suite("integer_ops", "test_integer_ops", &[])
+    },
     suite("math_brute_force", "test_bruteforce", &["-w", "-[1024]", "-1"]),
     suite("mem_host_flags", "test_mem_host_flags", &[]),
     suite("multiple_device_context", "test_multiples", &[]),

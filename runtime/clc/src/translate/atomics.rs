@@ -12,6 +12,9 @@ pub struct Synchronisation {
     pub order: Value,
     /// A SPIR-V scope.
     pub scope: Value,
+    /// The program gave the order, as it can't for an atomic of OpenCL 1.x. Only then do the semantics
+    /// name any memory, which is how the race detector tells the two apart.
+    pub is_stated: bool,
 }
 
 impl<'m> Translator<'m> {
@@ -24,7 +27,7 @@ impl<'m> Translator<'m> {
         self.choose(&values, index)
     }
 
-    /// The memory semantics for a `memory_order`. `memory` is added to any order but relaxed.
+    /// The memory semantics for a `memory_order`. `memory` is added to it.
     pub(super) fn semantics(&mut self, op: Op, order: Value, memory: Semantics) -> Value {
         // A load can only acquire and a store can only release, whatever the program asks for.
         let (acquire, release, both) = match op {
@@ -36,8 +39,8 @@ impl<'m> Translator<'m> {
         };
         let consume = acquire;
         let ordered = [consume, acquire, release, both, Semantics::SEQUENTIALLY_CONSISTENT];
-        let table: Vec<u32> =
-            [0].into_iter().chain(ordered.map(|it| (it | memory).bits())).collect();
+        let orders = [Semantics::empty()].into_iter().chain(ordered);
+        let table: Vec<u32> = orders.map(|order| (order | memory).bits()).collect();
         self.look_up(&table, order)
     }
 
@@ -50,7 +53,7 @@ impl<'m> Translator<'m> {
         sync: Synchronisation,
         values: &[Value],
     ) -> Result<Value> {
-        let (pointer, memory) = self.atomic_object(ty, pointer)?;
+        let (pointer, memory) = self.atomic_object(ty, pointer, sync)?;
         let semantics = self.semantics(op, sync.order, memory);
         let operands = ids(&[&[pointer, sync.scope, semantics], values].concat());
         Ok(match op {
@@ -64,11 +67,17 @@ impl<'m> Translator<'m> {
     }
 
     /// The pointer cast to the object's type, and the memory that an order on it applies to.
-    fn atomic_object(&mut self, ty: Ty, pointer: Value) -> Result<(Value, Semantics)> {
+    fn atomic_object(
+        &mut self,
+        ty: Ty,
+        pointer: Value,
+        sync: Synchronisation,
+    ) -> Result<(Value, Semantics)> {
         if self.out.bits(ty) == 64 {
             self.out.require(Capability::Int64Atomics);
         }
         let memory = match self.target(pointer)?.0 {
+            _ if !sync.is_stated => Semantics::empty(),
             StorageClass::Workgroup => Semantics::WORKGROUP_MEMORY,
             StorageClass::CrossWorkgroup => Semantics::CROSS_WORKGROUP_MEMORY,
             _ => Semantics::WORKGROUP_MEMORY | Semantics::CROSS_WORKGROUP_MEMORY,
@@ -85,7 +94,7 @@ impl<'m> Translator<'m> {
         sync: Synchronisation,
         failure_order: Value,
     ) -> Result<impl Fn(&mut Self, Value, Value) -> Value + use<'m>> {
-        let (pointer, memory) = self.atomic_object(ty, pointer)?;
+        let (pointer, memory) = self.atomic_object(ty, pointer, sync)?;
         let on_success = self.semantics(Op::AtomicCompareExchange, sync.order, memory);
         let on_failure = self.semantics(Op::AtomicLoad, failure_order, memory);
         Ok(move |this: &mut Self, expected: Value, desired: Value| {
@@ -123,7 +132,8 @@ impl<'m> Translator<'m> {
     }
 
     fn sync(&mut self, Ordering { order, scope }: Ordering) -> Synchronisation {
-        Synchronisation { order: self.out.int(order as u32), scope: self.out.int(scope as u32) }
+        let (order, scope) = (self.out.int(order as u32), self.out.int(scope as u32));
+        Synchronisation { order, scope, is_stated: true }
     }
 
     pub(super) fn atomic_load(
@@ -206,7 +216,7 @@ impl<'m> Translator<'m> {
     }
 
     pub(super) fn fence(&mut self, ordering: Ordering) -> Value {
-        let Synchronisation { order, scope } = self.sync(ordering);
+        let Synchronisation { order, scope, .. } = self.sync(ordering);
         let memory = Semantics::WORKGROUP_MEMORY | Semantics::CROSS_WORKGROUP_MEMORY;
         let semantics = self.semantics(Op::MemoryBarrier, order, memory);
         self.out.effect(Op::MemoryBarrier, &[scope.id, semantics.id])

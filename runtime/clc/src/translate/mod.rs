@@ -49,12 +49,14 @@ pub struct Translated {
 }
 
 /// The SPIR-V module for the text of an LLVM module.
-pub fn translate(text: &str, consumer: Consumer) -> Result<Translated> {
+pub fn translate(text: &str, consumer: Consumer, extensions: &[&str]) -> Result<Translated> {
     let module = llvm::parse(text).or_else(fault)?;
     let mut translator = Translator {
         module: &module,
         out: Writer::new(),
         consumer,
+        keeps_assumptions: consumer == Consumer::Cacl
+            && extensions.contains(&"cl_khr_expect_assume"),
         unit_hash: xxhash_rust::xxh3::xxh3_64(text.as_bytes()),
         depth: 0,
         layouts: FxHashMap::default(),
@@ -82,6 +84,8 @@ struct Translator<'m> {
     module: &'m Module,
     out: Writer,
     consumer: Consumer,
+    /// `__builtin_assume` becomes an instruction, so that the runtime can check it.
+    keeps_assumptions: bool,
     /// Tells this unit from any other that it may be linked with.
     unit_hash: u64,
     /// How far the translator has recursed into types and constants.

@@ -4,6 +4,7 @@
 mod code;
 mod constants;
 mod function;
+mod requirements;
 mod types;
 
 pub use code::{Access, ids};

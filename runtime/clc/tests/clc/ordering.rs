@@ -45,7 +45,7 @@ fn each_keeps_its_scope_order_and_flags() {
         (
             "atomic_fetch_or_explicit(a, x, memory_order_relaxed, memory_scope_all_devices)",
             "OpAtomicOr",
-            &[CROSS_DEVICE, RELAXED],
+            &[CROSS_DEVICE, RELAXED | BOTH],
         ),
         (
             "atomic_compare_exchange_weak_explicit(a, &x, x, memory_order_acq_rel,

@@ -16,8 +16,8 @@ pub enum Exit<S> {
     /// A jump back to a loop's header, at which the executor has more to do.
     Loop {
         header: u32,
-        /// The lanes may be waiting for others, which must then get their turn.
-        may_spin: bool,
+        /// If the lanes may be waiting for others: after how many iterations those get a turn.
+        patience: Option<u16>,
     },
     /// Takes the first edge where the boolean is true.
     Branch(Reg, Box<[Edge<S>; 2]>),
@@ -47,7 +47,7 @@ impl<S> Block<S> {
         let exit = match self.exit {
             Exit::Return => Exit::Return,
             Exit::Jump(target) => Exit::Jump(target),
-            Exit::Loop { header, may_spin } => Exit::Loop { header, may_spin },
+            Exit::Loop { header, patience } => Exit::Loop { header, patience },
             Exit::Compare(comparison, targets) => Exit::Compare(comparison, targets),
             Exit::Branch(test, edges) => {
                 let edge = |Edge { target, moves }| Edge { target, moves: convert_all(moves) };

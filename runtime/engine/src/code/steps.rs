@@ -5,7 +5,7 @@
 
 use super::{
     Collective, Copies, Fault, Fenced, ImageQuery, MemoryOp, Reg, Sampling, Scope, Semantics, Site,
-    Space, Use,
+    Space, Team, Use,
 };
 use cacl_builtins::lanes::{LaneFn, Operands};
 
@@ -124,6 +124,7 @@ pub enum Call {
         address: Reg,
         out: Option<Reg>,
     },
+    Clock(Option<Reg>),
     /// Chooses a new lane for each active work-item, by its trip count.
     Sort {
         trips: Reg,
@@ -146,6 +147,7 @@ pub enum Call {
     Fault(FaultStep),
     CopyStart(CopyStep),
     CopyEnd {
+        site: Site,
         scope: Scope,
         event: Reg,
     },
@@ -173,16 +175,14 @@ pub struct CopyStep {
     pub stride: Reg,
 }
 
+/// The registers are those of `operands::Collective`, and are varying.
 #[derive(Clone, Debug)]
 pub struct CollectiveStep {
     pub site: Site,
-    pub scope: Scope,
+    pub team: Team,
     pub collective: Collective,
     pub value: Reg,
-    /// For a broadcast, the id of the work-item whose value all get.
     pub source: Reg,
-    /// For an exclusive scan, what the first work-item gets.
-    pub identity: Reg,
     pub out: Option<Reg>,
 }
 
@@ -202,7 +202,7 @@ pub struct ImageStep {
 #[derive(Clone, Copy, Debug)]
 pub enum ImageOperation {
     Read { sampling: Sampling, sampler: Reg },
-    Write { texel: [Reg; 4] },
+    Write { sampling: Sampling, texel: [Reg; 4] },
     Query(ImageQuery),
 }
 

@@ -14,6 +14,8 @@ pub struct Tables {
     pub looks_up_addresses: bool,
     /// How the accesses whose object is known only at run time use memory.
     pub untraced: Sharing,
+    /// It has barriers or collectives of sub-groups, so the lanes of one must never part.
+    pub uses_sub_groups: bool,
     pub sites: Vec<SiteData>,
     pub printfs: Vec<Vec<PrintfArg>>,
     pub flows: Flows,

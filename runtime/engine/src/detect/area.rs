@@ -3,17 +3,21 @@
 //! Most granules only ever need one access remembered, because the same work-item makes them all.
 //! Such a granule takes four bytes: a *solo*, which names an access that many neighbouring work-items
 //! made alike, and says which of them it was. Any other granule points to a `Cell`.
+//!
+//! Where consecutive work-items touch consecutive granules, as in `p[id]`, one stamp stands for a
+//! whole *strip* of them. The granules' own words are then never written, and take no memory.
 
 use super::happens_before::{HappensBefore, Item, Time, Viewpoint};
-use crate::code::{Sharing, Site};
+use crate::code::{MemoryScope, Sharing, Site};
 use crate::execute::{Accesses, Mask};
 use crate::launch::OutOfResources;
 use crate::zeroed::Zeroed;
 
-/// The flags in a stamp's `site`. An atomic is narrow if its scope is at most a work-group.
+/// The flags in a stamp's `site`. Two of them say that an atomic's scope ends there or sooner.
 const ATOMIC: u32 = 1 << 31;
-const NARROW: u32 = 1 << 30;
-const WRITE: u32 = 1 << 29;
+const WITHIN_GROUP: u32 = 1 << 30;
+const WITHIN_SUB_GROUP: u32 = 1 << 29;
+const WRITE: u32 = 1 << 28;
 
 /// In a granule's word, this says that the rest is an index into `cells`.
 const HAS_CELL: u32 = 1 << 31;
@@ -21,6 +25,8 @@ const HAS_CELL: u32 = 1 << 31;
 const SOLO_ITEMS: u32 = 128;
 /// How many entries of `solos` can be found again for reuse.
 const RECENT_SOLOS: usize = 256;
+/// The granules in a strip.
+const STRIP: usize = 16;
 
 /// One past access; all zero for none.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -56,6 +62,9 @@ pub struct Area {
     pub is_full: bool,
     /// A word for each granule: zero, a solo or a cell.
     words: Zeroed,
+    /// A stamp for each strip, whose `item` is that of its first granule. If it is not zero, the
+    /// strip's words are.
+    strips: Zeroed,
     /// Stamps whose `item` is the first of `SOLO_ITEMS`. The one at index 0 is not used.
     solos: Vec<Stamp>,
     max_solos: usize,
@@ -73,8 +82,8 @@ pub struct Touch {
     pub site: Site,
     pub time: Time,
     pub writes: bool,
-    pub is_atomic: bool,
-    pub is_narrow: bool,
+    /// The scope, if it is an atomic.
+    pub atomic: Option<MemoryScope>,
 }
 
 /// The earlier access of a race.
@@ -98,6 +107,7 @@ impl Area {
             span,
             is_full: false,
             words: Zeroed::new(granules.saturating_mul(size_of::<u32>()), 64)?,
+            strips: Zeroed::new(granules.div_ceil(STRIP) * size_of::<Stamp>(), 64)?,
             solos: vec![Stamp::default()],
             max_solos,
             recent: vec![0; RECENT_SOLOS],
@@ -120,10 +130,13 @@ impl Area {
         }
         let site = touch.site.0 | if touch.writes { WRITE } else { 0 };
         let (words, shift) = (self.words.start().cast::<u32>(), granule.trailing_zeros());
+        let singles =
+            self.record_strips(order, accesses, Stamp { item: 0, time: touch.time, site });
         // The first work-item of the latest solo, and its word.
         let (mut rest, mut latest) = (Mask::default(), None);
-        accesses.each(|lane, address| {
+        accesses.only(singles).each(|lane, address| {
             let (item, offset) = (order.item(lane), address.addr() - start);
+            self.expand_strip(offset >> shift);
             // SAFETY: the area has a word for each granule.
             let word = unsafe { &mut *words.add(offset >> shift) };
             let is_own_read = || {
@@ -149,6 +162,63 @@ impl Area {
         rest
     }
 
+    /// Records the first lanes' accesses for as long as they fill whole strips, each of which is fresh
+    /// or was only read by the same work-items. Gives the other lanes.
+    fn record_strips(&mut self, order: &HappensBefore, accesses: &Accesses, new: Stamp) -> Mask {
+        let (granule, mut left) = (usize::from(self.span.sharing.granule), accesses.lanes);
+        while left.chunks != 0 {
+            let lane = left.first();
+            let Some(address) = accesses.consecutive::<STRIP>(lane, granule) else { break };
+            let (offset, item) = (address - self.span.start, order.item(lane));
+            if offset & (STRIP * granule - 1) != 0
+                || !(1..STRIP).all(|next| order.item(lane + next) == item.wrapping_add(next as u32))
+            {
+                break;
+            }
+            let index = offset >> (STRIP * granule).trailing_zeros();
+            // SAFETY: the lanes' granules are in the area, and make up this strip.
+            let (strip, words) = unsafe {
+                let words = self.words.start().cast::<[u32; STRIP]>().add(index);
+                (&mut *self.strips.start().cast::<Stamp>().add(index), &*words)
+            };
+            match (strip.item, strip.site & WRITE != 0) {
+                (0, _) if item != 0 && *words == [0; STRIP] => *strip = Stamp { item, ..new },
+                (old, false) if old == item && old != 0 => *strip = Stamp { item, ..new },
+                // As for a solo, a later write stands for an earlier one, and that for a read.
+                (old, true) if old == item && new.site & WRITE != 0 => {
+                    *strip = Stamp { item, ..new }
+                }
+                (old, true) if old == item && strip.time == new.time => {}
+                _ => break,
+            }
+            left.remove_run(lane..lane + STRIP);
+        }
+        left
+    }
+
+    /// If a strip stands for this granule, gives each of its granules a word of its own.
+    #[inline(always)]
+    fn expand_strip(&mut self, granule: usize) {
+        // SAFETY: the area has a strip for each granule.
+        let strip = unsafe { &mut *self.strips.start().cast::<Stamp>().add(granule / STRIP) };
+        if strip.item != 0 {
+            self.fill_words(granule - granule % STRIP, std::mem::take(strip));
+        }
+    }
+
+    #[inline(never)]
+    fn fill_words(&mut self, first: usize, strip: Stamp) {
+        for index in 0..STRIP {
+            let stamp = Stamp { item: strip.item.wrapping_add(index as u32), ..strip };
+            // SAFETY: only a strip that is wholly within the area has a stamp.
+            let word = unsafe { &mut *self.words.start().cast::<u32>().add(first + index) };
+            match self.solo(stamp) {
+                Some(solo) => *word = solo,
+                None => drop(self.add_cell(word, stamp)),
+            }
+        }
+    }
+
     /// Records an access within the area, and gives an earlier one that it races with.
     #[inline(always)]
     pub fn record(
@@ -159,8 +229,10 @@ impl Area {
         touch: Touch,
     ) -> Option<Conflict> {
         let flag = |is_set: bool, flag: u32| if is_set { flag } else { 0 };
-        let flags = flag(touch.is_atomic, ATOMIC)
-            | flag(touch.is_narrow, NARROW)
+        let ends_at = |limit| touch.atomic.is_some_and(|scope| scope <= limit);
+        let flags = flag(touch.atomic.is_some(), ATOMIC)
+            | flag(ends_at(MemoryScope::WorkGroup), WITHIN_GROUP)
+            | flag(ends_at(MemoryScope::SubGroup), WITHIN_SUB_GROUP)
             | flag(touch.writes, WRITE);
         let Span { start, end, sharing, is_global } = self.span;
         let own = order.viewpoint(touch.lane, is_global);
@@ -169,6 +241,10 @@ impl Area {
         let (mut judge, mut found) = (Judge { order, new, own }, None);
         for granule in (address - start) >> shift..((end - 1 - start) >> shift) + 1 {
             // SAFETY: the area has a word for each granule.
+            if unsafe { self.words.start().cast::<u32>().add(granule).read() } == 0 {
+                self.expand_strip(granule);
+            }
+            // SAFETY: the area has a word for each granule.
             let word = unsafe { &mut *self.words.start().cast::<u32>().add(granule) };
             if *word & HAS_CELL != 0 || !self.record_solo(&mut judge, word) {
                 found = self.record_in_cell(&mut judge, (*word & !HAS_CELL) as usize).or(found);
@@ -176,7 +252,7 @@ impl Area {
         }
         found.map(|Stamp { item, site, .. }| Conflict {
             item,
-            site: Site(site & !(ATOMIC | NARROW | WRITE)),
+            site: Site(site & (WRITE - 1)),
             wrote: site & WRITE != 0,
             is_atomic: site & ATOMIC != 0,
         })
@@ -272,12 +348,14 @@ impl Judge<'_> {
         self.order.precedes(old.item, old.time, &self.own)
     }
 
-    /// Two atomics race only if they are in different groups, and the scope of one doesn't reach
-    /// that far.
+    /// Two atomics race only if the scope of one doesn't reach the other.
     #[inline(always)]
     fn races_with(&mut self, old: Stamp) -> bool {
+        let either = old.site | self.new.site;
         let are_atomic = old.site & self.new.site & ATOMIC != 0
-            && ((old.site | self.new.site) & NARROW == 0 || self.own.has_in_group(old.item));
+            && (either & WITHIN_GROUP == 0 || self.own.has_in_group(old.item))
+            && (either & WITHIN_SUB_GROUP == 0
+                || self.order.share_a_sub_group(old.item, self.own.item));
         let is_ordered = are_atomic
             || self.is_past(old)
             || old.site & ATOMIC != 0 && self.order.atomic_precedes(old.item, old.time, &self.own);

@@ -1,9 +1,10 @@
 //! Follows each asynchronous copy until it is waited for. It finds a use of the copy's memory before
-//! that, and a copy that is never waited for.
+//! that, and a copy that is waited for twice or never.
 
-use crate::code::{CopyStep, Reg, Scope, Site, Space};
+use crate::code::{CopyStep, Fenced, Reg, Scope, Site, Space};
 use crate::execute::{Accesses, FindingKey, Machine, Observer, describe_access};
 use cacl_protocol::{Finding, Kind, Note};
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 /// An access is compared with only this many of the latest copies, so that its cost has a bound.
@@ -12,6 +13,8 @@ const MAX_COMPARED: usize = 64;
 #[derive(Default)]
 pub struct CopyDetector {
     pending: Vec<PendingCopy>,
+    /// The events and teams of the wait that is running. Its list may have an event twice.
+    just_ended: FxHashSet<(u64, usize)>,
 }
 
 struct PendingCopy {
@@ -43,7 +46,7 @@ fn teams(machine: &Machine, scope: Scope) -> impl Iterator<Item = (Range<usize>,
     let with_first = |team: Range<usize>| {
         Some((team.clone(), team.into_iter().find(|&lane| machine.mask.has(lane))?))
     };
-    machine.teams(scope).filter_map(with_first)
+    machine.teams(scope.into()).filter_map(with_first)
 }
 
 impl Observer for CopyDetector {
@@ -62,10 +65,21 @@ impl Observer for CopyDetector {
         }
     }
 
-    fn end_copy(&mut self, machine: &mut Machine, scope: Scope, event: Reg) {
-        for (team, lane) in teams(machine, scope) {
-            let event = machine.read(event, lane);
+    /// Each wait starts with a barrier.
+    fn barrier(&mut self, _: &mut Machine, _: Scope, _: Fenced) {
+        self.just_ended.clear();
+    }
+
+    fn end_copy(&mut self, machine: &mut Machine, site: Site, scope: Scope, event: Reg) {
+        for (team, lane) in teams(machine, scope).collect::<Vec<_>>() {
+            let (event, before) = (machine.read(event, lane), self.pending.len());
             self.pending.retain(|copy| (copy.event, &copy.team) != (event, &team));
+            let is_new = self.just_ended.insert((event, team.start));
+            // What never was an event has been reported as that.
+            if is_new && event != 0 && self.pending.len() == before {
+                let message = "this event was waited for before, which released it";
+                machine.report_plainly(Kind::AsyncCopy, site, lane, message);
+            }
         }
     }
 

@@ -28,6 +28,7 @@ impl Observer for FaultDetector {
 pub fn spoils_result(fault: Fault) -> bool {
     use Fault::*;
     !matches!(fault, VectorWrite | ArrayIndex | CopyArguments | WaitArguments | NotAnEvent)
+        && !matches!(fault, BlockArguments | BlockAlignment | ShortSubGroup | FalseAssumption)
 }
 
 pub fn kind_of(fault: Fault) -> Kind {
@@ -35,6 +36,7 @@ pub fn kind_of(fault: Fault) -> Kind {
         Fault::SignedOverflow => Kind::SignedOverflow,
         Fault::NotFinite => Kind::Nan,
         Fault::ArrayIndex => Kind::OutOfBounds,
+        Fault::BlockAlignment => Kind::Misaligned,
         Fault::CopyArguments | Fault::WaitArguments | Fault::NotAnEvent => Kind::AsyncCopy,
         _ => Kind::Arithmetic,
     }
@@ -86,6 +88,30 @@ pub fn describe(fault: Fault, numbers: [u64; 2]) -> String {
         Fault::BroadcastIdsDiffer => {
             "the work-items of a group name different sources for a broadcast".into()
         }
+        Fault::ShuffleId => format!("shuffle from work-item {a} of a sub-group that has {b}"),
+        Fault::InactiveLane => {
+            format!(
+                "read from work-item {a} of the sub-group, which is inactive: it does not make this call"
+            )
+        }
+        Fault::ArgumentsDiffer => {
+            "the work-items of a sub-group differ in an argument that must be the same for all"
+                .into()
+        }
+        Fault::ClusterSize => format!("a cluster of {a} is larger than a sub-group, which has {b}"),
+        Fault::BallotBit => {
+            format!("read of bit {a} of a ballot, but a sub-group has only {b} work-items")
+        }
+        Fault::EmptyBallot => "a bit is sought in a ballot that has none set".into(),
+        Fault::BitField => format!("a field of {b} bits at bit {a} does not fit in its integer"),
+        Fault::BlockArguments => {
+            "the work-items of a sub-group give a block read or write different places".into()
+        }
+        Fault::BlockAlignment => format!("this block is not aligned to {a} bytes"),
+        Fault::ShortSubGroup => {
+            format!("a block read or write needs a full sub-group of {b}, and this one has {a}")
+        }
+        Fault::FalseAssumption => "this assumption is false".into(),
         Fault::SignedOverflow => format!("signed arithmetic on {a} and {b} overflows"),
         Fault::NotFinite => format!("an operation on finite numbers gives {x}"),
         Fault::ArrayIndex => format!(

@@ -36,7 +36,8 @@ struct Fencing {
 #[derive(Clone, Copy, Default)]
 struct Message {
     released: [Node; 2],
-    /// Kernels for OpenCL 1.2 have no acquire: they publish with a fence and a relaxed atomic.
+    /// An atomic's own order released it. Otherwise a fence did, as in OpenCL 1.2, whose atomics then
+    /// count as acquiring because they can't say so.
     needs_acquire: bool,
 }
 
@@ -129,6 +130,10 @@ impl HappensBefore {
         }
     }
 
+    pub fn share_a_sub_group(&self, a: Item, b: Item) -> bool {
+        self.teams(a)[1] == self.teams(b)[1]
+    }
+
     /// Whether what `item` did at `time` happens before what the viewpoint's lane does now. Item 0
     /// stands for no access, which does.
     #[inline(always)]
@@ -145,7 +150,7 @@ impl HappensBefore {
     fn is_synchronised(&mut self, item: Item, time: Time, own: &Viewpoint) -> bool {
         let (lane, memory, teams) =
             (&self.lanes[own.lane], usize::from(own.is_global), self.teams(item));
-        time < lane.sub_group_barrier[memory] && teams[1] == self.teams(own.item)[1]
+        time < lane.sub_group_barrier[memory] && self.share_a_sub_group(item, own.item)
             || self.releases.covers(lane.acquired[memory], &teams, time)
     }
 
@@ -169,31 +174,29 @@ impl HappensBefore {
         &mut self.fencing[lane]
     }
 
-    /// A barrier passes on to the whole team what any of it has read from, whatever its flags. That
-    /// is how a kernel tells a group what its first work-item has learnt.
+    /// A barrier is an acquire fence of its own scope. It also passes on to the whole team what any
+    /// of it has acquired, whatever its flags. That is how a kernel tells a group what its first
+    /// work-item has learnt.
     pub fn barrier(&mut self, team: Range<usize>, scope: Scope, fenced: Fenced) {
         let now = self.tick();
         if !fenced.global {
             self.share_fences(team.clone());
         }
-        let acquired = [0, 1].map(|memory| {
+        let reach = if scope == Scope::WorkGroup { 2 } else { 1 };
+        let acquired = [(0, fenced.local), (1, fenced.global)].map(|(memory, is_fenced)| {
             if self.releases.is_empty() {
                 return Node::default();
             }
             let acquired = self.lanes[team.clone()].iter().map(|lane| lane.acquired[memory]);
-            let fencing = self.fencing.get(team.clone()).unwrap_or_default();
-            let observed = fencing.iter().flat_map(|it| it.observed.map(|pair| pair[memory]));
+            let fencing = self.fencing.get_mut(team.clone()).filter(|_| is_fenced);
+            let observed = fencing.into_iter().flatten().flat_map(|it| &mut it.observed[..reach]);
+            let observed = observed.map(|pair| std::mem::take(&mut pair[memory]));
             let mut nodes: Vec<Node> =
                 acquired.chain(observed).filter(|it| !it.is_empty()).collect();
             nodes.sort_unstable();
             nodes.dedup();
             nodes.into_iter().fold(Node::default(), |all, node| self.releases.join(all, node))
         });
-        self.fencing
-            .get_mut(team.clone())
-            .into_iter()
-            .flatten()
-            .for_each(|it| it.observed = Default::default());
         for lane in &mut self.lanes[team] {
             let times = if scope == Scope::WorkGroup {
                 &mut lane.group_barrier
@@ -262,7 +265,7 @@ impl HappensBefore {
                 continue;
             };
             for (memory, node) in message.released.into_iter().enumerate() {
-                if semantics.acquires || !message.needs_acquire {
+                if semantics.acquires || !(message.needs_acquire || semantics.is_stated) {
                     self.acquire(lane, memory, node);
                 } else {
                     let observed = self.fencing(lane).observed[scope][memory];
@@ -290,7 +293,7 @@ impl HappensBefore {
         }
         let own = self.lanes[lane];
         // OpenCL 1.2 also publishes a group's writes with a global barrier and an atomic.
-        let group_before = if is_global { own.group_barrier[1] } else { 0 };
+        let group_before = if is_global && !semantics.is_stated { own.group_barrier[1] } else { 0 };
         let fences = self.fencing.get(lane).map(|it| it.release_fence).unwrap_or_default();
         if !semantics.releases && fences[0] == [0; 2] && group_before == 0 {
             return;

@@ -79,7 +79,8 @@ impl Detectors {
         if self.has_shadows() {
             observers.push(Box::<shadows::ShadowDetector>::default());
         }
-        if self.kinds.contains_any(&[Kind::Arithmetic, Kind::ArrayIndex, Kind::AsyncCopy]) {
+        let have_faults = [Kind::Arithmetic, Kind::ArrayIndex, Kind::AsyncCopy, Kind::Misaligned];
+        if self.kinds.contains_any(&have_faults) {
             observers.push(Box::new(faults::FaultDetector));
         }
         if let Some(history) = &self.history {

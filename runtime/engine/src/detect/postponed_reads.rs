@@ -66,8 +66,7 @@ impl PostponedReads {
         let mut addresses = self.addresses.drain(..);
         for Read { site, time, bytes, lanes } in self.steps.drain(..) {
             for (lane, address) in lanes.lanes().zip(&mut addresses) {
-                let touch =
-                    Touch { lane, site, time, writes: false, is_atomic: false, is_narrow: false };
+                let touch = Touch { lane, site, time, writes: false, atomic: None };
                 area.record(order, address, bytes, touch);
             }
         }

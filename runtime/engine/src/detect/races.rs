@@ -3,7 +3,7 @@
 use super::area::{Area, Conflict, Touch};
 use super::happens_before::HappensBefore;
 use super::history::History;
-use crate::code::{Atomic, Fenced, MemoryScope, MemoryStep, Scope, Semantics, Transfer};
+use crate::code::{Atomic, Fenced, MemoryStep, Scope, Semantics, Transfer};
 use crate::execute::{Accesses, FindingKey, Machine, Observer, TexelAccesses};
 use crate::execute::{describe_access, read, unflatten};
 use crate::launch::{OutOfResources, Range};
@@ -34,7 +34,7 @@ impl Observer for RaceDetector<'_> {
     }
 
     fn barrier(&mut self, machine: &mut Machine, scope: Scope, fenced: Fenced) {
-        machine.teams(scope).for_each(|team| self.0.order.barrier(team, scope, fenced));
+        machine.teams(scope.into()).for_each(|team| self.0.order.barrier(team, scope, fenced));
         if scope == Scope::WorkGroup && fenced.local && machine.mask == *machine.batch_mask {
             self.0.settle_local_memory();
         }
@@ -68,8 +68,7 @@ impl Observer for RaceDetector<'_> {
         let Some(area) = self.0.area_of_image(argument) else { return };
         let (area, _, order) = self.0.open(area);
         accesses.each(|lane, [x, y, z], offset| {
-            let touch =
-                Touch { lane, site, time: order.now, writes, is_atomic: false, is_narrow: false };
+            let touch = Touch { lane, site, time: order.now, writes, atomic: None };
             let (address, bytes) = (image.data.addr() + offset, image.format.element_size());
             if let Some(conflict) = area.record(order, address, bytes, touch) {
                 let race = Race { kind: Kind::Race, touch, conflict, counts: true };
@@ -98,8 +97,7 @@ fn loads_or_stores(
 ) {
     let (step, mut stores) = (accesses.step, PendingStores::default());
     let (site, writes, bytes) = (step.site, step.writes, usize::from(step.op.access.bytes));
-    let touch =
-        Touch { lane: 0, site, time: order.now, writes, is_atomic: false, is_narrow: false };
+    let touch = Touch { lane: 0, site, time: order.now, writes, atomic: None };
     let rest = area.record_unshared(order, accesses, touch);
     accesses.only(rest).each(|lane, address| {
         let touch = Touch { lane, ..touch };
@@ -122,7 +120,6 @@ fn atomics(
 ) {
     let (step, bytes) = (accesses.step, usize::from(accesses.step.op.access.bytes));
     let observes = semantics.acquires || step.outputs[0].is_some();
-    let is_narrow = semantics.scope < MemoryScope::Device;
     // What the earlier lanes of a compare-and-exchange are about to write.
     let mut exchanged = FxHashMap::default();
     accesses.each(|lane, address| {
@@ -139,7 +136,7 @@ fn atomics(
             order.observe(lane, address.addr(), semantics);
         }
         let touch =
-            Touch { lane, site: step.site, time: order.now, writes, is_atomic: true, is_narrow };
+            Touch { lane, site: step.site, time: order.now, writes, atomic: Some(semantics.scope) };
         if let Some(conflict) = area.record(order, address.addr(), bytes, touch) {
             report_access(machine, order, step, Kind::Race, touch, conflict);
         }
@@ -224,7 +221,9 @@ impl Race {
         machine.report(key, touch.lane, counts, |machine| {
             let atomic = if other.is_atomic { "atomic " } else { "" };
             let what = format!("{atomic}{}", if other.wrote { "write" } else { "read" });
+            let opcode = machine.job.tables.site(other.site).opcode;
             let who = match order.viewpoint(touch.lane, true).has_in_group(other.item) {
+                true if opcode == Some(spirv::Op::GroupAsyncCopy) => "an asynchronous copy",
                 true => "another work-item of its group",
                 false => "a work-item of another group",
             };

@@ -54,7 +54,7 @@ pub trait Observer {
     fn start_copy(&mut self, machine: &mut Machine, step: &CopyStep) {}
 
     /// The lanes have waited for the asynchronous copies with this event.
-    fn end_copy(&mut self, machine: &mut Machine, scope: Scope, event: Reg) {}
+    fn end_copy(&mut self, machine: &mut Machine, site: Site, scope: Scope, event: Reg) {}
 
     /// The batch's work-items have all returned.
     fn end_batch(&mut self, machine: &mut Machine) {}
@@ -83,6 +83,20 @@ impl Accesses<'_> {
     pub fn each(&self, mut visit: impl FnMut(usize, *mut u8)) {
         // SAFETY: a lane is in the mask only once its address is written.
         self.lanes.each(|lane| visit(lane, unsafe { self.addresses[lane].assume_init() }));
+    }
+
+    /// The first lane's address, if it starts an aligned run of `N` lanes that all make an access, each
+    /// `stride` bytes after the one before. `N` divides a chunk.
+    #[inline]
+    pub fn consecutive<const N: usize>(&self, first: usize, stride: usize) -> Option<usize> {
+        if !first.is_multiple_of(N) || self.lanes.bits(first..first + N).count_ones() as usize != N
+        {
+            return None;
+        }
+        // SAFETY: as in `each`.
+        let address = |index: usize| unsafe { self.addresses[first + index].assume_init() }.addr();
+        let gaps = (0..N).map(|index| address(index).wrapping_sub(index * stride) ^ address(0));
+        (gaps.fold(0, |any, gap| any | gap) == 0).then(|| address(0))
     }
 
     /// The accesses of some of the lanes.

@@ -6,7 +6,7 @@
 use super::operands::{self, Format, Operands};
 use super::{Access, Atomic, MemoryOp, Object, PatternKey, Semantics, Transfer};
 use super::{BatchValue, Collective, Fenced, ImageQuery, Query, Sampling, Scope, Sorting, Use};
-use super::{Fault, Math, Op, Space, Width::*};
+use super::{Fault, Math, Op, Space, Team, Width::*};
 
 /// What a pass may do with an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,14 +84,16 @@ actions! {
     Fence(semantics: Semantics, fenced: Fenced) => Other, Fixed(&[]);
     /// Waits for the other work-items of the scope.
     Barrier(scope: Scope, fenced: Fenced) => Other, Fixed(&[]);
-    Collective(scope: Scope, collective: Collective) => Other, operands::Collective::FORMAT;
+    Collective(team: Team, collective: Collective) => Other, operands::Collective::FORMAT;
 
     /// Gives four 32-bit parts, whose type depends on the image's format. A fifth is their shadow.
     ImageRead(sampling: Sampling) => Other, operands::ImageRead::FORMAT;
-    ImageWrite => Other, operands::ImageWrite::FORMAT;
+    ImageWrite(sampling: Sampling) => Other, operands::ImageWrite::FORMAT;
     ImageQuery(query: ImageQuery) => Pure, Fixed(&[W32]);
     /// Takes the format string, then the components that `Function::printfs[index]` describes.
     Printf(index: u32) => Other, List;
+    /// Nanoseconds since some moment, by a clock that never goes back.
+    Clock => Other, Fixed(&[]);
     /// Adds the number of work-items that get here to a coverage counter.
     Count(counter: u32) => Counts, Fixed(&[]);
 
@@ -134,6 +136,14 @@ impl Action {
     /// Whether it neither touches memory nor cares which lane a work-item is in.
     pub fn only_computes(self) -> bool {
         matches!(self.effect(), Effect::Pure | Effect::Pinned | Effect::Counts)
+    }
+
+    /// The work-items that must take this action together, if it is a barrier or a collective.
+    pub fn scope(self) -> Option<Scope> {
+        match self {
+            Action::Barrier(scope, _) | Action::Collective(Team { scope, .. }, _) => Some(scope),
+            _ => None,
+        }
     }
 
     /// What a `Load`, a `Store` or an `Atomic` accesses.

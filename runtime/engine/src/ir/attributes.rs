@@ -13,7 +13,7 @@ text_enum! {
         GlobalOffset(dimension: u8),
         WorkDim,
         /// Sub-groups are runs of this many work-items in local linear order; the last may be short.
-        MaxSubGroupSize,
+        SubGroupSize,
         /// 1 if observers see every access, else 0.
         IsObserved,
     }
@@ -33,24 +33,31 @@ text_enum! {
     }
 
     /// The work-items that take part in a barrier or a collective.
+    #[derive(Default)]
     pub enum Scope {
         SubGroup,
+        #[default]
         WorkGroup,
     }
 
+    /// What a team does with its active lanes' values.
     pub enum Collective {
-        Broadcast,
+        /// Each lane gets the value of the one that it names, or zero if that is not active.
+        Shuffle,
         Reduce(op: super::Op),
         InclusiveScan(op: super::Op),
+        /// The first lane gets the number that the operation ignores, such as 1 for a product.
         ExclusiveScan(op: super::Op),
     }
 
-    /// The coordinates of an image read.
+    /// The coordinates of an access to an image.
     pub enum Sampling {
         /// Integers, with no sampler. They must be inside the image.
         None,
         Integer,
         Float,
+        /// `x` counts bytes. Up to four of them are moved in the first channel, unconverted.
+        Raw(bytes: u8),
     }
 
     pub enum ImageQuery {
@@ -99,6 +106,13 @@ text_enum! {
         VectorRead,
         BroadcastId,
         BroadcastIdsDiffer,
+        ShuffleId,
+        InactiveLane,
+        ArgumentsDiffer,
+        ClusterSize,
+        BallotBit,
+        EmptyBallot,
+        BitField,
         SignedOverflow,
         NotFinite,
         // Those above spoil a result, and matter only if it is used. The rest matter at once.
@@ -107,10 +121,23 @@ text_enum! {
         CopyArguments,
         WaitArguments,
         NotAnEvent,
+        BlockArguments,
+        BlockAlignment,
+        ShortSubGroup,
+        FalseAssumption,
     }
 }
 
 text_struct! {
+    /// The work-items that take part in a collective.
+    pub struct Team {
+        pub scope: Scope,
+        /// Splits each sub-group into teams of this size, which is a power of two.
+        pub cluster: Option<u8>,
+        /// It is no bug if only some of them get here.
+        pub allows_absent: bool,
+    }
+
     /// The memory whose accesses a barrier or a fence orders.
     pub struct Fenced {
         pub local: bool,
@@ -122,5 +149,11 @@ text_struct! {
         /// The size of one component.
         pub bytes: u8,
         pub is_float: bool,
+    }
+}
+
+impl From<Scope> for Team {
+    fn from(scope: Scope) -> Team {
+        Team { scope, ..Team::default() }
     }
 }

@@ -45,7 +45,7 @@ text_enum! {
         Store,
         Exchange,
         CompareExchange,
-        /// Stores `op(old, value)`.
+        /// Stores `op(old, value)`. Two bytes are a half, which `op` gets as a float.
         Update(op: Op),
     }
 
@@ -95,6 +95,8 @@ text_struct! {
         pub acquires: bool,
         pub releases: bool,
         pub scope: MemoryScope,
+        /// The program stated this order. OpenCL 1.2's atomics can't, so more is assumed of them.
+        pub is_stated: bool,
     }
 
     /// An access whose address has been split, as `operands::Memory` describes.

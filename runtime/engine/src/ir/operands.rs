@@ -113,10 +113,8 @@ operands! {
 
     Collective {
         value: required Any,
-        /// For a broadcast: the linear index of the work-item to read, which may differ by lane.
+        /// For a shuffle: the index within the team of the work-item to read.
         source: optional W32,
-        /// For an exclusive scan: what the first work-item gets.
-        identity: optional Any,
     }
 
     Fault {

@@ -11,7 +11,7 @@ mod row_walks;
 
 use crate::analyse::{Dominators, Loops, Uniformity};
 use crate::code::{COLUMNS, Code, Tables};
-use crate::ir::{Action, Function, Value, text};
+use crate::ir::{Action, Function, Scope, Value, text};
 use crate::settings::SETTINGS;
 use crate::variant::Variant;
 use cacl_builtins::lanes::Simd;
@@ -47,8 +47,11 @@ impl Lowered {
         let row_walks = row_walks::find(&function, &loops, &objects);
         let sorts_lanes =
             function.placed().any(|value| matches!(function[value].action, Action::Sorting(_)));
+        let uses_sub_groups =
+            function.placed().any(|value| function[value].action.scope() == Some(Scope::SubGroup));
         let tables = Arc::new(Tables {
             variant,
+            uses_sub_groups,
             block_sites: places::of_blocks(&function, &loops),
             loops: places::of_loops(&function, &loops),
             flows: std::mem::take(&mut function.flows),

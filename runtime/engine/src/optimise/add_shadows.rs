@@ -14,8 +14,8 @@
 use super::Context;
 use crate::analyse::Dominators;
 use crate::ir::{
-    Action, Block, Collective, Exit, Flow, Function, Inst, Op, Op::*, Operands, Scope, Sink, Site,
-    Source, Use, Value, Width, operands,
+    Action, Block, Collective, Exit, Flow, Function, Inst, Op, Op::*, Operands, Sink, Site, Source,
+    Team, Use, Value, Width, operands,
 };
 
 pub fn run(function: &mut Function, context: &mut Context) {
@@ -84,7 +84,7 @@ impl Writer<'_> {
             Load(_) | Atomic(..) => self.function.append(self.block, Part(1), &[value], width),
             Op(op) => self.of_operation(op, &args),
             Math(_) | Offset => self.spread(&args, width),
-            Collective(scope, collective) => self.of_collective(value, scope, collective),
+            Collective(team, collective) => self.of_collective(value, team, collective),
             Poison => {
                 let operands::Poison { value: plain, test } = self.function[value].operands();
                 let all = if width == Width::W64 { self.op(SignExtend, &[test]) } else { test };
@@ -94,9 +94,11 @@ impl Writer<'_> {
             // The only parts so far are the channels of an image read.
             Part(_) => self.shadows[self.function[value].operand().index()],
             // These results count as initialised.
-            SpaceOf | ImageQuery(_) | Printf(_) => return None,
+            SpaceOf | ImageQuery(_) | Printf(_) | Clock => return None,
             // These have no result.
-            Store(_) | Forget(_) | Fence(..) | Barrier(..) | ImageWrite | Count(_) => return None,
+            Store(_) | Forget(_) | Fence(..) | Barrier(..) | ImageWrite(_) | Count(_) => {
+                return None;
+            }
             Fault(_) | CopyStart(..) | CopyEnd(_) => return None,
             Absent | Const(_) | Undef | Unset(_) | Param(..) | Query(_) | Address(_) | Tag(_)
             | Batch(_) => {
@@ -125,7 +127,7 @@ impl Writer<'_> {
                 let operands::ImageRead { sampler, x, y, z, .. } = inst.operands();
                 self.check(Use::Address, &[sampler, x, y, z], inst.site);
             }
-            Action::ImageWrite => {
+            Action::ImageWrite(_) => {
                 let operands::ImageWrite { x, y, z, red, green, blue, alpha, .. } = inst.operands();
                 self.check(Use::Address, &[x, y, z], inst.site);
                 self.check(Use::ImageWrite, &[red, green, blue, alpha], inst.site);
@@ -141,24 +143,25 @@ impl Writer<'_> {
     }
 
     /// The same collective on the shadows, with `or` as its operation.
-    fn of_collective(&mut self, value: Value, scope: Scope, collective: Collective) -> Value {
+    fn of_collective(&mut self, value: Value, team: Team, collective: Collective) -> Value {
         let Inst { width, site, .. } = self.function[value];
         let or = [Or32, Or64][width as usize];
         let mut shadows: operands::Collective = self.function[value].operands();
         shadows.value = self.shadows[shadows.value.index()];
         let collective = match collective {
-            Collective::Broadcast => collective,
+            Collective::Shuffle => collective,
             Collective::Reduce(_) => Collective::Reduce(or),
             Collective::InclusiveScan(_) => Collective::InclusiveScan(or),
-            Collective::ExclusiveScan(_) => {
-                shadows.identity = self.function.constant(0, width);
-                Collective::ExclusiveScan(or)
-            }
+            Collective::ExclusiveScan(_) => Collective::ExclusiveScan(or),
         };
-        let action = Action::Collective(scope, collective);
+        let action = Action::Collective(Team { allows_absent: true, ..team }, collective);
         let shadow = self.function.append(self.block, action, &shadows.args(), width);
         self.function[shadow].site = site;
-        shadow
+        if !shadows.source.is_present() {
+            return shadow;
+        }
+        let of_source = self.spread(&[shadows.source], width);
+        self.op(or, &[shadow, of_source])
     }
 
     fn op(&mut self, op: Op, args: &[Value]) -> Value {

@@ -22,6 +22,8 @@ fn is_needed(function: &Function, value: Value) -> bool {
         Action::Fault(_) => {
             function.as_constant(inst.operands::<operands::Fault>().test) != Some(0)
         }
+        // Any other must still check that its whole team is there.
+        Action::Collective(team, _) => !team.allows_absent,
         action => !matches!(action.effect(), Effect::Pure | Effect::Pinned),
     }
 }

@@ -31,6 +31,9 @@ pub fn run(function: &mut Function, context: &mut Context) {
             Action::Query(Query::IsObserved) => {
                 *value = ids.function.constant(variant.observes_accesses.into(), Width::W64)
             }
+            Action::Query(Query::SubGroupSize) => {
+                *value = ids.function.constant(variant.sub_group_size.into(), Width::W64)
+            }
             Action::Query(query) => *value = ids.compute(query).unwrap_or(*value),
             _ => {}
         }

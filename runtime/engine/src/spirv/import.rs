@@ -1,6 +1,6 @@
 //! The built-in functions that clang's own SPIR-V back end leaves as imports, by mangled name.
 
-use crate::ir::{ImageQuery, MemoryScope, Semantics, Space};
+use crate::ir::{ImageQuery, Semantics, Space};
 use spirv::Op;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ impl Import {
     pub fn named(symbol: &str) -> Option<Import> {
         let (name, params) = split_mangled(symbol).unwrap_or((symbol, ""));
         let fence = |acquires, releases| {
-            Import::Fence(Semantics { acquires, releases, scope: MemoryScope::Device })
+            Import::Fence(Semantics { acquires, releases, ..Semantics::default() })
         };
         Some(match name {
             "mem_fence" => fence(true, true),

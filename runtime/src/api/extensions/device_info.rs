@@ -2,6 +2,7 @@
 
 use super::mutable_dispatch::{ALL_FIELDS, MUTABLE_DISPATCH};
 use super::usm::USM;
+use super::language_info;
 use crate::api::prelude::*;
 use cacl_protocol::extensions::{CORE_CAPABILITIES, Extension};
 use std::collections::BTreeSet;
@@ -15,7 +16,11 @@ pub fn device_info(device: &Device, name: cl_device_info) -> Result<Info> {
         (USM, unified_shared_memory),
         ("cl_khr_command_buffer", command_buffer),
         (MUTABLE_DISPATCH, mutable_dispatch),
+        ("cl_ext_float_atomics", language_info::float_atomics),
+        ("cl_intel_required_subgroup_size", language_info::required_subgroup_size),
         ("cl_khr_device_uuid", device_uuid),
+        ("cl_khr_integer_dot_product", language_info::integer_dot_product),
+        ("cl_khr_kernel_clock", language_info::kernel_clock),
         ("cl_khr_spirv_queries", spirv_queries),
     ];
     let mut offered = ANSWERS.iter().filter(|(extension, _)| device.has(extension));

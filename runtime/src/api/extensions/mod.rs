@@ -20,6 +20,7 @@ mod device_info;
 mod mutable_dispatch;
 mod recording;
 pub mod usm;
+mod language_info;
 
 pub use device_info::device_info;
 

@@ -21,7 +21,7 @@ fn nbody(size: Size) -> Prepared {
     (job(&[n], &[128], arguments), Expected::within(1e-4, bodies.iter().flat_map(pull)))
 }
 
-fn reduce(size: Size) -> Prepared {
+pub fn reduce(size: Size) -> Prepared {
     let n = size.pick(4_000_000, 16_000);
     let (items, groups) = (below(1000, 1, n), n.div_ceil(GROUP));
     let sums = items.chunks(GROUP).map(|group| group.iter().sum::<u32>());

@@ -12,6 +12,7 @@ mod cooperative;
 mod expected;
 mod grids;
 mod memory;
+mod sub_groups;
 
 pub use grids::matrix_product;
 
@@ -44,7 +45,11 @@ impl Size {
 
 pub fn all() -> impl Iterator<Item = &'static Case> {
     let groups = [memory::CASES, grids::CASES, arithmetic::CASES, cooperative::CASES];
-    groups.into_iter().flatten()
+    groups.into_iter().flatten().chain(sub_groups::CASES)
+}
+
+pub fn uses_sub_groups(name: &str) -> bool {
+    sub_groups::CASES.iter().any(|case| case.name == name)
 }
 
 pub fn named(name: &str) -> Result<&'static Case> {

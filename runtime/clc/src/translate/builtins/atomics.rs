@@ -5,7 +5,7 @@ use crate::llvm::MemoryOrder;
 use crate::translate::atomics::Synchronisation;
 use crate::translate::{Result, Translator};
 use crate::writer::{Access, Value};
-use spirv::{Op, Scope, StorageClass};
+use spirv::{Capability, Op, Scope, StorageClass};
 
 impl Translator<'_> {
     /// OpenCL 1.x atomics order nothing, and reach all work-items that can see the memory.
@@ -17,6 +17,7 @@ impl Translator<'_> {
         Ok(Synchronisation {
             order: self.out.int(MemoryOrder::Relaxed as u32),
             scope: self.scope(None, scope),
+            is_stated: false,
         })
     }
 
@@ -45,9 +46,32 @@ impl Translator<'_> {
         let sync = Synchronisation {
             order: self.order(rest.first()),
             scope: self.scope(rest.get(1), Scope::Device),
+            is_stated: true,
         };
         let ty = self.scalar_type(call.component);
+        if has_value && call.component.is_float() {
+            let (op, value) = self.for_floats(op, values[0]);
+            return self.atomic(op, ty, call.arguments[0], sync, &[value]);
+        }
         self.atomic(with_sign(op, call), ty, call.arguments[0], sync, values)
+    }
+
+    /// The instruction and the operand that do to a float what these do to an integer.
+    fn for_floats(&mut self, op: Op, value: Value) -> (Op, Value) {
+        use Capability::*;
+        let sums = [AtomicFloat16AddEXT, AtomicFloat32AddEXT, AtomicFloat64AddEXT];
+        let extremes = [AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT];
+        let (op, value, capabilities) = match op {
+            Op::AtomicIAdd => (Op::AtomicFAddEXT, value, sums),
+            Op::AtomicISub => {
+                (Op::AtomicFAddEXT, self.out.op(Op::FNegate, value.ty, &[value.id]), sums)
+            }
+            Op::AtomicSMin => (Op::AtomicFMinEXT, value, extremes),
+            Op::AtomicSMax => (Op::AtomicFMaxEXT, value, extremes),
+            _ => return (op, value),
+        };
+        self.out.require_with_extension(capabilities[self.out.bits(value.ty) as usize / 32]);
+        (op, value)
     }
 
     pub(super) fn atomic_init(&mut self, call: &Call) -> Value {
@@ -58,8 +82,8 @@ impl Translator<'_> {
     pub(super) fn atomic_compare_exchange(&mut self, call: &Call) -> Result<Value> {
         let [object, expected, desired] = [0, 1, 2].map(|index| call.arguments[index]);
         let [success, failure, scope] = [3, 4, 5].map(|index| call.arguments.get(index));
-        let sync =
-            Synchronisation { order: self.order(success), scope: self.scope(scope, Scope::Device) };
+        let (order, scope) = (self.order(success), self.scope(scope, Scope::Device));
+        let sync = Synchronisation { order, scope, is_stated: true };
         let (failure, wanted) = (self.order(failure), self.out.load(expected, Access::default()));
         let exchanged = self.compare_exchange(object, [wanted, desired], sync, failure)?;
         let store = |this: &mut Self| {

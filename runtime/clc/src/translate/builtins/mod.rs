@@ -20,10 +20,10 @@ pub use demangle::split_mangled;
 
 use super::{Result, Translator};
 use crate::llvm::{Argument, Function, Handle, Module, TypeId, Types};
-use crate::writer::{Ty, Type, Value};
+use crate::writer::{Ty, Type, Value, ids};
 use demangle::{Parameter, Scalar};
 use name::Suffixes;
-use spirv::OpenclStd100Op as Std;
+use spirv::{Op, OpenclStd100Op as Std};
 use table::{Lowering, Row};
 
 /// One overload of a built-in function.
@@ -118,12 +118,21 @@ impl Translator<'_> {
             }
             Lowering::OldAtomic(op) => return self.old_atomic(&call, op),
             Lowering::C11Atomic(op) => return self.c11_atomic(&call, op),
-            Lowering::Collective(scope, kind, ops) => {
-                return Ok(self.collective(&call, scope, kind, ops));
-            }
+            Lowering::Core(op) => return Ok(self.core(op, call.result, &call.arguments)),
+            Lowering::Group(scope, op) => return Ok(self.group_function(&call, scope, op)),
+            Lowering::Collective(scope, ops) => return self.collective(&call, scope, ops),
             Lowering::With(emit) => return emit(self, &call),
         };
         Ok(self.library_with_splats(function, call.result, &call.arguments))
+    }
+
+    /// An instruction that takes the function's arguments as they are.
+    fn core(&mut self, op: Op, result: Ty, arguments: &[Value]) -> Value {
+        self.out.require_for(op);
+        match self.out.shape(result) {
+            Type::Void => self.out.effect(op, &ids(arguments)),
+            _ => self.out.op(op, result, &ids(arguments)),
+        }
     }
 
     fn pointee_type(&mut self, pointee: &Parameter) -> Option<Ty> {

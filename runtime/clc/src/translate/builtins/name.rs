@@ -3,7 +3,7 @@
 use super::demangle::{Number, Parameter, Scalar};
 use super::table::Row;
 use crate::llvm::{Function, Type, Types};
-use spirv::FPRoundingMode;
+use spirv::{FPRoundingMode, GroupOperation};
 
 /// What follows the row's name in one such as `convert_int4_sat_rte`.
 #[derive(Clone, Copy, Default)]
@@ -11,6 +11,7 @@ pub struct Suffixes {
     pub length: Option<u32>,
     pub saturates: bool,
     pub rounding: Option<FPRoundingMode>,
+    pub operation: Option<GroupOperation>,
 }
 
 const LENGTHS: [(&str, u32); 5] = [("2", 2), ("3", 3), ("4", 4), ("8", 8), ("16", 16)];
@@ -19,6 +20,12 @@ const ROUNDINGS: [(&str, FPRoundingMode); 4] = [
     ("_rtz", FPRoundingMode::RTZ),
     ("_rtp", FPRoundingMode::RTP),
     ("_rtn", FPRoundingMode::RTN),
+];
+
+const OPERATIONS: [(&str, GroupOperation); 3] = [
+    ("reduce", GroupOperation::Reduce),
+    ("scan_inclusive", GroupOperation::InclusiveScan),
+    ("scan_exclusive", GroupOperation::ExclusiveScan),
 ];
 
 impl Row {
@@ -39,7 +46,8 @@ fn read(pattern: &str, name: &str) -> Option<Suffixes> {
             "sat" => suffixes.saturates = take(&mut rest, &[("_sat", ())]).is_some(),
             "rounding" => suffixes.rounding = take(&mut rest, &ROUNDINGS),
             "explicit" => rest = rest.strip_prefix("_explicit").unwrap_or(rest),
-            _ => return None,
+            "scan" => suffixes.operation = Some(take(&mut rest, &OPERATIONS)?),
+            text => rest = rest.strip_prefix(text)?,
         }
     }
     rest.is_empty().then_some(suffixes)

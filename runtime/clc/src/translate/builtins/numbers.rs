@@ -2,8 +2,8 @@
 
 use super::{Call, demangle::Scalar};
 use crate::translate::Translator;
-use crate::writer::{Type, Value};
-use spirv::{Decoration, Op};
+use crate::writer::{Type, Value, ids};
+use spirv::{Capability, Decoration, Op, PackedVectorFormat};
 
 impl Translator<'_> {
     pub(super) fn convert(&mut self, call: &Call, to: Scalar) -> Value {
@@ -40,6 +40,26 @@ impl Translator<'_> {
         let truth = self.out.ty(Type::Bool);
         let holds = self.out.convert(op, truth, is_negative);
         self.out.bool_to_number(holds, call.result, 1)
+    }
+
+    /// `op` is `OpSDot`, `OpUDot` or `OpSUDot`. A third argument is added with saturation.
+    pub(super) fn integer_dot(&mut self, call: &Call, op: Op, swaps: bool) -> Value {
+        let op = match (op, call.arguments.len()) {
+            (_, 2) => op,
+            (Op::SDot, _) => Op::SDotAccSat,
+            (Op::UDot, _) => Op::UDotAccSat,
+            _ => Op::SUDotAccSat,
+        };
+        let mut operands = ids(&call.arguments);
+        operands.swap(0, swaps.into());
+        self.out.require_for(op);
+        if self.out.length(call.arguments[0].ty) == 1 {
+            self.out.require(Capability::DotProductInput4x8BitPacked);
+            operands.push(PackedVectorFormat::PackedVectorFormat4x8Bit as u32);
+        } else {
+            self.out.require(Capability::DotProductInput4x8Bit);
+        }
+        self.out.op(op, call.result, &operands)
     }
 
     pub(super) fn dot(&mut self, call: &Call) -> Value {

@@ -28,6 +28,11 @@ impl Translator<'_> {
             ("memcpy" | "memcpy.inline", _) => self.memcpy(arguments),
             ("memmove", _) => self.memmove(arguments),
             ("memset" | "memset.inline", _) => self.memset(arguments),
+            ("assume", [condition]) if self.keeps_assumptions => {
+                let condition = self.operand(condition)?;
+                self.out.require_for(Op::AssumeTrueKHR);
+                Ok(self.out.effect(Op::AssumeTrueKHR, &[condition.id]))
+            }
             _ if is_hint(name) => Ok(Value::NONE),
             (_, [first, ..]) if returns_first_argument(name) => self.operand(first),
             (_, [left, right]) if name.ends_with(".with.overflow") => {

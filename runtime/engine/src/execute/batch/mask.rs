@@ -2,6 +2,7 @@
 
 use crate::MAX_WORK_GROUP_SIZE;
 use cacl_builtins::lanes::{Bits, CHUNK};
+use std::ops::Range;
 
 pub const MAX_CHUNKS: usize = MAX_WORK_GROUP_SIZE / CHUNK;
 pub const FULL: u32 = u32::MAX;
@@ -67,6 +68,27 @@ impl Mask {
         }
     }
 
+    pub fn subtract(&mut self, other: &Mask) {
+        for chunk in Bits(std::mem::take(&mut self.chunks)) {
+            self.set_word(chunk, self.word(chunk) & !other.word(chunk));
+        }
+    }
+
+    /// The bits of up to 32 lanes, with the first as bit 0.
+    #[inline]
+    pub fn bits(&self, lanes: Range<usize>) -> u32 {
+        let chunk = lanes.start / CHUNK;
+        let pair = u64::from(self.word(chunk)) | u64::from(self.word(chunk + 1)) << CHUNK;
+        (pair >> (lanes.start % CHUNK) & ((1 << lanes.len()) - 1)) as u32
+    }
+
+    /// How many of these lanes it has.
+    #[inline]
+    pub fn count_in(&self, lanes: Range<usize>) -> usize {
+        let part = |start: usize| self.bits(start..lanes.end.min(start + CHUNK)).count_ones();
+        lanes.clone().step_by(CHUNK).map(part).sum::<u32>() as usize
+    }
+
     pub fn count(&self) -> u64 {
         self.words.iter().map(|word| u64::from(word.count_ones())).sum()
     }
@@ -80,6 +102,14 @@ impl Mask {
         self.chunks &= !(1 << (lane / CHUNK));
         self.set_word(lane / CHUNK, self.word(lane / CHUNK) & !(1 << (lane % CHUNK)));
         lane
+    }
+
+    /// For lanes that are all in one chunk.
+    #[inline]
+    pub fn remove_run(&mut self, lanes: Range<usize>) {
+        let (chunk, bits) = (lanes.start / CHUNK, FULL >> (CHUNK - lanes.len()));
+        self.chunks &= !(1 << chunk);
+        self.set_word(chunk, self.word(chunk) & !(bits << (lanes.start % CHUNK)));
     }
 
     /// Calls `visit` from one place, so that it is inlined.

@@ -8,7 +8,11 @@ use crate::execute::primitives::atomic::Word;
 use crate::execute::state::Machine;
 
 pub fn atomic_fn(step: &MemoryStep) -> MemoryFn {
-    if step.pattern.is_some() { at_pattern } else { at_one_address }
+    match (step.op.access.bytes, step.pattern) {
+        (2, _) => lane_by_lane,
+        (_, Some(_)) => at_pattern,
+        (_, None) => at_one_address,
+    }
 }
 
 unsafe fn at_pattern(machine: &mut Machine, step: &MemoryStep) {

@@ -3,7 +3,7 @@
 
 use super::elements::{read, write};
 use crate::code::Semantics;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, Ordering::SeqCst};
 
 /// The methods return the old value, and need the word's bytes to be valid.
 #[derive(Clone, Copy)]
@@ -53,6 +53,12 @@ impl Word {
         // SAFETY: the bytes are valid, and aligned if they have a native size.
         unsafe {
             match self.native_size() {
+                Some(2) => {
+                    let stored = |old: u16| stored(old.into()).map(|new| new as u16);
+                    let (Ok(old) | Err(old)) = AtomicU16::from_ptr(self.address.cast())
+                        .fetch_update(SeqCst, SeqCst, stored);
+                    old.into()
+                }
                 Some(4) => {
                     let stored = |old: u32| stored(old.into()).map(|new| new as u32);
                     let (Ok(old) | Err(old)) = AtomicU32::from_ptr(self.address.cast())

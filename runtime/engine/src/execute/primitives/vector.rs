@@ -23,8 +23,13 @@ pub trait Vector: Copy {
     fn mul(self, other: Self) -> Self;
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
+    fn and(self, other: Self) -> Self;
     fn or(self, other: Self) -> Self;
     fn xor(self, other: Self) -> Self;
+    /// All ones in the lanes that are equal.
+    fn equals(self, other: Self) -> Self;
+    /// Each lane gets the one that the low bits of its index name.
+    fn permute(self, indices: Self) -> Self;
     /// Zeroes the lanes whose bits are clear.
     fn keep(self, bits: u32) -> Self;
     /// Each run's first lane in all its lanes.
@@ -38,6 +43,27 @@ pub trait Vector: Copy {
         // SAFETY: no vector has more lanes.
         unsafe { self.store(lanes.as_mut_ptr()) };
         lanes[..Self::LANES].iter().copied().fold(lanes[0], combine)
+    }
+
+    /// Applies a function to each pair of lanes.
+    #[inline(always)]
+    fn zip(self, other: Self, combine: impl Fn(u32, u32) -> u32) -> Self {
+        let [mut a, mut b] = [[0; COUNTING.len()]; 2];
+        // SAFETY: no vector has more lanes, and `self` proves that the CPU has the instructions.
+        unsafe {
+            self.store(a.as_mut_ptr());
+            other.store(b.as_mut_ptr());
+            for lane in 0..Self::LANES {
+                a[lane] = combine(a[lane] as u32, b[lane] as u32) as i32;
+            }
+            Self::load(a.as_ptr())
+        }
+    }
+
+    /// Takes the lanes of `chosen` where `self` is all ones, and of `other` where it is zero.
+    #[inline(always)]
+    fn select(self, chosen: Self, other: Self) -> Self {
+        chosen.xor(other).and(self).xor(other)
     }
 
     /// Each lane's number.
@@ -106,8 +132,14 @@ impl Vector for [i32; RUN] {
         mul: i32::wrapping_mul;
         min: i32::min;
         max: i32::max;
+        and: std::ops::BitAnd::bitand;
         or: std::ops::BitOr::bitor;
         xor: std::ops::BitXor::bitxor;
+        equals: |a, b| -i32::from(a == b);
+    }
+
+    fn permute(self, indices: Self) -> Self {
+        indices.map(|index| self[index as usize % RUN])
     }
 
     fn keep(self, bits: u32) -> Self {
@@ -172,6 +204,9 @@ mod x86 {
             mul(a, b: Self) -> Self = _mm256_mullo_epi32(a, b);
             min(a, b: Self) -> Self = _mm256_min_epi32(a, b);
             max(a, b: Self) -> Self = _mm256_max_epi32(a, b);
+            and(a, b: Self) -> Self = _mm256_and_si256(a, b);
+            equals(a, b: Self) -> Self = _mm256_cmpeq_epi32(a, b);
+            permute(a, indices: Self) -> Self = _mm256_permutevar8x32_epi32(a, indices);
             or(a, b: Self) -> Self = _mm256_or_si256(a, b);
             xor(a, b: Self) -> Self = _mm256_xor_si256(a, b);
             keep(a, bits: u32) -> Self = {
@@ -209,6 +244,9 @@ mod x86 {
             mul(a, b: Self) -> Self = _mm512_mullo_epi32(a, b);
             min(a, b: Self) -> Self = _mm512_min_epi32(a, b);
             max(a, b: Self) -> Self = _mm512_max_epi32(a, b);
+            and(a, b: Self) -> Self = _mm512_and_si512(a, b);
+            equals(a, b: Self) -> Self = _mm512_movm_epi32(_mm512_cmpeq_epi32_mask(a, b));
+            permute(a, indices: Self) -> Self = _mm512_permutexvar_epi32(indices, a);
             or(a, b: Self) -> Self = _mm512_or_si512(a, b);
             xor(a, b: Self) -> Self = _mm512_xor_si512(a, b);
             keep(a, bits: u32) -> Self = _mm512_maskz_mov_epi32(bits as u16, a);

@@ -52,8 +52,11 @@ fn answer(job: &Job, query: Query) -> u64 {
         Query::NumGroups(d) => range.groups()[usize::from(d)],
         Query::GlobalOffset(d) => range.offset[usize::from(d)],
         Query::WorkDim => range.dimensions.into(),
-        Query::MaxSubGroupSize => job.sub_group_size() as u64,
-        Query::GlobalId(_) | Query::LocalId(_) | Query::GroupId(_) | Query::IsObserved => {
+        Query::GlobalId(_)
+        | Query::LocalId(_)
+        | Query::GroupId(_)
+        | Query::SubGroupSize
+        | Query::IsObserved => {
             unreachable!("`specialise` replaces {query:?}")
         }
     }

@@ -7,6 +7,7 @@ mod schedule;
 mod shuffled;
 mod spinning;
 mod stalls;
+mod strands;
 mod worker;
 
 pub use worker::Runnable;

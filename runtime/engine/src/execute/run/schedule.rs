@@ -3,7 +3,7 @@
 //! barrier has nothing to wait for.
 
 use super::bind::{BoundStep, run_steps};
-use super::{shuffled, spinning, stalls};
+use super::{spinning, stalls, strands};
 use crate::code::{Block, Edge, Exit};
 use crate::execute::batch::mask::Mask;
 use crate::execute::observer::Observers;
@@ -38,7 +38,7 @@ pub type RunFn = unsafe fn(
 
 /// Runs `machine.mask` from a position to the end, and leaves it empty. With `takes_turns` it may
 /// instead give the position to go on from: a step that the whole group takes together, or the end
-/// of its turn.
+/// of its turn. Either way, lanes that spin may stop early and set `Spinners::stopped_at`.
 pub fn run_fn(simd: Simd, takes_turns: bool) -> RunFn {
     if takes_turns {
         return for_simd!(simd, fn[][](machine: &mut Machine<'_>, observers: &mut Observers<'_>, blocks: &[Block<BoundStep>], start: Position) -> Option<Position>
@@ -82,7 +82,7 @@ unsafe fn run_turn<V: Vector>(
             stalls::sample(machine, at.block)?;
         }
         let block = &blocks[at.block as usize];
-        let shared = block.steps[at.step..].iter().position(shuffled::is_for_whole_group);
+        let shared = block.steps[at.step..].iter().position(strands::is_for_whole_group);
         let end = shared.map_or(block.steps.len(), |distance| at.step + distance);
         // SAFETY: the caller vouches for the machine and the CPU.
         unsafe {
@@ -99,22 +99,26 @@ unsafe fn run_turn<V: Vector>(
     Some(at)
 }
 
-/// Gives the block that the active lanes go on at, unless they are suspended or an observer ends them.
+/// Gives the block that the active lanes go on at, which is `NOWHERE` if an observer ends them. `None`
+/// if they must let others run first.
 #[cold]
 fn repeat_loop(
     machine: &mut Machine,
     observers: &mut Observers,
     header: u32,
-    may_spin: bool,
-) -> u32 {
+    patience: Option<u16>,
+) -> Option<u32> {
     if machine.job.tables.variant.observes_loops
         && observers.iter_mut().any(|observer| observer.repeat_loop(machine).is_break())
     {
         machine.mask.clear();
-    } else if may_spin {
-        spinning::suspend_if_spinning(machine, header);
+        return Some(NOWHERE);
     }
-    if machine.mask.chunks == 0 { NOWHERE } else { header }
+    if patience.is_some_and(|patience| spinning::must_stop(machine, header, patience)) {
+        machine.spinners.stopped_at = Some(header);
+        return None;
+    }
+    Some(header)
 }
 
 #[inline(always)]
@@ -144,7 +148,7 @@ unsafe fn next_block<V: Vector>(
     let target = unsafe {
         match &block.exit {
             Exit::Jump(target) => *target,
-            Exit::Loop { header, may_spin } => repeat_loop(machine, observers, *header, *may_spin),
+            Exit::Loop { header, patience } => repeat_loop(machine, observers, *header, *patience)?,
             Exit::Return => {
                 machine.mask.clear();
                 NOWHERE
@@ -184,7 +188,7 @@ unsafe fn next_block<V: Vector>(
             mask.take(&mut waiting.masks[earliest as usize]);
             Some(earliest)
         }
-        None if target == NOWHERE => spinning::resume(machine),
+        None if target == NOWHERE => None,
         _ => Some(target),
     }
 }

@@ -1,36 +1,31 @@
-//! Lets other lanes run while some spin on an atomic, as they do around a lock.
-//!
-//! Lanes that wait at a later block normally run only once the loop is over, and their blocks may
-//! reuse the loop's registers. So spinning lanes are suspended with a copy of the whole register
-//! file. They never rejoin the others, which rules this out for kernels with barriers.
+//! Notices lanes that spin on an atomic, as they do around a lock, while other lanes are held up
+//! behind them. `strands.rs` then lets those others run.
 
-use crate::execute::state::Machine;
+use crate::code::Scope;
+use crate::execute::batch::Mask;
+use crate::execute::state::{Laps, Machine};
 
-/// A loop counts as spinning after this many iterations in which no lane left it.
-const PATIENCE: u32 = 16;
-
-/// Called on the way back to `header`. Suspending the active lanes leaves the mask empty.
-pub fn suspend_if_spinning(machine: &mut Machine, header: u32) {
-    let spinners = &mut machine.spinners;
-    let is_repeat = std::mem::replace(&mut spinners.last, machine.mask) == machine.mask;
-    spinners.repeats = if is_repeat { spinners.repeats + 1 } else { 0 };
-    if spinners.repeats < PATIENCE {
-        return;
-    }
-    spinners.repeats = 0;
-    if !machine.waiting.blocks.is_empty() || !spinners.suspended.is_empty() {
-        // SAFETY: the file has this size, and is not written while it is copied.
-        let file = unsafe { std::slice::from_raw_parts(machine.file, machine.job.registers.size) };
-        spinners.suspended.push_back((header, std::mem::take(&mut machine.mask), file.to_vec()));
-    }
+/// Called on the way back to a loop's header. The lanes spin if none of them has left the loop for
+/// `patience` iterations.
+pub fn must_stop(machine: &mut Machine, header: u32, patience: u16) -> bool {
+    let (lanes, all) = (machine.mask.count(), &mut machine.spinners.laps);
+    // The lanes have left the loops inside this one.
+    while all.pop_if(|laps| laps.header > header).is_some() {}
+    let same = all.pop_if(|laps| laps.header == header).filter(|laps| laps.lanes == lanes);
+    let count = same.map_or(1, |laps| laps.count + 1) % patience;
+    all.push(Laps { header, lanes, count });
+    // A time-out wants to see where the lanes stay.
+    count == 0
+        && machine.sample.is_none()
+        && (machine.spinners.takes_turns || held_up(machine).chunks != 0)
 }
 
-/// Resumes the lanes that have been suspended for longest, and gives their block.
-#[inline]
-pub fn resume(machine: &mut Machine) -> Option<u32> {
-    let (block, mask, file) = machine.spinners.suspended.pop_front()?;
-    // SAFETY: it is a copy of this file.
-    unsafe { machine.file.copy_from_nonoverlapping(file.as_ptr(), file.len()) };
-    machine.mask = mask;
-    Some(block)
+/// The waiting lanes that may go on without the active ones.
+pub fn held_up(machine: &Machine) -> Mask {
+    let mut lanes = Mask::default();
+    machine.waiting.sets().for_each(|(_, mut set)| lanes.take(&mut set));
+    if machine.job.tables.uses_sub_groups && lanes.chunks != 0 {
+        lanes.subtract(&machine.teams(Scope::SubGroup.into()).flatten().collect());
+    }
+    lanes
 }

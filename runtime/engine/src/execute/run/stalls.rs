@@ -54,23 +54,25 @@ fn report(machine: &mut Machine, block: u32) {
         }
         Some(_) => "kept making progress in this long loop",
     };
-    let suspended = machine.spinners.suspended.iter().map(|(block, lanes, _)| (*block, *lanes));
-    let waiting = machine.waiting.blocks.iter().map(|&at| (at, machine.waiting.masks[at as usize]));
-    let sets: Vec<_> =
-        [(block, machine.mask)].into_iter().chain(suspended).chain(waiting).collect();
+    let sets: Vec<_> = [(block, machine.mask)].into_iter().chain(machine.waiting.sets()).collect();
     for (index, (block, lanes)) in sets.into_iter().enumerate() {
         match stuck_in.filter(|it| it.blocks.contains(&block)) {
             Some(stuck_in) => add(machine, stuck_in.site, activity, &lanes),
             None if index == 0 => {
                 add(machine, tables.block_sites[block as usize], activity, &lanes)
             }
-            None => add_waiting(machine, tables.block_sites[block as usize], &lanes),
+            None => add_waiting(machine, block, &lanes),
         }
     }
 }
 
-pub fn add_waiting(machine: &mut Machine, site: Option<Site>, lanes: &Mask) {
-    add(machine, site, "waited here for the others", lanes);
+pub fn add_waiting(machine: &mut Machine, block: u32, lanes: &Mask) {
+    add(
+        machine,
+        machine.job.tables.block_sites[block as usize],
+        "waited here for the others",
+        lanes,
+    );
 }
 
 fn add(machine: &mut Machine, site: Option<Site>, activity: &'static str, lanes: &Mask) {

@@ -3,6 +3,7 @@
 use super::bind::{BoundStep, bind, run_steps};
 use super::schedule::{self, Position};
 use super::shuffled::Shuffled;
+use super::strands::Strands;
 use super::{inputs, pool};
 use crate::code::{Block, Code, RegisterFile, Tables};
 use crate::execute::batch::Lanes;
@@ -92,51 +93,45 @@ impl Runnable {
         observers.iter_mut().try_for_each(|observer| observer.start(&machine))?;
         let moving_inputs = inputs::fill_all(&mut machine);
         let run = schedule::run_fn(job.simd, false);
-        let new_shuffled = |seed| Shuffled::new(seed, &machine, self.blocks.len());
-        let mut shuffled = job.launch.schedule.map(new_shuffled).transpose()?;
-        // `start` is the batch's first group. `None` if the launch was stopped.
-        let run_batch = |machine: &mut Machine,
-                         observers: &mut Observers,
-                         shuffled: Option<&mut Shuffled>,
-                         batch,
-                         start| {
+        let (mut strands, mut failure) = (Strands::default(), None);
+        // SAFETY: the machine is set up for this code, and the caller vouches for the memory.
+        unsafe { run_steps(&mut machine, observers, &self.blocks[0].steps) };
+        // `start` is the batch's first group. `None` if the launch was stopped, or has failed.
+        let mut run_batch = |shuffled: Option<&mut Shuffled>, batch, start| {
+            let (machine, blocks) = (&mut machine, &self.blocks[..]);
             machine.start_batch(batch, start);
             for &(input, register) in &moving_inputs {
                 machine.write(Some(register), 0, inputs::value_of(machine, input, 0));
             }
             observers.iter_mut().for_each(|observer| observer.start_batch(machine));
-            // SAFETY: the machine is set up for this code, and the caller vouches for the memory.
-            unsafe {
-                match shuffled {
-                    Some(shuffled) => shuffled.run_group(machine, observers, &self.blocks),
-                    None => drop(run(machine, observers, &self.blocks, Position::START)),
+            // SAFETY: as above.
+            let outcome = unsafe {
+                if let Some(shuffled) = shuffled {
+                    shuffled.run_group(machine, observers, blocks, &mut strands)
+                } else {
+                    run(machine, observers, blocks, Position::START);
+                    let header = machine.spinners.stopped_at.take();
+                    header.map_or(Ok(()), |it| strands.take_over(machine, observers, blocks, it))
                 }
-            }
+            };
+            outcome.map_err(|error| failure = Some(error)).ok()?;
             (!machine.reports.has_stalled())
                 .then(|| observers.iter_mut().for_each(|observer| observer.end_batch(machine)))
         };
-        // SAFETY: as above.
-        unsafe { run_steps(&mut machine, observers, &self.blocks[0].steps) };
-        match &mut shuffled {
-            Some(shuffled) => {
+        match job.launch.schedule.map(Shuffled::new) {
+            Some(mut shuffled) => {
                 (0..).zip(shuffled.order(batches.count)).try_for_each(|(turn, batch)| {
-                    run_batch(
-                        &mut machine,
-                        observers,
-                        Some(shuffled),
-                        turn,
-                        job.plan.start_of(batch),
-                    )
+                    run_batch(Some(&mut shuffled), turn, job.plan.start_of(batch))
                 })
             }
             None => std::iter::from_fn(|| batches.claim()).try_for_each(|mut claimed| {
                 let mut start = job.plan.start_of(claimed.start);
                 claimed.try_for_each(|batch| {
-                    run_batch(&mut machine, observers, None, batch, start)
-                        .map(|()| job.plan.advance(&mut start))
+                    run_batch(None, batch, start).map(|()| job.plan.advance(&mut start))
                 })
             }),
         };
+        failure.map_or(Ok(()), Err)?;
         // SAFETY: the caller vouches for the memory.
         unsafe { tallies.publish() };
         observers.iter_mut().try_for_each(|observer| observer.finish())?;

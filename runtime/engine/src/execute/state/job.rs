@@ -23,13 +23,7 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn sub_group_size(&self) -> usize {
-        self.launch
-            .range
-            .local
-            .iter()
-            .product::<u64>()
-            .min(self.launch.sub_group_size.into())
-            .max(1) as usize
+        self.tables.variant.sub_group_size as usize
     }
 
     pub fn image(&self, argument: usize) -> Option<&'a Image> {

@@ -1,7 +1,6 @@
 //! Where the lanes are that are not running, or not in their own place.
 
 use crate::execute::batch::Mask;
-use std::collections::VecDeque;
 
 /// The lanes that took the later edge of a branch, and wait for their block's turn.
 pub struct Waiting {
@@ -31,16 +30,44 @@ impl Waiting {
         }
         mask.take(lanes);
     }
+
+    /// Each block at which lanes wait, with those lanes.
+    pub fn sets(&self) -> impl Iterator<Item = (u32, Mask)> {
+        self.blocks.iter().map(|&block| (block, self.masks[block as usize]))
+    }
+
+    /// Moves those of the lanes that wait to a list of their own.
+    pub fn split_off(&mut self, lanes: &Mask) -> Waiting {
+        let mut moved = Waiting::new(self.masks.len());
+        self.blocks.retain(|&block| {
+            let (mut leaving, staying) = (*lanes, &mut self.masks[block as usize]);
+            leaving.intersect(staying);
+            staying.subtract(lanes);
+            if leaving.chunks != 0 {
+                moved.add(block, &mut leaving);
+            }
+            staying.chunks != 0
+        });
+        moved
+    }
 }
 
-/// The lanes that were suspended in a spin loop.
+/// What is kept to tell when lanes spin, waiting for others.
 #[derive(Default)]
 pub struct Spinners {
-    /// Each set's loop header, its lanes, and a copy of the register file.
-    pub suspended: VecDeque<(u32, Mask, Vec<u8>)>,
-    /// The lanes that last went around such a loop, and how often in a row they did.
-    pub last: Mask,
-    pub repeats: u32,
+    /// For the loops that may spin and that the lanes have gone around, by rising header.
+    pub laps: Vec<Laps>,
+    /// The header of the loop at which the lanes have just stopped, to let others run.
+    pub stopped_at: Option<u32>,
+    /// Some lanes of the batch are not on the machine, and are waiting for their turn.
+    pub takes_turns: bool,
+}
+
+/// How often in a row this many lanes have gone around a loop.
+pub struct Laps {
+    pub header: u32,
+    pub lanes: u64,
+    pub count: u16,
 }
 
 /// How work-items were moved for a sorted loop. It covers the active chunks, whose inactive lanes

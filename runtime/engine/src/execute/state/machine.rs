@@ -5,7 +5,7 @@ use super::lane_sets::{Permutation, Sample, Spinners, Waiting};
 use super::region::Region;
 use super::regions::Regions;
 use super::reports::{FindingKey, Phase, Reports};
-use crate::code::{MemoryStep, Reg, Scope, Site, Target};
+use crate::code::{MemoryStep, Reg, Scope, Site, Target, Team};
 use crate::execute::batch::{Lanes, Mask};
 use cacl_builtins::lanes::{Bits, CHUNK};
 use cacl_protocol::{Finding, Kind, WorkItem};
@@ -72,6 +72,7 @@ impl<'a> Machine<'a> {
         self.first_group = [0, 1, 2].map(|d| plan.first_group[d] + start[d]);
         self.batch_mask = self.lanes.mask_at(plan, start);
         self.mask = *self.batch_mask;
+        self.spinners.laps.clear();
         self.reports.phase = Phase { batch, barriers: 0 };
         for region in self.regions.zeroed.iter().map(|&number| &self.regions.all[number]) {
             // SAFETY: a local region is this thread's own memory.
@@ -199,17 +200,26 @@ impl<'a> Machine<'a> {
         region.start.wrapping_add((offset * region.spread + copy * region.stride) as usize)
     }
 
-    /// The lanes of each work-group, or each sub-group, that has an active one.
-    pub fn teams(&self, scope: Scope) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (group, mask) = (self.lanes.group_size, self.mask);
-        let size = if scope == Scope::SubGroup { self.job.sub_group_size() } else { group };
+    /// The lanes in a full team. The last team of a work-group may have fewer.
+    pub fn team_size(&self, team: Team) -> usize {
+        match team.scope {
+            Scope::WorkGroup => self.lanes.group_size,
+            Scope::SubGroup => {
+                self.job.sub_group_size().min(team.cluster.map_or(usize::MAX, usize::from))
+            }
+        }
+    }
+
+    /// The lanes of each team that has an active one.
+    pub fn teams(&self, team: Team) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (group, mask, size) = (self.lanes.group_size, self.mask, self.team_size(team));
         let groups = (0..=mask.last()).step_by(group);
         let teams = groups.flat_map(move |first| {
             (first..first + group)
                 .step_by(size)
                 .map(move |start| start..(start + size).min(first + group))
         });
-        teams.filter(move |team| team.clone().any(|lane| mask.has(lane)))
+        teams.filter(move |team| mask.count_in(team.clone()) > 0)
     }
 
     /// Adds a finding, or counts it again. `describe` runs only the first time. Of the scalars of

@@ -10,7 +10,7 @@ mod tallies;
 mod wording;
 
 pub use job::Job;
-pub use lane_sets::{Permutation, Sample, Spinners, Waiting};
+pub use lane_sets::{Laps, Permutation, Sample, Spinners, Waiting};
 pub use machine::Machine;
 pub use region::Region;
 pub use regions::Regions;

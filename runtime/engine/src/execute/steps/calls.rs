@@ -4,7 +4,9 @@ use super::{collectives, images, printf, sorting};
 use crate::code::{Call, Space};
 use crate::execute::observer::Observers;
 use crate::execute::state::Machine;
+use std::sync::LazyLock;
 use std::sync::atomic::{self, Ordering};
+use std::time::Instant;
 
 /// # Safety
 /// The launch's memory is valid.
@@ -29,6 +31,10 @@ pub unsafe fn run_call(machine: &mut Machine, observers: &mut Observers, call: &
             let space = number.map_or(Space::Generic, |number| machine.regions.all[number].space);
             machine.write(out, lane, space as u64);
         }),
+        Call::Clock(out) => {
+            static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+            machine.write(out, 0, START.elapsed().as_nanos() as u64)
+        }
         Call::Sort { trips } => sorting::sort(machine, trips),
         Call::Permute { from, to, is_back } => sorting::permute(machine, from, to, is_back),
         Call::Unsort => machine.permutation.is_sorted = false,
@@ -49,8 +55,8 @@ pub unsafe fn run_call(machine: &mut Machine, observers: &mut Observers, call: &
         Call::CopyStart(ref step) => {
             observers.iter_mut().for_each(|observer| observer.start_copy(machine, step))
         }
-        Call::CopyEnd { scope, event } => {
-            observers.iter_mut().for_each(|observer| observer.end_copy(machine, scope, event))
+        Call::CopyEnd { site, scope, event } => {
+            observers.iter_mut().for_each(|observer| observer.end_copy(machine, site, scope, event))
         }
     }
 }

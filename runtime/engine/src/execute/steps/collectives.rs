@@ -1,11 +1,15 @@
 //! Barriers, and the operations that a work-group or a sub-group does together.
 
+use super::small_teams::{self, SmallTeams};
 use crate::code::{Collective, CollectiveStep, Scope, Site};
+use crate::execute::batch::Mask;
 use crate::execute::state::{FindingKey, Machine};
-use cacl_builtins::lanes::Bits;
+use cacl_builtins::lanes::{Bits, CHUNK};
 use cacl_protocol::{Finding, Kind, Note};
+use spirv::Op;
+use std::ops::Range;
 
-/// The lanes of a group always run together, so there is nothing to wait for.
+/// The lanes of a team get here together, so there is nothing to wait for.
 pub fn barrier(machine: &mut Machine, site: Site, scope: Scope) {
     check_convergence(machine, site, scope, "barrier");
     machine.reports.phase.barriers += 1;
@@ -20,7 +24,13 @@ fn check_convergence(machine: &mut Machine, site: Site, scope: Scope, what: &str
         return;
     }
     let mask = machine.active();
-    for team in machine.teams(scope) {
+    let what = match machine.job.tables.site(site).opcode {
+        Some(Op::GroupAsyncCopy) => "asynchronous copy",
+        Some(Op::SubgroupBlockReadINTEL | Op::SubgroupImageBlockReadINTEL) => "block read",
+        Some(Op::SubgroupBlockWriteINTEL | Op::SubgroupImageBlockWriteINTEL) => "block write",
+        _ => what,
+    };
+    for team in machine.teams(scope.into()).filter(|it| mask.count_in(it.clone()) < it.len()) {
         let first = |is_here| team.clone().find(|&lane| mask.has(lane) == is_here);
         let (Some(present), Some(absent)) = (first(true), first(false)) else {
             continue;
@@ -41,40 +51,69 @@ fn check_convergence(machine: &mut Machine, site: Site, scope: Scope, what: &str
 }
 
 pub fn collective(machine: &mut Machine, step: &CollectiveStep) {
-    let CollectiveStep { site, scope, collective, value, source, identity, out } = *step;
-    let what = match machine.job.tables.site(site).opcode {
-        Some(spirv::Op::GroupAsyncCopy) => "asynchronous copy",
-        _ => "collective function",
-    };
-    check_convergence(machine, site, scope, what);
-    let mask = machine.active();
-    for team in machine.teams(scope) {
-        let members = team.clone().filter(|&lane| mask.has(lane));
-        let (Collective::Reduce(op)
-        | Collective::InclusiveScan(op)
-        | Collective::ExclusiveScan(op)) = collective
-        else {
-            for lane in members {
-                let from = team.clone().nth(machine.read(source, lane) as usize);
-                let from = from.filter(|&from| mask.has(from));
-                machine.write(out, lane, from.map_or(0, |from| machine.read(value, from)));
-            }
-            continue;
-        };
-        let identity = matches!(collective, Collective::ExclusiveScan(_)).then_some(identity);
-        let is_reduction = matches!(collective, Collective::Reduce(_));
-        let mut total = None;
-        with_operation!(op, |combine| members.clone().for_each(|lane| {
-            let own = machine.read(value, lane);
-            let including = total.map_or(own, |before| combine(before, own));
-            let result = identity.map_or(including, |identity| {
-                total.unwrap_or_else(|| machine.read(identity, lane))
-            });
-            machine.write(out.filter(|_| !is_reduction), lane, result);
-            total = Some(including);
-        }));
-        if let Some(total) = total.filter(|_| is_reduction) {
-            members.for_each(|lane| machine.write(out, lane, total));
+    if !step.team.allows_absent {
+        check_convergence(machine, step.site, step.team.scope, "collective function");
+    }
+    let Some(out) = step.out else { return };
+    let neutral = match step.collective {
+        Collective::Shuffle => 0,
+        Collective::Reduce(op) | Collective::InclusiveScan(op) | Collective::ExclusiveScan(op) => {
+            small_teams::neutral(op)
         }
+    };
+    let (size, group) = (machine.team_size(step.team), machine.lanes.group_size);
+    let is_small = step.team.scope == Scope::SubGroup && size.is_power_of_two() && size <= CHUNK;
+    if !is_small || out.stride != 4 {
+        return machine.teams(step.team).for_each(|team| in_turn(machine, step, team, neutral));
+    }
+    let size = if group.is_power_of_two() { size.min(group) } else { size };
+    let [value, source] = [step.value, step.source].map(|it| machine.pointer::<i32>(it.offset));
+    let (out, mask) = (machine.pointer(out.offset), &machine.mask);
+    let teams = SmallTeams { value, source, out, mask, size, neutral: neutral as i32 };
+    if group.is_multiple_of(size) || machine.job.plan.groups_per_batch() == 1 {
+        // SAFETY: they are varying registers of 32 bits, and a collective's result has its own.
+        return unsafe { teams.run(step.collective, machine.job.simd) };
+    }
+    // The teams straddle chunks, so each is copied to the start of one.
+    for team in machine.teams(step.team) {
+        let ([mut values, mut sources, mut results], mut mask) = ([[0; CHUNK]; 3], Mask::default());
+        mask.set_word(0, machine.mask.bits(team.clone()));
+        for (index, lane) in team.clone().enumerate() {
+            values[index] = machine.read(step.value, lane) as i32;
+            sources[index] = machine.read(step.source, lane) as i32;
+        }
+        let (value, source) = (values.as_ptr(), sources.as_ptr());
+        let alone = SmallTeams { value, source, out: results.as_mut_ptr(), mask: &mask, ..teams };
+        // SAFETY: each array is a chunk, and the result's register holds the team's lanes.
+        unsafe {
+            alone.run(step.collective, machine.job.simd);
+            out.add(team.start).copy_from_nonoverlapping(results.as_ptr(), team.len());
+        }
+    }
+}
+
+/// Goes through the lanes one by one, which works for any team and width.
+fn in_turn(machine: &mut Machine, step: &CollectiveStep, team: Range<usize>, neutral: u64) {
+    let CollectiveStep { collective, value, source, out, .. } = *step;
+    let mask = machine.active();
+    let members = team.clone().filter(|&lane| mask.has(lane));
+    let (Collective::Reduce(op) | Collective::InclusiveScan(op) | Collective::ExclusiveScan(op)) =
+        collective
+    else {
+        for lane in members {
+            let from = team.clone().nth(machine.read(source, lane) as usize);
+            let from = from.filter(|&from| mask.has(from));
+            machine.write(out, lane, from.map_or(0, |from| machine.read(value, from)));
+        }
+        return;
+    };
+    let (is_exclusive, mut total) = (matches!(collective, Collective::ExclusiveScan(_)), neutral);
+    with_operation!(op, |combine| members.clone().for_each(|lane| {
+        let including = combine(total, machine.read(value, lane));
+        machine.write(out, lane, if is_exclusive { total } else { including });
+        total = including;
+    }));
+    if let Collective::Reduce(_) = collective {
+        members.for_each(|lane| machine.write(out, lane, total));
     }
 }

@@ -1,5 +1,6 @@
 //! Image reads, writes and queries, a chunk at a time.
 
+use super::raw_texels::RawTexels;
 use crate::code::{ImageOperation, ImageQuery, ImageStep, Reg, Sampling};
 use crate::execute::observer::{Observers, TexelAccesses, TexelVisitor};
 use crate::execute::state::{FindingKey, Machine};
@@ -59,8 +60,22 @@ unsafe fn run_part(
     let (image, simd) = (machine.job.image(argument), machine.job.simd);
     let input = |register| chunk_of(machine, register, chunk);
     let at = step.at.map(input);
+    let writes = matches!(step.operation, ImageOperation::Write { .. });
+    let raw = |image, bytes: u8| RawTexels { image, at, bytes: bytes.into(), writes };
     let outside = match (step.operation, image) {
         (_, None) => 0,
+        _ if writes && !machine.job.may_write_image(argument) => {
+            let message = "write to a read-only image";
+            return machine.report_plainly(Kind::Access, step.site, first, message);
+        }
+        (ImageOperation::Read { sampling: Sampling::Raw(bytes), .. }, Some(image)) => {
+            // SAFETY: the caller vouches for the image.
+            unsafe { raw(image, bytes).transfer(lanes, &mut results[0]) }
+        }
+        (ImageOperation::Write { sampling: Sampling::Raw(bytes), texel }, Some(image)) => {
+            // SAFETY: the caller vouches for the image.
+            unsafe { raw(image, bytes).transfer(lanes, &mut input(texel[0]).clone()) }
+        }
         (ImageOperation::Query(query), Some(image)) => {
             results[0] = [answer(image, query); CHUNK];
             0
@@ -70,17 +85,9 @@ unsafe fn run_part(
             // SAFETY: the caller vouches for the image.
             unsafe { image.sample(simd, sampler, sampling == Sampling::Float, at, lanes, results) }
         }
-        (ImageOperation::Write { texel }, Some(image)) if machine.job.may_write_image(argument) => {
+        (ImageOperation::Write { texel, .. }, Some(image)) => {
             // SAFETY: the caller vouches for the image.
             unsafe { image.write(simd, at, lanes, texel.map(input)) }
-        }
-        (ImageOperation::Write { .. }, Some(_)) => {
-            return machine.report_plainly(
-                Kind::Access,
-                step.site,
-                first,
-                "write to a read-only image",
-            );
         }
     };
     for (output, result) in step.outputs.into_iter().zip(&*results) {
@@ -102,21 +109,20 @@ unsafe fn run_part(
     for bit in Bits(outside) {
         report_outside(machine, step, chunk * CHUNK + bit, (argument, image), position(bit));
     }
-    let sampler = match step.operation {
+    let (sampling, sampler) = match step.operation {
         _ if !machine.job.tables.variant.observes_accesses => return,
         ImageOperation::Query(_) => return,
-        ImageOperation::Read { sampling: Sampling::None, .. } | ImageOperation::Write { .. } => {
-            None
-        }
+        ImageOperation::Write { sampling, .. } => (sampling, 0),
         ImageOperation::Read { sampling, sampler } => {
-            Some((machine.read(sampler, first) as u32, sampling))
+            (sampling, machine.read(sampler, first) as u32)
         }
     };
     let texels = |visit: &mut TexelVisitor| {
         let mut visit = |bit: usize, texel| visit(chunk * CHUNK + bit, texel);
-        match sampler {
-            None => Bits(lanes & !outside).for_each(|bit| visit(bit, position(bit))),
-            Some((sampler, sampling)) => image.each_sampled(
+        match sampling {
+            Sampling::None => Bits(lanes & !outside).for_each(|bit| visit(bit, position(bit))),
+            Sampling::Raw(bytes) => raw(image, bytes).each(lanes & !outside, visit),
+            Sampling::Integer | Sampling::Float => image.each_sampled(
                 sampler,
                 sampling == Sampling::Float,
                 at,
@@ -125,7 +131,6 @@ unsafe fn run_part(
             ),
         }
     };
-    let writes = matches!(step.operation, ImageOperation::Write { .. });
     let ImageStep { site, shadow_output, .. } = *step;
     let accesses = TexelAccesses { site, image, argument, writes, shadow_output, texels: &texels };
     observers.iter_mut().for_each(|observer| observer.texels(machine, &accesses));

@@ -5,6 +5,8 @@ mod collectives;
 mod images;
 mod moves;
 mod printf;
+mod raw_texels;
+mod small_teams;
 mod sorting;
 
 pub use calls::run_call;

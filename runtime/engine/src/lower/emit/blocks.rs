@@ -3,23 +3,28 @@
 use super::Emitter;
 use crate::analyse::spinning_loops;
 use crate::code::{self, Comparison, Edge, Reg, Step};
-use crate::ir::{Action, Block, Exit, Op, Value};
+use crate::ir::{Action, Block, Exit, Op};
 use crate::lower::Lowered;
 use crate::lower::lifetimes::leaves_divergently;
 use crate::lower::registers::Class;
 use cacl_builtins::lanes::Operands;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-/// The latches of the loops that may spin. A kernel with barriers has none, since its lanes must
-/// stay together.
-pub(super) fn spin_latches(Lowered { function, loops, .. }: &Lowered) -> FxHashSet<Block> {
-    let synchronises = |value: Value| {
-        matches!(function[value].action, Action::Barrier(..) | Action::Collective(..))
+/// A loop counts as spinning after this many iterations in which no lane left it.
+const PATIENCE: u16 = 16;
+/// The same for a loop that is more likely just long, where parting the lanes would slow each later
+/// barrier.
+const LONG_PATIENCE: u16 = 4096;
+
+pub(super) fn spin_latches(lowered: &Lowered) -> FxHashMap<Block, u16> {
+    let Lowered { function, loops, tables, .. } = lowered;
+    let synchronises = function.placed().any(|value| function[value].action.scope().is_some());
+    let patience = |id: usize| match synchronises && !tables.loops[id].waits_for_memory {
+        true => LONG_PATIENCE,
+        false => PATIENCE,
     };
-    if function.placed().any(synchronises) {
-        return FxHashSet::default();
-    }
-    spinning_loops(function, loops).into_iter().map(|id| loops.all[id].latch).collect()
+    let spinning = spinning_loops(function, loops).into_iter();
+    spinning.map(|id| (loops.all[id].latch, patience(id))).collect()
 }
 
 impl Emitter<'_> {
@@ -34,10 +39,10 @@ impl Emitter<'_> {
             Exit::Jump(target) => {
                 let edge = self.edge(block, target);
                 steps.extend(edge.moves);
-                let may_spin = self.spin_latches.contains(&block);
+                let patience = self.spin_latches.get(&block).copied();
                 let is_latch = loops.position(target) <= loops.position(block);
-                if may_spin || (is_latch && tables.variant.observes_loops) {
-                    code::Exit::Loop { header: edge.target, may_spin }
+                if patience.is_some() || (is_latch && tables.variant.observes_loops) {
+                    code::Exit::Loop { header: edge.target, patience }
                 } else {
                     code::Exit::Jump(edge.target)
                 }

@@ -4,19 +4,23 @@ use super::Emitter;
 use crate::code::{
     Call, CollectiveStep, CopyStep, FaultStep, ImageOperation, ImageStep, PrintfStep, Reg,
 };
-use crate::ir::{Collective, Fault, ImageQuery, Sampling, Scope, Sorting, Space, Value, operands};
+use crate::ir::{
+    Collective, Fault, ImageQuery, Sampling, Scope, Sorting, Space, Team, Value, operands,
+};
 
 impl Emitter<'_> {
-    pub(super) fn collective(&self, value: Value, scope: Scope, collective: Collective) -> Call {
+    pub(super) fn collective(&mut self, value: Value, team: Team, collective: Collective) -> Call {
         let inst = &self.lowered.function[value];
         let given: operands::Collective = inst.operands();
         Call::Collective(CollectiveStep {
             site: inst.site,
-            scope,
+            team,
             collective,
-            value: self.input(given.value),
-            source: self.optional_input(given.source),
-            identity: self.optional_input(given.identity),
+            value: self.varying(given.value, 0),
+            source: match given.source.is_present() {
+                true => self.varying(given.source, 1),
+                false => Reg::default(),
+            },
             out: self.register(value),
         })
     }
@@ -33,12 +37,12 @@ impl Emitter<'_> {
         )
     }
 
-    pub(super) fn image_write(&mut self, value: Value) -> Call {
+    pub(super) fn image_write(&mut self, value: Value, sampling: Sampling) -> Call {
         let operands::ImageWrite { image, x, y, z, red, green, blue, alpha } =
             self.lowered.function[value].operands();
         let at = self.varying_or_zero([x, y, z], 0);
         let texel = self.varying_or_zero([red, green, blue, alpha], at.len());
-        self.image(value, image, at, ImageOperation::Write { texel })
+        self.image(value, image, at, ImageOperation::Write { sampling, texel })
     }
 
     pub(super) fn image_query(&self, value: Value, query: ImageQuery) -> Call {

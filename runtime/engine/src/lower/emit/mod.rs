@@ -9,7 +9,7 @@ use super::registers::Class;
 use crate::code::{self, Call, Code, Input, PATTERN_HEADER, Reg, RegisterFile, Step};
 use crate::ir::{Action, Block, Object, Value, Width};
 use cacl_builtins::lanes::{LaneFn, Operands, Simd};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// Keeps registers from lying a power of two apart, where they would share cache sets.
 const PADDING: usize = 64;
@@ -24,7 +24,8 @@ struct Emitter<'a> {
     /// The registers of the parts of each instruction that has several results.
     parts: FxHashMap<Value, [Option<Reg>; 5]>,
     uses: Vec<u32>,
-    spin_latches: FxHashSet<Block>,
+    /// The patience of each loop that may spin, by its latch.
+    spin_latches: FxHashMap<Block, u16>,
     /// The steps of the block or edge being written.
     steps: Vec<Step>,
     lanes: usize,
@@ -156,8 +157,8 @@ impl Emitter<'_> {
             Tag(object) => Input::Tag(self.object_number(object)?),
             Op(_) | Math(_) | Offset | Part(_) | Phi | Get(_) | Set(_) | Pattern(_) | Load(_)
             | Store(_) | Atomic(..) | Memory(_) | Forget(_) | SpaceOf | Fence(..) | Barrier(..)
-            | Collective(..) | ImageRead(_) | ImageWrite | ImageQuery(_) | Printf(_) | Count(_)
-            | Sorting(_) | Check(_) | Fault(_) | Poison | CopyStart(..) | CopyEnd(_) => {
+            | Collective(..) | ImageRead(_) | ImageWrite(_) | ImageQuery(_) | Clock | Printf(_)
+            | Count(_) | Sorting(_) | Check(_) | Fault(_) | Poison | CopyStart(..) | CopyEnd(_) => {
                 return None;
             }
         })
@@ -182,9 +183,10 @@ impl Emitter<'_> {
             Phi | Part(_) => None,
             Barrier(scope, fenced) => Some(Call::Barrier { site: inst.site, scope, fenced }),
             Fence(semantics, fenced) => Some(Call::Fence(semantics, fenced)),
-            Collective(scope, collective) => Some(self.collective(value, scope, collective)),
+            Collective(team, collective) => Some(self.collective(value, team, collective)),
             ImageRead(sampling) => Some(self.image_read(value, sampling)),
-            ImageWrite => Some(self.image_write(value)),
+            ImageWrite(sampling) => Some(self.image_write(value, sampling)),
+            Clock => Some(Call::Clock(self.register(value))),
             ImageQuery(query) => Some(self.image_query(value, query)),
             Printf(index) => Some(self.printf(value, index)),
             SpaceOf => Some(Call::SpaceOf {
@@ -200,7 +202,9 @@ impl Emitter<'_> {
             }),
             Fault(fault) => Some(self.fault(value, fault)),
             CopyStart(scope, target) => Some(self.copy_start(value, scope, target)),
-            CopyEnd(scope) => Some(Call::CopyEnd { scope, event: self.input(inst.operand()) }),
+            CopyEnd(scope) => {
+                Some(Call::CopyEnd { site: inst.site, scope, event: self.input(inst.operand()) })
+            }
             Forget(object) => {
                 let has_shadow = self.lowered.tables.variant.has_shadows;
                 self.object_number(object).filter(|_| has_shadow).map(Call::Forget)

@@ -19,7 +19,7 @@ pub use algebra::{ADD, MUL, SUB};
 use super::{Context, simplify_cfg};
 use crate::analyse::{Dominators, Loops};
 use crate::ir::{Access, Action, Args, BatchValue, Block, Effect, Exit, Function, Inst, Op, Site};
-use crate::ir::{Storage, Value, Width, operands};
+use crate::ir::{Collective, Storage, Team, Value, Width, operands};
 use ranges::Facts;
 use rustc_hash::FxHashMap;
 
@@ -120,6 +120,11 @@ impl<'a> Editor<'a> {
                 others.next().filter(|&first| others.all(|arg| arg == first))
             }
             Action::Load(access) => self.known_contents(access, value),
+            // Zeros give zero. Most shadows, and the upper words of a ballot, go this way.
+            Action::Collective(
+                Team { allows_absent: true, .. },
+                Collective::Shuffle | Collective::Reduce(Op::Or32 | Op::Or64),
+            ) if self.function.as_constant(args[0]) == Some(0) => Some(args[0]),
             _ => match action.effect() {
                 Effect::Pure => Some(self.share(action, &args, width, Some(value))),
                 Effect::Leaf | Effect::Pinned | Effect::Counts | Effect::Reads => None,

@@ -6,7 +6,7 @@ use crate::ir::{
 };
 use crate::spirv::Result;
 use crate::spirv::read::Instruction;
-use crate::spirv::scalar::{INT, Num, Nums, Scalar};
+use crate::spirv::scalar::{HALF, INT, Num, Nums, Scalar};
 use crate::spirv::types::Field;
 use spirv::{MemorySemantics, Op, Scope};
 
@@ -25,7 +25,11 @@ impl<'c> Translator<'c> {
 
     /// Reads a scope at `index` and the memory semantics after it. A scope that is not known until
     /// the kernel runs counts as the widest.
-    fn semantics(&mut self, instruction: Instruction, index: usize) -> Result<Semantics> {
+    pub(super) fn semantics(
+        &mut self,
+        instruction: Instruction,
+        index: usize,
+    ) -> Result<Semantics> {
         let scope = self.scalar(instruction, index)?.as_constant();
         let order = self.memory_semantics(instruction, index + 1)?;
         let both = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
@@ -39,6 +43,8 @@ impl<'c> Translator<'c> {
                 Some(Scope::Device) => MemoryScope::Device,
                 _ => MemoryScope::AllDevices,
             },
+            // Our front end names no memory for an atomic of OpenCL 1.x, and always does for others.
+            is_stated: fenced(order) != Fenced::default() && !self.understates_scopes(),
         })
     }
 
@@ -101,7 +107,7 @@ impl<'c> Translator<'c> {
         scalar: Scalar,
         values: &[Num<'c>],
     ) -> Result<Num<'c>> {
-        if !scalar.bits().is_multiple_of(32) {
+        if !(scalar.bits().is_multiple_of(32) || scalar == HALF && takes_halves(atomic)) {
             refuse!("atomics of {} bits are not supported", scalar.bits());
         }
         let pointer = self.pointer(instruction, 0)?;
@@ -117,6 +123,11 @@ impl<'c> Translator<'c> {
         let given = operands::Access { comparand, ..operands::Access::store(address.value, value) };
         Ok(self.nums.emit_with(Action::Atomic(access, atomic, semantics), given, scalar))
     }
+}
+
+fn takes_halves(atomic: Atomic) -> bool {
+    use Atomic::*;
+    matches!(atomic, Load | Store | Exchange | Update(FAdd32 | FMin32 | FMax32))
 }
 
 pub fn fenced(memory: MemorySemantics) -> Fenced {

@@ -5,7 +5,7 @@
 
 use super::Translator;
 use super::layout::Pointer;
-use crate::ir::{Action, Collective, Fault, Scope, Space, operands};
+use crate::ir::{Action, Fault, Scope, Space, operands};
 use crate::spirv::Result;
 use crate::spirv::read::Instruction;
 use crate::spirv::scalar::{INT, LONG, Num};
@@ -20,14 +20,6 @@ impl<'c> Translator<'c> {
             self.fill_slots(&count, &[self.nums.constant(0, HANDLE)]);
             self.event_count = Some(count);
         }
-    }
-
-    /// Whether the value is not the one that the group's first work-item has.
-    pub(super) fn differs(&self, scope: Scope, value: Num<'c>) -> Num<'c> {
-        let source = self.nums.constant(0, INT).value;
-        let given = operands::Collective { value: value.value, source, ..Default::default() };
-        let broadcast = Action::Collective(scope, Collective::Broadcast);
-        value.ne(self.nums.emit_with(broadcast, given, value.ty))
     }
 
     /// Gives the copy's event.

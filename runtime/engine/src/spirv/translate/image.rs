@@ -27,7 +27,7 @@ fn axes(kind: Kind) -> &'static [ImageQuery] {
 
 impl<'c> Translator<'c> {
     /// The image's type, and its scalars: the handle, then the sampler if it has one.
-    fn image_operand(&mut self, operands: Instruction) -> Result<(Image, Nums<'c>)> {
+    pub(super) fn image_operand(&mut self, operands: Instruction) -> Result<(Image, Nums<'c>)> {
         let value = self.operand(operands, 0)?;
         match value.ty.shape {
             Shape::Image(image) | Shape::SampledImage(image) => Ok((image, value.parts)),
@@ -101,7 +101,7 @@ impl<'c> Translator<'c> {
             [0, 1, 2, 3].map(|at| channel(at).unwrap_or(self.nums.constant(0, INT)).value);
         let image = handles[0].value;
         let write = operands::ImageWrite { image, x, y, z, red, green, blue, alpha };
-        self.nums.effect_with(Action::ImageWrite, write);
+        self.nums.effect_with(Action::ImageWrite(Sampling::None), write);
         Ok(())
     }
 }

@@ -33,7 +33,8 @@ impl<'c> Translator<'c> {
                 };
                 // An explicit memory order or scope is not read: the strongest is always correct.
                 let scope = if is_c11 { MemoryScope::AllDevices } else { MemoryScope::Device };
-                let semantics = Semantics { acquires: is_c11, releases: is_c11, scope };
+                let semantics =
+                    Semantics { acquires: is_c11, releases: is_c11, scope, is_stated: is_c11 };
                 return one(self.emit_atomic(
                     arguments,
                     atomic::kind(op, ty)?,

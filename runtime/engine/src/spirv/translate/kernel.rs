@@ -5,7 +5,7 @@ use super::{Translator, blame, copy};
 use crate::analyse::Dominators;
 use crate::ir::{self, Action, Exit, Space, Storage};
 use crate::spirv::link::Linker;
-use crate::spirv::read::{EntryPoint, Function};
+use crate::spirv::read::{EntryPoint, Function, Module};
 use crate::spirv::scalar::{Num, NumBuilder, Nums, Scalar};
 use crate::spirv::types::{Field, HANDLE, Shape};
 use crate::spirv::{Id, Result};
@@ -49,6 +49,9 @@ impl<'c> Translator<'c> {
     fn kernel(&mut self, entry: &EntryPoint) -> Result<Signature> {
         let function = self.index().function(entry.function)?;
         let mut signature = self.signature(entry, function)?;
+        self.requires_sub_group_size = signature.required_sub_group_size.is_some();
+        let mut extensions = self.linker.modules.iter().flat_map(Module::extensions);
+        signature.has_intel_sub_groups = extensions.any(|name| name == "cl_intel_subgroups");
         let params = (0..).zip(&signature.params).zip(&function.params);
         let arguments =
             params.map(|((index, param), &(ty, id))| self.argument(index, param, ty, id));

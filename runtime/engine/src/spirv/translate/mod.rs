@@ -4,11 +4,14 @@
 mod arithmetic;
 mod array_bounds;
 mod atomic;
+mod ballot;
+mod block_io;
 mod composite;
 mod constant;
 mod control;
 mod conversion;
 mod copy;
+mod dot_product;
 mod events;
 mod group;
 mod image;
@@ -18,6 +21,7 @@ mod layout;
 mod library;
 mod memory;
 mod rule;
+mod shuffle;
 mod signature;
 mod undefined;
 mod variable;
@@ -28,7 +32,7 @@ pub use variable::variables;
 
 use super::link::{Linker, Symbol};
 use super::read::{Index, Instruction};
-use super::scalar::{Num, NumBuilder, Nums};
+use super::scalar::{LONG, Num, NumBuilder, Nums, regroup};
 use super::types::Type;
 use super::{Id, Result, limits};
 use crate::{BuildError, ir};
@@ -72,6 +76,8 @@ struct Translator<'c> {
     caller: Option<ir::Site>,
     /// While asynchronous copies are checked: the variable that counts their events.
     event_count: Option<control::Slots<'c>>,
+    /// The kernel states the size of its sub-groups.
+    requires_sub_group_size: bool,
     private_bytes: u64,
     local_bytes: u64,
     depth: u32,
@@ -91,6 +97,7 @@ impl<'c> Translator<'c> {
             update: None,
             caller: None,
             event_count: None,
+            requires_sub_group_size: false,
             private_bytes: 0,
             local_bytes: 0,
             depth: 0,
@@ -197,7 +204,10 @@ impl<'c> Translator<'c> {
         use Op::*;
         let update = self.update.take();
         match instruction.op {
-            LoopMerge | SelectionMerge | LifetimeStop | AssumeTrueKHR => {}
+            LoopMerge | SelectionMerge | LifetimeStop => {}
+            AssumeTrueKHR => self.check_assumption(instruction)?,
+            SubgroupBlockWriteINTEL => self.write_block(instruction)?,
+            SubgroupImageBlockWriteINTEL => self.write_image_block(instruction)?,
             Store => self.store(instruction, update)?,
             CopyMemory | CopyMemorySized => self.copy_memory(instruction)?,
             LifetimeStart => self.lifetime_start(instruction)?,
@@ -249,7 +259,33 @@ impl<'c> Translator<'c> {
             _ if is_among(VectorExtractDynamic, CompositeInsert) => self.composite(operation),
             _ if is_among(SampledImage, ImageQuerySamples) => self.image(operation),
             _ if is_among(ConvertFToU, Bitcast) => self.convert(operation),
-            _ if is_among(GroupAsyncCopy, GroupSMax) => self.collective(operation),
+            GroupNonUniformBallot => self.ballot(operation.rest),
+            _ if is_among(GroupNonUniformInverseBallot, GroupNonUniformBallotFindMSB) => {
+                self.ballot_query(operation)
+            }
+            GroupBroadcast
+            | GroupNonUniformBroadcast
+            | GroupNonUniformBroadcastFirst
+            | GroupNonUniformRotateKHR => self.shuffle_lanes(operation.rest),
+            _ if is_among(GroupNonUniformShuffle, GroupNonUniformShuffleDown) => {
+                self.shuffle_lanes(operation.rest)
+            }
+            _ if is_among(SubgroupShuffleINTEL, SubgroupShuffleXorINTEL) => {
+                self.intel_shuffle(operation.rest)
+            }
+            _ if is_among(GroupAsyncCopy, GroupSMax)
+                || is_among(GroupNonUniformElect, GroupNonUniformLogicalXor)
+                || is_among(GroupIMulKHR, GroupLogicalXorKHR) =>
+            {
+                self.collective(operation.rest)
+            }
+            SubgroupBlockReadINTEL => self.read_block(operation),
+            SubgroupImageBlockReadINTEL => self.read_image_block(operation),
+            _ if is_among(SDot, SUDotAccSat) => self.dot_product(operation),
+            ReadClockKHR => {
+                let time = self.nums.emit(ir::Action::Clock, &[], LONG);
+                Ok(regroup(&[time], operation.ty.component()?))
+            }
             _ => self.arithmetic(operation),
         }
     }

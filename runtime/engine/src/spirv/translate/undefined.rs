@@ -4,12 +4,13 @@
 use super::conversion::rounding_mode;
 use super::rule::Class::{self, *};
 use super::{Operation, Translator, work_item};
-use crate::ir::{Action, Fault, Query, Scope, Value, operands};
+use crate::ir::{Action, Fault, Value, operands};
 use crate::spirv::Result;
 use crate::spirv::read::Instruction;
-use crate::spirv::scalar::{DOUBLE, LONG, Num, Nums, Rounding};
+use crate::spirv::scalar::{DOUBLE, LONG, Num, Nums, Rounding, Scalar};
 use cacl_protocol::Kind;
 use spirv::{Decoration, Op, OpenclStd100Op as Std};
+use std::slice;
 
 /// One way for a result to be undefined: the fault, its test, and the numbers for its message.
 type Case<'c> = (Fault, Num<'c>, [Option<Num<'c>>; 2]);
@@ -30,11 +31,20 @@ impl<'c> Translator<'c> {
             .effect_with(Action::Fault(fault), operands::Fault { test: test.value, first, second });
     }
 
-    fn poison(&self, result: &mut Num<'c>, case: Case<'c>) {
+    fn poison(&self, results: &mut [Num<'c>], case: Case<'c>) {
         if case.1.as_constant() != Some(0) {
             self.fault(case);
-            let given = operands::Poison { value: result.value, test: case.1.value };
-            *result = self.nums.emit_with(Action::Poison, given, result.ty);
+            for result in results {
+                let given = operands::Poison { value: result.value, test: case.1.value };
+                *result = self.nums.emit_with(Action::Poison, given, result.ty);
+            }
+        }
+    }
+
+    /// Makes all of a result undefined in one case, if `arithmetic` is being detected.
+    pub(super) fn poison_all(&self, results: &mut [Num<'c>], case: impl FnOnce() -> Case<'c>) {
+        if self.detects(Kind::Arithmetic) {
+            self.poison(results, case());
         }
     }
 
@@ -79,7 +89,9 @@ impl<'c> Translator<'c> {
             (Op::VectorExtractDynamic | Op::VectorInsertDynamic, _) => {
                 self.check_vector_index(rest, results)
             }
-            (Op::GroupBroadcast, _) => self.poison_broadcast(rest, results),
+            (Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract, _) => {
+                self.poison_bit_field(rest, results)
+            }
             _ => Ok(()),
         }
     }
@@ -98,7 +110,7 @@ impl<'c> Translator<'c> {
         for (index, result) in results.iter_mut().enumerate() {
             let args = inputs.iter().map(|input| input[index % input.len()]);
             self.poison(
-                result,
+                slice::from_mut(result),
                 case(&args.map(|arg| arg.with_sign(class == Signed)).collect::<Nums>()),
             );
         }
@@ -166,23 +178,25 @@ impl<'c> Translator<'c> {
         let (test, numbers) = (length.le(index), [Some(index.signed()), Some(length)]);
         match writes {
             true => self.fault((Fault::VectorWrite, test, numbers)),
-            false => self.poison(&mut results[0], (Fault::VectorRead, test, numbers)),
+            false => self.poison(results, (Fault::VectorRead, test, numbers)),
         }
         Ok(())
     }
 
-    fn poison_broadcast(&mut self, rest: Instruction, results: &mut Nums<'c>) -> Result<()> {
-        let (scope, ids) = (self.scope(rest)?, self.components(rest, 2)?);
-        let sizes = match (scope, ids.len()) {
-            (Scope::WorkGroup, 2..) => self.vector(Query::LocalSize),
-            _ => [self.place_in(scope).1; 3],
-        };
-        for (id, size) in ids.into_iter().zip(sizes) {
-            let id = id.resize(LONG);
-            let differ = (Fault::BroadcastIdsDiffer, self.differs(scope, id), [None; 2]);
-            for case in [differ, (Fault::BroadcastId, size.le(id), [Some(id), Some(size)])] {
-                results.iter_mut().for_each(|result| self.poison(result, case));
-            }
+    fn poison_bit_field(&mut self, rest: Instruction, results: &mut Nums<'c>) -> Result<()> {
+        let first = 1 + usize::from(rest.op == Op::BitFieldInsert);
+        let offset = self.scalar(rest, first)?.resize(LONG);
+        let count = self.scalar(rest, first + 1)?.resize(LONG);
+        let bits = count.like(results.first().map_or(0, |it| it.ty.bits().into()));
+        let is_beyond = bits.lt(offset.max(count).max(offset + count));
+        self.poison_all(results, || (Fault::BitField, is_beyond, [Some(offset), Some(count)]));
+        Ok(())
+    }
+
+    pub(super) fn check_assumption(&mut self, assumption: Instruction) -> Result<()> {
+        if self.detects(Kind::Arithmetic) {
+            let holds = self.scalar(assumption, 0)?.expect(Scalar::Bool);
+            self.fault((Fault::FalseAssumption, !holds, [None; 2]));
         }
         Ok(())
     }
@@ -239,7 +253,8 @@ impl<'c> Translator<'c> {
             });
             let floats = args.copied().filter(|arg| arg.ty.is_float());
             let test = floats.fold(!is_finite(*result), |test, arg| test & is_finite(arg));
-            self.poison(result, (Fault::NotFinite, test, [Some(*result), None]));
+            let case = (Fault::NotFinite, test, [Some(*result), None]);
+            self.poison(slice::from_mut(result), case);
         }
         Ok(())
     }

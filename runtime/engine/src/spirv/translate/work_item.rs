@@ -3,7 +3,7 @@
 use super::Translator;
 use crate::ir::{Action, Query, Scope};
 use crate::spirv::read::describe;
-use crate::spirv::scalar::{LONG, Num, Nums};
+use crate::spirv::scalar::{INT, LONG, Num, Nums};
 use crate::spirv::types::Type;
 use crate::spirv::{Id, Result};
 use spirv::{BuiltIn, Decoration};
@@ -21,7 +21,7 @@ impl<'c> Translator<'c> {
 
     fn work_item_value(&self, built_in: Option<BuiltIn>) -> Result<Nums<'c>> {
         let vector = |query: fn(u8) -> Query| Ok(self.vector(query).into_iter().collect());
-        let full = self.query(Query::MaxSubGroupSize);
+        let full = self.query(Query::SubGroupSize);
         let sub_groups = |size| (self.volume(size) + full - full.like(1)) / full;
         super::one(match built_in {
             Some(BuiltIn::GlobalInvocationId) => return vector(Query::GlobalId),
@@ -43,7 +43,14 @@ impl<'c> Translator<'c> {
             Some(BuiltIn::SubgroupLocalInvocationId) => self.place_in(Scope::SubGroup).0,
             Some(BuiltIn::SubgroupSize) => self.place_in(Scope::SubGroup).1,
             Some(BuiltIn::SubgroupId) => self.place_in(Scope::WorkGroup).0 / full,
-            Some(BuiltIn::SubgroupMaxSize) => full.min(self.volume(Query::EnqueuedLocalSize)),
+            Some(BuiltIn::SubgroupMaxSize) => self.max_sub_group_size(),
+            Some(
+                mask @ (BuiltIn::SubgroupEqMask
+                | BuiltIn::SubgroupGeMask
+                | BuiltIn::SubgroupGtMask
+                | BuiltIn::SubgroupLeMask
+                | BuiltIn::SubgroupLtMask),
+            ) => return Ok(self.lane_mask(mask)),
             Some(BuiltIn::NumSubgroups) => sub_groups(Query::LocalSize),
             Some(BuiltIn::NumEnqueuedSubgroups) => sub_groups(Query::EnqueuedLocalSize),
             other => refuse!("built-in variable {} is not supported", describe(other)),
@@ -63,6 +70,21 @@ impl<'c> Translator<'c> {
         x * y * z
     }
 
+    /// This work-item's index in its sub-group, as 32 bits.
+    pub(super) fn lane(&self) -> Num<'c> {
+        self.place_in(Scope::SubGroup).0.resize(INT)
+    }
+
+    /// What `get_max_sub_group_size` gives. A required size holds even in a smaller work-group.
+    pub(super) fn max_sub_group_size(&self) -> Num<'c> {
+        let full = self.query(Query::SubGroupSize);
+        match self.requires_sub_group_size {
+            true => full,
+            false => full.min(self.volume(Query::EnqueuedLocalSize)),
+        }
+        .resize(INT)
+    }
+
     /// This work-item's linear index in its work-group or sub-group, and the size of that group.
     pub(super) fn place_in(&self, scope: Scope) -> (Num<'c>, Num<'c>) {
         let index = linear(self.vector(Query::LocalId), self.vector(Query::LocalSize));
@@ -70,7 +92,7 @@ impl<'c> Translator<'c> {
         if scope == Scope::WorkGroup {
             return (index, count);
         }
-        let full = self.query(Query::MaxSubGroupSize);
+        let full = self.query(Query::SubGroupSize);
         let within = index % full;
         (within, full.min(count - (index - within)))
     }

@@ -134,6 +134,43 @@ pub const INTEGER: &[Row] = &[
 const POINTS: Family = Family { components: FLOAT_TYPES, lengths: &[1, 2, 3, 4] };
 const SINGLE_POINTS: Family = Family { components: &[Float], ..POINTS };
 
+const FIELD: Signatures = &[&[T, Just(UInt), Just(UInt)]];
+const CHAR4: Family = Family { components: &[Char], lengths: &[4] };
+const UCHAR4: Family = Family { components: &[UChar], lengths: &[4] };
+const PACKED: Family = scalars(&[UInt]);
+const DOT: &str = "dot dot_acc_sat";
+const WITH_SIGNED_SUM: Signatures = &[&[T, T], &[T, T, Just(Int)]];
+const WITH_UNSIGNED_SUM: Signatures = &[&[T, T], &[T, T, Just(UInt)]];
+const SIGNED_DOT: Lowering = With(|t, c| Ok(t.integer_dot(c, Op::SDot, false)));
+const UNSIGNED_DOT: Lowering = With(|t, c| Ok(t.integer_dot(c, Op::UDot, false)));
+const SIGNED_FIRST: Lowering = With(|t, c| Ok(t.integer_dot(c, Op::SUDot, false)));
+const SIGNED_SECOND: Lowering = With(|t, c| Ok(t.integer_dot(c, Op::SUDot, true)));
+
+pub const BITS_AND_DOT_PRODUCTS: &[Row] = &[
+    row("bit_reverse", INTEGERS, ONE, Core(Op::BitReverse)),
+    row("bitfield_extract_signed", INTEGERS, FIELD, Core(Op::BitFieldSExtract)),
+    row("bitfield_extract_unsigned", INTEGERS, FIELD, Core(Op::BitFieldUExtract)),
+    row("bitfield_insert", INTEGERS, &[&[T, T, Just(UInt), Just(UInt)]], Core(Op::BitFieldInsert)),
+    row(DOT, CHAR4, WITH_SIGNED_SUM, SIGNED_DOT),
+    row(DOT, UCHAR4, WITH_UNSIGNED_SUM, UNSIGNED_DOT),
+    row(DOT, CHAR4, &[&[T, Unsigned], &[T, Unsigned, Just(Int)]], SIGNED_FIRST),
+    row(DOT, UCHAR4, &[&[T, AsLong(Char)], &[T, AsLong(Char), Just(Int)]], SIGNED_SECOND),
+    row("dot_4x8packed_ss_int dot_acc_sat_4x8packed_ss_int", PACKED, WITH_SIGNED_SUM, SIGNED_DOT),
+    row(
+        "dot_4x8packed_uu_uint dot_acc_sat_4x8packed_uu_uint",
+        PACKED,
+        WITH_UNSIGNED_SUM,
+        UNSIGNED_DOT,
+    ),
+    row("dot_4x8packed_su_int dot_acc_sat_4x8packed_su_int", PACKED, WITH_SIGNED_SUM, SIGNED_FIRST),
+    row(
+        "dot_4x8packed_us_int dot_acc_sat_4x8packed_us_int",
+        PACKED,
+        WITH_SIGNED_SUM,
+        SIGNED_SECOND,
+    ),
+];
+
 pub const COMMON_AND_GEOMETRIC: &[Row] = &[
     row("clamp", FLOATS, CLAMP, Library(fclamp)),
     row("max", FLOATS, TWO_OR_SCALAR, Library(fmax_common)),

@@ -6,6 +6,7 @@
 //! ```
 
 mod arithmetic;
+mod groups;
 mod memory;
 mod synchronisation;
 
@@ -16,11 +17,11 @@ use crate::llvm::Function;
 use crate::translate::{Result, Translator};
 use crate::writer::Value;
 use Lowering::*;
-use spirv::{BuiltIn, GroupOperation, Op, OpenclStd100Op as Std, Scope, StorageClass};
+use spirv::{BuiltIn, Op, OpenclStd100Op as Std, Scope, StorageClass};
 
 pub struct Row {
-    /// With spaces between them. A name may end in any of these, in this order:
-    /// `{n}` for a vector length, `{n?}` for an optional one, `{sat}`, `{rounding}` and `{explicit}`.
+    /// With spaces between them. A name may hold `{n}` for a vector length, `{n?}` for an optional
+    /// one, `{sat}`, `{rounding}`, `{explicit}`, and `{scan}` for `reduce` or either kind of scan.
     pub names: &'static str,
     pub family: Family,
     pub signatures: Signatures,
@@ -35,6 +36,10 @@ pub enum Lowering {
     Library(Std),
     /// The same, with one instruction for a signed `T` and one for an unsigned.
     BySign(Std, Std),
+    /// An instruction of SPIR-V itself with the same arguments.
+    Core(Op),
+    /// The same, with a scope before them.
+    Group(Scope, Op),
     /// An instruction whose `bool` result becomes 1 for a scalar, or -1 in a vector.
     Test(Op),
     /// The value of a built-in variable.
@@ -44,10 +49,10 @@ pub enum Lowering {
     /// An atomic instruction, ordered as in OpenCL 1.x. The signed minimum and maximum stand for
     /// the unsigned ones too.
     OldAtomic(Op),
-    /// The same, ordered as the arguments say.
+    /// The same, ordered as the arguments say. It also stands for the instruction on floats.
     C11Atomic(Op),
     /// A reduction or a scan, with the instructions for a signed, an unsigned and a float `T`.
-    Collective(Scope, GroupOperation, [Op; 3]),
+    Collective(Scope, [Op; 3]),
     /// Code of its own.
     With(fn(&mut Translator, &Call) -> Result<Value>),
 }
@@ -65,6 +70,7 @@ pub fn rows() -> impl Iterator<Item = &'static Row> {
     let chapters = [
         arithmetic::MATH,
         arithmetic::INTEGER,
+        arithmetic::BITS_AND_DOT_PRODUCTS,
         arithmetic::COMMON_AND_GEOMETRIC,
         arithmetic::RELATIONAL,
         arithmetic::CONVERSIONS,
@@ -74,7 +80,12 @@ pub fn rows() -> impl Iterator<Item = &'static Row> {
         synchronisation::WORK_ITEMS,
         synchronisation::BARRIERS,
         synchronisation::ATOMICS,
-        synchronisation::GROUPS,
+        synchronisation::CLOCKS,
+        groups::WORK_GROUPS,
+        groups::SUB_GROUPS,
+        groups::NON_UNIFORM,
+        groups::BALLOTS,
+        groups::INTEL,
     ];
     chapters.into_iter().flatten()
 }

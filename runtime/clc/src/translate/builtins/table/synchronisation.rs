@@ -1,10 +1,9 @@
-//! Functions by which work-items find their place and work together.
+//! Functions by which work-items find their place, and order their accesses to memory.
 
 use super::*;
 use crate::llvm::MemoryOrder::{Acquire, AcquireRelease, Release};
-use spirv::GroupOperation::{ExclusiveScan, InclusiveScan, Reduce};
 use spirv::Op::*;
-use spirv::Scope::{Subgroup, Workgroup};
+use spirv::Scope::{Device, Subgroup, Workgroup};
 
 const AXIS: Signatures = &[&[Just(UInt)]];
 
@@ -50,7 +49,7 @@ pub const BARRIERS: &[Row] = &[
 
 const INTS: Family = scalars(&[Int, UInt]);
 const WORDS: Family = scalars(&[Int, UInt, Long, ULong]);
-const ANY_WORDS: Family = scalars(&[Int, UInt, Long, ULong, Float, Double]);
+const ANY_WORDS: Family = scalars(&[Int, UInt, Long, ULong, Half, Float, Double]);
 
 const SHARED_WORD: Memory = Memory { is_volatile: true, ..mutable(&[GLOBAL, LOCAL, GENERIC]) };
 
@@ -98,13 +97,13 @@ pub const ATOMICS: &[Row] = &[
     row("atomic_load{explicit}", ANY_WORDS, READ, C11Atomic(AtomicLoad)),
     row("atomic_store{explicit}", ANY_WORDS, WRITE, C11Atomic(AtomicStore)),
     row("atomic_exchange{explicit}", ANY_WORDS, WRITE, C11Atomic(AtomicExchange)),
-    row("atomic_fetch_add{explicit}", WORDS, UPDATE, C11Atomic(AtomicIAdd)),
-    row("atomic_fetch_sub{explicit}", WORDS, UPDATE, C11Atomic(AtomicISub)),
+    row("atomic_fetch_add{explicit}", ANY_WORDS, UPDATE, C11Atomic(AtomicIAdd)),
+    row("atomic_fetch_sub{explicit}", ANY_WORDS, UPDATE, C11Atomic(AtomicISub)),
     row("atomic_fetch_and{explicit}", WORDS, UPDATE, C11Atomic(AtomicAnd)),
     row("atomic_fetch_or{explicit}", WORDS, UPDATE, C11Atomic(AtomicOr)),
     row("atomic_fetch_xor{explicit}", WORDS, UPDATE, C11Atomic(AtomicXor)),
-    row("atomic_fetch_min{explicit}", WORDS, UPDATE, C11Atomic(AtomicSMin)),
-    row("atomic_fetch_max{explicit}", WORDS, UPDATE, C11Atomic(AtomicSMax)),
+    row("atomic_fetch_min{explicit}", ANY_WORDS, UPDATE, C11Atomic(AtomicSMin)),
+    row("atomic_fetch_max{explicit}", ANY_WORDS, UPDATE, C11Atomic(AtomicSMax)),
     row(
         "atomic_flag_test_and_set{explicit}",
         scalars(&[Int]),
@@ -116,37 +115,23 @@ pub const ATOMICS: &[Row] = &[
     row("atomic_compare_exchange_weak{explicit}", ANY_WORDS, EXCHANGE, EXCHANGES),
 ];
 
-const SHARED: Family = scalars(&[Int, UInt, Long, ULong, Half, Float, Double]);
-const PREDICATE: Signatures = &[&[Just(Int)]];
-const FROM_ITEM: Signatures = &[&[T, SIZE_T], &[T, SIZE_T, SIZE_T], &[T, SIZE_T, SIZE_T, SIZE_T]];
-const FROM_LANE: Signatures = &[&[T, Just(UInt)]];
-const ADD: [Op; 3] = [GroupIAdd, GroupIAdd, GroupFAdd];
-const MIN: [Op; 3] = [GroupSMin, GroupUMin, GroupFMin];
-const MAX: [Op; 3] = [GroupSMax, GroupUMax, GroupFMax];
-
-pub const GROUPS: &[Row] = &[
-    row("work_group_all", NO_T, PREDICATE, With(|t, c| Ok(t.vote(c, Workgroup, GroupAll)))),
-    row("work_group_any", NO_T, PREDICATE, With(|t, c| Ok(t.vote(c, Workgroup, GroupAny)))),
-    row("work_group_broadcast", SHARED, FROM_ITEM, With(|t, c| Ok(t.broadcast(c, Workgroup)))),
-    row("work_group_reduce_add", SHARED, ONE, Collective(Workgroup, Reduce, ADD)),
-    row("work_group_reduce_min", SHARED, ONE, Collective(Workgroup, Reduce, MIN)),
-    row("work_group_reduce_max", SHARED, ONE, Collective(Workgroup, Reduce, MAX)),
-    row("work_group_scan_inclusive_add", SHARED, ONE, Collective(Workgroup, InclusiveScan, ADD)),
-    row("work_group_scan_inclusive_min", SHARED, ONE, Collective(Workgroup, InclusiveScan, MIN)),
-    row("work_group_scan_inclusive_max", SHARED, ONE, Collective(Workgroup, InclusiveScan, MAX)),
-    row("work_group_scan_exclusive_add", SHARED, ONE, Collective(Workgroup, ExclusiveScan, ADD)),
-    row("work_group_scan_exclusive_min", SHARED, ONE, Collective(Workgroup, ExclusiveScan, MIN)),
-    row("work_group_scan_exclusive_max", SHARED, ONE, Collective(Workgroup, ExclusiveScan, MAX)),
-    row("sub_group_all", NO_T, PREDICATE, With(|t, c| Ok(t.vote(c, Subgroup, GroupAll)))),
-    row("sub_group_any", NO_T, PREDICATE, With(|t, c| Ok(t.vote(c, Subgroup, GroupAny)))),
-    row("sub_group_broadcast", SHARED, FROM_LANE, With(|t, c| Ok(t.broadcast(c, Subgroup)))),
-    row("sub_group_reduce_add", SHARED, ONE, Collective(Subgroup, Reduce, ADD)),
-    row("sub_group_reduce_min", SHARED, ONE, Collective(Subgroup, Reduce, MIN)),
-    row("sub_group_reduce_max", SHARED, ONE, Collective(Subgroup, Reduce, MAX)),
-    row("sub_group_scan_inclusive_add", SHARED, ONE, Collective(Subgroup, InclusiveScan, ADD)),
-    row("sub_group_scan_inclusive_min", SHARED, ONE, Collective(Subgroup, InclusiveScan, MIN)),
-    row("sub_group_scan_inclusive_max", SHARED, ONE, Collective(Subgroup, InclusiveScan, MAX)),
-    row("sub_group_scan_exclusive_add", SHARED, ONE, Collective(Subgroup, ExclusiveScan, ADD)),
-    row("sub_group_scan_exclusive_min", SHARED, ONE, Collective(Subgroup, ExclusiveScan, MIN)),
-    row("sub_group_scan_exclusive_max", SHARED, ONE, Collective(Subgroup, ExclusiveScan, MAX)),
+pub const CLOCKS: &[Row] = &[
+    row(
+        "clock_read_device clock_read_hilo_device",
+        NO_T,
+        NONE,
+        With(|t, c| Ok(t.clock(c, Device))),
+    ),
+    row(
+        "clock_read_work_group clock_read_hilo_work_group",
+        NO_T,
+        NONE,
+        With(|t, c| Ok(t.clock(c, Workgroup))),
+    ),
+    row(
+        "clock_read_sub_group clock_read_hilo_sub_group",
+        NO_T,
+        NONE,
+        With(|t, c| Ok(t.clock(c, Subgroup))),
+    ),
 ];

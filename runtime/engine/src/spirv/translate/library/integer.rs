@@ -11,9 +11,8 @@ pub fn rule(function: Std) -> Option<Rule> {
         s_abs => One(|a| a.abs()),
         u_abs => One(|a| a),
         s_abs_diff | u_abs_diff => Two(|a, b| a.max(b) - a.min(b)),
-        s_add_sat => Two(|a, b| saturated(a + b, a, !(a ^ b))),
+        s_add_sat | u_add_sat => Two(saturating_add),
         s_sub_sat => Two(|a, b| saturated(a - b, a, a ^ b)),
-        u_add_sat => Two(|a, b| a + b.min(!a)),
         u_sub_sat => Two(|a, b| a - a.min(b)),
         s_hadd | u_hadd => Two(|a, b| (a & b) + ((a ^ b) >> 1)),
         s_rhadd | u_rhadd => Two(|a, b| (a | b) - ((a ^ b) >> 1)),
@@ -50,6 +49,10 @@ pub fn rule(function: Std) -> Option<Rule> {
             | s_mad_sat
     );
     Some((if is_signed { Signed } else { Unsigned }, formula))
+}
+
+pub fn saturating_add<'c>(a: Num<'c>, b: Num<'c>) -> Num<'c> {
+    if a.is_signed { saturated(a + b, a, !(a ^ b)) } else { a + b.min(!a) }
 }
 
 /// Clamps a signed sum or difference that overflowed. It did if the operands' signs allowed it (the

@@ -6,6 +6,7 @@ mod integer;
 mod vector;
 
 pub use geometric::dot;
+pub use integer::saturating_add;
 
 use super::rule::Class;
 use super::{Operation, Translator, one};
