@@ -9,7 +9,7 @@ pub struct Signature {
     pub params: Vec<Param>,
     pub required_work_group_size: Option<[usize; 3]>,
     pub required_sub_group_size: Option<u32>,
-    /// Its program uses Intel's sub-group functions, whose callers tend to assume Intel's size.
+    /// It uses Intel's sub-group functions, whose callers tend to assume Intel's size.
     pub has_intel_sub_groups: bool,
     /// How many sub-groups a work-group must have.
     pub required_sub_groups: Option<u32>,

@@ -29,7 +29,7 @@ pub struct Limits {
     pub global_memory: u64,
     pub allocation: u64,
     pub sub_group_size: u32,
-    /// For a program that uses Intel's sub-group functions.
+    /// For a kernel that uses Intel's sub-group functions.
     pub intel_sub_group_size: u32,
     pub features: Features,
 }

@@ -20,9 +20,10 @@ const SHUFFLES: &str =
     "kernel void k(global uint *o) { *o = intel_sub_group_shuffle(get_max_sub_group_size(), 0); }";
 
 #[test]
-fn a_program_that_uses_the_functions_gets_sub_groups_of_eight() {
+fn a_kernel_that_uses_the_functions_gets_sub_groups_of_eight() {
     let cl = Session::new();
-    assert_eq!(sub_group_size(&cl, &SHUFFLES.replace("intel_", "")), [32, 32, 0]);
+    let beside = SHUFFLES.replace("intel_", "") + &SHUFFLES.replace(" k(", " other(");
+    assert_eq!(sub_group_size(&cl, &beside), [32, 32, 0]);
     assert_eq!(sub_group_size(&cl, SHUFFLES), [8, 8, 0]);
     let required = format!("__attribute__((intel_reqd_sub_group_size(128))) {SHUFFLES}");
     assert_eq!(sub_group_size(&cl, &required), [128; 3]);

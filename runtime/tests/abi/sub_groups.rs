@@ -79,6 +79,13 @@ const CASES: &[Case] = &[
         it.at(it.own() as u32 as usize % it.size)
     }),
     ("sub_group_shuffle_xor((char)x, 5)", |it| it.at(it.lane ^ 5)),
+    ("sub_group_shuffle_xor(x, 22)", |it| it.at(it.lane ^ 22)),
+    ("sub_group_shuffle_xor(x, x & 9)", |it| it.at(it.lane ^ (it.own() & 9) as usize)),
+    ("sub_group_shuffle_up(x, x & 15)", |it| {
+        it.at(it.lane.checked_sub((it.own() & 15) as usize)?)
+    }),
+    ("sub_group_shuffle_up(x, 16)", |it| it.at(it.lane.checked_sub(16)?)),
+    ("sub_group_shuffle(x, 13)", |it| it.at(13)),
     ("sub_group_shuffle_up(x, 3)", |it| it.at(it.lane.checked_sub(3)?)),
     ("sub_group_shuffle_down(x, 9)", |it| it.at(it.lane + 9)),
     ("sub_group_rotate(x, -3)", |it| it.at((it.lane + 125) % it.size)),

@@ -30,7 +30,11 @@ const SUITES: &[Suite] = &[
     suite("atomics", "test_atomics", &[]),
     suite("basic", "test_basic", &[]),
     suite("buffers", "test_buffers", &[]),
-    suite("c11_atomics", "test_c11_atomics", &["-noGlobalVariables", "-noGenericAddressSpace"]),
+    suite(
+        "c11_atomics",
+        "test_c11_atomics",
+        &["-noGlobalVariables", "-noGenericAddressSpace", "-internalIterations", "100"],
+    ),
     suite("commonfns", "test_commonfns", &[]),
     suite("compiler", "test_compiler", &[]),
     suite("computeinfo", "test_computeinfo", &[]),

@@ -20,7 +20,10 @@ fn declarations(standard: &str, features: &[&str]) -> Vec<String> {
         }
         plain
     };
-    lines.split(';').filter(|it| it.contains("overloadable")).map(without_attributes).collect()
+    // By mistake, the header has block writes to read-only images.
+    let is_real = |it: &&str| !(it.contains("block_write") && it.contains("read_only"));
+    let functions = lines.split(';').filter(|it| it.contains("overloadable")).filter(is_real);
+    functions.map(without_attributes).collect()
 }
 
 /// Those of OpenCL C 3.0, and those of 1.2 that take pointers. Without generic pointers, such

@@ -15,7 +15,7 @@ pub use tables::{Copies, LoopLayout, ObjectLayout, Sharing, Tables};
 pub use crate::ir::{Atomic, Initially, MemoryOp, MemoryScope, QUAD, Semantics, Transfer};
 pub use crate::ir::{BatchValue, Collective, Fenced, ImageQuery, Query, Sampling, Scope, Use};
 pub use crate::ir::{Fault, Flows, Op, PrintfArg, Sink, Site, SiteData, Source, Space, Storage};
-pub use crate::ir::{Math, Team};
+pub use crate::ir::{Math, Route, Team};
 
 use std::sync::Arc;
 

@@ -175,7 +175,7 @@ pub struct CopyStep {
     pub stride: Reg,
 }
 
-/// The registers are those of `operands::Collective`, and are varying.
+/// The registers are those of `operands::Collective`, and `value` is varying.
 #[derive(Clone, Debug)]
 pub struct CollectiveStep {
     pub site: Site,

@@ -42,12 +42,22 @@ text_enum! {
 
     /// What a team does with its active lanes' values.
     pub enum Collective {
-        /// Each lane gets the value of the one that it names, or zero if that is not active.
-        Shuffle,
+        /// Each lane gets the value of another, or zero if that is not active. The other's index
+        /// wraps at the team's size.
+        Shuffle(route: Route),
         Reduce(op: super::Op),
         InclusiveScan(op: super::Op),
         /// The first lane gets the number that the operation ignores, such as 1 for a product.
         ExclusiveScan(op: super::Op),
+    }
+
+    /// How a shuffle's `source` names the lane to read.
+    pub enum Route {
+        Index,
+        /// Its bits flip those of the lane's own index.
+        Xor,
+        /// It is added to the lane's own index.
+        Ahead,
     }
 
     /// The coordinates of an access to an image.
@@ -155,5 +165,17 @@ text_struct! {
 impl From<Scope> for Team {
     fn from(scope: Scope) -> Team {
         Team { scope, ..Team::default() }
+    }
+}
+
+impl Route {
+    /// The index of the lane that this one reads, before it wraps.
+    #[inline(always)]
+    pub fn follow(self, own: u32, source: u32) -> u32 {
+        match self {
+            Route::Index => source,
+            Route::Xor => own ^ source,
+            Route::Ahead => own.wrapping_add(source),
+        }
     }
 }

@@ -113,7 +113,7 @@ operands! {
 
     Collective {
         value: required Any,
-        /// For a shuffle: the index within the team of the work-item to read.
+        /// For a shuffle: which work-item of the team to read, as its `Route` says.
         source: optional W32,
     }
 

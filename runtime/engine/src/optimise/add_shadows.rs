@@ -149,7 +149,7 @@ impl Writer<'_> {
         let mut shadows: operands::Collective = self.function[value].operands();
         shadows.value = self.shadows[shadows.value.index()];
         let collective = match collective {
-            Collective::Shuffle => collective,
+            Collective::Shuffle(_) => collective,
             Collective::Reduce(_) => Collective::Reduce(or),
             Collective::InclusiveScan(_) => Collective::InclusiveScan(or),
             Collective::ExclusiveScan(_) => Collective::ExclusiveScan(or),

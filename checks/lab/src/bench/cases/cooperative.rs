@@ -37,7 +37,7 @@ fn by_group(n: usize, reference: fn(&mut [u32])) -> Prepared {
     (job(&[n], &[GROUP], arguments), Expected::exactly(items))
 }
 
-fn scan(size: Size) -> Prepared {
+pub fn scan(size: Size) -> Prepared {
     by_group(size.pick(1 << 21, 1 << 13), |group| {
         (1..group.len()).for_each(|i| group[i] += group[i - 1]);
     })

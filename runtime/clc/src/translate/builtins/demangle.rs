@@ -145,6 +145,8 @@ impl<'a> Reader<'a> {
             self.qualified(depth)?.1
         } else if self.eat("P") {
             let (of_pointee, pointee) = self.qualified(depth)?;
+            // clang writes nothing for `private`, but counts the qualified type as seen.
+            self.seen.extend((of_pointee == plain).then(|| (plain, pointee.clone())));
             Parameter::Pointer(of_pointee, pointee.into())
         } else if self.eat("Dv") {
             let length = self.number().filter(|&length| length > 1 && self.eat("_"))?;

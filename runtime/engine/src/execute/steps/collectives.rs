@@ -1,8 +1,8 @@
 //! Barriers, and the operations that a work-group or a sub-group does together.
 
 use super::small_teams::{self, SmallTeams};
-use crate::code::{Collective, CollectiveStep, Scope, Site};
-use crate::execute::batch::Mask;
+use crate::code::{Collective, CollectiveStep, Scope, Site, Team};
+use crate::execute::batch::mask::{FULL, Mask};
 use crate::execute::state::{FindingKey, Machine};
 use cacl_builtins::lanes::{Bits, CHUNK};
 use cacl_protocol::{Finding, Kind, Note};
@@ -15,14 +15,42 @@ pub fn barrier(machine: &mut Machine, site: Site, scope: Scope) {
     machine.reports.phase.barriers += 1;
 }
 
-/// Reports each team of which only some work-items are here.
-fn check_convergence(machine: &mut Machine, site: Site, scope: Scope, what: &str) {
-    let (mask, whole_batch) = (&machine.mask, machine.batch_mask);
-    if mask.chunks == whole_batch.chunks
-        && Bits(mask.chunks).all(|chunk| mask.word(chunk) == whole_batch.word(chunk))
-    {
-        return;
+/// The size of the teams, if they are of sub-group scope and each fits a chunk as a power of two.
+fn small_size(machine: &Machine, team: Team) -> Option<usize> {
+    let (size, group) = (machine.team_size(team), machine.lanes.group_size);
+    let is_small = team.scope == Scope::SubGroup && size.is_power_of_two() && size <= CHUNK;
+    is_small.then(|| if group.is_power_of_two() { size.min(group) } else { size })
+}
+
+/// Whether small teams of this size start at its multiples.
+fn are_aligned(machine: &Machine, size: usize) -> bool {
+    machine.lanes.group_size & (size - 1) == 0 || machine.job.plan.groups_per_batch() == 1
+}
+
+/// A quick test that no team is only partly here. It may say no when none is.
+#[inline]
+fn are_whole(machine: &Machine, scope: Scope) -> bool {
+    let (mask, batch) = (&machine.mask, machine.batch_mask);
+    let missing = |chunk: usize| batch.word(chunk) & !mask.word(chunk);
+    match small_size(machine, scope.into()).filter(|&size| are_aligned(machine, size)) {
+        None => mask.chunks == batch.chunks && Bits(mask.chunks).all(|chunk| missing(chunk) == 0),
+        Some(size) => Bits(mask.chunks).filter(|&chunk| missing(chunk) != 0).all(|chunk| {
+            let mut teams = (0..CHUNK).step_by(size).map(|first| FULL >> (CHUNK - size) << first);
+            teams.all(|team| team & missing(chunk) == 0 || team & mask.word(chunk) == 0)
+        }),
     }
+}
+
+#[inline]
+fn check_convergence(machine: &mut Machine, site: Site, scope: Scope, what: &str) {
+    if !are_whole(machine, scope) {
+        report_divergence(machine, site, scope, what);
+    }
+}
+
+/// Reports each team of which only some work-items are here.
+#[inline(never)]
+fn report_divergence(machine: &mut Machine, site: Site, scope: Scope, what: &str) {
     let mask = machine.active();
     let what = match machine.job.tables.site(site).opcode {
         Some(Op::GroupAsyncCopy) => "asynchronous copy",
@@ -56,22 +84,20 @@ pub fn collective(machine: &mut Machine, step: &CollectiveStep) {
     }
     let Some(out) = step.out else { return };
     let neutral = match step.collective {
-        Collective::Shuffle => 0,
+        Collective::Shuffle(_) => 0,
         Collective::Reduce(op) | Collective::InclusiveScan(op) | Collective::ExclusiveScan(op) => {
             small_teams::neutral(op)
         }
     };
-    let (size, group) = (machine.team_size(step.team), machine.lanes.group_size);
-    let is_small = step.team.scope == Scope::SubGroup && size.is_power_of_two() && size <= CHUNK;
-    if !is_small || out.stride != 4 {
+    let Some(size) = small_size(machine, step.team).filter(|_| out.stride == 4) else {
         return machine.teams(step.team).for_each(|team| in_turn(machine, step, team, neutral));
-    }
-    let size = if group.is_power_of_two() { size.min(group) } else { size };
+    };
     let [value, source] = [step.value, step.source].map(|it| machine.pointer::<i32>(it.offset));
-    let (out, mask) = (machine.pointer(out.offset), &machine.mask);
-    let teams = SmallTeams { value, source, out, mask, size, neutral: neutral as i32 };
-    if group.is_multiple_of(size) || machine.job.plan.groups_per_batch() == 1 {
-        // SAFETY: they are varying registers of 32 bits, and a collective's result has its own.
+    let (out, mask, neutral) = (machine.pointer(out.offset), &machine.mask, neutral as i32);
+    let is_source_uniform = step.source.is_uniform();
+    let teams = SmallTeams { value, source, is_source_uniform, out, mask, size, neutral };
+    if are_aligned(machine, size) {
+        // SAFETY: they are registers of 32 bits, and a collective's result has its own.
         return unsafe { teams.run(step.collective, machine.job.simd) };
     }
     // The teams straddle chunks, so each is copied to the start of one.
@@ -97,15 +123,19 @@ fn in_turn(machine: &mut Machine, step: &CollectiveStep, team: Range<usize>, neu
     let CollectiveStep { collective, value, source, out, .. } = *step;
     let mask = machine.active();
     let members = team.clone().filter(|&lane| mask.has(lane));
-    let (Collective::Reduce(op) | Collective::InclusiveScan(op) | Collective::ExclusiveScan(op)) =
-        collective
-    else {
-        for lane in members {
-            let from = team.clone().nth(machine.read(source, lane) as usize);
-            let from = from.filter(|&from| mask.has(from));
-            machine.write(out, lane, from.map_or(0, |from| machine.read(value, from)));
+    let op = match collective {
+        Collective::Reduce(op) | Collective::InclusiveScan(op) | Collective::ExclusiveScan(op) => {
+            op
         }
-        return;
+        Collective::Shuffle(route) => {
+            return members.for_each(|lane| {
+                let index =
+                    route.follow((lane - team.start) as u32, machine.read(source, lane) as u32);
+                let from = team.clone().nth(index as usize % machine.team_size(step.team));
+                let from = from.filter(|&from| mask.has(from));
+                machine.write(out, lane, from.map_or(0, |from| machine.read(value, from)));
+            });
+        }
     };
     let (is_exclusive, mut total) = (matches!(collective, Collective::ExclusiveScan(_)), neutral);
     with_operation!(op, |combine| members.clone().for_each(|lane| {

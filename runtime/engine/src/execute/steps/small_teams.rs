@@ -2,9 +2,9 @@
 //!
 //! Values are combined in the same order at every SIMD level, so that floats round alike.
 
-use crate::code::{Collective, Op};
+use crate::code::{Collective, Op, Route};
 use crate::execute::batch::mask::{FULL, Mask};
-use crate::execute::primitives::vector::Vector;
+use crate::execute::primitives::vector::{RUN, Vector};
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
 
@@ -13,6 +13,7 @@ use cacl_builtins::lanes::{Bits, CHUNK, Simd};
 pub struct SmallTeams<'a> {
     pub value: *const i32,
     pub source: *const i32,
+    pub is_source_uniform: bool,
     pub out: *mut i32,
     pub mask: &'a Mask,
     /// A power of two, up to `CHUNK`.
@@ -31,25 +32,41 @@ impl SmallTeams<'_> {
         unsafe { run(self, collective) }
     }
 
+    /// A chunk of the value. If it has inactive lanes, that is a copy in which they are neutral.
     #[inline(always)]
-    unsafe fn load<V: Vector>(&self, first: usize) -> V {
-        // SAFETY: the callers pass lanes of the mask's chunks, and vouch for the CPU.
-        let lanes = unsafe { V::load(self.value.add(first)) };
-        let neutral = lanes.splat(self.neutral);
-        match self.mask.word(first / CHUNK) {
-            FULL => lanes,
-            word => lanes.xor(neutral).keep(word >> (first % CHUNK)).xor(neutral),
+    unsafe fn chunk<V: Vector>(&self, chunk: usize, copy: &mut [i32; CHUNK]) -> *const i32 {
+        let (values, word) = (self.value.wrapping_add(chunk * CHUNK), self.mask.word(chunk));
+        if word == FULL {
+            return values;
         }
+        for offset in (0..CHUNK / V::LANES).map(|vector| vector * V::LANES) {
+            // SAFETY: the callers pass a chunk of the mask, and vouch for the CPU.
+            unsafe {
+                let lanes = V::load(values.add(offset));
+                let neutral = lanes.splat(self.neutral);
+                let kept = lanes.xor(neutral).keep(word >> offset).xor(neutral);
+                kept.store(copy.as_mut_ptr().add(offset));
+            }
+        }
+        copy.as_ptr()
     }
 }
 
 #[inline(always)]
 unsafe fn run_with<V: Vector>(teams: SmallTeams, collective: Collective) {
-    let (Collective::Reduce(op) | Collective::InclusiveScan(op) | Collective::ExclusiveScan(op)) =
-        collective
-    else {
+    let op = match collective {
+        Collective::Reduce(op) | Collective::InclusiveScan(op) | Collective::ExclusiveScan(op) => {
+            op
+        }
         // SAFETY: as the caller of `run` promises.
-        return unsafe { shuffle::<V>(teams) };
+        Collective::Shuffle(route) => unsafe {
+            return match teams.size / V::LANES {
+                _ if teams.is_source_uniform => shuffle_alike::<V>(teams, route, *teams.source),
+                0 | 1 => shuffle::<V, 1>(teams, route),
+                2 => shuffle::<V, 2>(teams, route),
+                _ => shuffle::<V, 4>(teams, route),
+            };
+        },
     };
     with_operation!(@each op, wide, {
         let combine = |a: u32, b: u32| wide(a.into(), b.into()) as u32;
@@ -67,49 +84,94 @@ unsafe fn run_with<V: Vector>(teams: SmallTeams, collective: Collective) {
     }
 }
 
+/// A team has `VECTORS` vectors, or else a vector has one or more teams.
 #[inline(always)]
-unsafe fn shuffle<V: Vector>(teams: SmallTeams) {
-    let vectors = teams.size.div_ceil(V::LANES);
+unsafe fn shuffle<V: Vector, const VECTORS: usize>(teams: SmallTeams, route: Route) {
+    let (last, mut masked) = (teams.size as i32 - 1, [0; CHUNK]);
     // SAFETY: all lanes are in the mask's chunks.
     unsafe {
         let counting = V::counting();
-        let team_starts = counting.and(counting.splat(-(teams.size as i32)));
-        let which_vector = counting.splat(-(teams.size.min(V::LANES) as i32));
         for chunk in Bits(teams.mask.chunks) {
-            for offset in (0..CHUNK).step_by(V::LANES) {
-                let first = chunk * CHUNK + offset;
-                let indices = V::load(teams.source.add(first));
-                let (wanted, within) = (indices.and(which_vector), indices.add(team_starts));
-                // An index beyond the team matches no vector, and gives zero.
-                let mut result = counting.splat(0);
-                for start in (0..vectors).map(|vector| vector * V::LANES) {
-                    let lanes = teams.load::<V>((first & !(teams.size - 1)) + start);
-                    let is_wanted = wanted.equals(counting.splat(start as i32));
-                    result = result.or(lanes.permute(within).and(is_wanted));
+            let values = teams.chunk::<V>(chunk, &mut masked);
+            for offset in (0..CHUNK / V::LANES).map(|vector| vector * V::LANES) {
+                let own = counting.add(counting.splat(offset as i32));
+                let source = V::load(teams.source.add(chunk * CHUNK + offset));
+                let from = own.splat(last).select(follow(route, own, source), own);
+                let team = values.add(offset & !(VECTORS * V::LANES - 1));
+                let mut result = V::load(team).permute(from);
+                let wanted = from.and(own.splat(((VECTORS - 1) * V::LANES) as i32));
+                for start in (1..VECTORS).map(|vector| vector * V::LANES) {
+                    let is_wanted = wanted.equals(own.splat(start as i32));
+                    result = is_wanted.select(V::load(team.add(start)).permute(from), result);
                 }
-                result.store(teams.out.add(first));
+                result.store(teams.out.add(chunk * CHUNK + offset));
             }
         }
+    }
+}
+
+/// With one `source` for all lanes, each vector of the result is the same permutation of at most two
+/// vectors of the value.
+#[inline(always)]
+unsafe fn shuffle_alike<V: Vector>(teams: SmallTeams, route: Route, source: i32) {
+    let (last, mut masked) = (teams.size as i32 - 1, [0; CHUNK]);
+    // SAFETY: all lanes are in the mask's chunks.
+    unsafe {
+        let own = V::counting();
+        let from = own.splat(last).select(follow(route, own, own.splat(source)), own);
+        // The vectors that hold what the first and the last lane of each one read.
+        let mut starts = [[0; 2]; CHUNK / RUN];
+        for (vector, ends) in starts.iter_mut().enumerate().take(CHUNK / V::LANES) {
+            *ends = [0, V::LANES - 1].map(|lane| {
+                let lane = vector * V::LANES + lane;
+                let from = route.follow(lane as u32, source as u32) as usize & last as usize;
+                (lane & !(teams.size - 1) | from) & !(V::LANES - 1)
+            });
+        }
+        // Only `Ahead` takes from two: the first's lanes from some point on, and the rest of the last's.
+        let point = own.splat(source & (V::LANES as i32 - 1));
+        let (is_split, takes_first) = (starts[0][0] != starts[0][1], own.max(point).equals(own));
+        for chunk in Bits(teams.mask.chunks) {
+            let values = teams.chunk::<V>(chunk, &mut masked);
+            for (vector, &[first, last]) in starts.iter().enumerate().take(CHUNK / V::LANES) {
+                let mut lanes = V::load(values.add(first));
+                if is_split {
+                    lanes = takes_first.select(lanes, V::load(values.add(last)));
+                }
+                lanes.permute(from).store(teams.out.add(chunk * CHUNK + vector * V::LANES));
+            }
+        }
+    }
+}
+
+/// As `Route::follow`, for a vector of lanes.
+#[inline(always)]
+fn follow<V: Vector>(route: Route, own: V, source: V) -> V {
+    match route {
+        Route::Index => source,
+        Route::Xor => own.xor(source),
+        Route::Ahead => own.add(source),
     }
 }
 
 /// Combines lanes that are half a team apart, then a quarter, and so on.
 #[inline(always)]
 unsafe fn reduce<V: Vector>(teams: SmallTeams, combine: impl Fn(u32, u32) -> u32 + Copy) {
-    let span = teams.size.max(V::LANES);
+    let (span, mut masked) = (teams.size.max(V::LANES), [0; CHUNK]);
     // SAFETY: all lanes are in the mask's chunks.
     unsafe {
         let counting = V::counting();
         for chunk in Bits(teams.mask.chunks) {
-            let mut first = chunk * CHUNK;
-            while first < (chunk + 1) * CHUNK {
-                let mut total = teams.load::<V>(first);
+            let (values, mut first) = (teams.chunk::<V>(chunk, &mut masked), 0);
+            while first < CHUNK {
+                let (team, out) = (values.add(first), teams.out.add(chunk * CHUNK + first));
+                let mut total = V::load(team);
                 if span > V::LANES {
-                    total = total.zip(teams.load(first + span / 2), combine);
+                    total = total.zip(V::load(team.add(span / 2)), combine);
                 }
                 if span > 2 * V::LANES {
-                    let odd = teams.load::<V>(first + V::LANES);
-                    total = total.zip(odd.zip(teams.load(first + 3 * V::LANES), combine), combine);
+                    let (second, fourth) = (team.add(V::LANES), team.add(3 * V::LANES));
+                    total = total.zip(V::load(second).zip(V::load(fourth), combine), combine);
                 }
                 for distance in [8, 4, 2, 1] {
                     if distance < teams.size.min(V::LANES) as i32 {
@@ -118,8 +180,10 @@ unsafe fn reduce<V: Vector>(teams: SmallTeams, combine: impl Fn(u32, u32) -> u32
                         total = low.zip(high, combine);
                     }
                 }
-                for offset in (0..span).step_by(V::LANES) {
-                    total.store(teams.out.add(first + offset));
+                for vector in 0..CHUNK / V::LANES {
+                    if vector * V::LANES < span {
+                        total.store(out.add(vector * V::LANES));
+                    }
                 }
                 first += span;
             }
@@ -133,11 +197,12 @@ unsafe fn reduce<V: Vector>(teams: SmallTeams, combine: impl Fn(u32, u32) -> u32
 unsafe fn scan<V: Vector>(teams: SmallTeams, combine: impl Fn(u32, u32) -> u32 + Copy) {
     // SAFETY: all lanes are in the mask's chunks.
     unsafe {
-        let counting = V::counting();
+        let (counting, mut masked) = (V::counting(), [0; CHUNK]);
         for chunk in Bits(teams.mask.chunks) {
-            let out = teams.out.add(chunk * CHUNK);
+            let (values, out) =
+                (teams.chunk::<V>(chunk, &mut masked), teams.out.add(chunk * CHUNK));
             for offset in (0..CHUNK).step_by(V::LANES) {
-                let mut sums = teams.load::<V>(chunk * CHUNK + offset);
+                let mut sums = V::load(values.add(offset));
                 for half in [1, 2, 4, 8] {
                     if half < teams.size.min(V::LANES) as i32 {
                         let block = counting.and(counting.splat(-2 * half));

@@ -17,9 +17,10 @@ impl Emitter<'_> {
             team,
             collective,
             value: self.varying(given.value, 0),
-            source: match given.source.is_present() {
+            // Strands take a work-group's step together, and may differ even in a uniform register.
+            source: match team.scope == Scope::WorkGroup && given.source.is_present() {
                 true => self.varying(given.source, 1),
-                false => Reg::default(),
+                false => self.optional_input(given.source),
             },
             out: self.register(value),
         })

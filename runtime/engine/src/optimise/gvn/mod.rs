@@ -123,7 +123,7 @@ impl<'a> Editor<'a> {
             // Zeros give zero. Most shadows, and the upper words of a ballot, go this way.
             Action::Collective(
                 Team { allows_absent: true, .. },
-                Collective::Shuffle | Collective::Reduce(Op::Or32 | Op::Or64),
+                Collective::Shuffle(_) | Collective::Reduce(Op::Or32 | Op::Or64),
             ) if self.function.as_constant(args[0]) == Some(0) => Some(args[0]),
             _ => match action.effect() {
                 Effect::Pure => Some(self.share(action, &args, width, Some(value))),

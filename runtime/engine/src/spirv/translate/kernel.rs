@@ -5,7 +5,7 @@ use super::{Translator, blame, copy};
 use crate::analyse::Dominators;
 use crate::ir::{self, Action, Exit, Space, Storage};
 use crate::spirv::link::Linker;
-use crate::spirv::read::{EntryPoint, Function, Module};
+use crate::spirv::read::{EntryPoint, Function};
 use crate::spirv::scalar::{Num, NumBuilder, Nums, Scalar};
 use crate::spirv::types::{Field, HANDLE, Shape};
 use crate::spirv::{Id, Result};
@@ -50,8 +50,6 @@ impl<'c> Translator<'c> {
         let function = self.index().function(entry.function)?;
         let mut signature = self.signature(entry, function)?;
         self.requires_sub_group_size = signature.required_sub_group_size.is_some();
-        let mut extensions = self.linker.modules.iter().flat_map(Module::extensions);
-        signature.has_intel_sub_groups = extensions.any(|name| name == "cl_intel_subgroups");
         let params = (0..).zip(&signature.params).zip(&function.params);
         let arguments =
             params.map(|((index, param), &(ty, id))| self.argument(index, param, ty, id));
@@ -60,6 +58,10 @@ impl<'c> Translator<'c> {
         let body = self.symbol(self.wrapped(function).unwrap_or(function.id));
         self.inline(body, entry.name.as_str().into(), arguments, false)?;
         signature.local_memory = self.local_bytes;
+        let intel = Op::SubgroupShuffleINTEL..=Op::SubgroupImageBlockWriteINTEL;
+        let sites = &self.nums.builder().function.sites;
+        signature.has_intel_sub_groups =
+            sites.iter().any(|site| site.opcode.is_some_and(|op| intel.contains(&op)));
         Ok(signature)
     }
 

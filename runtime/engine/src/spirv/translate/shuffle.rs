@@ -1,19 +1,23 @@
 //! Broadcasts, shuffles and rotations: each work-item works out which other one it reads from.
 
 use super::{Translator, work_item};
+use crate::ir::Route::{self, *};
 use crate::ir::{Action, Collective, Fault, Query, Scope, Team, Width, operands};
 use crate::spirv::Result;
 use crate::spirv::read::Instruction;
 use crate::spirv::scalar::{INT, LONG, Num, Nums, regroup};
 use spirv::Op;
 
+/// Which work-item to read from.
+type Source<'c> = (Route, Num<'c>);
+
 impl<'c> Translator<'c> {
-    /// The value as the work-item at this index within the team has it.
-    pub(super) fn value_of(&self, team: Team, value: Num<'c>, source: Num<'c>) -> Num<'c> {
+    fn shuffled(&self, team: Team, value: Num<'c>, (route, source): Source<'c>) -> Num<'c> {
         let shuffle = |word: Num<'c>| {
             let given =
                 operands::Collective { value: word.value, source: source.expect(INT).value };
-            self.nums.emit_with(Action::Collective(team, Collective::Shuffle), given, word.ty)
+            let action = Action::Collective(team, Collective::Shuffle(route));
+            self.nums.emit_with(action, given, word.ty)
         };
         if value.ty.width() == Width::W32 {
             return shuffle(value);
@@ -23,23 +27,40 @@ impl<'c> Translator<'c> {
         regroup(&halves, LONG)[0].retype(value.ty)
     }
 
+    /// The value as the work-item at this index within the team has it.
+    pub(super) fn value_of(&self, team: Team, value: Num<'c>, index: Num<'c>) -> Num<'c> {
+        self.shuffled(team, value, (Index, index))
+    }
+
     /// Whether the value is not the one that the team's first work-item has.
     pub(super) fn differs(&self, team: impl Into<Team>, value: Num<'c>) -> Num<'c> {
         let team = team.into();
         value.ne(self.value_of(team, value, self.first_active(team)))
     }
 
-    /// As `value_of`, with checks that there is such a work-item, and that it is here.
-    fn read_from(&self, team: Team, parts: &[Num<'c>], source: Num<'c>, beyond: Fault) -> Nums<'c> {
-        let mut results: Nums = parts.iter().map(|&it| self.value_of(team, it, source)).collect();
+    /// Shuffles each part, and checks that there is such a work-item and that it is here.
+    fn read_from(
+        &self,
+        team: Team,
+        parts: &[Num<'c>],
+        source: Source<'c>,
+        beyond: Fault,
+    ) -> Nums<'c> {
+        let mut results: Nums = parts.iter().map(|&it| self.shuffled(team, it, source)).collect();
         let size = || self.place_in(team.scope).1.resize(INT);
+        let index = || match source {
+            (Index, index) => index,
+            (Xor, mask) => self.lane() ^ mask,
+            (Ahead, distance) => self.lane() + distance,
+        };
         self.poison_all(&mut results, || {
-            (beyond, size().le(source), [Some(source.signed()), Some(size())])
+            (beyond, size().le(index()), [Some(index().signed()), Some(size())])
         });
         if team.allows_absent {
             self.poison_all(&mut results, || {
-                let is_here = self.value_of(team, source.like(1), source).ne(source.like(0));
-                (Fault::InactiveLane, source.lt(size()) & !is_here, [Some(source), None])
+                let one = self.nums.constant(1, INT);
+                let is_absent = self.shuffled(team, one, source).ne(one);
+                (Fault::InactiveLane, index().lt(size()) & is_absent, [Some(index()), None])
             });
         }
         results
@@ -57,10 +78,10 @@ impl<'c> Translator<'c> {
                 let first = self.first_active(team);
                 return Ok(parts.iter().map(|&part| self.value_of(team, part, first)).collect());
             }
-            Op::GroupNonUniformShuffleXor => self.lane() ^ self.scalar(rest, 2)?.resize(INT),
-            Op::GroupNonUniformShuffleUp => self.lane() - self.scalar(rest, 2)?.resize(INT),
-            Op::GroupNonUniformShuffleDown => self.lane() + self.scalar(rest, 2)?.resize(INT),
-            _ => self.scalar(rest, 2)?.resize(INT),
+            Op::GroupNonUniformShuffleXor => (Xor, self.scalar(rest, 2)?.resize(INT)),
+            Op::GroupNonUniformShuffleUp => (Ahead, -self.scalar(rest, 2)?.resize(INT)),
+            Op::GroupNonUniformShuffleDown => (Ahead, self.scalar(rest, 2)?.resize(INT)),
+            _ => (Index, self.scalar(rest, 2)?.resize(INT)),
         };
         Ok(self.read_from(team, &parts, source, Fault::ShuffleId))
     }
@@ -73,7 +94,8 @@ impl<'c> Translator<'c> {
             [only] => only,
             _ => work_item::linear(axes, self.vector(Query::LocalSize)),
         };
-        let mut results = self.read_from(team, parts, index.resize(INT), Fault::BroadcastId);
+        let mut results =
+            self.read_from(team, parts, (Index, index.resize(INT)), Fault::BroadcastId);
         for (axis, &id) in (0..3).zip(&ids) {
             self.poison_all(&mut results, || {
                 (Fault::BroadcastIdsDiffer, self.differs(team, id), [None; 2])
@@ -100,7 +122,7 @@ impl<'c> Translator<'c> {
                 (lane + forward).min(lane + forward - size)
             }
         };
-        let mut results = self.read_from(team, parts, source.unsigned(), Fault::ShuffleId);
+        let mut results = self.read_from(team, parts, (Index, source.unsigned()), Fault::ShuffleId);
         self.poison_all(&mut results, || {
             (Fault::ArgumentsDiffer, self.differs(team, delta), [None; 2])
         });
@@ -114,8 +136,8 @@ impl<'c> Translator<'c> {
         let (first, lane) = (self.components(rest, 0)?, self.lane());
         if let Op::SubgroupShuffleINTEL | Op::SubgroupShuffleXorINTEL = rest.op {
             let given = self.scalar(rest, 1)?.resize(INT);
-            let source = if rest.op == Op::SubgroupShuffleINTEL { given } else { lane ^ given };
-            return Ok(self.read_from(team, &first, source, Fault::ShuffleId));
+            let route = if rest.op == Op::SubgroupShuffleINTEL { Index } else { Xor };
+            return Ok(self.read_from(team, &first, (route, given), Fault::ShuffleId));
         }
         let (second, delta) = (self.components(rest, 1)?, self.scalar(rest, 2)?.resize(INT));
         let size = self.max_sub_group_size();
@@ -127,7 +149,7 @@ impl<'c> Translator<'c> {
         let is_first = index.lt(size);
         let both = [&first[..], &second[..]].concat();
         let source = is_first.select(index, index - size);
-        let read = self.read_from(team, &both, source, Fault::ShuffleId);
+        let read = self.read_from(team, &both, (Index, source), Fault::ShuffleId);
         let (first, second) = read.split_at(first.len());
         Ok(first.iter().zip(second).map(|(&a, &b)| is_first.select(a, b)).collect())
     }
