@@ -1,8 +1,8 @@
 //! The device queries of the extensions of the API.
 
+use super::language_info;
 use super::mutable_dispatch::{ALL_FIELDS, MUTABLE_DISPATCH};
 use super::usm::USM;
-use super::language_info;
 use crate::api::prelude::*;
 use cacl_protocol::extensions::{CORE_CAPABILITIES, Extension};
 use std::collections::BTreeSet;

@@ -17,10 +17,10 @@ macro_rules! export {
 mod command_buffer;
 pub mod device_address;
 mod device_info;
+mod language_info;
 mod mutable_dispatch;
 mod recording;
 pub mod usm;
-mod language_info;
 
 pub use device_info::device_info;
 
