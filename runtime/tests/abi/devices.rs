@@ -16,8 +16,9 @@ fn every_extension_has_its_macro() {
     let cl = Session::new();
     let extensions = text!(clGetDeviceInfo(cl.device, CL_DEVICE_EXTENSIONS));
     assert!(extensions.contains("cl_khr_fp64"));
-    let checks =
-        extensions.split(' ').map(|name| format!("#ifndef {name}\n#error {name}\n#endif\n"));
+    // The specification says that this one has none.
+    let names = extensions.split(' ').filter(|name| *name != "cl_ext_cxx_for_opencl");
+    let checks = names.map(|name| format!("#ifndef {name}\n#error {name}\n#endif\n"));
     cl.kernel(&(checks.collect::<String>() + "kernel void k() {}"), "-cl-std=CL3.0");
 }
 

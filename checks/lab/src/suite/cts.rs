@@ -170,7 +170,9 @@ impl Selection {
     fn run_test(&self, suite: &Suite, test: &str, setting: &Setting) -> Result<String> {
         let (report, started) = (tempfile::NamedTempFile::new()?, Instant::now());
         let mut command = self.command(suite, setting)?;
-        command.arg(test).args(suite.mode).env("CL_CONFORMANCE_RESULTS_FILENAME", report.path());
+        // `conversions` would take its one test's name for a function's, skip that, and pass.
+        command.args((test != "conversions").then_some(test));
+        command.args(suite.mode).env("CL_CONFORMANCE_RESULTS_FILENAME", report.path());
         let finished = driver::run(&mut command, setting.timeout)?;
         let report = serde_json::from_slice::<Report>(&fs::read(&report)?).ok();
         let outcome = match report.and_then(|mut report| report.results.remove(test)) {

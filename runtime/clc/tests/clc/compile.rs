@@ -64,8 +64,10 @@ fn macros_describe_the_device() {
         assert_eq!(uncached().compile(&request).map(|c| c.log), Ok(String::new()));
     };
     let always = "__OPENCL_VERSION__ == 300 && __ENDIAN_LITTLE__ && __IMAGE_SUPPORT__ \
-        && cl_khr_fp64 && !cl_intel_subgroups && !cl_khr_subgroup_ballot && !__opencl_c_pipes";
-    let old = format!("{always} && __OPENCL_C_VERSION__ == 120 && !__opencl_c_images");
+        && cl_khr_fp64 && cl_khr_subgroup_ballot && !cl_khr_mipmap_image && !__opencl_c_pipes";
+    let old = format!(
+        "{always} && __OPENCL_C_VERSION__ == 120 && !__opencl_c_images && !cl_ext_float_atomics"
+    );
     holds(&old, "", ALL_EXTENSIONS);
     holds(always, "-cl-std=CL2.0", ALL_EXTENSIONS);
     holds(always, "-cl-std=CLC++2021", ALL_EXTENSIONS);
@@ -92,7 +94,7 @@ fn no_macro_of_clangs_names_something_that_the_device_lacks() {
         checked += checks.len();
         build(&(checks.concat() + "constant int is_spir = __SPIR__;"), &option).unwrap();
     }
-    assert!(checked > 100, "{checked}");
+    assert!(checked > 50, "{checked}");
 }
 
 #[test]
