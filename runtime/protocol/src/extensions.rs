@@ -34,6 +34,8 @@ pub struct Extension {
 pub enum Offered {
     /// By the device, unless a device profile switches it off.
     ByDefault,
+    /// By the device, if a device profile switches it on.
+    OnRequest,
     /// By the platform and the device, whatever a device profile says.
     Always,
     /// By a device that has no compiler, and so reports `EMBEDDED_PROFILE`.
@@ -89,6 +91,8 @@ pub const EXTENSIONS: &[Extension] = &[
     language("cl_intel_required_subgroup_size"),
     Extension { needs: &["cl_intel_subgroups"], ..api("cl_intel_spirv_subgroups") },
     Extension {
+        // Libraries that find it take Intel's sizes of sub-group for granted.
+        offered: Offered::OnRequest,
         capabilities: &[
             Capability::SubgroupShuffleINTEL,
             Capability::SubgroupBufferBlockIOINTEL,
@@ -378,6 +382,11 @@ impl Extension {
     /// The rows that are offered in one of these ways.
     pub fn offered(ways: &[Offered]) -> impl Iterator<Item = &'static Extension> {
         EXTENSIONS.iter().filter(|extension| ways.contains(&extension.offered))
+    }
+
+    /// The names that a device profile can switch on and off.
+    pub fn switches() -> Vec<&'static str> {
+        Extension::offered(&[Offered::ByDefault, Offered::OnRequest]).map(|it| it.name).collect()
     }
 
     /// The extension that a module with this capability needs.

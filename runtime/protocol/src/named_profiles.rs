@@ -1,12 +1,13 @@
 //! The built-in device profiles. `docs/portability.md` gives the source of each one's figures.
 
-use crate::extensions::{EXTENSIONS, Extension};
+use crate::extensions::{EXTENSIONS, Extension, Offered};
 use crate::{DeviceProfile, DeviceType};
 
 struct Row {
     name: &'static str,
     max_work_group_size: u32,
-    sub_group_size: u32,
+    /// `None` where the size differs between kernels.
+    sub_group_size: Option<u32>,
     local_memory: u64,
     global_memory: u64,
     /// The starts of the names of its optional extensions, among those of OpenCL C and of images.
@@ -21,7 +22,7 @@ const ROWS: [Row; 5] = [
     Row {
         name: "nvidia",
         max_work_group_size: 1024,
-        sub_group_size: 32,
+        sub_group_size: Some(32),
         local_memory: 48 << 10,
         global_memory: 4_093_509_632,
         has: &["cl_khr_3d_image_writes", "cl_khr_fp64", "cl_khr_int64"],
@@ -29,7 +30,7 @@ const ROWS: [Row; 5] = [
     Row {
         name: "amd",
         max_work_group_size: 256,
-        sub_group_size: 64,
+        sub_group_size: Some(64),
         local_memory: 32 << 10,
         global_memory: 8_558_202_880,
         has: &[
@@ -43,7 +44,7 @@ const ROWS: [Row; 5] = [
     Row {
         name: "intel",
         max_work_group_size: 512,
-        sub_group_size: 8,
+        sub_group_size: None,
         local_memory: 64 << 10,
         global_memory: 30_773_293_056,
         has: &[
@@ -66,7 +67,7 @@ const ROWS: [Row; 5] = [
     Row {
         name: "mobile",
         max_work_group_size: 1024,
-        sub_group_size: 16,
+        sub_group_size: Some(16),
         local_memory: 32 << 10,
         global_memory: 8_055_664_640,
         has: &[
@@ -84,7 +85,7 @@ const ROWS: [Row; 5] = [
     Row {
         name: "minimum",
         max_work_group_size: 1,
-        sub_group_size: 1,
+        sub_group_size: Some(1),
         local_memory: 32 << 10,
         global_memory: 128 << 20,
         has: &[],
@@ -101,13 +102,15 @@ impl DeviceProfile {
             |it: &&Extension| it.extends_language || it.name == "cl_khr_image2d_from_buffer";
         let has = |name: &str| row.has.iter().chain(&REQUIRED).any(|start| name.starts_with(start));
         let lacked = EXTENSIONS.iter().filter(is_covered).filter(|it| !has(it.name));
+        let added = Extension::offered(&[Offered::OnRequest]).filter(|it| has(it.name));
         Ok(DeviceProfile {
             device_type: Some(DeviceType::Gpu),
             name: Some(format!("cacl interpreter ({name})")),
             max_work_group_size: Some(row.max_work_group_size),
             local_memory: Some(row.local_memory),
             global_memory: Some(row.global_memory),
-            sub_group_size: Some(row.sub_group_size),
+            sub_group_size: row.sub_group_size,
+            enable_extensions: added.map(|extension| extension.name.into()).collect(),
             disable_extensions: lacked.map(|extension| extension.name.into()).collect(),
         })
     }

@@ -15,6 +15,9 @@ pub struct DeviceProfile {
     /// In bytes.
     pub global_memory: Option<u64>,
     pub sub_group_size: Option<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub enable_extensions: Vec<String>,
+    /// An extension that is in both lists is off.
     pub disable_extensions: Vec<String>,
 }
 
@@ -27,9 +30,10 @@ impl DeviceProfile {
     pub fn check(&self) -> Result<(), String> {
         let (group, sub_group, local) =
             (Self::MAX_WORK_GROUP_SIZE, Self::MAX_SUB_GROUP_SIZE, Self::MAX_LOCAL_MEMORY_MIB);
-        let known = Extension::offered(&[Offered::ByDefault, Offered::Always]);
-        let known: Vec<_> = known.map(|extension| extension.name).collect();
-        let unknown = self.disable_extensions.iter().find(|name| !known.contains(&name.as_str()));
+        let mut known = Extension::switches();
+        known.extend(Extension::offered(&[Offered::Always]).map(|extension| extension.name));
+        let mut named = self.enable_extensions.iter().chain(&self.disable_extensions);
+        let unknown = named.find(|name| !known.contains(&name.as_str()));
         if self.max_work_group_size.is_some_and(|size| !(1..=group).contains(&size)) {
             Err(format!("max-work-group-size must be from 1 to {group}"))
         } else if self.sub_group_size.is_some_and(|it| !it.is_power_of_two() || it > sub_group) {
@@ -45,9 +49,22 @@ impl DeviceProfile {
         }
     }
 
+    pub fn offers(&self, extension: &Extension) -> bool {
+        let is_in = |names: &[String]| names.iter().any(|name| name == extension.name);
+        match extension.offered {
+            Offered::Always => true,
+            Offered::ByDefault => !is_in(&self.disable_extensions),
+            Offered::OnRequest => {
+                is_in(&self.enable_extensions) && !is_in(&self.disable_extensions)
+            }
+            Offered::WhenEmbedded => false,
+        }
+    }
+
     /// This profile, with the values that `other` gives in place of its own.
     #[must_use]
-    pub fn overlaid(self, other: DeviceProfile) -> DeviceProfile {
+    pub fn overlaid(mut self, other: DeviceProfile) -> DeviceProfile {
+        self.disable_extensions.retain(|name| !other.enable_extensions.contains(name));
         DeviceProfile {
             device_type: other.device_type.or(self.device_type),
             name: other.name.or(self.name),
@@ -55,6 +72,7 @@ impl DeviceProfile {
             local_memory: other.local_memory.or(self.local_memory),
             global_memory: other.global_memory.or(self.global_memory),
             sub_group_size: other.sub_group_size.or(self.sub_group_size),
+            enable_extensions: [self.enable_extensions, other.enable_extensions].concat(),
             disable_extensions: [self.disable_extensions, other.disable_extensions].concat(),
         }
     }

@@ -1,6 +1,7 @@
 //! The extensions and optional OpenCL C features that a device has under its profile.
 
-use cacl_protocol::extensions::{self, EXTENSIONS, Extension, FEATURES, Offered};
+use cacl_protocol::DeviceProfile;
+use cacl_protocol::extensions::{self, EXTENSIONS, Extension, FEATURES};
 use opencl_sys::{cl_version, make_version};
 
 pub const FEATURE_VERSION: cl_version = make_version(3, 0, 0);
@@ -18,10 +19,8 @@ pub struct Features {
 }
 
 impl Features {
-    pub fn without(disabled: &[String]) -> Features {
-        let kept = Extension::offered(&[Offered::ByDefault, Offered::Always]).filter(|it| {
-            it.offered == Offered::Always || !disabled.iter().any(|off| off == it.name)
-        });
+    pub fn new(profile: &DeviceProfile) -> Features {
+        let kept = EXTENSIONS.iter().filter(|extension| profile.offers(extension));
         let mut names = kept.map(|extension| extension.name).chain(all_features()).collect();
         extensions::remove_unmet(&mut names);
         Features { names }

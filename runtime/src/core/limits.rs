@@ -7,8 +7,9 @@ use opencl_sys::*;
 
 const MAX_WORK_GROUP_SIZE: u32 = DeviceProfile::MAX_WORK_GROUP_SIZE;
 const SUB_GROUP_SIZE: u32 = 32;
-/// CLBlast, for one, takes this for granted wherever it finds Intel's functions.
-const INTEL_SUB_GROUP_SIZE: u32 = 8;
+/// With `cl_intel_subgroups`, for kernels that do not call its functions and for those that do.
+/// OpenCV's softmax takes the first for granted, and CLBlast's GEMM the second.
+const INTEL_SUB_GROUP_SIZES: [u32; 2] = [16, 8];
 const LOCAL_MEMORY: u64 = 256 << 10;
 /// Of every buffer, sub-buffer and SVM allocation, in bytes: the size of a `long16`.
 pub const BASE_ALIGNMENT: usize = 128;
@@ -39,6 +40,12 @@ impl Limits {
         let default_memory = || (os::physical_memory() / 2).min(8 << 30);
         let global_memory = profile.global_memory.unwrap_or_else(default_memory);
         let group_size = profile.max_work_group_size.unwrap_or(MAX_WORK_GROUP_SIZE);
+        let features = Features::new(profile);
+        let [sub_group_size, intel_sub_group_size] = match profile.sub_group_size {
+            Some(size) => [size; 2],
+            None if features.has("cl_intel_subgroups") => INTEL_SUB_GROUP_SIZES,
+            None => [SUB_GROUP_SIZE; 2],
+        };
         Limits {
             device_type: match profile.device_type.unwrap_or(DeviceType::Cpu) {
                 DeviceType::Cpu => CL_DEVICE_TYPE_CPU,
@@ -51,9 +58,9 @@ impl Limits {
             global_memory,
             // The specification's minimum, which is also what most GPUs offer.
             allocation: (global_memory / 4).max(32 << 20).min(global_memory),
-            sub_group_size: profile.sub_group_size.unwrap_or(SUB_GROUP_SIZE),
-            intel_sub_group_size: profile.sub_group_size.unwrap_or(INTEL_SUB_GROUP_SIZE),
-            features: Features::without(&profile.disable_extensions),
+            sub_group_size,
+            intel_sub_group_size,
+            features,
         }
     }
 

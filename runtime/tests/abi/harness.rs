@@ -366,6 +366,10 @@ pub fn isolated(environment: &[(&str, &str)], body: impl FnOnce()) -> Run {
     run
 }
 
+/// The setting that switches on Intel's sub-group functions.
+pub const INTEL_SUB_GROUPS: (&str, &str) =
+    ("CACL_DEVICE", r#"{"enable-extensions": ["cl_intel_subgroups"]}"#);
+
 /// As `isolated`, on a device that lacks some extensions.
 pub fn without(extensions: &[&str], body: impl FnOnce()) {
     isolated(&[("CACL_DEVICE", &format!(r#"{{"disable-extensions": {extensions:?}}}"#))], || {

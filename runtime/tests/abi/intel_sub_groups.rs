@@ -20,21 +20,35 @@ const SHUFFLES: &str =
     "kernel void k(global uint *o) { *o = intel_sub_group_shuffle(get_max_sub_group_size(), 0); }";
 
 #[test]
-fn a_kernel_that_uses_the_functions_gets_sub_groups_of_eight() {
+fn the_default_device_lacks_the_functions_but_takes_a_required_size() {
     let cl = Session::new();
-    let beside = SHUFFLES.replace("intel_", "") + &SHUFFLES.replace(" k(", " other(");
-    assert_eq!(sub_group_size(&cl, &beside), [32, 32, 0]);
-    assert_eq!(sub_group_size(&cl, SHUFFLES), [8, 8, 0]);
-    let required = format!("__attribute__((intel_reqd_sub_group_size(128))) {SHUFFLES}");
+    assert!(!has_extension("cl_intel_subgroups") && !has_extension("cl_intel_subgroups_char"));
+    assert_eq!(cl.build(cl.source(SHUFFLES), ""), CL_BUILD_PROGRAM_FAILURE);
+    let khronos = SHUFFLES.replace("intel_", "");
+    assert_eq!(sub_group_size(&cl, &khronos), [32, 32, 0]);
+    let required = format!("__attribute__((intel_reqd_sub_group_size(128))) {khronos}");
     assert_eq!(sub_group_size(&cl, &required), [128; 3]);
     let sizes = list!(usize, clGetDeviceInfo(cl.device, CL_DEVICE_SUB_GROUP_SIZES_INTEL));
     assert_eq!(sizes, [1, 2, 4, 8, 16, 32, 64, 128]);
 }
 
 #[test]
+fn a_kernel_that_calls_the_functions_gets_eight_and_any_other_sixteen() {
+    for profile in [INTEL_SUB_GROUPS, ("CACL_DEVICE", "intel")] {
+        isolated(&[profile], || {
+            let cl = Session::new();
+            let beside = SHUFFLES.replace("intel_", "") + &SHUFFLES.replace(" k(", " other(");
+            assert_eq!(sub_group_size(&cl, &beside), [16, 16, 0]);
+            assert_eq!(sub_group_size(&cl, SHUFFLES), [8, 8, 0]);
+        });
+    }
+}
+
+#[test]
 fn a_profiles_size_holds_for_them_too() {
-    isolated(&[("CACL_DEVICE", r#"{"sub-group-size": 16}"#)], || {
-        assert_eq!(sub_group_size(&Session::new(), SHUFFLES), [16, 16, 0]);
+    let profile = r#"{"enable-extensions": ["cl_intel_subgroups"], "sub-group-size": 4}"#;
+    isolated(&[("CACL_DEVICE", profile)], || {
+        assert_eq!(sub_group_size(&Session::new(), SHUFFLES), [4, 4, 0]);
     });
 }
 
@@ -45,11 +59,13 @@ fn a_blocks_components_are_a_sub_group_apart() {
         uchar16 bytes = intel_sub_group_block_read_uc16(in);
         intel_sub_group_block_write_ul4(out, (ulong4)(pair.x, pair.y, bytes.s1, bytes.sf));
     }";
-    let cl = Session::new();
-    let (input, out) = (cl.buffer(&Vec::from_iter(0..128u8)), cl.buffer(&[0u64; 32]));
-    assert_eq!(cl.launch(cl.kernel(source, ""), &[&input, &out], &[8], &[8]), CL_SUCCESS);
-    let pairs = (0..16).map(|index| 2 * index + 256 * (2 * index + 1));
-    assert_eq!(cl.read::<u64>(out), Vec::from_iter(pairs.chain(8..16).chain(120..128)));
+    isolated(&[INTEL_SUB_GROUPS], || {
+        let cl = Session::new();
+        let (input, out) = (cl.buffer(&Vec::from_iter(0..128u8)), cl.buffer(&[0u64; 32]));
+        assert_eq!(cl.launch(cl.kernel(source, ""), &[&input, &out], &[8], &[8]), CL_SUCCESS);
+        let pairs = (0..16).map(|index| 2 * index + 256 * (2 * index + 1));
+        assert_eq!(cl.read::<u64>(out), Vec::from_iter(pairs.chain(8..16).chain(120..128)));
+    });
 }
 
 /// An image with two rows of 32 bytes, which count up.
@@ -63,7 +79,8 @@ fn image(cl: &Session, order: cl_channel_order, width: usize) -> cl_mem {
 
 #[test]
 fn an_images_block_counts_bytes_and_repeats_the_edge() {
-    let run = isolated(&[("CACL_DETECT", "race,uninitialised,arithmetic,misaligned")], || {
+    let detect = ("CACL_DETECT", "race,uninitialised,arithmetic,misaligned");
+    let run = isolated(&[INTEL_SUB_GROUPS, detect], || {
         let source =
             "kernel void k(read_only image2d_t from, read_write image2d_t to, global uint4 *out) {
             uint2 words = intel_sub_group_block_read2(from, (int2)(6, 1));
@@ -90,7 +107,7 @@ fn an_images_block_counts_bytes_and_repeats_the_edge() {
 
 #[test]
 fn an_image_of_smaller_texels_has_no_edge_to_repeat() {
-    let run = isolated(&[], || {
+    let run = isolated(&[INTEL_SUB_GROUPS], || {
         let source = "kernel void k(read_only image2d_t from, global uint *out) {
             out[get_global_id(0)] = intel_sub_group_block_read(from, (int2)(4, 0));
         }";

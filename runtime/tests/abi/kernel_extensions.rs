@@ -103,7 +103,7 @@ const USES: [(&str, &str); 17] = [
 #[test]
 fn switching_an_extension_off_takes_its_name_macro_and_functions() {
     let names = serde_json::to_string(&USES.map(|(name, _)| name)).unwrap();
-    for profile in ["{}".into(), format!(r#"{{"disable-extensions": {names}}}"#)] {
+    for profile in [INTEL_SUB_GROUPS.1.into(), format!(r#"{{"disable-extensions": {names}}}"#)] {
         let run = isolated(&[("CACL_DEVICE", &profile)], || {
             let cl = Session::new();
             let listed = text!(clGetDeviceInfo(cl.device, CL_DEVICE_EXTENSIONS));
@@ -127,6 +127,10 @@ fn switching_an_extension_off_takes_its_name_macro_and_functions() {
             }
             println!("<{is_on}>");
         });
-        assert!(run.stdout.contains(&format!("<{}>", profile == "{}")), "{}", run.stdout);
+        assert!(
+            run.stdout.contains(&format!("<{}>", profile == INTEL_SUB_GROUPS.1)),
+            "{}",
+            run.stdout
+        );
     }
 }

@@ -7,7 +7,7 @@ fn each_name_gives_its_limits_to_queries_and_to_kernels() {
     for (name, expected) in [
         ("nvidia", "1024 49152 32 fp64"),
         ("amd", "256 32768 64 fp64"),
-        ("intel", "512 65536 8 no-fp64"),
+        ("intel", "512 65536 16 no-fp64"),
         ("mobile", "1024 32768 16 no-fp64"),
         ("minimum", "1 32768 1 no-fp64"),
     ] {

@@ -165,7 +165,7 @@ fn each_function_agrees_with_a_model_at_each_size_and_simd_level() {
         ("CACL_OPTIMISE", "0"),
         ("CACL_SCHEDULE", "5"),
     ] {
-        let run = isolated(&[setting], || {
+        let run = isolated(&[INTEL_SUB_GROUPS, setting], || {
             let cl = Session::new();
             [1, 4, 8, 16, 32, 128].into_iter().for_each(|size| check_against_the_model(&cl, size));
         });

@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 use crate::manifest::KernelLanguage;
 use crate::{files, text};
 use cacl_clc::{Compiler, Options, Request, Source, Stage, Toolchain};
+use cacl_protocol::extensions::{Extension, Offered};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::sync::LazyLock;
 
@@ -17,6 +18,17 @@ pub fn environment() -> u64 {
         ))
     });
     *FINGERPRINT
+}
+
+/// Those of the default device, and each other one whose macro the options define.
+pub fn extensions(options: &[String]) -> Vec<&'static str> {
+    let words = options.iter().map(|option| option.strip_prefix("-D").unwrap_or(option));
+    let defined: Vec<_> = words.filter_map(|word| word.split('=').next()).collect();
+    let mut names = cacl_clc::ALL_EXTENSIONS.to_vec();
+    for Extension { name, .. } in Extension::offered(&[Offered::OnRequest]) {
+        names.retain(|other| other != name || defined.contains(name));
+    }
+    names
 }
 
 pub fn compile(
@@ -38,7 +50,7 @@ pub fn compile(
                 source: Source::File(source.as_std_path()),
                 options: &Options::from_words(options, Stage::Compile).map_err(Error::failed)?,
                 headers: &[],
-                extensions: cacl_clc::ALL_EXTENSIONS,
+                extensions: &extensions(options),
                 directory: Some(directory.as_std_path()),
             };
             let compiled = Compiler::find()

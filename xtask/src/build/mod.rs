@@ -16,6 +16,7 @@ mod schedule;
 
 pub use configure::fill as fill_template;
 pub use journal::Journal;
+pub use kernel::extensions as kernel_extensions;
 pub use progress::Progress;
 pub use read_ahead::ReadAhead;
 

@@ -65,7 +65,7 @@ fn compile(file: &Path, root: &Path, scratch: &Path) -> Option<Utf8PathBuf> {
         source: Source::File(file),
         options: &Options::parse("-cl-std=CL3.0 -I.", Stage::Compile).ok()?,
         headers: &[],
-        extensions: cacl_clc::ALL_EXTENSIONS,
+        extensions: &crate::build::kernel_extensions(&[]),
         directory: Some(root),
     };
     let compiled = Compiler::find().and_then(|compiler| compiler.compile(&request)).ok()?;

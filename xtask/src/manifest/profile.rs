@@ -3,7 +3,7 @@
 
 use super::reader::Value;
 use crate::error::Result;
-use cacl_protocol::extensions::{Extension, Offered};
+use cacl_protocol::extensions::Extension;
 use cacl_protocol::{DeviceProfile, DeviceType};
 
 const MAX_WORK_GROUP_SIZE: u32 = DeviceProfile::MAX_WORK_GROUP_SIZE;
@@ -45,12 +45,14 @@ fn sub_group_size(value: Value<'_>) -> Result<u32> {
 }
 
 fn extension(value: Value<'_>) -> Result<String> {
-    let known: Vec<_> = Extension::offered(&[Offered::ByDefault]).map(|it| it.name).collect();
+    let known = Extension::switches();
     let name = value.text()?;
     if known.contains(&name.as_str()) {
         return Ok(name);
     }
-    let error = value.at().error(format_args!("`{name}` is not an extension that can be disabled"));
+    let error = value
+        .at()
+        .error(format_args!("`{name}` is not an extension that can be disabled or enabled"));
     Err(error.help(crate::text::suggest_or_list(&name, &known)))
 }
 
@@ -72,6 +74,9 @@ pub fn extend(profile: &mut DeviceProfile, value: Value<'_>) -> Result {
     table.update("local-memory", &mut profile.local_memory, |value| value.parsed(local_memory))?;
     table.update("global-memory", &mut profile.global_memory, |value| value.parsed(parse_size))?;
     table.update("sub-group-size", &mut profile.sub_group_size, sub_group_size)?;
+    let enabled = table.list("enable-extensions", extension)?;
+    profile.disable_extensions.retain(|name| !enabled.contains(name));
+    profile.enable_extensions.extend(enabled);
     profile.disable_extensions.extend(table.list("disable-extensions", extension)?);
     table.finish()
 }

@@ -125,7 +125,8 @@ fn the_manifest_refuses_the_profiles_that_the_runtime_would() {
         ("sub-group-size", "1", "24", "a power of two up to 128"),
         ("local-memory", "16777216", "16777217", "at most 16 MiB"),
         ("global-memory", "1", "0", "not a size"),
-        ("disable-extensions", &extensions, r#"["cl_intel_subgroups"]"#, "can be disabled"),
+        ("disable-extensions", &extensions, r#"["cl_khr_gl_sharing"]"#, "can be disabled"),
+        ("enable-extensions", "'cl_intel_subgroups'", r#"["cl_khr_gl_sharing"]"#, "or enabled"),
         ("disable-extensions", "[]", r#"["__opencl_c_images"]"#, "can be disabled"),
     ] {
         project.manifest(&format!("check-defaults.device.{key} = {utmost}"));

@@ -36,6 +36,10 @@ fn attempt(driver: &Driver, case: &Case) -> Result<[driver::Finished; 2]> {
     let run = |variant| {
         let mut command = driver.lab(&["plant", case.name, variant])?;
         command.env(setting::DETECT, Kinds::all().with(case.kind).to_string());
+        if case.source.contains("intel_sub_group") {
+            let profile = r#"{"enable-extensions": ["cl_intel_subgroups"], "sub-group-size": 32}"#;
+            command.env(setting::DEVICE, profile);
+        }
         driver::run(&mut command, Duration::from_secs(60))
     };
     Ok([run("bug")?, run("twin")?])

@@ -51,7 +51,7 @@ pub fn device_profile(argument: &str) -> Result<Given<DeviceProfile>, String> {
             ("local-memory" | "global-memory", Some(size)) => {
                 *value = manifest::parse_size(size)?.into()
             }
-            ("disable-extensions", Some(name)) => *value = [name].into(),
+            ("enable-extensions" | "disable-extensions", Some(name)) => *value = [name].into(),
             _ => {}
         }
     }
