@@ -7,8 +7,10 @@ use crate::plan::{Action, PRIVATE_DIR, Plan, STAGING_DIR, Step};
 use crate::project::Project;
 use crate::stamp::Stamp;
 use crate::{files, text};
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
+use std::hash::{Hash, Hasher};
 use std::time::SystemTime;
+use xxhash_rust::xxh3::Xxh3Default;
 
 /// Fewer files than this take less time to examine than a thread takes to start.
 const FILES_PER_THREAD: usize = 256;
@@ -35,10 +37,11 @@ fn stamp(stamps: &mut Vec<Option<Stamp>>, journal: &Journal, id: FileId) -> Stam
 }
 
 fn signature(step: &Step) -> u64 {
-    let names = |paths: &[Utf8PathBuf]| {
-        paths.iter().fold(0, |hash, path| text::hash((hash, path.as_str())))
-    };
-    text::hash((&step.action, names(&step.inputs), names(&step.outputs)))
+    // Every command line goes through this on every run, so it is quicker than `text::hash`.
+    let mut hasher = Xxh3Default::new();
+    (&step.action, step.inputs.len()).hash(&mut hasher);
+    step.inputs.iter().chain(&step.outputs).for_each(|path| path.as_str().hash(&mut hasher));
+    hasher.finish()
 }
 
 impl Freshness {

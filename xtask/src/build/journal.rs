@@ -6,8 +6,8 @@ use crate::error::{Cannot, Result};
 use crate::stamp::Stamp;
 use crate::{files, plan};
 use camino::{Utf8Path, Utf8PathBuf};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::{fs, io::Write};
 
@@ -36,8 +36,8 @@ enum Entry<P, R> {
 pub struct Journal {
     location: Utf8PathBuf,
     paths: Vec<Arc<str>>,
-    ids: HashMap<Arc<str>, FileId>,
-    records: HashMap<FileId, Record>,
+    ids: FxHashMap<Arc<str>, FileId>,
+    records: FxHashMap<FileId, Record>,
     saved_paths: usize,
     /// False if the file must be rewritten: it is cut short, from another release, or mostly out of
     /// date.
@@ -56,8 +56,8 @@ impl Journal {
         let mut journal = Journal {
             location,
             paths: Vec::new(),
-            ids: HashMap::new(),
-            records: HashMap::new(),
+            ids: FxHashMap::default(),
+            records: FxHashMap::default(),
             saved_paths: 0,
             is_appendable: false,
             file: None,

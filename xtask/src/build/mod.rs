@@ -9,6 +9,7 @@ mod headers;
 mod journal;
 mod kernel;
 mod mentions;
+mod priority;
 mod progress;
 mod read_ahead;
 mod response_file;

@@ -1,13 +1,14 @@
 //! Runs steps in parallel, each once those before it are done.
 
 use super::freshness::{Freshness, Started};
-use super::{Progress, Work, action};
+use super::{Progress, Work, action, priority};
 use crate::error::{Error, Result};
 use crate::github;
 use crate::host::{descendants, jobserver::Tokens, signals};
 use crate::plan::Step;
 use crate::project::Project;
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::sync::mpsc;
 
 pub struct Schedule<'a> {
@@ -18,7 +19,9 @@ pub struct Schedule<'a> {
     /// How many steps each still waits for.
     waiting: Vec<usize>,
     followers: Vec<Vec<usize>>,
-    ready: VecDeque<usize>,
+    priorities: Vec<u64>,
+    /// By priority, then in the order of the plan.
+    ready: BinaryHeap<(u64, Reverse<usize>)>,
     pub is_done: Vec<bool>,
     /// The output of each step that failed.
     pub failures: Vec<String>,
@@ -43,7 +46,9 @@ impl<'a> Schedule<'a> {
             }
         }
         let progress = Progress::new(stale.len());
-        let ready = stale.into_iter().filter(|index| waiting[*index] == 0).collect();
+        let priorities = priority::priorities(&work.plan.steps, &stale, &followers);
+        let ready = stale.into_iter().filter(|index| waiting[*index] == 0);
+        let ready = ready.map(|index| (priorities[index], Reverse(index))).collect();
         Schedule {
             steps: &work.plan.steps,
             project,
@@ -51,6 +56,7 @@ impl<'a> Schedule<'a> {
             progress,
             waiting,
             followers,
+            priorities,
             ready,
             is_done,
             failures: Vec::new(),
@@ -71,7 +77,9 @@ impl<'a> Schedule<'a> {
                     && (self.failures.is_empty() || project.shared.keep_going);
                 while may_start
                     && running < jobs
-                    && let Some(index) = self.ready.pop_front_if(|_| tokens.admit(running))
+                    && !self.ready.is_empty()
+                    && tokens.admit(running)
+                    && let Some((_, Reverse(index))) = self.ready.pop()
                 {
                     let (step, sender) = (&self.steps[index], sender.clone());
                     if let Some(started) = self.start(index) {
@@ -155,7 +163,7 @@ impl<'a> Schedule<'a> {
         for follower in std::mem::take(&mut self.followers[index]) {
             self.waiting[follower] -= 1;
             if self.waiting[follower] == 0 {
-                self.ready.push_back(follower);
+                self.ready.push((self.priorities[follower], Reverse(follower)));
             }
         }
     }

@@ -6,7 +6,7 @@ use crate::host::{Module, Os, Profile, Tool};
 use crate::manifest::{Built, LinkMode, Part, Target, Usage};
 use crate::text::{self, words};
 use camino::{Utf8Path, Utf8PathBuf};
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 /// What sources of one target share.
 #[derive(Default)]
@@ -124,7 +124,7 @@ impl Planner<'_> {
         let system_flag =
             if self.toolchain.platform.is_msvc() { "/external:I" } else { "-isystem" };
         common.preprocessor.extend(defines.iter().map(|define| format!("-D{define}")));
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         for (flag, directories) in [("-I", includes), (system_flag, system)] {
             for directory in directories {
                 if seen.insert(directory.clone()) {

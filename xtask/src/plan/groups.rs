@@ -3,7 +3,7 @@
 use super::{Planner, index};
 use crate::error::Result;
 use crate::graph;
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Group {
     pub name: String,
@@ -13,7 +13,7 @@ pub struct Group {
 
 impl<'a> Planner<'a> {
     /// Each group with all the checks in it, however deeply nested.
-    pub(super) fn groups(&self, checks: &HashMap<&'a str, usize>) -> Result<Vec<Group>> {
+    pub(super) fn groups(&self, checks: &FxHashMap<&'a str, usize>) -> Result<Vec<Group>> {
         let entries = &self.manifest.entries;
         let declared = index("group", entries.groups.iter().map(|group| &group.name))?;
         // Checks and groups are nodes of one graph, the checks first.
@@ -45,7 +45,7 @@ impl<'a> Planner<'a> {
                 members[nodes[group]].push(position);
             }
         }
-        let switched_off: HashSet<_> = entries.switched_off.iter().map(|off| &off.text).collect();
+        let switched_off: FxHashSet<_> = entries.switched_off.iter().map(|off| &off.text).collect();
         for group in &entries.groups {
             for member in &group.members {
                 match nodes.get(member.text.as_str()) {

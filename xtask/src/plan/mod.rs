@@ -33,7 +33,7 @@ use crate::host::{Module, Os, Toolchain, pkg_config::Modules};
 use crate::manifest::{Cl, Installation, Location, Manifest, Name, error_at};
 use crate::runtime::Store;
 use camino::{Utf8Path, Utf8PathBuf};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// cacl's own directory in the build directory, for objects, logs and the journal.
 pub const PRIVATE_DIR: &str = ".cacl";
@@ -47,7 +47,7 @@ const MANY_FILES: usize = 16;
 pub struct Plan {
     pub steps: Vec<Step>,
     /// The step that writes each file.
-    pub producers: HashMap<String, usize>,
+    pub producers: FxHashMap<String, usize>,
     pub goals: Vec<Goal>,
     pub installed: Vec<Installed>,
     pub checks: Vec<PlannedCheck>,
@@ -61,7 +61,7 @@ pub struct Plan {
     pub compile_commands: Utf8PathBuf,
     /// The programs that are linked to the runtime, and so see no other driver, by their paths in a
     /// prefix.
-    pub tied_programs: HashSet<Utf8PathBuf>,
+    pub tied_programs: FxHashSet<Utf8PathBuf>,
 }
 
 #[derive(Clone, Copy)]
@@ -90,18 +90,18 @@ struct Planner<'a> {
     runtime: &'a Cl,
     is_dependency: bool,
     /// The flags of each dependency, or why it is missing.
-    provided: HashMap<&'a str, (&'a Name, Result<Module, String>)>,
+    provided: FxHashMap<&'a str, (&'a Name, Result<Module, String>)>,
     /// The outputs of generators and configured files, as they are written.
-    generated: HashSet<&'a Utf8Path>,
+    generated: FxHashSet<&'a Utf8Path>,
     /// What every compilation waits for.
     configured: Vec<Utf8PathBuf>,
     modules: &'a Modules,
-    targets: HashMap<&'a str, usize>,
-    kernels: HashMap<&'a str, usize>,
+    targets: FxHashMap<&'a str, usize>,
+    kernels: FxHashMap<&'a str, usize>,
     /// The files behind each name that `depends` can give.
-    named: HashMap<&'a str, Vec<Utf8PathBuf>>,
+    named: FxHashMap<&'a str, Vec<Utf8PathBuf>>,
     /// The same for a step that only waits for them: many files are replaced by one barrier.
-    awaited: HashMap<&'a str, Vec<Utf8PathBuf>>,
+    awaited: FxHashMap<&'a str, Vec<Utf8PathBuf>>,
     plan: Plan,
 }
 
@@ -120,8 +120,8 @@ pub fn make(inputs: Inputs<'_>) -> Result<Plan> {
 fn index<'a>(
     what: &str,
     names: impl Iterator<Item = &'a Name> + Clone,
-) -> Result<HashMap<&'a str, usize>> {
-    let mut positions = HashMap::new();
+) -> Result<FxHashMap<&'a str, usize>> {
+    let mut positions = FxHashMap::default();
     for (position, name) in names.clone().enumerate() {
         if let Some(first) = positions
             .insert(name.text.as_str(), position)
@@ -162,14 +162,14 @@ impl<'a> Planner<'a> {
             private_dir,
             runtime: &manifest.cl,
             is_dependency: false,
-            provided: HashMap::new(),
+            provided: FxHashMap::default(),
             generated: generated.map(Utf8PathBuf::as_path).collect(),
             configured: Vec::new(),
             modules,
             targets: index("target", entries.targets.iter().map(|target| &target.name))?,
             kernels: index("kernel", entries.kernels.iter().map(|kernel| &kernel.name))?,
-            named: HashMap::new(),
-            awaited: HashMap::new(),
+            named: FxHashMap::default(),
+            awaited: FxHashMap::default(),
             plan: Plan::default(),
         })
     }
@@ -309,7 +309,7 @@ impl<'a> Planner<'a> {
 
     fn look_up(
         &self,
-        files: &HashMap<&str, Vec<Utf8PathBuf>>,
+        files: &FxHashMap<&str, Vec<Utf8PathBuf>>,
         names: &[Name],
     ) -> Result<Vec<Utf8PathBuf>> {
         let files_of = |name: &Name| {

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::manifest::{SourceSettings, Target};
 use crate::text;
 use camino::{Utf8Path, Utf8PathBuf};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 struct Source<'t> {
     path: Utf8PathBuf,
@@ -16,13 +16,13 @@ struct Source<'t> {
 impl Planner<'_> {
     /// Each file once, although two patterns may match it, and without the headers.
     fn sources<'t>(&self, target: &'t Target) -> Result<Vec<Source<'t>>> {
-        let mut settings: HashMap<_, Vec<_>> = HashMap::new();
+        let mut settings: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for own in &target.source_settings {
             for file in &own.files {
                 settings.entry(self.path_of(file)?).or_default().push(own);
             }
         }
-        let (mut sources, mut seen) = (Vec::new(), HashSet::new());
+        let (mut sources, mut seen) = (Vec::new(), FxHashSet::default());
         for written in &target.sources {
             let path = self.path_of(written)?;
             if !seen.insert(path.to_string()) {

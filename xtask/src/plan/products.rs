@@ -8,7 +8,7 @@ use crate::manifest::{
 };
 use crate::text;
 use camino::{Utf8Path, Utf8PathBuf};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 impl Planner<'_> {
     /// Comes before any step, so that entries can name each other in any order.
@@ -51,7 +51,7 @@ impl Planner<'_> {
         }
         let goals =
             self.plan.goals.iter().map(|goal| ((goal.kind, goal.name.as_str()), &goal.files));
-        let goals: HashMap<_, _> = goals.collect();
+        let goals: FxHashMap<_, _> = goals.collect();
         let mut families = Vec::new();
         for family in &entries.families {
             let members =
@@ -70,7 +70,7 @@ impl Planner<'_> {
         entries.configured.iter().try_for_each(|configured| self.plan_configured(configured))?;
         entries.generators.iter().try_for_each(|generator| self.plan_generator(generator))?;
         let directories = entries.generators.iter().flat_map(|generator| &generator.directories);
-        let directories: HashSet<_> =
+        let directories: FxHashSet<_> =
             directories.map(|path| self.generated_dir().join(path)).collect();
         for data in &entries.data {
             for (from, to) in self.copies(data)? {
@@ -254,7 +254,7 @@ impl Planner<'_> {
             .iter()
             .map(|(name, value)| Ok((name.clone(), self.expand(value, &mut inputs)?)))
             .collect::<Result<_>>()?;
-        let own: std::collections::HashSet<_> = outputs.iter().collect();
+        let own: FxHashSet<_> = outputs.iter().collect();
         inputs.retain(|input| !own.contains(input));
         let stdout = generator.stdout.as_ref().map(|path| self.generated_dir().join(path));
         let directory =

@@ -55,3 +55,15 @@ fn long_command_lines_go_through_response_files_with_their_text_intact() {
     assert_eq!(std::fs::read_dir(project.path("build/.cacl/responses")).unwrap().count(), 3);
     project.cacl(&["build"]).ok().says("nothing to do");
 }
+
+#[test]
+fn the_longest_chain_of_steps_starts_first() {
+    let main = "int main(void) { return 0; }\n";
+    let long = format!("{main}// {}", "x".repeat(50_000));
+    let manifest = "[[executable]]\nname = '{each:stem}'\nfor-each = ['a.c', 'b.c', 'c.cpp']\n\
+        sources = ['{each}']\nlink = 'none'";
+    let project = Sandbox::new(manifest, &[("a.c", main), ("b.c", &long), ("c.cpp", main)]);
+    let run = project.cacl(&["build", "-j1"]).ok();
+    let compiled = run.all.lines().filter_map(|line| Some(line.split_once("] compile ")?.1));
+    assert_eq!(Vec::from_iter(compiled), ["c.cpp", "b.c", "a.c"]);
+}

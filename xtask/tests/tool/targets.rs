@@ -144,7 +144,7 @@ fn compilers_flags_and_launchers_come_from_the_environment() {
         ("LDFLAGS", "-Wl,-z,now"),
     ];
     project.cacl_with(&variables, &["run", "-j1", "--launcher", &launcher, "--", "a"]).exits(3);
-    assert_eq!(project.read("launcher.log"), "gcc\ng++\n");
+    assert_eq!(project.read("launcher.log"), "g++\ngcc\n");
     project.dynamic_section("build/bin/a").says("NOW");
     let database = project.json("build/compile_commands.json");
     assert_eq!(
