@@ -119,3 +119,25 @@ kernel void false_assumption(global int *out, int n)
     __builtin_assume(n % 16 == 0); // finds: arithmetic
     out[get_global_id(0)] = n / 16;
 }
+
+// run: 32/32 ints(32) zeros(1)
+kernel void maximum_from_the_wrong_lane(global int *in, global int *out)
+{
+    int best = in[get_global_id(0)];
+    int other = sub_group_shuffle_down(best, 1); // finds: arithmetic
+    if (other > best)
+        best = other;
+    if (get_sub_group_local_id() == PLANT(31, 0))
+        *out = best;
+}
+
+// run: 32/32 zeros(32)
+kernel void reduction_before_a_break(global int *out)
+{
+    int i = get_global_id(0);
+    for (int turn = 0; turn < 2; turn++)
+        if (turn == PLANT(i % 2, 1)) {
+            out[i] = sub_group_reduce_add(i); // finds: divergence
+            break;
+        }
+}

@@ -147,3 +147,12 @@ kernel void counter_within_the_sub_group(global atomic_int *count)
 {
     atomic_fetch_add_explicit(count, 1, memory_order_relaxed, PLANT(memory_scope_sub_group, GROUP)); // finds: race
 }
+
+// run: 64/64 zeros(64) zeros(64)
+kernel void barrier_within_the_sub_group(global int *data, global int *out)
+{
+    int i = get_global_id(0);
+    data[i] = i; // finds: race
+    work_group_barrier(CLK_GLOBAL_MEM_FENCE, memory_scope_sub_group);
+    out[i] = data[i ^ PLANT(32, 1)]; // finds: race
+}

@@ -7,6 +7,7 @@ mod coverage;
 pub mod extensions;
 mod finding;
 mod kind;
+pub mod loop_marks;
 mod named_profiles;
 mod os;
 mod packages;

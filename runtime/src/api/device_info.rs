@@ -97,9 +97,8 @@ fn clGetDeviceInfo(device: Handle<Device>, name: cl_device_info) -> Result<Info>
         CL_DEVICE_MAX_WORK_GROUP_SIZE => size(limits.work_group_size),
         CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([limits.work_group_size; 3]),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => size(limits.preferred_multiple()),
-        CL_DEVICE_MAX_NUM_SUB_GROUPS => {
-            uint((limits.work_group_size as cl_uint).div_ceil(limits.sub_group_size))
-        }
+        // A kernel can require sub-groups of one work-item.
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => uint(limits.work_group_size as cl_uint),
         CL_DEVICE_EXECUTION_CAPABILITIES => ulong(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => ulong(Queue::MODES),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => size(1),

@@ -4,6 +4,7 @@
 #[macro_use]
 mod harness;
 
+mod active_lanes;
 mod atomics;
 mod binaries;
 mod buffers;

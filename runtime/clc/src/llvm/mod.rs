@@ -116,8 +116,33 @@ pub struct ParameterAttributes {
 
 pub struct Block {
     pub label: LocalId,
+    pub role: Role,
     /// A range of [`Function::instructions`]. The last is the terminator.
     pub instructions: Range<usize>,
+}
+
+/// What clang's name for a block says of its place in the source.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    LoopStart,
+    /// It starts the loop if the condition is a constant, for which clang writes no block.
+    WhileBody,
+    LoopEnd,
+    /// A label of the program's, or the function's common exit.
+    Label,
+    Other,
+}
+
+impl Role {
+    fn of(name: &str) -> Role {
+        match name.trim_end_matches(|c: char| c.is_ascii_digit()) {
+            "for.cond" | "while.cond" | "do.body" => Role::LoopStart,
+            "while.body" => Role::WhileBody,
+            "for.end" | "while.end" | "do.end" => Role::LoopEnd,
+            name if name.contains('.') => Role::Other,
+            _ => Role::Label,
+        }
+    }
 }
 
 pub struct Operand {

@@ -1,8 +1,9 @@
 //! A function's body: the order of its blocks, and the branches and phis that join them.
 
 use super::{Frame, Result, Translator, fault};
-use crate::llvm::{Block, Function, Instruction, LocalId, Operand, Operation};
+use crate::llvm::{Block, Function, Instruction, LocalId, Operand, Operation, Role};
 use crate::writer::{Id, Line, Value};
+use cacl_protocol::loop_marks;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 use std::{cmp::Reverse, collections::BinaryHeap};
@@ -38,7 +39,29 @@ impl<'m> Translator<'m> {
         for (phi, input, block) in phis.translated {
             self.out.add_phi_input(phi, input, block);
         }
+        self.mark_loops(function);
         Ok(())
+    }
+
+    fn mark_loops(&mut self, function: &Function) {
+        let (mut jumped_back_to, mut marks) = (FxHashSet::default(), Vec::new());
+        for block in function.blocks.iter().rev() {
+            jumped_back_to.extend(successors(function, block));
+            let mark = match block.role {
+                Role::WhileBody if jumped_back_to.contains(&block.label) => loop_marks::START,
+                Role::LoopStart => loop_marks::START,
+                Role::LoopEnd => loop_marks::END,
+                Role::Label => loop_marks::OUTSIDE,
+                Role::WhileBody | Role::Other => continue,
+            };
+            marks.push((block.label, mark));
+        }
+        if marks.iter().any(|(_, mark)| *mark == loop_marks::START) {
+            for (label, mark) in marks {
+                let id = self.label(label);
+                self.out.name(id, mark);
+            }
+        }
     }
 
     fn find_phis(&mut self, function: &'m Function) -> Result<Phis<'m>> {
@@ -228,6 +251,11 @@ impl<'m> Translator<'m> {
     }
 }
 
+fn successors(function: &Function, block: &Block) -> Vec<LocalId> {
+    let last = function.instructions[block.instructions.clone()].last();
+    last.map(|it| it.operation.successors()).unwrap_or_default()
+}
+
 /// The blocks in the order to write them, and how many of them can be reached; those come first.
 ///
 /// SPIR-V wants each block after its dominators, which holds if each comes after one of its
@@ -240,8 +268,7 @@ fn block_order(function: &Function) -> (Vec<usize>, usize) {
     while let Some(Reverse(index)) = ready.pop() {
         if !std::mem::replace(&mut is_seen[index], true) {
             order.push(index);
-            let last = function.instructions[blocks[index].instructions.clone()].last();
-            let successors = last.map(|it| it.operation.successors()).unwrap_or_default();
+            let successors = successors(function, &blocks[index]);
             ready.extend(successors.iter().filter_map(|it| indices.get(it).copied()).map(Reverse));
         }
     }

@@ -86,7 +86,7 @@ pub fn describe(fault: Fault, numbers: [u64; 2]) -> String {
         Fault::VectorWrite => format!("write to component {a} of a vector that has {b}"),
         Fault::BroadcastId => format!("broadcast from work-item {a}, but there are only {b}"),
         Fault::BroadcastIdsDiffer => {
-            "the work-items of a group name different sources for a broadcast".into()
+            "the work-items that take part in a broadcast name different sources".into()
         }
         Fault::ShuffleId => format!("shuffle from work-item {a} of a sub-group that has {b}"),
         Fault::InactiveLane => {

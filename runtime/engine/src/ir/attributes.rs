@@ -16,6 +16,8 @@ text_enum! {
         SubGroupSize,
         /// 1 if observers see every access, else 0.
         IsObserved,
+        /// 0, which the optimiser does not know. A branch on it stays.
+        OpaqueZero,
     }
 
     /// The pieces of a work-item's ids. An id is that of the batch's first work-item plus the lane's

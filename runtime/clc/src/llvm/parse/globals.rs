@@ -132,8 +132,8 @@ impl<'a> Parser<'a> {
                 // An empty line, or a debug record such as `#dbg_declare(…)`.
                 Token::LineEnd | Token::Mark('#') => {}
                 Token::Word(name) | Token::Quoted(name) if self.peek() == Token::Mark(':') => {
-                    let label = self.local(name);
-                    function.blocks.push(Block { label, instructions: start..start });
+                    let (label, role) = (self.local(name), crate::llvm::Role::of(name));
+                    function.blocks.push(Block { label, role, instructions: start..start });
                 }
                 _ => {
                     function.instructions.push(self.instruction());

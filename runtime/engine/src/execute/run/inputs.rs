@@ -52,6 +52,7 @@ fn answer(job: &Job, query: Query) -> u64 {
         Query::NumGroups(d) => range.groups()[usize::from(d)],
         Query::GlobalOffset(d) => range.offset[usize::from(d)],
         Query::WorkDim => range.dimensions.into(),
+        Query::OpaqueZero => 0,
         Query::GlobalId(_)
         | Query::LocalId(_)
         | Query::GroupId(_)

@@ -11,12 +11,15 @@
 //! Shadows are ordinary instructions, so they run on all lanes at once, and fold away where a value is
 //! sure to be set. `detect/shadows.rs` moves them through memory.
 
+mod choices;
+
 use super::Context;
 use crate::analyse::Dominators;
 use crate::ir::{
     Action, Block, Collective, Exit, Flow, Function, Inst, Op, Op::*, Operands, Sink, Site, Source,
     Team, Use, Value, Width, operands,
 };
+use rustc_hash::FxHashMap;
 
 pub fn run(function: &mut Function, context: &mut Context) {
     let (count, tracks_uninitialised) =
@@ -29,20 +32,36 @@ pub fn run(function: &mut Function, context: &mut Context) {
         function.constant(if is_set { u64::MAX } else { 0 }, width)
     };
     let shadows = (0..count).map(shadow_of_leaf).collect();
+    let dominators = Dominators::new(function);
+    let choices = choices::find(function, &dominators);
+    // For a choice's arms and for its join, the tests that lead there.
+    let [mut guards, mut choosers] = [(); 2].map(|()| FxHashMap::<Block, Vec<Value>>::default());
     let mut writer = Writer { function, block: Function::ENTRY, shadows };
     let mut phis = Vec::new();
-    for block in Dominators::reverse_postorder(writer.function) {
+    for &block in &dominators.order {
         writer.block = block;
-        for value in std::mem::take(&mut writer.function[block].insts) {
+        let mut insts = std::mem::take(&mut writer.function[block].insts);
+        let is_phi = |value: &&Value| writer.function[**value].action == Action::Phi;
+        let others = insts.split_off(insts.iter().take_while(is_phi).count());
+        for &phi in &insts {
+            phis.extend(writer.visit(phi).inspect(|&shadow| writer.shadows[phi.index()] = shadow));
+        }
+        if let Some(tests) = choosers.get(&block) {
+            insts.iter().for_each(|&phi| writer.spoil_by(phi, tests));
+        }
+        for value in others {
             if let Some(shadow) = writer.visit(value) {
                 writer.shadows[value.index()] = shadow;
-                if writer.function[value].action == Action::Phi {
-                    phis.push(shadow);
-                }
             }
         }
         if let Exit::Branch(test, _, site) = writer.function[block].exit {
-            writer.check(Use::Branch, &[test], site);
+            if let Some(choice) = choices.get(&block) {
+                choice.arms.iter().for_each(|&arm| guards.entry(arm).or_default().push(test));
+                choosers.entry(choice.join).or_default().push(test);
+            } else {
+                let guards = guards.get(&block).map_or(&[][..], Vec::as_slice);
+                writer.check_unless(Use::Branch, &[test], guards, site);
+            }
         }
     }
     for phi in phis {
@@ -229,8 +248,27 @@ impl Writer<'_> {
         self.op(or, &[direct, indirect])
     }
 
+    /// Makes a phi undefined where one of the tests that chose its value is.
+    fn spoil_by(&mut self, phi: Value, tests: &[Value]) {
+        let width = self.function[phi].width;
+        let shadows = [self.shadows[phi.index()], self.spread(tests, width)];
+        self.shadows[phi.index()] = self.op([Or32, Or64][width as usize], &shadows);
+        self.function.flows.values[phi.index()].inputs.extend(tests.iter().copied());
+    }
+
     fn check(&mut self, what: Use, values: &[Value], site: Site) {
-        let any = self.spread(values, Width::W32);
+        self.check_unless(what, values, &[], site);
+    }
+
+    /// Leaves out the lanes in which one of `guards` is undefined.
+    fn check_unless(&mut self, what: Use, values: &[Value], guards: &[Value], site: Site) {
+        let mut any = self.spread(values, Width::W32);
+        if !guards.is_empty() {
+            let ones = self.function.constant(u64::MAX, Width::W32);
+            let spoilt = self.spread(guards, Width::W32);
+            let sound = self.op(Xor32, &[spoilt, ones]);
+            any = self.op(And32, &[any, sound]);
+        }
         if self.function.as_constant(any) != Some(0) {
             let check = self.function.append(self.block, Action::Check(what), &[any], Width::W32);
             self.function[check].site = site;

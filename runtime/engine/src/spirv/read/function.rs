@@ -29,6 +29,8 @@ pub struct Block {
     pub cases: Vec<u64>,
     /// Each phi of a successor, and the value that it takes from this block.
     pub phi_inputs: Vec<(Id, Id)>,
+    /// The headers of the loops that the source has around it, but that it cannot lead back to.
+    pub exited_loops: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -73,7 +75,7 @@ impl Function {
                 Op::Line => (line, line_is_inherited) = (Some(instruction.position), false),
                 Op::NoLine => line = None,
                 Op::FunctionEnd => {
-                    let function = reader.finish(header, words);
+                    let function = reader.finish(header, words, index);
                     return function.map_err(|error| header.blame(error));
                 }
                 op => {
@@ -154,7 +156,7 @@ impl Reader {
         Ok(())
     }
 
-    fn finish(mut self, header: Instruction, words: &Words) -> Result<Function> {
+    fn finish(mut self, header: Instruction, words: &Words, index: &Index) -> Result<Function> {
         if self.open.is_some() {
             refuse!("its last block has no terminator");
         }
@@ -178,9 +180,10 @@ impl Reader {
                 self.blocks[find(label)?].phi_inputs.push((phi.get(1)?, value));
             }
         }
-        let blocks = self.blocks;
+        let mut blocks = self.blocks;
         let search =
             DepthFirst::new(blocks.len(), |block| blocks[block].successors.iter().copied());
+        super::loop_exits::find(&mut blocks, &search.reverse_postorder, index);
         Ok(Function {
             id: header.get(1)?,
             result_type: header.get(0)?,

@@ -3,6 +3,7 @@
 mod binary;
 mod decorations;
 mod function;
+mod loop_exits;
 
 pub use binary::{Instruction, Position};
 pub use function::{Block, Function, Line, Step};

@@ -54,7 +54,8 @@ impl<'c> Translator<'c> {
         let word = |(start, bit): (u64, Num<'c>)| {
             // The size is a constant of each variant, so the words beyond it cost nothing.
             let counts = full.like(start).lt(full) & test;
-            self.reduce(team, ir::Op::Or32, counts.select(bit, bit.like(0)))
+            // With `and`, an undefined vote spoils only its own bit. True has every bit set.
+            self.reduce(team, ir::Op::Or32, counts.retype(INT) & bit)
         };
         Ok(STARTS.into_iter().zip(own).map(word).collect())
     }

@@ -1,7 +1,7 @@
 //! Control flow: inlines calls, and joins blocks by branches, switches and phis.
 
 use super::{Translator, Val, blame};
-use crate::ir::{self, Access, Action, SiteData, Space, Storage, operands};
+use crate::ir::{self, Access, Action, Query, SiteData, Space, Storage, operands};
 use crate::spirv::read::{Block, Function, Instruction, Line, Step};
 use crate::spirv::scalar::{Num, Nums, Scalar};
 use crate::spirv::{Id, Result, link::Symbol};
@@ -162,6 +162,7 @@ impl<'c> Translator<'c> {
 
     fn block(&mut self, frame: &mut Frame<'c>, block: &'c Block) -> Result<()> {
         self.update = None;
+        let first = self.nums.builder().function.insts.len();
         for counter in self.linker.coverage.of(self.symbol(block.label)).lines {
             self.nums.effect(Action::Count(counter), &[]);
         }
@@ -174,12 +175,32 @@ impl<'c> Translator<'c> {
                     continue;
                 }
                 Op::Phi => self.phi(frame, instruction),
-                _ if index + 1 == block.steps.len() => self.leave(frame, block, instruction),
+                _ if index + 1 == block.steps.len() => {
+                    self.keep_in_loops(frame, block, first);
+                    self.leave(frame, block, instruction)
+                }
                 _ => self.instruction(instruction),
             };
             self.at_site(site, done)?;
         }
         Ok(())
+    }
+
+    /// If a block on the way out of a loop has a barrier or a collective, gives it a branch back to
+    /// the header that is never taken. It then runs once for each iteration, as the source says.
+    /// The block's instructions start at `first`.
+    fn keep_in_loops(&self, frame: &Frame, block: &Block, first: usize) {
+        let is_collective = |inst: &ir::Inst| inst.action.scope().is_some();
+        if block.exited_loops.is_empty()
+            || !self.nums.builder().function.insts[first..].iter().any(is_collective)
+        {
+            return;
+        }
+        for &header in block.exited_loops.iter().rev() {
+            let (zero, next) = (self.query(Query::OpaqueZero), self.add_block());
+            self.branch(zero.eq(zero.like(0)), next, frame.blocks[header]);
+            self.enter(next);
+        }
     }
 
     fn at_site<T>(&self, site: ir::Site, result: Result<T>) -> Result<T> {

@@ -3,7 +3,9 @@
 use super::atomic::fenced;
 use super::rule::Class;
 use super::{Translator, one, unsupported};
-use crate::ir::{self, Action, Collective, Fault, MemoryScope, Op::*, Scope, Team, operands};
+use crate::ir::{
+    self, Action, Collective, Fault, Fenced, MemoryScope, Op::*, Scope, Team, operands,
+};
 use crate::spirv::Result;
 use crate::spirv::read::{Instruction, describe};
 use crate::spirv::scalar::{INT, Num, Nums, Scalar};
@@ -50,6 +52,12 @@ impl<'c> Translator<'c> {
         }
         let semantics = self.semantics(instruction, 1)?;
         let memory = fenced(self.memory_semantics(instruction, 2)?);
+        if scope == Scope::WorkGroup && semantics.scope == MemoryScope::SubGroup {
+            // The scope applies to global memory. Local memory is ordered for the whole group.
+            self.nums.effect(Action::Barrier(scope, Fenced { global: false, ..memory }), &[]);
+            self.nums.effect(Action::Barrier(Scope::SubGroup, memory), &[]);
+            return Ok(());
+        }
         // A barrier orders memory within its team. For a wider scope, it has a fence on each side.
         let own =
             if scope == Scope::SubGroup { MemoryScope::SubGroup } else { MemoryScope::WorkGroup };
