@@ -13,7 +13,7 @@ use std::{fs, io::Write};
 
 /// The file's first bytes. A journal that starts otherwise is from another release, and is
 /// discarded.
-const HEADER: &[u8] = concat!("cacl journal ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+const HEADER: &[u8] = concat!("cacl journal 2 ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
 
 pub type FileId = u32;
 
@@ -23,7 +23,28 @@ pub struct Record {
     pub environment: u64,
     /// Files with their stamps. The first output is the record's key.
     pub outputs: Vec<(FileId, u64)>,
+    #[serde(with = "fixed_width")]
     pub inputs: Vec<(FileId, u64)>,
+}
+
+/// Stores ids and stamps as rows of 12 bytes. A step lists hundreds of headers, and these load
+/// several times as fast as integers of varying length.
+mod fixed_width {
+    use super::FileId;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(files: &[(FileId, u64)], to: S) -> Result<S::Ok, S::Error> {
+        let row =
+            |(id, stamp): &(FileId, u64)| id.to_le_bytes().into_iter().chain(stamp.to_le_bytes());
+        to.serialize_bytes(&Vec::from_iter(files.iter().flat_map(row)))
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<(FileId, u64)>, D::Error> {
+        let row = |&[a, b, c, d, stamp @ ..]: &[u8; 12]| {
+            (FileId::from_le_bytes([a, b, c, d]), u64::from_le_bytes(stamp))
+        };
+        Ok(<&[u8]>::deserialize(from)?.as_chunks().0.iter().map(row).collect())
+    }
 }
 
 #[derive(Serialize, Deserialize)]
