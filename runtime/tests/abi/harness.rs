@@ -360,7 +360,12 @@ pub fn isolated(environment: &[(&str, &str)], body: impl FnOnce()) -> Run {
         std::process::exit(0);
     }
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args([std::thread::current().name().unwrap(), "--exact", "--nocapture"]);
+    command.args([
+        std::thread::current().name().unwrap(),
+        "--exact",
+        "--nocapture",
+        "--include-ignored",
+    ]);
     let run = Run::of(command.env(MARK, "1").envs(environment.iter().copied()));
     assert!(run.stdout.contains(MARK), "{}", run.stdout);
     run
