@@ -5,6 +5,7 @@ mod clblast;
 mod clpeak;
 mod compare;
 mod measure;
+mod workloads;
 
 pub use measure::Measurement;
 
@@ -21,7 +22,7 @@ const COLD_STARTS: [&str; 4] = ["triad", "matmul_tiled", "black_scholes", "sha1"
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Run only the kernels whose names contain one of these
+    /// Run only the kernels and workloads whose names contain one of these
     names: Vec<String>,
     /// Another driver to compare with: its .icd file or its library
     #[arg(long, value_name = "FILE")]
@@ -35,12 +36,23 @@ pub struct Arguments {
     /// Another build of libCL to measure in place of this checkout's
     #[arg(long, value_name = "FILE")]
     cacl: Option<PathBuf>,
+    /// The Python that has the third-party workloads' packages
+    #[arg(long, value_name = "FILE", default_value = "python3")]
+    python: PathBuf,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Section {
     /// Each kernel's time
     Kernels,
+    /// The third-party workloads that the engine is tuned on
+    Tuned,
+    /// The third-party workloads that are kept for reporting
+    Untuned,
+    /// A serial loop in one work-item
+    Serial,
+    /// cacl's arithmetic in half against float
+    Half,
     /// Source to first result, with empty caches
     Start,
     /// An empty launch and clFinish
@@ -55,7 +67,23 @@ enum Section {
     Clpeak,
     /// cacl with every detector against Oclgrind with its own
     Detection,
+    /// Everything but `untuned`
     All,
+}
+
+impl Arguments {
+    fn sections(&self) -> Vec<Section> {
+        if !self.measure.contains(&Section::All) {
+            return self.measure.clone();
+        }
+        let is_wanted = |s: &Section| *s != Section::Untuned || self.measure.contains(s);
+        Section::value_variants().iter().copied().filter(is_wanted).collect()
+    }
+
+    fn chosen(&self, names: impl IntoIterator<Item = String>) -> Vec<String> {
+        let is_named = |name: &String| self.names.iter().any(|part| name.contains(part));
+        names.into_iter().filter(|name| self.names.is_empty() || is_named(name)).collect()
+    }
 }
 
 type Variables<'a> = &'a [(&'a str, &'a str)];
@@ -75,18 +103,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let finished = driver::run(&mut driver.lab(&["measure", "describe"])?, LIMIT)?;
         println!("{}: {}", driver.label, finished.reply::<String>()?);
     }
-    let is_named = |name: &&str| {
-        arguments.names.is_empty() || arguments.names.iter().any(|part| name.contains(part))
+    let sections = arguments.sections();
+    let kernels = arguments.chosen(cases::all().map(|case| case.name.into()));
+    let half = |section, half| match sections.contains(&section) {
+        true => workloads::names(&arguments.python, &drivers[0], half).map(|n| arguments.chosen(n)),
+        false => Ok(Vec::new()),
     };
-    let kernels: Vec<_> = cases::all().map(|case| case.name).filter(is_named).collect();
-    ensure!(!kernels.is_empty(), "no kernel has such a name");
+    let (tuned, untuned) = (half(Section::Tuned, "tuned")?, half(Section::Untuned, "untuned")?);
+    let runs_kernels = sections.iter().any(|s| ![Section::Tuned, Section::Untuned].contains(s));
+    ensure!(
+        runs_kernels && !kernels.is_empty() || !tuned.is_empty() || !untuned.is_empty(),
+        "no kernel or workload has such a name"
+    );
     let size = if arguments.small { "small" } else { "full" };
-    let bench = Bench { drivers, kernels, size };
-
-    let sections = match arguments.measure.contains(&Section::All) {
-        true => Section::value_variants(),
-        false => &arguments.measure,
-    };
+    let bench = Bench { drivers, kernels, tuned, untuned, python: arguments.python.clone(), size };
     let failures: usize = sections.iter().map(|section| bench.measure(*section)).sum();
     ensure!(failures == 0, "{failures} measurements failed");
     Ok(())
@@ -95,7 +125,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 /// Each section prints a table and returns its number of failures.
 struct Bench {
     drivers: Vec<Driver>,
-    kernels: Vec<&'static str>,
+    kernels: Vec<String>,
+    tuned: Vec<String>,
+    untuned: Vec<String>,
+    python: PathBuf,
     size: &'static str,
 }
 
@@ -103,6 +136,10 @@ impl Bench {
     fn measure(&self, section: Section) -> usize {
         match section {
             Section::Kernels => self.kernels(),
+            Section::Tuned => self.workloads("Third-party workloads, tuned on, ms", &self.tuned),
+            Section::Untuned => self.workloads("Third-party workloads, untuned, ms", &self.untuned),
+            Section::Serial => self.serial(),
+            Section::Half => self.half(),
             Section::Start => self.start(),
             Section::Launch => self.launch(),
             Section::Threads => self.threads(),
@@ -128,6 +165,32 @@ impl Bench {
         for name in &self.kernels {
             table.row(name, self.on_each(&["kernel", name, self.size]));
         }
+        table.finish()
+    }
+
+    /// Other drivers miscompile some of these. That is shown, but only cacl's failures count.
+    fn workloads(&self, title: &str, names: &[String]) -> usize {
+        let (mut table, mut failures) = (self.compare(title, Better::Lower), 0);
+        for name in names {
+            let time = |driver| workloads::milliseconds(&self.python, driver, name);
+            let times: Vec<_> = self.drivers.iter().map(time).collect();
+            failures += usize::from(times[0].is_err());
+            table.row(name, times);
+        }
+        table.finish();
+        failures
+    }
+
+    fn serial(&self) -> usize {
+        let mut table = self.compare("A serial loop in one work-item, ms", Better::Lower);
+        table.row("serial_loop", self.on_each(&["kernel", "serial_loop", self.size]));
+        table.finish()
+    }
+
+    fn half(&self) -> usize {
+        let mut table = Comparison::new("cacl's arithmetic, ms", &["half", "float"], Better::Lower);
+        let time = |name| ask(&self.drivers[0], &["kernel", name, self.size], &[]);
+        table.row("series", vec![time("half_series"), time("float_series")]);
         table.finish()
     }
 

@@ -25,7 +25,19 @@ fn generated_kernels_agree_with_the_hosts_compiler() {
 #[test]
 fn the_benchmarks_kernels_are_right_and_give_no_finding() {
     for detect in ["none", "all"] {
-        let table = lab(&["bench", "--small"], &[("CACL_DETECT", detect)]);
-        assert!(table.contains("| deposit"), "{table}");
+        let table =
+            lab(&["bench", "--small", "--measure=kernels,serial,half"], &[("CACL_DETECT", detect)]);
+        for row in ["| deposit", "| serial_loop", "| series"] {
+            assert!(table.contains(row), "{table}");
+        }
     }
+}
+
+#[test]
+fn the_third_party_workloads_name_a_missing_package() {
+    // `-S` hides the installed packages.
+    let host = concat!(env!("CARGO_MANIFEST_DIR"), "/workloads/run.py");
+    let output = Command::new("python3").args(["-S", host, "--list", "tuned"]).output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && message.contains(" is needed, and "), "{message}");
 }

@@ -13,6 +13,7 @@ mod expected;
 mod grids;
 mod memory;
 mod sub_groups;
+mod weak_spots;
 
 pub use grids::matrix_product;
 
@@ -53,7 +54,7 @@ pub fn uses_sub_groups(name: &str) -> bool {
 }
 
 pub fn named(name: &str) -> Result<&'static Case> {
-    all().find(|case| case.name == name).context("no such kernel")
+    all().chain(weak_spots::CASES).find(|case| case.name == name).context("no such kernel")
 }
 
 fn job(global: &[usize], local: &[usize], arguments: impl Into<Vec<Argument>>) -> Job {
