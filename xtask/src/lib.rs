@@ -26,6 +26,7 @@ mod manifest;
 mod os;
 mod plan;
 mod project;
+mod replay;
 mod resolve;
 mod runtime;
 mod setup;

@@ -48,6 +48,16 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+pub fn launches(number: u64) -> String {
+    format!("{number} launch{}", if number == 1 { "" } else { "es" })
+}
+
+/// The end of a program's output, to follow a message: each line is indented on a line of its own.
+pub fn last_lines(output: &str, most: usize) -> String {
+    let lines = Vec::from_iter(output.lines().filter(|line| !line.trim().is_empty()));
+    lines[lines.len().saturating_sub(most)..].iter().map(|line| format!("\n    | {line}")).collect()
+}
+
 /// For caches only: the value may change with the Rust release.
 pub fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();

@@ -103,7 +103,7 @@ impl Kernel {
         // SAFETY: as the caller promises.
         let outcome =
             unsafe { self.run_observed(launch, variant, detectors.are_serial(), &observers) }?;
-        Ok(Outcome { footprint: detectors.into_footprint(), ..outcome })
+        Ok(detectors.complete(outcome))
     }
 
     /// `variant` says which events the observers need. If `is_serial`, one thread runs all

@@ -2,7 +2,7 @@
 
 use crate::Shadow;
 use cacl_builtins::image::Image;
-use cacl_protocol::{Finding, Kinds, Note};
+use cacl_protocol::{Finding, Kinds, Note, Place, WorkItem};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -77,6 +77,8 @@ pub struct Launch<'a> {
     pub schedule: Option<u64>,
     /// Whether to fill in `Outcome::footprint`.
     pub records_footprint: bool,
+    /// The addresses for which to fill in `Outcome::last_write`.
+    pub watched: Option<&'a std::ops::Range<usize>>,
     /// Once this is set the launch ends early, and fills in `Outcome::stalls`.
     pub stop: &'a AtomicBool,
 }
@@ -110,8 +112,17 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     pub printed: Vec<u8>,
     pub footprint: Footprint,
+    pub last_write: Option<LastWrite>,
     /// If the launch was stopped: where its work-items were, and what they were doing.
     pub stalls: Vec<Note>,
+}
+
+/// The last of `count` writes to some bytes.
+#[derive(Debug)]
+pub struct LastWrite {
+    pub place: Place,
+    pub work_item: WorkItem,
+    pub count: u64,
 }
 
 /// The addresses of global memory that a launch touched. Each list is sorted, with gaps between its

@@ -31,7 +31,9 @@ mod zeroed;
 pub use float_mode::DefaultFloatMode;
 pub use ir::Space;
 pub use kernel::Kernel;
-pub use launch::{Argument, Footprint, Launch, Memory, OutOfResources, Outcome, Range, Reachable};
+pub use launch::{
+    Argument, Footprint, LastWrite, Launch, Memory, OutOfResources, Outcome, Range, Reachable,
+};
 pub use linked_modules::{BuildOptions, LinkedModules};
 pub use shadow::Shadow;
 pub use signature::{Param, ParamKind, Signature};

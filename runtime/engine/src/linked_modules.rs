@@ -13,6 +13,8 @@ use std::sync::{Arc, Once};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BuildOptions {
     pub coverage: bool,
+    /// Whether to fill in `Param::element`.
+    pub describes_elements: bool,
     /// The kinds that launches will look for. Some need checks to be built into the kernels.
     pub detect: Kinds,
 }

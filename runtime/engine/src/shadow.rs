@@ -37,6 +37,18 @@ impl Shadow {
         self.is_clean.fetch_and(source.is_clean.load(Relaxed), Relaxed);
     }
 
+    /// A mask with a bit for each byte, lowest first, which is set if no bit of the byte has a value.
+    /// `None` if there is no such byte.
+    pub fn unset_bytes(&self, range: Range<usize>) -> Option<Vec<u8>> {
+        if self.is_clean.load(Relaxed) {
+            return None;
+        }
+        let add_bit =
+            |bits: u8, byte: &AtomicU8| bits << 1 | u8::from(byte.load(Relaxed) == u8::MAX);
+        let mask = self.bytes[range].chunks(8).map(|eight| eight.iter().rfold(0, add_bit));
+        Some(Vec::from_iter(mask)).filter(|mask| mask.iter().any(|bits| *bits != 0))
+    }
+
     /// Whether a launch has to follow it. One that may write the buffer may set bits.
     pub(crate) fn matters(&self, is_written: bool) -> bool {
         if is_written {

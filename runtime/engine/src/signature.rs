@@ -2,6 +2,7 @@
 
 use crate::ir::Space;
 use cacl_builtins::image;
+use cacl_protocol::recording::Element;
 
 #[derive(Clone, Debug, Default)]
 pub struct Signature {
@@ -27,6 +28,8 @@ pub struct Param {
     pub name: Option<String>,
     /// The type as OpenCL C spells it, without qualifiers.
     pub type_name: String,
+    /// What a pointer points to, if that is known and the build asked for it.
+    pub element: Option<Element>,
     pub is_const: bool,
     pub is_restrict: bool,
     pub is_volatile: bool,

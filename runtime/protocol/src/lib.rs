@@ -13,6 +13,7 @@ mod os;
 mod packages;
 mod profile;
 mod record;
+pub mod recording;
 mod settings;
 mod shared_memory;
 mod suppression;
@@ -47,6 +48,10 @@ pub mod env {
     pub const COVERAGE: &str = "CACL_COVERAGE";
     /// A seed for the order of work-groups and sub-groups, and for the garbage in unset memory.
     pub const SCHEDULE: &str = "CACL_SCHEDULE";
+    /// The directory of a [recording](crate::recording) to add launches to.
+    pub const RECORD: &str = "CACL_RECORD";
+    /// The path of a file that may hold a [`Watch`](crate::recording::Watch) for the next launch.
+    pub const WATCH: &str = "CACL_WATCH";
     /// How many threads run a kernel.
     pub const THREADS: &str = "CACL_THREADS";
     /// The path of a JSON file that says where the project's sources are.

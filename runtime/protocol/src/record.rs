@@ -28,6 +28,9 @@ pub enum Detail {
     /// Where the work-items of a kernel were when the tool stopped it. It follows the program's
     /// sources.
     Stalls { notes: Vec<Note>, test: String },
+    /// The last of `count` writes to the bytes of a [`Watch`](crate::recording::Watch). It follows
+    /// the program's sources.
+    LastWrite { notes: Vec<Note>, count: u64 },
     /// This rule silenced a finding.
     Suppressed(Suppression),
 }

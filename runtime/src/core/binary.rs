@@ -2,6 +2,7 @@
 //!
 //! The form is described in `docs/runtime.md`. Every later release must read version 1.
 
+use super::record::Recipe;
 use super::settings::settings;
 use opencl_sys::*;
 use std::collections::BTreeMap;
@@ -32,6 +33,8 @@ pub struct Unit {
     pub constants: SpecConstants,
     /// The sources that exist only in memory, by name, for findings to quote.
     pub texts: Vec<(String, Arc<[u8]>)>,
+    /// Present while launches are recorded. It is not stored.
+    pub recipe: Option<Arc<Recipe>>,
 }
 
 impl Binary {
@@ -97,7 +100,7 @@ impl Binary {
                     reader.bytes()?.into(),
                 ));
             }
-            units.push(Unit { spirv, constants, texts });
+            units.push(Unit { spirv, constants, texts, recipe: None });
         }
         let known_kind = matches!(
             kind,

@@ -4,6 +4,7 @@ use super::binary::{Binary, SpecConstants, Unit};
 use super::device::Device;
 use super::executable::Executable;
 use super::program::{Build, Origin, Program};
+use super::record::{Compilation, Recipe, recover_sources};
 use crate::error::{Result, catch_panic};
 use cacl_clc::{Compiler, Options, Request, Source, Stage, Standard};
 use opencl_sys::*;
@@ -28,9 +29,15 @@ pub fn build(program: &Program, devices: &[Arc<Device>], text: &str) -> Result<(
         parse(program, &indices, text).map_err(|why| error!(CL_INVALID_BUILD_OPTIONS, "{why}"))?;
     let mut compiled = None;
     let outcome = conclude(program, &indices, text, |index| {
-        let translate = || translate(program, &options, &[], &constants);
+        let translate = || translate(program, &options, text, &[], &constants);
         let (binary, log) = match &program.origin {
-            Origin::Binaries(binaries) => (binaries[index].clone(), String::new()),
+            Origin::Binaries(binaries) => {
+                let mut binary = binaries[index].clone();
+                recover_sources(&mut binary, |source, headers| {
+                    Some(compile_source(program, source, &options, text, headers).ok()?.0)
+                });
+                (binary, String::new())
+            }
             _ => compiled.get_or_insert_with(translate).clone()?,
         };
         Ok((Binary { kind: CL_PROGRAM_BINARY_TYPE_EXECUTABLE, ..binary }, log))
@@ -52,7 +59,9 @@ pub fn compile(
         .map_err(|why| error!(CL_INVALID_COMPILER_OPTIONS, "{why}"))?;
     let mut compiled = None;
     let outcome = conclude(program, &indices, text, |_| {
-        compiled.get_or_insert_with(|| translate(program, &options, headers, &constants)).clone()
+        compiled
+            .get_or_insert_with(|| translate(program, &options, text, headers, &constants))
+            .clone()
     });
     outcome.map_err(|why| error!(CL_COMPILE_PROGRAM_FAILURE, "{why}"))
 }
@@ -99,12 +108,18 @@ fn indices(program: &Program, devices: &[Arc<Device>]) -> Result<Vec<usize>> {
     devices.iter().map(|device| program.index_of(device)).collect()
 }
 
+fn with_extra_options(text: &str) -> String {
+    match std::env::var(EXTRA_OPTIONS) {
+        Ok(extra) => format!("{text} {extra}"),
+        Err(_) => text.into(),
+    }
+}
+
 /// Bad options end the build, with their reason in its log.
 fn parse(program: &Program, indices: &[usize], text: &str) -> std::result::Result<Options, String> {
-    let extra = std::env::var(EXTRA_OPTIONS).unwrap_or_default();
     // The program's own options are judged alone, so that the log blames the right ones.
     let options = Options::parse(text, Stage::Compile).map_err(|why| why.0).and_then(|_| {
-        Options::parse(&format!("{text} {extra}"), Stage::Compile)
+        Options::parse(&with_extra_options(text), Stage::Compile)
             .map_err(|why| format!("{EXTRA_OPTIONS}: {why}"))
     });
     let options = options.and_then(|options| {
@@ -122,37 +137,25 @@ fn parse(program: &Program, indices: &[usize], text: &str) -> std::result::Resul
     options
 }
 
+/// `text` is what `options` were read from.
 fn translate(
     program: &Program,
     options: &Options,
+    text: &str,
     headers: &[Header],
     constants: &SpecConstants,
 ) -> Translated {
     let mut options = options.clone();
-    let (spirv, texts, log) = match &program.origin {
-        Origin::Source(source) => {
-            // Each name becomes a macro, and the specification gives this extension none.
-            let mut extensions = program.context.limits().features.names.clone();
-            extensions.retain(|name| *name != CXX_FOR_OPENCL);
-            let embedded = headers.iter().map(|(name, text)| cacl_clc::Header { name, text });
-            let request = Request {
-                source: Source::Text(source),
-                options: &options,
-                headers: &embedded.collect::<Vec<_>>(),
-                extensions: &extensions,
-                directory: None,
-            };
-            let compiled = Compiler::find().and_then(|compiler| compiler.compile(&request));
-            let compiled = compiled.map_err(|error| error.to_string())?;
-            let texts = [&[(compiled.name, source.clone())], headers].concat();
-            (cacl_clc::to_bytes(&compiled.words).into(), texts, compiled.log)
-        }
+    let (unit, log) = match &program.origin {
+        Origin::Source(source) => compile_source(program, source, &options, text, headers)?,
         Origin::Il { spirv, .. } => {
             // A program from SPIR-V may use all that OpenCL C 3.0 has, including non-uniform
             // work-groups.
             options.standard = Standard::Cl30;
             options.kernel_arg_info = true;
-            (spirv.clone(), Vec::new(), String::new())
+            let (spirv, constants) = (spirv.clone(), constants.clone());
+            let unit = Unit { spirv, constants, texts: Vec::new(), recipe: None };
+            (Unit { recipe: Recipe::of_spirv(&unit, text), ..unit }, String::new())
         }
         Origin::Binaries(_) | Origin::Link => unreachable!("these have nothing to translate"),
     };
@@ -160,9 +163,46 @@ fn translate(
         kind: CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
         uniform_work_groups: options.uniform_work_groups(),
         no_argument_info: !options.kernel_arg_info,
-        units: vec![Unit { spirv, constants: constants.clone(), texts }],
+        units: vec![unit],
     };
     Ok((binary, log))
+}
+
+/// Gives a unit with the warnings for the log, or the log of a failure.
+fn compile_source(
+    program: &Program,
+    source: &Arc<[u8]>,
+    options: &Options,
+    text: &str,
+    headers: &[Header],
+) -> std::result::Result<(Unit, String), String> {
+    // Each name becomes a macro, and the specification gives this extension none.
+    let mut extensions = program.context.limits().features.names.clone();
+    extensions.retain(|name| *name != CXX_FOR_OPENCL);
+    let embedded = headers.iter().map(|(name, text)| cacl_clc::Header { name, text });
+    let request = Request {
+        source: Source::Text(source),
+        options,
+        headers: &embedded.collect::<Vec<_>>(),
+        extensions: &extensions,
+        directory: None,
+    };
+    let compiled = Compiler::find().and_then(|compiler| compiler.compile(&request));
+    let compiled = compiled.map_err(|error| error.to_string())?;
+    let recipe = Recipe::of_source(&Compilation {
+        source,
+        options: &with_extra_options(text),
+        headers,
+        include_dirs: &options.include_dirs,
+        includes: &compiled.includes,
+    });
+    let unit = Unit {
+        spirv: cacl_clc::to_bytes(&compiled.words).into(),
+        constants: SpecConstants::new(),
+        texts: [&[(compiled.name, source.clone())], headers].concat(),
+        recipe,
+    };
+    Ok((unit, compiled.log))
 }
 
 /// Gives each device its binary, and its own executable with its own program-scope variables.
@@ -173,12 +213,13 @@ fn conclude(
     options: &str,
     mut binary_for: impl FnMut(usize) -> Translated,
 ) -> std::result::Result<(), String> {
+    let link_options = matches!(program.origin, Origin::Link).then_some(options);
     let mut outcome = Ok(());
     for &index in indices {
         let attempt = || {
             let (binary, log) = binary_for(index)?;
             let executable = (binary.kind == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
-                .then(|| Executable::link(&binary, program.context.limits()))
+                .then(|| Executable::link(&binary, link_options, program.context.limits()))
                 .transpose()
                 .map_err(|why| format!("{log}error: {why}\n"))?;
             let binary = Some(binary);

@@ -2,6 +2,7 @@
 
 use super::binary::Binary;
 use super::limits::Limits;
+use super::record::RecordedProgram;
 use super::report::Counting;
 use super::settings::settings;
 use cacl_engine::{BuildOptions, Kernel, LinkedModules, Module};
@@ -15,11 +16,18 @@ pub struct Executable {
     /// The sources that exist only in memory, by name.
     pub texts: Vec<(String, Arc<[u8]>)>,
     pub counting: Option<Counting>,
+    /// Present while launches are recorded.
+    pub recorded: Option<RecordedProgram>,
 }
 
 impl Executable {
-    /// Fails with the text for the build log.
-    pub fn link(binary: &Binary, limits: &Limits) -> Result<Arc<Executable>, String> {
+    /// `link_options` are those of `clLinkProgram`, if that is the caller. Fails with the text for the
+    /// build log.
+    pub fn link(
+        binary: &Binary,
+        link_options: Option<&str>,
+        limits: &Limits,
+    ) -> Result<Arc<Executable>, String> {
         let mut modules = Vec::new();
         for unit in &binary.units {
             let mut module = Module::parse(&unit.spirv).map_err(|why| why.0)?;
@@ -32,13 +40,18 @@ impl Executable {
             modules.push(module);
         }
         let coverage = settings().coverage;
-        let linked =
-            LinkedModules::build(&modules, &BuildOptions { coverage, detect: settings().detect });
+        let recorded = RecordedProgram::new(binary, &modules, link_options);
+        let describes_elements = recorded.is_some();
+        let linked = LinkedModules::build(
+            &modules,
+            &BuildOptions { coverage, describes_elements, detect: settings().detect },
+        );
         let linked = Arc::new(linked.map_err(|why| why.0)?);
         let texts: Vec<_> = binary.units.iter().flat_map(|unit| unit.texts.clone()).collect();
         Ok(Arc::new(Executable {
             counting: coverage.then(|| Counting::start(&linked, &texts)),
             linked,
+            recorded,
             uniform_work_groups: binary.uniform_work_groups,
             no_argument_info: binary.no_argument_info,
             texts,

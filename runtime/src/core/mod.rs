@@ -26,6 +26,7 @@ pub mod program;
 pub mod queue;
 pub mod range;
 mod reachable;
+pub mod record;
 pub mod rect;
 pub mod report;
 pub mod sampler;

@@ -3,6 +3,7 @@
 use super::context::Context;
 use super::lock;
 use super::memory::Memory;
+use super::record::Capture;
 use super::storage::Storage;
 use super::svm::Allocation;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -13,15 +14,17 @@ pub struct Reachable<'a> {
     context: &'a Context,
     /// Sorted by address.
     buffers: &'a [Arc<Memory>],
+    /// Present if the launch is recorded. It gets each allocation before the kernel does.
+    pub capture: Option<Capture>,
     found: Mutex<Vec<Arc<Storage>>>,
     met_unlisted: AtomicBool,
     met_freed: AtomicBool,
 }
 
 impl<'a> Reachable<'a> {
-    pub fn new(context: &'a Context, buffers: &'a [Arc<Memory>]) -> Self {
+    pub fn new(context: &'a Context, buffers: &'a [Arc<Memory>], capture: Option<Capture>) -> Self {
         let [met_unlisted, met_freed] = Default::default();
-        Reachable { context, buffers, found: Mutex::default(), met_unlisted, met_freed }
+        Reachable { context, buffers, capture, found: Mutex::default(), met_unlisted, met_freed }
     }
 
     fn buffer_at(&self, address: usize) -> Option<&Memory> {
@@ -42,8 +45,8 @@ impl<'a> Reachable<'a> {
         all.into_iter().filter(|(was_met, _)| was_met.load(Relaxed)).map(|(_, words)| words)
     }
 
-    pub fn into_found(self) -> Vec<Arc<Storage>> {
-        std::mem::take(&mut *lock(&self.found))
+    pub fn found(&self) -> Vec<Arc<Storage>> {
+        lock(&self.found).clone()
     }
 }
 
@@ -51,6 +54,7 @@ impl cacl_engine::Reachable for Reachable<'_> {
     fn find(&self, address: usize) -> Option<cacl_engine::Memory> {
         let Context { svm, device_addresses, .. } = self.context;
         let (memory, storage) = if let Some(Allocation { storage, flags, .. }) = svm.find(address) {
+            self.capture.iter().for_each(|capture| capture.reach(&storage));
             (storage.for_kernel(storage.addresses(), flags), storage)
         } else if let Some(buffer) = self.buffer_at(address) {
             (buffer.storage.for_kernel(buffer.addresses(), buffer.flags), buffer.storage.clone())

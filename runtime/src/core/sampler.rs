@@ -27,6 +27,14 @@ impl SamplerState {
             (self.addressing - CL_ADDRESS_NONE, self.filter - CL_FILTER_NEAREST);
         u32::from(self.normalized) | addressing << 1 | 0x10 << filter
     }
+
+    pub fn from_bits(bits: u32) -> SamplerState {
+        SamplerState {
+            normalized: bits & 1 != 0,
+            addressing: CL_ADDRESS_NONE + (bits >> 1 & 7),
+            filter: CL_FILTER_NEAREST + (bits >> 5 & 1),
+        }
+    }
 }
 
 impl Sampler {

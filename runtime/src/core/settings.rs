@@ -1,5 +1,6 @@
 //! The runtime's settings, which are read from the environment once.
 
+use super::record::Recorder;
 use cacl_protocol::{
     DeviceProfile, Kind, Kinds, Listener, OnFinding, SharedMemory, Suppression, env,
 };
@@ -15,6 +16,9 @@ pub struct Settings {
     pub coverage: bool,
     /// The seed that shuffles work-groups and fills new memory with garbage.
     pub schedule: Option<u64>,
+    pub recorder: Option<Recorder>,
+    /// The file that says whose last write the tool wants to know.
+    pub watch: Option<PathBuf>,
     pub threads: u32,
     pub report_dir: Option<PathBuf>,
     pub listener: Listener,
@@ -96,6 +100,8 @@ fn read() -> Result<Settings, String> {
         profile: profile.unwrap_or_default(),
         coverage: coverage.unwrap_or(false),
         schedule,
+        recorder: path(env::RECORD)?.map(Recorder::open).transpose()?,
+        watch: path(env::WATCH)?,
         threads: threads.unwrap_or(cores),
         report_dir,
         memory: listener.as_ref().and_then(|it| SharedMemory::attach(it.memory?)),

@@ -4,6 +4,7 @@ use super::command_races;
 use super::intervals::Intervals;
 use super::limits::{BASE_ALIGNMENT, Limits};
 use super::lock;
+use super::record::recorder;
 use super::report::CallSite;
 use super::settings::{detects, settings};
 use crate::error::{Error, Result};
@@ -22,7 +23,7 @@ static IN_USE: AtomicU64 = AtomicU64::new(0);
 pub struct Storage {
     pub address: usize,
     pub size: usize,
-    /// Present while uninitialised values are being detected.
+    /// Present while uninitialised values are being detected, or launches recorded.
     pub shadow: Option<Arc<Shadow>>,
     /// The mappings that are in effect (the map command has run and the unmap has not), and whether
     /// each is for writing.
@@ -121,14 +122,14 @@ fn refused(size: usize) -> Error {
 
 fn new_shadow(contents: Contents, size: usize) -> Result<Option<Arc<Shadow>>> {
     let (call, history) = match contents {
-        _ if !detects(Kind::Uninitialised) => return Ok(None),
+        _ if !detects(Kind::Uninitialised) && recorder().is_none() => return Ok(None),
         Contents::Untracked => return Ok(None),
         Contents::Unset(call) => (call, ", and gave them no value"),
         Contents::FromHost(call) => {
             (call, " from host memory, but a command has copied unset bytes over them")
         }
     };
-    let site = CallSite::current_if(true);
+    let site = CallSite::current_if(detects(Kind::Uninitialised));
     let creation = move || {
         let message = format!("{call} made these {size} bytes{history}");
         Some(Note { message, place: site.place(), work_item: None })
@@ -210,9 +211,10 @@ impl Storage {
         addresses.start - self.address..addresses.end - self.address
     }
 
-    /// The shadow, and where an address lies in it.
+    /// The shadow for the engine to follow, and where an address lies in it.
     pub fn shadow_at(&self, address: usize) -> Option<(Arc<Shadow>, usize)> {
-        self.shadow.clone().map(|it| (it, address - self.address))
+        let shadow = self.shadow.clone().filter(|_| detects(Kind::Uninitialised));
+        shadow.map(|it| (it, address - self.address))
     }
 
     pub fn mark_initialised(&self, addresses: Range<usize>) {

@@ -34,6 +34,8 @@ pub struct Records {
     pub printed: BTreeSet<String>,
     /// Where the work-items were at a time-out.
     pub stalls: Vec<Note>,
+    /// The last write to a watched element, and how many there were.
+    pub last_write: Option<(Note, u64)>,
     /// How many findings were made, but never arrived.
     pub lost: u64,
 }
@@ -99,6 +101,10 @@ impl<'a> Reader<'a> {
             Detail::Stalls { mut notes, test } => {
                 self.locate(&mut notes, &test);
                 self.records.stalls.extend(notes);
+            }
+            Detail::LastWrite { mut notes, count } => {
+                self.locate(&mut notes, "");
+                self.records.last_write = notes.pop().map(|note| (note, count));
             }
             Detail::Suppressed(rule) => drop(self.job.tally.used_rules().insert(rule)),
         }

@@ -4,7 +4,7 @@ mod settings;
 
 pub use settings::suppressions;
 
-use super::path;
+use super::{RecordArgs, path};
 use crate::check::Shard;
 use crate::manifest::{ByteOrder, DeviceKind, QueueMode, Version};
 use cacl_protocol::{DeviceProfile, Kinds, OnFinding, Suppression};
@@ -14,7 +14,7 @@ use settings::{Given, device_profile};
 use std::time::Duration;
 
 /// What checks run on and look for.
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Conditions {
     /// Use another vendor's driver, given as its .icd file, its library or a vendors directory; check takes several
     #[arg(long, value_name = "FILE", value_parser = path)]
@@ -81,6 +81,8 @@ pub struct CheckArgs {
     pub conditions: Conditions,
     #[command(flatten)]
     pub reports: ReportArgs,
+    #[command(flatten)]
+    pub recording: RecordArgs,
     /// Run only what has failed, or was kept from running by a failure
     #[arg(long)]
     pub rerun_failed: bool,
@@ -124,6 +126,8 @@ pub struct RunArgs {
     pub environment: EnvironmentArgs,
     #[command(flatten)]
     pub reports: ReportArgs,
+    #[command(flatten)]
+    pub recording: RecordArgs,
     /// End the command, and all that it started, after this time
     #[arg(long, value_name = "SECONDS", value_parser = crate::manifest::parse_seconds)]
     pub timeout: Option<Duration>,

@@ -1,8 +1,10 @@
 //! The command line: verbs and their flags.
 
 mod checking;
+mod replay;
 
 pub use checking::*;
+pub use replay::*;
 
 use crate::manifest::LinkMode;
 use camino::Utf8PathBuf;
@@ -65,6 +67,8 @@ pub enum Verb {
     },
     /// Run any command in a check's environment
     Run(RunArgs),
+    /// Run recorded launches on other drivers, and find where their results differ
+    Replay(ReplayArgs),
     /// Print a check's environment for a shell to evaluate
     Env {
         #[command(flatten)]
@@ -110,6 +114,9 @@ pub enum Verb {
         /// Build these SPIR-V modules in place of listing devices
         modules: Vec<Utf8PathBuf>,
     },
+    /// The child process that runs recorded launches on a driver
+    #[command(hide = true)]
+    Play(PlayArgs),
 }
 
 #[derive(Args, Clone)]

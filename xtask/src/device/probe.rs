@@ -3,7 +3,7 @@
 use super::Device;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::manifest::{ByteOrder, DeviceKind, QueueMode};
+use crate::manifest::{ByteOrder, DeviceKind, QueueMode, Version};
 use camino::Utf8PathBuf;
 use libloading::Library;
 use opencl_sys::cl_function_types::*;
@@ -12,7 +12,7 @@ use std::ffi::{CStr, c_void};
 use std::ptr::{null, null_mut};
 
 /// A platform or a device. Every object of a driver starts with a pointer to its dispatch table.
-type Handle = *mut c_void;
+pub type Handle = *mut c_void;
 /// `clGetPlatformInfo` or `clGetDeviceInfo`.
 type GetInfo = unsafe extern "C" fn(Handle, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
 
@@ -36,7 +36,7 @@ const GPU_LANES: u64 = 64;
 
 /// A platform or a device, with the function that answers questions about it.
 #[derive(Clone, Copy)]
-struct Object(Handle, GetInfo);
+pub struct Object(pub Handle, GetInfo);
 
 impl Object {
     /// Empty if the driver does not know the query.
@@ -51,11 +51,17 @@ impl Object {
         }
     }
 
-    fn text(self, query: u32) -> String {
+    pub fn text(self, query: u32) -> String {
         String::from_utf8_lossy(&self.bytes(query)).trim_end_matches('\0').trim().into()
     }
 
-    fn number(self, query: u32) -> u64 {
+    /// Of a device.
+    pub fn version(self) -> Version {
+        let text = self.text(CL_DEVICE_VERSION);
+        text.split(' ').nth(1).and_then(|version| version.parse().ok()).unwrap_or_default()
+    }
+
+    pub fn number(self, query: u32) -> u64 {
         let bytes = self.bytes(query);
         let narrow = || Some(u32::from_ne_bytes(*bytes.first_chunk()?).into());
         bytes.first_chunk().map(|wide| u64::from_ne_bytes(*wide)).or_else(narrow).unwrap_or(0)
@@ -100,12 +106,7 @@ fn describe(platform: Object, platform_index: usize, device: Object, index: usiz
         platform: platform.text(CL_PLATFORM_NAME),
         platform_index,
         kind,
-        version: device
-            .text(CL_DEVICE_VERSION)
-            .split(' ')
-            .nth(1)
-            .and_then(|version| version.parse().ok())
-            .unwrap_or_default(),
+        version: device.version(),
         byte_order: if device.number(CL_DEVICE_ENDIAN_LITTLE) != 0 {
             ByteOrder::Little
         } else {
@@ -183,8 +184,16 @@ fn managed_dispatch(library: &Library, platform: Handle) -> Option<Dispatch> {
     }
 }
 
-/// Prints the driver's devices as one line of JSON, after building each of `modules`.
-pub fn run(path: &str, modules: &[Utf8PathBuf]) -> Result {
+pub struct Platform {
+    pub info: Object,
+    pub devices: Vec<Object>,
+    /// Present if the driver has `cl_khr_icd` 2.0.
+    pub by_name: clIcdGetFunctionAddressForPlatformKHR_t,
+    has_empty_table: bool,
+}
+
+/// Loads a driver into this process for good.
+pub fn load(path: &str) -> Result<(&'static Library, Vec<Platform>)> {
     // SAFETY: a driver's initialisers may do anything, which is why this is a process of its own.
     let library = unsafe { Library::new(path) };
     let library = library.map_err(|error| {
@@ -198,8 +207,8 @@ pub fn run(path: &str, modules: &[Utf8PathBuf]) -> Result {
     if platforms.is_empty() {
         return Err(Error::failed("it loads, but offers no platform; its hardware may be absent"));
     }
-    let mut devices = Vec::new();
-    for (platform_index, handle) in platforms.into_iter().enumerate() {
+    let mut loaded = Vec::new();
+    for handle in platforms {
         // SAFETY: cl_khr_icd puts the table's address first in every object.
         let own =
             unsafe { handle.cast::<*const Dispatch>().as_ref().and_then(|table| table.as_ref()) };
@@ -220,11 +229,29 @@ pub fn run(path: &str, modules: &[Utf8PathBuf]) -> Result {
         let handles = list(|room, handles, count| unsafe {
             get_device_ids(handle, CL_DEVICE_TYPE_ALL, room, handles, count)
         });
-        for (index, device) in handles.into_iter().enumerate() {
-            let described =
-                describe(platform, platform_index, Object(device, get_device_info), index);
-            devices.push(Device { needs_icd2_loader: own.get_device_ids.is_none(), ..described });
-            modules.iter().try_for_each(|module| build(library, device, &files::read(module)?))?;
+        // SAFETY: this is the type in the specification.
+        let by_name =
+            unsafe { extension_function(library, c"clIcdGetFunctionAddressForPlatformKHR") };
+        loaded.push(Platform {
+            info: platform,
+            devices: handles.into_iter().map(|device| Object(device, get_device_info)).collect(),
+            by_name: by_name.filter(|_| own.tag == ICD2_TAG),
+            has_empty_table: own.get_device_ids.is_none(),
+        });
+    }
+    Ok((library, loaded))
+}
+
+/// Prints the driver's devices as one line of JSON, after building each of `modules`.
+pub fn run(path: &str, modules: &[Utf8PathBuf]) -> Result {
+    let ((library, platforms), mut devices) = (load(path)?, Vec::new());
+    for (platform_index, platform) in platforms.iter().enumerate() {
+        for (index, device) in platform.devices.iter().enumerate() {
+            let described = describe(platform.info, platform_index, *device, index);
+            devices.push(Device { needs_icd2_loader: platform.has_empty_table, ..described });
+            modules
+                .iter()
+                .try_for_each(|module| build(library, device.0, &files::read(module)?))?;
         }
     }
     println!("\n{}", serde_json::to_string(&devices).map_err(Error::failed)?);

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::host::{Environment, signals};
 use crate::manifest::LinkMode;
 use crate::project::{Opening, Project};
+use crate::replay::Destination;
 use crate::setup::Missing;
 use crate::text;
 use camino::Utf8PathBuf;
@@ -142,6 +143,7 @@ pub fn check(shared: &Shared, args: &CheckArgs) -> Result {
         selections.push((sources, Selection::new(project, args.names(), &args.exclude, only)?));
     }
     let drivers = other_drivers(&projects, &args.conditions)?;
+    let recording = Destination::choose(&args.recording)?;
     let _lock = projects[0].lock()?;
     let runs = !shared.dry_run && !args.list;
     if runs {
@@ -154,10 +156,14 @@ pub fn check(shared: &Shared, args: &CheckArgs) -> Result {
     if !runs {
         return Ok(());
     }
+    recording
+        .iter()
+        .try_for_each(|it| it.create(jobs.iter_mut().map(|job| &mut job.environment)))?;
     let (started, terminal) = (Instant::now(), Terminal::new(jobs.len(), shared.verbose));
     let outcomes = check::run_all(&jobs, shared.jobs(), args.fail_fast, &terminal);
     let time = started.elapsed();
     terminal.summarise(&jobs, &outcomes, time);
+    recording.iter().for_each(Destination::announce);
     report::warn_of_unused_rules(&jobs, &outcomes, &tally);
     report::write(&args.reports, &projects[0].manifest.name, &jobs, &outcomes, time)?;
     if let Err(error) = Failures::load(&projects[0]).update(&jobs, &outcomes) {

@@ -10,6 +10,7 @@ mod import;
 mod init;
 mod install;
 mod list;
+mod replay;
 mod run;
 
 use crate::cli::{Cli, Verb};
@@ -25,6 +26,7 @@ pub fn dispatch(Cli { verb, shared }: &Cli) -> Result {
             install::uninstall(shared, install, project.as_deref())
         }
         Verb::Run(args) => run::run(shared, args),
+        Verb::Replay(args) => replay::replay(shared, args),
         Verb::Env { environment, json } => run::env(shared, environment, *json),
         Verb::List { json } => list::list(shared, *json),
         Verb::Devices(args) => devices::devices(shared, args),
@@ -38,6 +40,7 @@ pub fn dispatch(Cli { verb, shared }: &Cli) -> Result {
             Ok(())
         }
         Verb::Probe { library, modules } => crate::device::probe::run(library, modules),
+        Verb::Play(args) => crate::replay::player::run(args),
     }
 }
 

@@ -11,6 +11,7 @@ use crate::host::process::{self, Ending};
 use crate::host::{descendants::Descendants, signals};
 use crate::plan::PlannedCheck;
 use crate::project::{Opening, Project};
+use crate::replay::Destination;
 use crate::{files, text};
 use cacl_protocol::{Listener, env};
 use camino::Utf8PathBuf;
@@ -22,7 +23,7 @@ const WAIT_FOR_ANY: Duration = Duration::from_secs(2);
 /// The same, while one of them has the runtime loaded.
 const WAIT_FOR_OPENCL: Duration = Duration::from_secs(60);
 
-fn open(shared: &Shared, args: &EnvironmentArgs) -> Result<Project> {
+pub(super) fn open(shared: &Shared, args: &EnvironmentArgs) -> Result<Project> {
     Project::open(
         shared,
         Opening { manifest_optional: true, prefer_loader: !args.conditions.icd.is_empty() },
@@ -42,7 +43,7 @@ fn chosen<'a>(project: &'a Project, args: &EnvironmentArgs) -> Result<&'a Planne
 }
 
 /// Builds what the environment and `wanted` need, and makes a job with no command yet.
-fn prepare<'a>(
+pub(super) fn prepare<'a>(
     sources: &'a SourceFiles<'a>,
     tally: &'a Tally,
     args: &EnvironmentArgs,
@@ -94,6 +95,7 @@ pub fn run(shared: &Shared, args: &RunArgs) -> Result {
     let (coverage, command) = (args.reports.coverage.as_deref(), &args.command[..]);
     let (project, tally) = (open(shared, &args.environment)?, Tally::default());
     let sources = SourceFiles::new(&project, &args.reports.sources)?;
+    let recording = Destination::choose(&args.recording)?;
     if !shared.dry_run {
         report::remove_old(&args.reports)?;
     }
@@ -134,12 +136,14 @@ pub fn run(shared: &Shared, args: &RunArgs) -> Result {
         job.environment.remove("OCL_ICD_FILENAMES");
     }
 
+    recording.iter().try_for_each(|it| it.create([&mut job.environment]))?;
     let (ending, last) = execute(&job)?;
     report::show_findings(
         &job,
         &last,
         job.environment.get(env::DETECT).is_some() || coverage.is_some(),
     );
+    recording.iter().for_each(Destination::announce);
     let (time, reason) = (last.time, last.reason.clone());
     let (jobs, outcomes) = ([job], [Outcome { last, retried: Vec::new(), was_held_back: false }]);
     report::warn_of_unused_rules(&jobs, &outcomes, &tally);

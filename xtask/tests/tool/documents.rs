@@ -59,7 +59,8 @@ fn the_migration_guides_example_works() {
 
 #[test]
 fn the_command_reference_has_every_verb_and_flag() {
-    let reference = document("docs/commands.md") + &document("docs/running.md");
+    let reference =
+        ["commands", "running", "replay"].map(|it| document(&format!("docs/{it}.md"))).concat();
     let project = Sandbox::empty();
     let help = project.cacl(&["--help"]).ok().stdout;
     let listed = help

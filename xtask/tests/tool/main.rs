@@ -22,6 +22,7 @@ mod named_profiles;
 mod platforms;
 mod probes;
 mod processes;
+mod replay;
 mod rules;
 mod runners;
 mod sandbox;

@@ -54,6 +54,28 @@ fn an_install_record_of_the_first_release_uninstalls() {
 }
 
 #[test]
+fn a_recording_of_format_1_replays() {
+    let (project, sample) =
+        (Sandbox::empty(), repository().join("xtask/tests/tool/stored/recording-1"));
+    let replay =
+        |flags: &[&str]| project.cacl(&[&["replay", sample.to_str().unwrap()], flags].concat());
+    replay(&["--detect", "all"]).ok().says("cacl's runtime: 14 launches the same");
+    replay(&[
+        "--cl-options=-DFAULT=1",
+        "--keep-going",
+        "--ulps",
+        "0",
+        "--outliers",
+        "0",
+        "--timeout",
+        "600",
+    ])
+    .exits(1)
+    .says("byte 20 of bodies[6], a float in argument 0 (Body* bodies)")
+    .says("5 launches the same, 9 different");
+}
+
+#[test]
 fn the_first_releases_flags_keep_their_exit_statuses() {
     let manifest = executable("launch", "")
         + "[options]\nSIZE = 1\n"

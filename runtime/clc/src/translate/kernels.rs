@@ -84,7 +84,7 @@ impl Translator<'_> {
     /// For `clGetKernelArgInfo`, in strings such as `kernel_arg_type.scale.float*,int,`. Drivers
     /// that read SPIR-V through `llvm-spirv` know this form too.
     fn describe_arguments(&mut self, kernel: &Function) {
-        for kind in ["kernel_arg_type", "kernel_arg_type_qual"] {
+        for kind in ["kernel_arg_type", "kernel_arg_base_type", "kernel_arg_type_qual"] {
             let list: String = self.texts(kernel, kind).into_iter().map(|it| it + ",").collect();
             if !list.is_empty() {
                 self.out.string(&format!("{kind}.{}.{list}", kernel.name));

@@ -7,6 +7,7 @@ mod faults;
 mod footprint;
 mod happens_before;
 mod history;
+mod last_write;
 mod misuse;
 mod origins;
 mod postponed_reads;
@@ -15,10 +16,11 @@ mod releases;
 mod shadows;
 
 use crate::execute::Observers;
-use crate::launch::{Footprint, Launch};
+use crate::launch::{Footprint, LastWrite, Launch, Outcome};
 use crate::variant::Variant;
 use cacl_protocol::{Kind, Kinds};
 use history::History;
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 /// The detectors that one launch asks for, and what their threads share.
@@ -26,6 +28,7 @@ pub struct Detectors {
     kinds: Kinds,
     history: Option<Mutex<History>>,
     footprint: Option<Mutex<Footprint>>,
+    watch: Option<(Range<usize>, Mutex<Option<LastWrite>>)>,
 }
 
 impl Detectors {
@@ -35,6 +38,7 @@ impl Detectors {
             kinds: launch.detect,
             history: finds_races.then(|| Mutex::new(History::new(launch))),
             footprint: launch.records_footprint.then(Mutex::default),
+            watch: launch.watched.map(|addresses| (addresses.clone(), Mutex::default())),
         }
     }
 
@@ -58,6 +62,7 @@ impl Detectors {
                 || self.has_shadows()
                 || self.kinds.contains(Kind::AsyncCopy)
                 || self.history.is_some()
+                || self.watch.is_some()
                 || self.footprint.is_some(),
             has_shadows: self.has_shadows(),
             tracks_uninitialised: self.kinds.contains(Kind::Uninitialised),
@@ -67,7 +72,7 @@ impl Detectors {
 
     /// Whether one thread must run the whole launch.
     pub fn are_serial(&self) -> bool {
-        self.history.is_some()
+        self.history.is_some() || self.watch.is_some()
     }
 
     /// The observers of one thread.
@@ -93,10 +98,19 @@ impl Detectors {
         if let Some(footprint) = &self.footprint {
             observers.push(Box::new(footprint::FootprintRecorder::new(footprint)));
         }
+        if let Some((watched, last)) = &self.watch {
+            let last = last.lock().unwrap_or_else(PoisonError::into_inner);
+            observers.push(Box::new(last_write::WriteWatcher { watched, last }));
+        }
         observers
     }
 
-    pub fn into_footprint(self) -> Footprint {
-        self.footprint.and_then(|it| it.into_inner().ok()).unwrap_or_default()
+    /// Adds what they have gathered to the launch's outcome.
+    pub fn complete(self, outcome: Outcome) -> Outcome {
+        Outcome {
+            footprint: self.footprint.and_then(|it| it.into_inner().ok()).unwrap_or_default(),
+            last_write: self.watch.and_then(|(_, last)| last.into_inner().ok()?),
+            ..outcome
+        }
     }
 }

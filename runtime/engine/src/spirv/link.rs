@@ -30,6 +30,7 @@ pub struct Linker<'m> {
     pub coverage: Coverage,
     /// The kinds of finding to add checks for.
     pub detect: Kinds,
+    pub describes_elements: bool,
     /// The types laid out so far. That waits for first use, as an array's length may need
     /// evaluating.
     pub types: RefCell<FxHashMap<Symbol, Rc<Type>>>,

@@ -39,6 +39,7 @@ pub(crate) struct Linked {
 pub(crate) fn translate(modules: &[Module], options: &BuildOptions) -> Result<Linked> {
     let mut linker = link::Linker::link(modules)?;
     linker.detect = options.detect;
+    linker.describes_elements = options.describes_elements;
     if options.coverage {
         linker.coverage = coverage::Coverage::plan(modules);
     }

@@ -3,6 +3,7 @@
 
 mod bind;
 mod findings;
+mod recording;
 
 use super::context::Context;
 use super::device::Device;
@@ -26,6 +27,7 @@ pub struct Launch {
     /// Present after a run that recorded its footprint.
     pub touched: Option<Touched>,
     pub reaches_usm: bool,
+    has_given_local_size: bool,
     function: Function,
     context: Arc<Context>,
     arguments: Vec<Passed>,
@@ -110,6 +112,7 @@ impl Launch {
             records_footprint: false,
             touched: None,
             reaches_usm: arguments.reaches_usm,
+            has_given_local_size: sizes.local.is_some(),
             function: function.clone(),
             context: kernel.program.context.clone(),
             arguments: Vec::with_capacity(arguments.values.len()),
@@ -165,7 +168,10 @@ impl Launch {
         let kernel = self.function.kernel();
         let signature = kernel.signature();
         let watched = if detects(Kind::Mapped) { self.check_maps() } else { Vec::new() };
-        let reachable = Reachable::new(&self.context, &self.addressed);
+        let (capture, watched_bytes) = (self.start_recording(), self.watched());
+        let records_footprint = self.records_footprint
+            || capture.as_ref().is_some_and(|capture| self.may_leave_bytes_unset(capture));
+        let reachable = Reachable::new(&self.context, &self.addressed, capture);
         let launch = cacl_engine::Launch {
             range: self.range,
             arguments: &self.arguments,
@@ -174,7 +180,8 @@ impl Launch {
             threads: self.threads as usize,
             detect: settings().detect,
             schedule: settings().schedule,
-            records_footprint: self.records_footprint,
+            records_footprint,
+            watched: watched_bytes.as_ref(),
             stop: settings().stop(),
         };
         let linked = &self.function.executable.linked;
@@ -182,7 +189,10 @@ impl Launch {
             // SAFETY: `bound` and `reachable` keep all the memory alive, and each argument was
             // checked against its parameter when it was set.
             let outcome = unsafe { linked.run(kernel, &launch) };
-            if !launch.stop.load(Relaxed) {
+            let was_stopped = launch.stop.load(Relaxed);
+            let finished = outcome.as_ref().ok().filter(|_| !was_stopped);
+            self.finish_recording(&reachable, finished, records_footprint);
+            if !was_stopped {
                 return Some(outcome);
             }
             // The tool waits for these reports only while the kernel is named as running.
@@ -198,6 +208,7 @@ impl Launch {
             crate::os::write_stdout(&outcome.printed);
         }
         self.check_read_maps(watched);
+        outcome.last_write.into_iter().for_each(|write| self.reporter.last_write(write));
         // Say that the argument was released, or a report of a null pointer would puzzle the
         // reader.
         if !detects(Kind::Released)
@@ -209,7 +220,7 @@ impl Launch {
             self.reporter.finding(self.explain(finding, &reachable));
         }
         if self.records_footprint {
-            let mut storages = reachable.into_found();
+            let mut storages = reachable.found();
             storages.extend(self.bound.iter().flat_map(|it| it.window.shared_storage().cloned()));
             storages.sort_by_key(|it| (it.address, Arc::as_ptr(it)));
             storages.dedup_by_key(|it| Arc::as_ptr(it));

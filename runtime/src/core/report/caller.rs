@@ -28,6 +28,11 @@ impl Caller {
         }
     }
 
+    /// The test, or else the command line of the process.
+    pub fn test(&self) -> String {
+        self.origin.name()
+    }
+
     /// The caller of a command in the buffer that this one enqueues.
     pub fn replaying(&self, recording: CallSite) -> Caller {
         Caller { origin: self.origin.clone(), call: recording, submission: Some(self.call.clone()) }

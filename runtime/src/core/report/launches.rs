@@ -3,6 +3,7 @@
 use super::{Caller, REPORTS, Reports, findings, verdict};
 use crate::core::{context::Context, executable::Executable, lock, settings::settings};
 use crate::error::Result;
+use cacl_engine::LastWrite;
 use cacl_protocol::{Detail, Finding, Note};
 use std::cell::Cell;
 use std::collections::btree_map::Entry;
@@ -42,6 +43,15 @@ impl Reporter {
         let Reports { findings, channel, .. } = &mut *lock(&REPORTS);
         let notes = findings.locate(notes, &self.caller.origin, Some(&self.executable), channel);
         channel.detail(&Detail::Stalls { notes, test: self.caller.origin.name() });
+    }
+
+    /// Tells the tool who wrote the bytes that it asked about.
+    pub fn last_write(&self, LastWrite { place, work_item, count }: LastWrite) {
+        let note = Note { message: String::new(), place: Some(place), work_item: Some(work_item) };
+        let Reports { findings, channel, .. } = &mut *lock(&REPORTS);
+        let notes =
+            findings.locate(vec![note], &self.caller.origin, Some(&self.executable), channel);
+        channel.detail(&Detail::LastWrite { notes, count });
     }
 
     /// Counts the launch, names the kernel while `run` runs it, and then publishes its coverage.

@@ -213,7 +213,7 @@ impl Index {
     }
 
     fn add_string(&mut self, id: Id, text: String) {
-        if (text.starts_with("kernel_arg_type") || text.starts_with("vec_type_hint."))
+        if (text.starts_with("kernel_arg_") || text.starts_with("vec_type_hint."))
             && let Some((dot, _)) = text.match_indices('.').nth(1)
         {
             let (key, list) = (&text[..dot], &text[dot + 1..]);
@@ -264,6 +264,13 @@ impl Index {
     pub fn name(&self, id: Id) -> Option<Arc<str>> {
         let linked = || Some(self.decorations.linkage(id)?.0.clone());
         self.names.get(&id).cloned().or_else(linked)
+    }
+
+    /// The struct, class or union with this name in the source.
+    pub fn record_named(&self, name: &str) -> Option<Id> {
+        let is_it = |known: &str| known.split_once('.').is_some_and(|(_, rest)| rest == name);
+        let named = self.names.iter().filter(|(id, known)| is_it(known) && self.is_type(**id));
+        named.map(|(id, _)| *id).min()
     }
 
     pub fn string(&self, id: Id) -> Option<&Arc<str>> {

@@ -95,6 +95,7 @@ pub fn run_in_every_mode(kernel: &Kernel) -> usize {
             threads: 1,
             schedule,
             records_footprint: detects,
+            watched: None,
             stop: &AtomicBool::new(false),
         };
         let detectors = Detectors::new(&launch);

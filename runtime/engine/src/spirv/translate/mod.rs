@@ -12,6 +12,7 @@ mod control;
 mod conversion;
 mod copy;
 mod dot_product;
+mod element;
 mod events;
 mod group;
 mod image;

@@ -18,6 +18,7 @@ impl<'c> Translator<'c> {
         let index = self.index();
         let list = |key| source_list(index, key, &entry.name);
         let (type_names, qualifiers) = (list("kernel_arg_type"), list("kernel_arg_type_qual"));
+        let base_types = list("kernel_arg_base_type");
         let mut signature = Signature { name: entry.name.clone(), ..Signature::default() };
         for (at, &(ty, id)) in function.params.iter().enumerate() {
             let has = |attribute| index.decorations.has_attribute(id, attribute);
@@ -35,6 +36,7 @@ impl<'c> Translator<'c> {
                 kind,
                 name: index.name(id).map(|name| name.to_string()),
                 type_name,
+                element: self.element(ty, base_types.get(at).or(type_names.get(at)).copied()),
                 is_const: is("const", is_pointer && has(NoWrite))
                     || kind == ParamKind::Pointer(Space::Constant),
                 is_restrict: is(

@@ -1,0 +1,384 @@
+//! The driver's memory for one block of a launch: a buffer, an image or an SVM allocation.
+
+use super::api::{Api, Called, Owned, Problem};
+use crate::device::probe::Handle;
+use cacl_protocol::recording::{Access, Image, ImageKind, Launch, Value};
+use opencl_sys::*;
+use std::ffi::c_void;
+use std::ops::Range;
+use std::ptr::{null, null_mut};
+
+/// An SVM allocation keeps this much of the alignment that it had.
+const MAX_ALIGNMENT: u64 = 4096;
+
+pub struct Memory<'a> {
+    api: &'a Api,
+    size: usize,
+    access: Access,
+    storage: Storage,
+}
+
+enum Storage {
+    Buffer(Owned),
+    /// Its rows are packed, whatever their pitches were.
+    Image(Owned, Image),
+    /// What was allocated, and where the block starts in that.
+    Svm(*mut c_void, *mut u8),
+}
+
+fn flags(access: Access) -> cl_mem_flags {
+    match access {
+        Access::ReadOnly => CL_MEM_READ_ONLY,
+        Access::WriteOnly => CL_MEM_WRITE_ONLY,
+        Access::ReadWrite => CL_MEM_READ_WRITE,
+    }
+}
+
+/// The image that is all of a block, if the arguments see no buffer there.
+fn only_image(values: &[&Value]) -> Option<Image> {
+    let Value::Image(first) = values.first()? else { return None };
+    let shape = |it: &Image| (it.offset, it.kind, it.size, it.pitches, it.texel_size);
+    let is_alike = |value: &&Value| matches!(value, Value::Image(it) if shape(it) == shape(first));
+    (first.kind != ImageKind::Buffer && values.iter().all(is_alike)).then_some(*first)
+}
+
+impl<'a> Memory<'a> {
+    pub fn allocate(api: &'a Api, launch: &Launch, block: usize) -> Called<Self> {
+        let values = launch.arguments.iter().map(|argument| &argument.value);
+        let values = Vec::from_iter(values.filter(|value| value.block() == Some(block)));
+        let accesses = values.iter().filter_map(|value| match value {
+            Value::Pointer(pointer) => Some(pointer.access),
+            Value::Image(image) => Some(image.access),
+            _ => None,
+        });
+        let access = accesses.reduce(|a, b| if a == b { a } else { Access::ReadWrite });
+        let (access, size) = (access.unwrap_or(Access::ReadWrite), launch.memory[block].size);
+        let storage = match (launch.memory[block].address, only_image(&values)) {
+            (Some(address), _) => allocate_svm(api, access, size, address)?,
+            (None, Some(image)) => Storage::Image(create_image(api, &image, access, None)?, image),
+            // SAFETY: there is no host pointer.
+            (None, None) => Storage::Buffer(unsafe {
+                create!(
+                    api,
+                    clCreateBuffer(api.context, flags(access), size, null_mut()),
+                    clReleaseMemObject
+                )?
+            }),
+        };
+        Ok(Memory { api, size, access, storage })
+    }
+
+    /// `None` unless it is SVM.
+    pub fn address(&self) -> Option<*mut u8> {
+        if let Storage::Svm(_, start) = self.storage { Some(start) } else { None }
+    }
+
+    /// A buffer for some of the bytes. Any new objects go to `made`.
+    pub fn buffer(
+        &self,
+        bytes: Range<usize>,
+        access: Access,
+        made: &mut Vec<Owned>,
+    ) -> Called<Handle> {
+        let (api, region) = (self.api, cl_buffer_region { origin: bytes.start, size: bytes.len() });
+        // SAFETY: the region lives through the call, and the recording's was seen to lie in the block.
+        let buffer = unsafe {
+            match &self.storage {
+                Storage::Buffer(whole) if region.size == self.size => return Ok(whole.handle),
+                Storage::Buffer(whole) | Storage::Image(whole, _) => {
+                    let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, (&raw const region).cast());
+                    create!(
+                        api,
+                        clCreateSubBuffer(whole.handle, flags(access), kind, region),
+                        clReleaseMemObject
+                    )?
+                }
+                Storage::Svm(_, start) => {
+                    let (flags, start) =
+                        (flags(self.access) | CL_MEM_USE_HOST_PTR, start.add(region.origin));
+                    create!(
+                        api,
+                        clCreateBuffer(api.context, flags, region.size, start.cast()),
+                        clReleaseMemObject
+                    )?
+                }
+            }
+        };
+        Ok(made.push_mut(buffer).handle)
+    }
+
+    /// The object for an image argument that lies in the block.
+    pub fn image(&self, image: &Image, made: &mut Vec<Owned>) -> Called<Handle> {
+        let parent = match &self.storage {
+            Storage::Image(own, first) if first.channel_order == image.channel_order => {
+                return Ok(own.handle);
+            }
+            Storage::Image(own, _) => (own.handle, 0),
+            _ => (self.buffer(image.offset..self.size, self.access, made)?, image.pitches[0]),
+        };
+        Ok(made.push_mut(create_image(self.api, image, image.access, Some(parent))?).handle)
+    }
+
+    /// How far into an argument's object a byte of the block lies.
+    pub fn offset_in(&self, argument: &Value, offset: usize) -> Option<usize> {
+        match (&self.storage, argument) {
+            (Storage::Image(_, image), _) => {
+                let (index, row) =
+                    image.rows().enumerate().find(|(_, row)| row.contains(&offset))?;
+                Some(index * row.len() + offset - row.start)
+            }
+            (_, Value::Image(image)) => offset.checked_sub(image.offset),
+            (_, Value::Pointer(pointer)) => offset.checked_sub(pointer.offset),
+            _ => None,
+        }
+    }
+
+    /// Copies some parts of the block's bytes to the device. The parts are sorted.
+    pub fn write(&self, bytes: &[u8], parts: &[Range<usize>]) -> Called {
+        let (api, queue) = (self.api, self.api.queue);
+        if let Storage::Image(object, image) = &self.storage {
+            return write_image(api, object.handle, image, bytes, parts);
+        }
+        parts.iter().try_for_each(|part| {
+            let (from, size) = (bytes[part.clone()].as_ptr().cast(), part.len());
+            // SAFETY: the part lies in `bytes`, which has the block's size, and the call blocks.
+            unsafe {
+                match &self.storage {
+                    Storage::Svm(_, start) => {
+                        let to = start.add(part.start).cast();
+                        call!(
+                            api,
+                            clEnqueueSVMMemcpy(
+                                queue,
+                                CL_TRUE,
+                                to,
+                                from,
+                                size,
+                                0,
+                                null(),
+                                null_mut()
+                            )
+                        )
+                    }
+                    Storage::Buffer(it) | Storage::Image(it, _) => {
+                        call!(
+                            api,
+                            clEnqueueWriteBuffer(
+                                queue,
+                                it.handle,
+                                CL_TRUE,
+                                part.start,
+                                size,
+                                from,
+                                0,
+                                null(),
+                                null_mut()
+                            )
+                        )
+                    }
+                }
+            }
+        })
+    }
+
+    /// Copies the block from the device. The padding of an image's rows is left as it is.
+    pub fn read(&self, bytes: &mut [u8]) -> Called {
+        let (api, queue, size) = (self.api, self.api.queue, self.size);
+        let to = bytes[..size].as_mut_ptr().cast();
+        // SAFETY: the destination has room for the block, or for any format's texels. The call blocks.
+        unsafe {
+            match &self.storage {
+                Storage::Svm(_, start) => {
+                    call!(
+                        api,
+                        clEnqueueSVMMemcpy(
+                            queue,
+                            CL_TRUE,
+                            to,
+                            start.cast(),
+                            size,
+                            0,
+                            null(),
+                            null_mut()
+                        )
+                    )
+                }
+                Storage::Buffer(it) => {
+                    call!(
+                        api,
+                        clEnqueueReadBuffer(
+                            queue,
+                            it.handle,
+                            CL_TRUE,
+                            0,
+                            size,
+                            to,
+                            0,
+                            null(),
+                            null_mut()
+                        )
+                    )
+                }
+                Storage::Image(it, image) => {
+                    let mut packed =
+                        vec![0u8; image.size.iter().product::<usize>() * image.texel_size];
+                    let (origin, region, to) = ([0; 3], image.size, packed.as_mut_ptr().cast());
+                    call!(
+                        api,
+                        clEnqueueReadImage(
+                            queue,
+                            it.handle,
+                            CL_TRUE,
+                            origin.as_ptr(),
+                            region.as_ptr(),
+                            0,
+                            0,
+                            to,
+                            0,
+                            null(),
+                            null_mut()
+                        )
+                    )?;
+                    let rows = packed.chunks(image.size[0] * image.texel_size);
+                    image
+                        .rows()
+                        .zip(rows)
+                        .for_each(|(row, texels)| bytes[row].copy_from_slice(texels));
+                    Ok(())
+                }
+            }
+        }
+    }
+}
+
+impl Drop for Memory<'_> {
+    fn drop(&mut self) {
+        if let Storage::Svm(allocated, _) = self.storage {
+            // SAFETY: the device has SVM, and every command has ended.
+            unsafe {
+                function!(self.api, clSVMFree).map(|free| free(self.api.context, allocated)).ok()
+            };
+        }
+    }
+}
+
+/// Drivers need not take large alignments, so this allocates more than it needs.
+fn allocate_svm(api: &Api, access: Access, size: usize, address: u64) -> Called<Storage> {
+    if !api.has_svm() {
+        return Err(Problem::Unsupported("the device has no shared virtual memory".into()));
+    }
+    // cacl's runtime must know the true bounds. It takes any alignment up to a page.
+    let alignment = 1usize << (address | MAX_ALIGNMENT).trailing_zeros();
+    let (asked, spare) = if api.is_cacl { (alignment as u32, 0) } else { (0, alignment) };
+    // SAFETY: the device has SVM.
+    let allocated =
+        unsafe { function!(api, clSVMAlloc)?(api.context, flags(access), size + spare, asked) };
+    if allocated.is_null() {
+        return Err(Problem::Failed(format!("refused {size} bytes in clSVMAlloc")));
+    }
+    Ok(Storage::Svm(allocated, allocated.map_addr(|it| it.next_multiple_of(alignment)).cast()))
+}
+
+/// `parent` is the object that it is a view of, with the pitch of its rows.
+fn create_image(
+    api: &Api,
+    image: &Image,
+    access: Access,
+    parent: Option<(Handle, usize)>,
+) -> Called<Owned> {
+    if !api.has_images() || !api.has_version(1, 2) {
+        return Err(Problem::Unsupported("the device has no images of OpenCL 1.2".into()));
+    }
+    let ([width, second, third], (parent, pitch)) = (image.size, parent.unwrap_or((null_mut(), 0)));
+    let (image_type, image_height, image_depth, image_array_size) = match image.kind {
+        ImageKind::Buffer => (CL_MEM_OBJECT_IMAGE1D_BUFFER, 0, 0, 0),
+        ImageKind::One => (CL_MEM_OBJECT_IMAGE1D, 0, 0, 0),
+        ImageKind::OneArray => (CL_MEM_OBJECT_IMAGE1D_ARRAY, 0, 0, second),
+        ImageKind::Two => (CL_MEM_OBJECT_IMAGE2D, second, 0, 0),
+        ImageKind::TwoArray => (CL_MEM_OBJECT_IMAGE2D_ARRAY, second, 0, third),
+        ImageKind::Three => (CL_MEM_OBJECT_IMAGE3D, second, third, 0),
+    };
+    let format = cl_image_format {
+        image_channel_order: image.channel_order,
+        image_channel_data_type: image.channel_type,
+    };
+    let descriptor = cl_image_desc {
+        image_type,
+        image_width: width,
+        image_height,
+        image_depth,
+        image_array_size,
+        image_row_pitch: pitch,
+        image_slice_pitch: 0,
+        num_mip_levels: 0,
+        num_samples: 0,
+        buffer: parent,
+    };
+    let mut texel_size = 0usize;
+    // SAFETY: the version was checked above, there is no host pointer, and the query gives a `size_t`.
+    let object = unsafe {
+        let object = create!(
+            api,
+            clCreateImage(api.context, flags(access), &format, &descriptor, null_mut()),
+            clReleaseMemObject
+        )?;
+        let (room, answer) = (size_of::<usize>(), (&raw mut texel_size).cast());
+        call!(api, clGetImageInfo(object.handle, CL_IMAGE_ELEMENT_SIZE, room, answer, null_mut()))?;
+        object
+    };
+    match texel_size == image.texel_size {
+        true => Ok(object),
+        false => Err(Problem::Failed(format!(
+            "has texels of {texel_size} bytes, not {}",
+            image.texel_size
+        ))),
+    }
+}
+
+fn write_image(
+    api: &Api,
+    object: Handle,
+    image: &Image,
+    bytes: &[u8],
+    parts: &[Range<usize>],
+) -> Called {
+    let write = |origin: [usize; 3], region: [usize; 3], texels: &[u8]| {
+        let (origin, region, from) = (origin.as_ptr(), region.as_ptr(), texels.as_ptr().cast());
+        // SAFETY: each caller passes the region's texels, packed, and the call blocks.
+        unsafe {
+            call!(
+                api,
+                clEnqueueWriteImage(
+                    api.queue,
+                    object,
+                    CL_TRUE,
+                    origin,
+                    region,
+                    0,
+                    0,
+                    from,
+                    0,
+                    null(),
+                    null_mut()
+                )
+            )
+        }
+    };
+    if matches!(parts, [whole] if whole.len() == bytes.len()) {
+        return write(
+            [0; 3],
+            image.size,
+            &Vec::from_iter(image.rows().map(|row| &bytes[row])).concat(),
+        );
+    }
+    for (index, row) in image.rows().enumerate() {
+        let later = &parts[parts.partition_point(|part| part.end <= row.start)..];
+        for part in later.iter().take_while(|part| part.start < row.end) {
+            let first = part.start.saturating_sub(row.start) / image.texel_size;
+            let end = (part.end.min(row.end) - row.start).div_ceil(image.texel_size);
+            let origin = [first, index % image.size[1], index / image.size[1]];
+            write(origin, [end - first, 1, 1], &bytes[row.clone()][first * image.texel_size..])?;
+        }
+    }
+    Ok(())
+}
