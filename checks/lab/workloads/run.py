@@ -29,7 +29,7 @@ PAIRS: dict[str, list[tuple[str, str]]] = {
         ("philox", "threefry"),
     ],
     "clblast": [("sgemm", "dsyrk"), ("sgemv", "sasum"), ("transpose", "sger")],
-    "reikna": [("fft_rows", "fft_plane")],
+    "vkfft": [("rows", "plane")],
     "silx": [("backprojection", "projection"), ("statistics", "median")],
     "pyfai": [("sparse_integration", "histogram_integration")],
     "sasmodels": [("cylinder", "ellipsoid_2d")],
