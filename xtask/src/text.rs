@@ -59,6 +59,21 @@ pub fn last_lines(output: &str, most: usize) -> String {
 }
 
 /// For caches only: the value may change with the Rust release.
+/// Such as `1,048,576`.
+pub fn grouped(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+/// A stand-in for a character that would act on a terminal or reorder a line. A tab stays.
+pub fn visible(character: char) -> char {
+    let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let acts = character.is_control() && character != '\t';
+    if reorders || acts { char::REPLACEMENT_CHARACTER } else { character }
+}
+
 pub fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);

@@ -19,7 +19,10 @@ impl<'a> CoverageCounter<'a> {
 
 impl Observer for CoverageCounter<'_> {
     fn count(&mut self, machine: &mut Machine, counter: u32) {
-        *self.counts.entry(counter).or_default() += machine.mask.count();
+        // The other numbers are meters of costs.
+        if (counter as usize) < self.totals.len() {
+            *self.counts.entry(counter).or_default() += machine.mask.count();
+        }
     }
 
     fn finish(&mut self) -> Result<(), OutOfResources> {

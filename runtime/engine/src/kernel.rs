@@ -1,5 +1,6 @@
 //! A kernel, compiled on first use for each shape of batch that its launches need.
 
+use crate::costs::{self, CostCounter};
 use crate::coverage::CoverageCounter;
 use crate::detect::Detectors;
 use crate::execute::{GroupUse, Job, Observers, Plan, Runnable};
@@ -36,6 +37,8 @@ pub struct Shared {
     pub variables: Variables,
     /// The coverage counters; none unless the program was built for coverage.
     pub counts: Vec<AtomicU64>,
+    /// Present if the program was built to count its costs.
+    pub meters: Option<Vec<crate::ir::Meter>>,
 }
 
 pub struct Kernel {
@@ -92,18 +95,27 @@ impl Kernel {
     /// The memory and images that the launch names stay valid until this returns.
     pub unsafe fn run(&self, launch: &Launch) -> Result<Outcome, OutOfResources> {
         let detectors = Detectors::new(launch);
+        let costs = self.shared.meters.as_ref().map(|meters| (meters, costs::Totals::default()));
         let observers = || {
             let mut observers = detectors.observers();
             if !self.shared.counts.is_empty() {
                 observers.push(Box::new(CoverageCounter::new(&self.shared.counts)));
             }
+            if let Some((meters, totals)) = &costs {
+                observers.push(Box::new(CostCounter::new(meters, totals, launch)));
+            }
             observers
         };
-        let variant = Variant { is_optimised: SETTINGS.is_optimised, ..detectors.variant() };
+        let mut variant = Variant { is_optimised: SETTINGS.is_optimised, ..detectors.variant() };
+        if costs.is_some() {
+            // Costs are counted on the source's own branches and accesses.
+            (variant.is_optimised, variant.observes_accesses) = (false, true);
+        }
+        let is_serial = detectors.are_serial() || costs.is_some();
         // SAFETY: as the caller promises.
-        let outcome =
-            unsafe { self.run_observed(launch, variant, detectors.are_serial(), &observers) }?;
-        Ok(detectors.complete(outcome))
+        let outcome = unsafe { self.run_observed(launch, variant, is_serial, &observers) }?;
+        let costs = costs.map(|(_, totals)| totals.into_costs(launch)).unwrap_or_default();
+        Ok(Outcome { costs, ..detectors.complete(outcome) })
     }
 
     /// `variant` says which events the observers need. If `is_serial`, one thread runs all
@@ -182,7 +194,9 @@ impl Kernel {
             .lanes
             .unwrap_or(MOST_LANES.min(share))
             .min((BATCH_MEMORY / per_lane.max(1)).max(CHUNK as u64));
-        plan.pack(most, [!self.prepared.needs_own_batch && launch.schedule.is_none(); 3]);
+        // Costs can depend on the order of atomics, which must then not depend on the batch's size.
+        let is_alone = self.prepared.needs_own_batch || self.shared.meters.is_some();
+        plan.pack(most, [!is_alone && launch.schedule.is_none(); 3]);
         let variant = plan.shape(&launch.range, variant);
         let lowered = cached(&self.variants, variant, || {
             let mut function = self.prepared.function.clone();

@@ -115,6 +115,8 @@ pub struct Outcome {
     pub last_write: Option<LastWrite>,
     /// If the launch was stopped: where its work-items were, and what they were doing.
     pub stalls: Vec<Note>,
+    /// Empty unless the program was built to count them.
+    pub costs: Vec<cacl_protocol::costs::Cost>,
 }
 
 /// The last of `count` writes to some bytes.

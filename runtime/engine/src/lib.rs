@@ -10,6 +10,7 @@ mod ir;
 
 mod analyse;
 mod code;
+mod costs;
 mod coverage;
 mod detect;
 mod execute;

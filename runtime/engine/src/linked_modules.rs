@@ -15,6 +15,8 @@ pub struct BuildOptions {
     pub coverage: bool,
     /// Whether to fill in `Param::element`.
     pub describes_elements: bool,
+    /// Whether launches fill in `Outcome::costs`.
+    pub costs: bool,
     /// The kinds that launches will look for. Some need checks to be built into the kernels.
     pub detect: Kinds,
 }
@@ -33,7 +35,8 @@ impl LinkedModules {
         let _mode = DefaultFloatMode::enter();
         let linked = spirv::translate(modules, options)?;
         let counts = linked.counters.iter().map(|_| AtomicU64::new(0)).collect();
-        let shared = Arc::new(Shared { variables: Variables::new(linked.variables)?, counts });
+        let variables = Variables::new(linked.variables)?;
+        let shared = Arc::new(Shared { variables, counts, meters: linked.meters });
         let kernel =
             |(signature, function)| Arc::new(Kernel::new(signature, function, shared.clone()));
         let (initialisers, kernels) =

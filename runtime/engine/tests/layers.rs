@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 /// Each stage, and the other stages that it may import.
-const STAGES: [(&str, &[&str]); 9] = [
+const STAGES: [(&str, &[&str]); 10] = [
     ("ir", &[]),
     ("analyse", &["ir"]),
     ("spirv", &["ir", "analyse"]),
@@ -12,6 +12,7 @@ const STAGES: [(&str, &[&str]); 9] = [
     ("lower", &["ir", "analyse", "code"]),
     ("execute", &["code"]),
     ("detect", &["code", "execute"]),
+    ("costs", &["ir", "code", "execute"]),
     ("coverage", &["code", "execute"]),
 ];
 

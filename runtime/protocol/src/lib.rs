@@ -3,6 +3,7 @@
 //! too. Internal to cacl: this is not a stable API.
 #![doc(hidden)]
 
+pub mod costs;
 mod coverage;
 pub mod extensions;
 mod finding;
@@ -46,6 +47,8 @@ pub mod env {
     pub const DEVICE: &str = "CACL_DEVICE";
     /// `1` counts the lines and branches that kernels run.
     pub const COVERAGE: &str = "CACL_COVERAGE";
+    /// `1` counts what kernels would cost on a GPU.
+    pub const STATS: &str = "CACL_STATS";
     /// A seed for the order of work-groups and sub-groups, and for the garbage in unset memory.
     pub const SCHEDULE: &str = "CACL_SCHEDULE";
     /// The directory of a [recording](crate::recording) to add launches to.

@@ -23,6 +23,8 @@ pub enum Detail {
     /// A program's coverage counters, whose counts are in consecutive slots. It follows the
     /// program's sources.
     Counters { counters: Vec<Counter>, first_slot: usize, test: String, directory: PathBuf },
+    /// It follows the program's sources.
+    Costs(crate::costs::KernelCosts),
     /// `count` kernel launches, and as many more as the slot holds.
     Launches { output_offset: Option<u64>, count: u64, slot: Option<usize> },
     /// Where the work-items of a kernel were when the tool stopped it. It follows the program's

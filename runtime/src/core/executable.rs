@@ -3,7 +3,7 @@
 use super::binary::Binary;
 use super::limits::Limits;
 use super::record::RecordedProgram;
-use super::report::Counting;
+use super::report::{CostSlots, Counting};
 use super::settings::settings;
 use cacl_engine::{BuildOptions, Kernel, LinkedModules, Module};
 use cacl_protocol::{HasPlaces, Place};
@@ -18,6 +18,7 @@ pub struct Executable {
     pub counting: Option<Counting>,
     /// Present while launches are recorded.
     pub recorded: Option<RecordedProgram>,
+    pub cost_slots: CostSlots,
 }
 
 impl Executable {
@@ -44,12 +45,18 @@ impl Executable {
         let describes_elements = recorded.is_some();
         let linked = LinkedModules::build(
             &modules,
-            &BuildOptions { coverage, describes_elements, detect: settings().detect },
+            &BuildOptions {
+                coverage,
+                costs: settings().stats,
+                describes_elements,
+                detect: settings().detect,
+            },
         );
         let linked = Arc::new(linked.map_err(|why| why.0)?);
         let texts: Vec<_> = binary.units.iter().flat_map(|unit| unit.texts.clone()).collect();
         Ok(Arc::new(Executable {
             counting: coverage.then(|| Counting::start(&linked, &texts)),
+            cost_slots: CostSlots::default(),
             linked,
             recorded,
             uniform_work_groups: binary.uniform_work_groups,

@@ -14,6 +14,7 @@ pub struct Settings {
     pub suppressions: Vec<Suppression>,
     pub profile: DeviceProfile,
     pub coverage: bool,
+    pub stats: bool,
     /// The seed that shuffles work-groups and fills new memory with garbage.
     pub schedule: Option<u64>,
     pub recorder: Option<Recorder>,
@@ -79,10 +80,7 @@ fn read() -> Result<Settings, String> {
             serde_json::from_str(text).map_err(|error| error.to_string())?;
         profile.check().map(|()| profile)
     })?;
-    let coverage = variable(env::COVERAGE, |text| match text {
-        "0" | "1" => Ok(text == "1"),
-        _ => Err(format!("`{text}` is neither 0 nor 1")),
-    })?;
+    let (coverage, stats) = (switch(env::COVERAGE)?, switch(env::STATS)?);
     let threads = variable(env::THREADS, |text| match text.parse() {
         Ok(threads @ 1..=1024) => Ok(threads),
         _ => Err(format!("`{text}` is not a number from 1 to 1024")),
@@ -98,17 +96,27 @@ fn read() -> Result<Settings, String> {
         on_finding: variable(env::ON_FINDING, str::parse)?.unwrap_or_default(),
         suppressions: variable(env::SUPPRESS, suppressions)?.unwrap_or_default(),
         profile: profile.unwrap_or_default(),
-        coverage: coverage.unwrap_or(false),
+        coverage,
+        stats,
         schedule,
         recorder: path(env::RECORD)?.map(Recorder::open).transpose()?,
         watch: path(env::WATCH)?,
-        threads: threads.unwrap_or(cores),
+        // Hosts size their launches by the compute units, and costs must not depend on the machine.
+        threads: if stats { 1 } else { threads.unwrap_or(cores) },
         report_dir,
         memory: listener.as_ref().and_then(|it| SharedMemory::attach(it.memory?)),
         listener: listener.unwrap_or_default(),
         sources: path(env::SOURCES)?,
         command_line: super::process::command_line(),
     })
+}
+
+fn switch(name: &str) -> Result<bool, String> {
+    let value = variable(name, |text| match text {
+        "0" | "1" => Ok(text == "1"),
+        _ => Err(format!("`{text}` is neither 0 nor 1")),
+    });
+    Ok(value?.unwrap_or(false))
 }
 
 fn suppressions(value: &str) -> Result<Vec<Suppression>, String> {

@@ -1,11 +1,12 @@
 //! Line and branch coverage of kernels, merged over programs and written in lcov's format.
 
+use super::tracer::{SourceLine, Tracer};
 use super::{SourceFiles, unbuilt};
 use crate::error::Result;
 use crate::project::Project;
 use crate::{files, text};
 use cacl_protocol::Counter;
-use cacl_sources::{Hints, Locator, Traced};
+use cacl_sources::{Hints, Locator};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -21,11 +22,20 @@ struct Counts {
 pub struct Coverage {
     files: BTreeMap<PathBuf, Counts>,
     /// Programs with code that is in no file of the project, as they were saved.
-    generated: BTreeSet<PathBuf>,
+    generated: BTreeMap<PathBuf, Counts>,
     /// Names in line information that lead to no text.
     unknown: BTreeSet<String>,
     /// A file that was credited, and another one with the same text.
     twins: BTreeSet<(PathBuf, PathBuf)>,
+}
+
+/// How far one line was covered.
+#[derive(Clone, Copy)]
+pub struct Reach {
+    pub runs: u64,
+    /// How many of the outcomes of its decisions were taken.
+    pub taken: usize,
+    pub outcomes: usize,
 }
 
 fn add_up<K: Ord>(totals: &mut BTreeMap<K, u64>, counts: impl IntoIterator<Item = (K, u64)>) {
@@ -63,17 +73,20 @@ impl Coverage {
         locator: &Locator,
         hints: &Hints<'_>,
     ) -> Self {
-        let (mut coverage, mut traces) = (Coverage::default(), HashMap::new());
-        let (mut decisions, mut generated) = (HashMap::<_, Vec<_>>::new(), BTreeSet::new());
+        let (mut coverage, mut tracer) = (Coverage::default(), Tracer::new(locator, texts, hints));
+        let mut decisions = HashMap::<_, Vec<_>>::new();
         for (counter, count) in counts.iter().filter(|(counter, _)| counter.line > 0) {
             let name = &*counter.file;
-            let traced = &*traces.entry(name).or_insert_with(|| locator.trace(name, texts, hints));
             for column in &counter.columns {
-                let Some((file, line)) = coverage.origin(traced, counter.line, *column) else {
-                    generated.insert(name);
+                let Some(SourceLine { file, line, is_generated }) =
+                    tracer.find(name, counter.line, *column)
+                else {
+                    coverage.unknown.insert(name.into());
                     continue;
                 };
-                let counts = coverage.files.entry(file.clone()).or_default();
+                let files =
+                    if is_generated { &mut coverage.generated } else { &mut coverage.files };
+                let counts = files.entry(file.clone()).or_default();
                 let total = match counter.branch {
                     None => counts.lines.entry(line).or_default(),
                     // Decisions are numbered anew, as the program's lines may not be the file's.
@@ -88,42 +101,18 @@ impl Coverage {
                 *total = (*total).max(*count);
             }
         }
-        for name in generated {
-            let saved = match &traces[name] {
-                Traced::Text { text, .. } => locator.save(name, text),
-                _ => None,
-            };
-            match saved {
-                Some(path) => coverage.generated.insert(path),
-                None => coverage.unknown.insert(name.into()),
-            };
-        }
-        coverage
-    }
-
-    /// The file and line that a place in a program came from.
-    fn origin(&mut self, traced: &Traced<'_>, line: u32, column: u32) -> Option<(PathBuf, u32)> {
-        match traced {
-            Traced::File(path) => Some((path.clone(), line)),
-            Traced::Text { map, copy, .. } => match &map.spots(line, column)[..] {
-                [spot, twins @ ..] => {
-                    self.twins
-                        .extend(twins.iter().map(|twin| (spot.file.into(), twin.file.into())));
-                    Some((spot.file.into(), spot.line))
-                }
-                [] => Some((copy.clone()?, map.real_line(line))),
-            },
-            Traced::Unknown => None,
-        }
+        Coverage { twins: tracer.twins, ..coverage }
     }
 
     pub fn merge(&mut self, other: Coverage) {
-        for (file, more) in other.files {
-            let counts = self.files.entry(file).or_default();
-            add_up(&mut counts.lines, more.lines);
-            add_up(&mut counts.branches, more.branches);
+        for (own, other) in [(&mut self.files, other.files), (&mut self.generated, other.generated)]
+        {
+            for (file, more) in other {
+                let counts = own.entry(file).or_default();
+                add_up(&mut counts.lines, more.lines);
+                add_up(&mut counts.branches, more.branches);
+            }
         }
-        self.generated.extend(other.generated);
         self.unknown.extend(other.unknown);
         self.twins.extend(other.twins);
     }
@@ -150,10 +139,26 @@ impl Coverage {
         }
     }
 
+    /// Call this once all counts are in.
+    pub fn reconcile(&mut self) {
+        self.files.values_mut().chain(self.generated.values_mut()).for_each(Counts::reconcile);
+    }
+
+    /// Each line that has code, in generated programs too.
+    pub fn lines(&self) -> impl Iterator<Item = (&Path, u32, Reach)> {
+        self.files.iter().chain(&self.generated).flat_map(|(file, counts)| {
+            counts.lines.iter().map(move |(&line, &runs)| {
+                let outcomes = counts.branches.range((line, 0, 0)..=(line, u32::MAX, u32::MAX));
+                let taken = outcomes.clone().filter(|(_, count)| **count > 0).count();
+                (file.as_path(), line, Reach { runs, taken, outcomes: outcomes.count() })
+            })
+        })
+    }
+
     /// Writes the tracefile, and returns a summary for each source.
-    pub fn write(mut self, path: &Utf8Path, sources: &SourceFiles<'_>) -> Result<String> {
-        unbuilt::count_as_zero(&mut self, sources)?;
-        self.files.values_mut().for_each(Counts::reconcile);
+    pub fn write(&mut self, path: &Utf8Path, sources: &SourceFiles<'_>) -> Result<String> {
+        unbuilt::count_as_zero(self, sources)?;
+        self.reconcile();
         // The format has no way to write a line break in a name.
         let writable =
             self.files.iter().filter(|(file, _)| !file.to_string_lossy().contains(['\n', '\r']));
@@ -162,8 +167,7 @@ impl Coverage {
             String::from_iter(writable.map(|(file, counts)| counts.lcov(file))),
         )?;
 
-        let show =
-            |file: &Path| sources.relative(Utf8Path::new(&*file.to_string_lossy())).to_string();
+        let show = |file: &Path| sources.show(file);
         let mut summary =
             format!("kernel coverage, in {path}:\n{:>18} {:>18}\n", "lines", "branches");
         for (file, counts) in &self.files {

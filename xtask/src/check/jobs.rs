@@ -115,9 +115,7 @@ impl<'a> Jobs<'a> {
         let planned = &project.plan.checks[check];
         let settings = &planned.check.settings;
         let mut job = Job::new(setting, planned, self.sources, self.tally)?;
-        if args.reports.coverage.is_some() {
-            job.environment.set(cacl_protocol::env::COVERAGE, 1);
-        }
+        super::report::ask_for_measures(&args.reports, &mut job.environment);
         let missing = planned.needs.iter().find(|file| self.unbuilt.contains(file));
         let failed = missing.map(|file| format!("{} did not build", project.relative(file)));
         let is_blind = !settings.expect_findings.is_empty() && !job.is_on_runtime;

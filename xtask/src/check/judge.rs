@@ -2,7 +2,7 @@
 
 use super::output::Output;
 use super::records::Records;
-use super::{Attempt, Job, Status, findings};
+use super::{Attempt, Job, Status, findings, overruns};
 use crate::error::Result;
 use crate::host::process::Ending;
 use crate::text;
@@ -45,6 +45,7 @@ pub fn observe(job: &Job<'_>, records: &Records) -> Attempt {
     Attempt {
         findings,
         stalls: records.stalls.clone(),
+        costs: records.costs(),
         has_failing_finding,
         launches: (job.is_on_runtime || launches > 0).then_some(launches),
         ..Attempt::not_run(
@@ -74,7 +75,8 @@ fn decide(job: &Job<'_>, evidence: &Evidence<'_>, observed: &Attempt) -> Result<
         return Ok((Status::Skipped, reason));
     }
     let found = observed.has_failing_finding.then(|| observed.reason.clone());
-    let failures: Vec<_> = bad_ending.into_iter().chain(found).collect();
+    let mut failures: Vec<_> = bad_ending.into_iter().chain(found).collect();
+    failures.extend(overruns(job, &observed.costs));
 
     // These hold for an expected failure too, which can so be pinned to its cause.
     let is_absent = |kind: &&_| observed.findings.iter().all(|finding| finding.kind != **kind);

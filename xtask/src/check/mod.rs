@@ -2,6 +2,7 @@
 
 mod attempt;
 mod cases;
+mod costs;
 mod coverage;
 mod failures;
 pub mod findings;
@@ -20,8 +21,10 @@ mod select;
 mod setting;
 mod shard;
 mod source_files;
+mod tracer;
 mod unbuilt;
 
+pub use costs::overruns;
 pub use coverage::Coverage;
 pub use failures::Failures;
 pub use inbox::Inbox;
@@ -75,6 +78,8 @@ pub struct Attempt {
     pub has_failing_finding: bool,
     /// How many kernels it launched. Unknown on another vendor's driver.
     pub launches: Option<u64>,
+    /// Empty unless a report or a budget needs them.
+    pub costs: costs::Costs,
 }
 
 impl Attempt {
@@ -89,6 +94,7 @@ impl Attempt {
             stalls: Vec::new(),
             has_failing_finding: false,
             launches: None,
+            costs: costs::Costs::default(),
         }
     }
 }

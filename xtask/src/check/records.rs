@@ -1,6 +1,6 @@
 //! Makes sense of what the runtime reported from all the processes of one command.
 
-use super::{Coverage, Job, findings};
+use super::{Coverage, Job, costs::Costs, findings, tracer::Tracer};
 use cacl_protocol::{Counter, Detail, Finding, HasPlaces, Note, Record, SharedMemory, Suppression};
 use cacl_sources::Hints;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -11,12 +11,18 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 #[derive(Default)]
 pub struct Tally {
     coverage: Mutex<Coverage>,
+    /// Those that are in no attempt: a process that ran several cases had them between the cases.
+    costs: Mutex<Costs>,
     used_rules: Mutex<HashSet<Suppression>>,
 }
 
 impl Tally {
     pub fn coverage(&self) -> MutexGuard<'_, Coverage> {
         self.coverage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn costs(&self) -> MutexGuard<'_, Costs> {
+        self.costs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn used_rules(&self) -> MutexGuard<'_, HashSet<Suppression>> {
@@ -30,6 +36,8 @@ pub struct Records {
     occurrences: Vec<Finding>,
     /// By the length of the output at the time, if that was asked for.
     launches: BTreeMap<Option<u64>, u64>,
+    /// Likewise.
+    costs: BTreeMap<Option<u64>, Costs>,
     /// The findings as the runtime printed them.
     pub printed: BTreeSet<String>,
     /// Where the work-items were at a time-out.
@@ -50,6 +58,12 @@ impl Records {
         self.launches.values().sum()
     }
 
+    pub fn costs(&self) -> Costs {
+        let mut all = Costs::default();
+        self.costs.values().for_each(|costs| all.merge(costs));
+        all
+    }
+
     /// Whether a process launched kernels while its output was not going to the log.
     pub fn has_unplaced_launches(&self) -> bool {
         self.launches.contains_key(&None)
@@ -61,6 +75,7 @@ impl Records {
         Records {
             occurrences: self.occurrences.extract_if(.., |it| belongs(it.output_offset)).collect(),
             launches: self.launches.extract_if(.., |offset, _| belongs(*offset)).collect(),
+            costs: self.costs.extract_if(.., |offset, _| belongs(*offset)).collect(),
             printed: self.printed.clone(),
             ..Records::default()
         }
@@ -93,6 +108,13 @@ impl<'a> Reader<'a> {
                 let counts: Vec<_> =
                     counters.into_iter().zip(self.counts_from(first_slot)).collect();
                 self.cover(&counts, &Hints { test: &test, directory: &directory });
+            }
+            Detail::Costs(report) => {
+                let later = report.first_slot.map(|slot| self.counts_from(slot));
+                let hints = Hints { test: &report.test, directory: &report.directory };
+                let mut tracer = Tracer::new(&self.job.sources.locator, &self.texts, &hints);
+                let costs = self.records.costs.entry(report.output_offset).or_default();
+                costs.add(&report, later.into_iter().flatten(), &mut tracer);
             }
             Detail::Launches { output_offset, count, slot } => {
                 let later = slot.and_then(|slot| self.counts_from(slot).next()).unwrap_or(0);

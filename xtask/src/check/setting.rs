@@ -160,6 +160,9 @@ impl Setting<'_> {
         if let Some(seed) = seed.or(settings.schedule) {
             environment.set(env::SCHEDULE, seed);
         }
+        if !settings.budgets.is_empty() {
+            environment.set(env::STATS, 1);
+        }
         let rules = self.suppressions()?;
         if !rules.is_empty() {
             environment.set(env::SUPPRESS, self.json_or_its_file(&rules)?);

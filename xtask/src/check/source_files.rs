@@ -1,4 +1,4 @@
-//! Says where a project's sources are, so that findings and coverage can name them.
+//! Says where a project's sources are, so that findings, coverage and costs can name them.
 
 use crate::error::{Error, Result};
 use crate::host::Environment;
@@ -52,6 +52,11 @@ impl<'a> SourceFiles<'a> {
 
     pub fn relative<'p>(&self, path: &'p Utf8Path) -> &'p Utf8Path {
         path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    /// As a report names the file.
+    pub fn show(&self, file: &std::path::Path) -> String {
+        self.relative(Utf8Path::new(&*file.to_string_lossy())).to_string()
     }
 }
 

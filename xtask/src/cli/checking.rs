@@ -53,6 +53,12 @@ pub struct ReportArgs {
     /// Write the kernels' line and branch coverage in lcov's format
     #[arg(long, value_name = "FILE", value_parser = path)]
     pub coverage: Option<Utf8PathBuf>,
+    /// Write what each kernel and line would cost on a GPU as JSON, and show the worst lines
+    #[arg(long, value_name = "FILE", value_parser = path)]
+    pub stats: Option<Utf8PathBuf>,
+    /// Write one page with the checks, and the kernels' sources with their findings, coverage and costs
+    #[arg(long, value_name = "FILE", value_parser = path)]
+    pub html: Option<Utf8PathBuf>,
     /// The kernel files that count as uncovered if nothing builds them; by default all the project's. May be repeated
     #[arg(long, value_name = "GLOB")]
     pub sources: Vec<String>,

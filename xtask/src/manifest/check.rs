@@ -1,7 +1,7 @@
 //! `[[check]]`, its variants, `[check-defaults]` and `[[group]]`.
 
 use super::reader::{Table, Value};
-use super::{Name, Pattern, Requirements, Template, products, profile};
+use super::{Budget, Name, Pattern, Requirements, Template, products, profile};
 use crate::error::Result;
 use cacl_protocol::{DeviceProfile, Kind, Kinds, OnFinding, Suppression};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -60,6 +60,7 @@ pub struct CheckSettings {
     pub discover: Option<Framework>,
     pub cases_per_process: Option<usize>,
     pub min_launches: Option<u64>,
+    pub budgets: Vec<Budget>,
     pub groups: Vec<Name>,
     pub not_default: bool,
     pub not_in_cl: bool,
@@ -191,6 +192,7 @@ impl CheckSettings {
             }
         })?;
         table.update("min-launches", &mut new.min_launches, Value::integer::<u64>)?;
+        new.budgets.extend(table.list("budget", Budget::read)?);
         new.groups.extend(table.list("groups", Value::name)?);
         table.update("default", &mut new.not_default, negated)?;
         table.update("cl", &mut new.not_in_cl, negated)?;

@@ -1,5 +1,6 @@
 //! `ca.toml`, read into plain data with every condition decided and every pattern expanded.
 
+mod budget;
 mod check;
 mod cl;
 mod condition;
@@ -25,6 +26,7 @@ mod target;
 mod template;
 mod variables;
 
+pub use budget::Budget;
 pub use check::{
     Check, CheckSettings, DeviceChoice, Framework, Group, parse_seconds, tidy_suppression,
 };

@@ -170,8 +170,8 @@ pub fn check(shared: &Shared, args: &CheckArgs) -> Result {
         eprintln!("warning: --rerun-failed will not know of this run: {}", error.message);
     }
     signals::stop_if_received()?;
-    if let (Some(path), Some(job)) = (&args.reports.coverage, jobs.first()) {
-        print!("\n{}", std::mem::take(&mut *tally.coverage()).write(path, job.sources)?);
+    if let Some(job) = jobs.first() {
+        print!("{}", report::write_measures(&args.reports, job.sources, &jobs, &outcomes, &tally)?);
     }
     verdict(&projects[0], args, &jobs, &outcomes, all_built)
 }

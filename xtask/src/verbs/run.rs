@@ -129,7 +129,7 @@ pub fn run(shared: &Shared, args: &RunArgs) -> Result {
         rerun: (std::env::args().collect(), Vec::new()).into(),
         ..job
     };
-    coverage.iter().for_each(|_| job.environment.set(env::COVERAGE, 1));
+    let is_measured = report::ask_for_measures(&args.reports, &mut job.environment);
     if !project.manifest.at.file().is_file() && shared.link.is_empty() {
         // Every loader finds the driver through OCL_ICD_VENDORS. With this variable too, the one in
         // PyOpenCL's wheels lists the platform twice, and a suite runs each test twice.
@@ -138,20 +138,16 @@ pub fn run(shared: &Shared, args: &RunArgs) -> Result {
 
     recording.iter().try_for_each(|it| it.create([&mut job.environment]))?;
     let (ending, last) = execute(&job)?;
-    report::show_findings(
-        &job,
-        &last,
-        job.environment.get(env::DETECT).is_some() || coverage.is_some(),
-    );
+    report::show_findings(&job, &last, job.environment.get(env::DETECT).is_some() || is_measured);
     recording.iter().for_each(Destination::announce);
     let (time, reason) = (last.time, last.reason.clone());
     let (jobs, outcomes) = ([job], [Outcome { last, retried: Vec::new(), was_held_back: false }]);
     report::warn_of_unused_rules(&jobs, &outcomes, &tally);
     report::write(&args.reports, &project.manifest.name, &jobs, &outcomes, time)?;
-    if let Some(path) = coverage {
+    if is_measured {
         // The command has had the signal, and it must not stop the helpers that this starts.
         let signal = signals::take();
-        eprint!("{}", std::mem::take(&mut *tally.coverage()).write(path, &sources)?);
+        eprint!("{}", report::write_measures(&args.reports, &sources, &jobs, &outcomes, &tally)?);
         signal.into_iter().for_each(signals::pretend);
     }
     let failure = Error::failed(format_args!("{} {reason}", command[0]));
@@ -194,7 +190,8 @@ fn execute(job: &Job<'_>) -> Result<(Ending, Attempt)> {
     let found =
         observed.has_failing_finding.then(|| format!("the runtime reported {}", observed.reason));
     let reasons = [bad_ending, found, job.too_few_launches(&observed)];
-    let reason = Vec::from_iter(reasons.into_iter().flatten()).join("; ");
+    let reasons = reasons.into_iter().flatten().chain(check::overruns(job, &observed.costs));
+    let reason = Vec::from_iter(reasons).join("; ");
     let status = match ending {
         Ending::TimedOut(_) => Status::TimedOut,
         _ if reason.is_empty() => Status::Passed,

@@ -3,6 +3,7 @@
 mod adoption;
 mod call_sites;
 mod checks;
+mod costs;
 mod delivery;
 mod dependencies;
 mod devices;
@@ -19,6 +20,7 @@ mod layers;
 mod linking;
 mod manifests;
 mod named_profiles;
+mod page;
 mod platforms;
 mod probes;
 mod processes;

@@ -94,7 +94,7 @@ actions! {
     Printf(index: u32) => Other, List;
     /// Nanoseconds since some moment, by a clock that never goes back.
     Clock => Other, Fixed(&[]);
-    /// Adds the number of work-items that get here to a coverage counter.
+    /// Adds the number of work-items that get here to a coverage counter or a `Meter`.
     Count(counter: u32) => Counts, Fixed(&[]);
 
     // The next four are only in a program that was built for their detectors.

@@ -16,6 +16,7 @@ mod flows;
 mod function;
 mod ids;
 mod memory;
+mod meter;
 pub mod operands;
 mod site;
 
@@ -27,5 +28,6 @@ pub use flows::{Flow, Flows, Sink, Source};
 pub use function::{BlockData, Exit, Function, Inst};
 pub use ids::{Args, Block, Object, Site, Value};
 pub use memory::*;
+pub use meter::{FIRST_METER, Meter};
 pub use operands::Operands;
 pub use site::SiteData;

@@ -19,6 +19,8 @@ pub struct SiteData {
     /// For a memory access: its whole size, and the alignment that it relies on.
     pub bytes: u32,
     pub align: u32,
+    /// While costs are counted: it moves events, which are in memory only for a detector's sake.
+    pub moves_events: bool,
 }
 
 impl SiteData {

@@ -28,6 +28,8 @@ pub struct Linker<'m> {
     pub variables: Vec<Symbol>,
     pub variable_indices: FxHashMap<Symbol, u32>,
     pub coverage: Coverage,
+    /// Present if costs are counted.
+    pub meters: Option<RefCell<Vec<crate::ir::Meter>>>,
     /// The kinds of finding to add checks for.
     pub detect: Kinds,
     pub describes_elements: bool,

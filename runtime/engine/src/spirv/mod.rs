@@ -34,12 +34,14 @@ pub(crate) struct Linked {
     pub variables: Vec<Variable>,
     pub kernels: Vec<(Signature, ir::Function)>,
     pub counters: Vec<Counter>,
+    pub meters: Option<Vec<ir::Meter>>,
 }
 
 pub(crate) fn translate(modules: &[Module], options: &BuildOptions) -> Result<Linked> {
     let mut linker = link::Linker::link(modules)?;
     linker.detect = options.detect;
     linker.describes_elements = options.describes_elements;
+    linker.meters = options.costs.then(Default::default);
     if options.coverage {
         linker.coverage = coverage::Coverage::plan(modules);
     }
@@ -49,6 +51,7 @@ pub(crate) fn translate(modules: &[Module], options: &BuildOptions) -> Result<Li
     Ok(Linked {
         variables,
         kernels: kernels.collect::<Result<_>>()?,
+        meters: linker.meters.map(|meters| meters.into_inner()),
         counters: linker.coverage.counters,
     })
 }

@@ -207,6 +207,7 @@ impl Launch {
         if !outcome.printed.is_empty() {
             crate::os::write_stdout(&outcome.printed);
         }
+        self.reporter.costs(&signature.name, self.sub_group_size, outcome.costs);
         self.check_read_maps(watched);
         outcome.last_write.into_iter().for_each(|write| self.reporter.last_write(write));
         // Say that the argument was released, or a report of a null pointer would puzzle the

@@ -1,10 +1,10 @@
-//! Reports on one kernel launch: that it is running, its coverage and its findings.
+//! Reports on one kernel launch: that it is running, its coverage, costs and findings.
 
 use super::{Caller, REPORTS, Reports, findings, verdict};
 use crate::core::{context::Context, executable::Executable, lock, settings::settings};
 use crate::error::Result;
 use cacl_engine::LastWrite;
-use cacl_protocol::{Detail, Finding, Note};
+use cacl_protocol::{Detail, Finding, Note, costs::Cost};
 use std::cell::Cell;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
@@ -32,6 +32,13 @@ impl Reporter {
             Some(&self.executable),
         ) {
             self.must_fail.set(true);
+        }
+    }
+
+    pub fn costs(&self, kernel: &str, sub_group_size: u32, costs: Vec<Cost>) {
+        if !costs.is_empty() {
+            let Executable { cost_slots, texts, .. } = &*self.executable;
+            cost_slots.publish((kernel, sub_group_size), costs, texts, &self.caller.origin);
         }
     }
 

@@ -1,10 +1,11 @@
-//! The runtime's reports: findings, coverage and launch counts.
+//! The runtime's reports: findings, coverage, costs and launch counts.
 //!
 //! A finding goes to standard error, to the context's callback and to the tool.
 
 mod call_site;
 mod caller;
 mod channel;
+mod costs;
 mod coverage;
 mod findings;
 mod launches;
@@ -15,6 +16,7 @@ mod verdict;
 
 pub use call_site::CallSite;
 pub use caller::Caller;
+pub use costs::CostSlots;
 pub use coverage::Counting;
 pub use launches::Reporter;
 pub use verdict::OwedErrors;

@@ -53,6 +53,7 @@ fn run(jobs: &[&Job<'_>], suite: &Suite) -> Result<Vec<Option<Attempt>>> {
         let has_bad_ending =
             is_unexplained(&process.ending, suite, &transcript, is_doubtful, &attempts);
         let rest = observe(jobs[0], &process.records);
+        jobs[0].tally.costs().merge(&rest.costs);
         let suspects = suspects(&finished, is_doubtful, has_bad_ending || rest.has_failing_finding);
         settle(
             jobs,

@@ -1,10 +1,13 @@
-//! The same outcomes for a terminal, for JUnit readers, for code scanning and as JSON.
+//! The same outcomes for a terminal, for JUnit readers, for code scanning, as JSON and as a page.
 
+mod html;
 mod json;
 mod junit;
+mod measures;
 mod sarif;
 mod terminal;
 
+pub use measures::{ask_for_measures, write_measures};
 pub use terminal::{Terminal, show_findings, warn_of_unused_rules};
 
 use super::{Job, Outcome, Status};
@@ -42,13 +45,15 @@ impl Totals {
 
 /// An old report must not pass for this run's, should this one end early.
 pub fn remove_old(args: &ReportArgs) -> Result {
-    let paths = [&args.junit, &args.json, &args.sarif, &args.coverage].into_iter().flatten();
+    let paths = [&args.junit, &args.json, &args.sarif, &args.coverage, &args.stats, &args.html];
     paths
+        .into_iter()
+        .flatten()
         .filter(|path| path.is_file() && !path.is_symlink())
         .try_for_each(|path| files::remove(path))
 }
 
-/// All but the coverage.
+/// All but those of [`write_measures`].
 pub fn write(
     args: &ReportArgs,
     project: &str,

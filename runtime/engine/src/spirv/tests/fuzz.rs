@@ -53,8 +53,12 @@ fn damaged_modules_are_refused_or_run_safely() {
             let modules = [Module::parse(&to_bytes(&module)).ok()?];
             let detect =
                 ["none", "all,signed-overflow,nan"][seed as usize / 4 % 2].parse().unwrap();
-            let options =
-                BuildOptions { coverage: seed % 4 == 0, describes_elements: true, detect };
+            let options = BuildOptions {
+                coverage: seed % 4 == 0,
+                costs: seed % 5 == 0,
+                describes_elements: true,
+                detect,
+            };
             let program = LinkedModules::build(&modules, &options).ok()?;
             Some(program.kernels().iter().map(|kernel| run_in_every_mode(kernel)).sum::<usize>())
         });

@@ -166,12 +166,14 @@ impl<'c> Translator<'c> {
         for counter in self.linker.coverage.of(self.symbol(block.label)).lines {
             self.nums.effect(Action::Count(counter), &[]);
         }
+        self.start_meter();
         for (index, &step) in block.steps.iter().enumerate() {
             let instruction = self.index().words.at(step.position);
             let site = self.start_site(frame, step, instruction.op);
             let done = match instruction.op {
                 Op::FunctionCall => {
                     self.call(instruction, site)?;
+                    self.start_meter();
                     continue;
                 }
                 Op::Phi => self.phi(frame, instruction),
@@ -182,6 +184,7 @@ impl<'c> Translator<'c> {
                 _ => self.instruction(instruction),
             };
             self.at_site(site, done)?;
+            self.meter(instruction);
         }
         Ok(())
     }

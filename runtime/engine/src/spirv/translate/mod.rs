@@ -21,6 +21,7 @@ mod kernel;
 mod layout;
 mod library;
 mod memory;
+mod meters;
 mod rule;
 mod shuffle;
 mod signature;
