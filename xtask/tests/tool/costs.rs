@@ -191,6 +191,22 @@ fn a_generic_pointer_counts_toward_the_space_that_it_leads_to() {
 }
 
 #[test]
+fn a_linear_sample_reads_four_texels() {
+    let project = project("");
+    project.write(
+        "k.cl",
+        "kernel void k(read_only image2d_t in, global float *out) {
+          sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+          int x = get_global_id(0);
+          out[x] = read_imagef(in, linear, (float2)(x + 1.25f, 1.25f)).x + read_imagef(in, (int2)x).x;
+        }",
+    );
+    stats(&project, &[("IMAGE", "1")], "grid k.cl 64 1 64 1 k").ok();
+    let expected = [("image-accesses", 2 * 64), ("image-bytes-read", (4 + 1) * 4 * 64)];
+    assert_counts(&kernel(&project.json("s.json"), "k")["total"], &expected);
+}
+
+#[test]
 fn a_check_fails_when_it_is_over_its_budget() {
     let budgeted = |name, command, budget: &str| {
         check(name, command, &format!("depends = 'grid'\nbudget = {budget}"))

@@ -242,6 +242,17 @@ fn gtest_cases_are_checks_that_can_be_selected_sharded_and_run_again() {
         "FAIL shared/Blur.B,FAIL shared/Torn.Down"
     );
     assert_eq!(results(&["alone/Blur.A", "--", "--gtest_repeat=0"]), "FAIL alone/Blur.A");
+
+    // Cases that share a process each have their own costs.
+    let manifest = project.read("ca.toml");
+    let budget = "[check-defaults]\nbudget = { kernel = 'good', launches = 1 }\n";
+    project.write("ca.toml", manifest.clone() + budget);
+    assert_eq!(
+        results(&["shared/Blur.[ADF]", "--stats", "s.json"]),
+        "FAIL shared/Blur.A,PASS shared/Blur.D,PASS shared/Blur.F"
+    );
+    assert_eq!(project.json("s.json")["kernels"][0]["total"]["launches"], 3);
+    project.write("ca.toml", manifest);
     project.cacl_with(&[("GTEST_BRIEF", "1")], &["check", "alone/More.Skips"]).exits(3);
     let silent = ["check", "shared/Blur.[AB]", "shared/More.Skips"];
     assert_eq!(

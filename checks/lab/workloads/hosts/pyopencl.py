@@ -32,7 +32,7 @@ def bitonic_sort() -> Workload:
 
 def prefix_sum() -> Workload:
     items = integers(100, 1 << 22, dtype=np.int32)
-    add_up = scan.InclusiveScanKernel(CONTEXT, np.int32, "a + b", neutral="0")
+    add_up = scan.InclusiveScanKernel(CONTEXT, items.dtype, "a + b", neutral="0")
     source, sums = upload(items), upload(0 * items)
     return Workload(Finished(lambda: add_up(source, sums)), sums.get, np.cumsum(items))
 
@@ -83,7 +83,8 @@ def philox() -> Workload:
     def hashed(x: list[Array], key: list[Array]) -> list[Array]:
         for _ in range(10):
             a, b = x[0] * np.uint64(0xD2511F53), x[2] * np.uint64(0xCD9E8D57)
-            x = [np.uint32(w) for w in (b >> 32 ^ x[1] ^ key[0], b, a >> 32 ^ x[3] ^ key[1], a)]
+            words = b >> 32 ^ x[1] ^ key[0], b, a >> 32 ^ x[3] ^ key[1], a
+            x = [word.astype(np.uint32) for word in words]
             key = [key[0] + 0x9E3779B9, key[1] + 0xBB67AE85]
         return x
 

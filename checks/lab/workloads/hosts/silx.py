@@ -48,7 +48,7 @@ def projection() -> Workload:
 def statistics() -> Workload:
     data = floats(1 << 20)
     reducer = Statistics(template=data, ctx=CONTEXT)
-    run = Finished(lambda: reducer(data))
+    run = Finished(lambda: reducer.process(data))
 
     def result() -> Array:
         found = run.returned

@@ -1,5 +1,6 @@
 /* grid FILE WIDTH HEIGHT LOCAL_WIDTH LOCAL_HEIGHT KERNEL...: runs each kernel over that range, with
-   two buffers of 65,536 floats, of which the first counts up from 0. ABRUPT=1 ends with _exit. */
+   two buffers of 65,536 floats, of which the first counts up from 0. IMAGE=1 makes the first an image
+   of 256 by 256 floats. ABRUPT=1 ends with _exit. */
 #include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,8 +22,12 @@ int main(int argc, char **argv) {
   cl_program program = clCreateProgramWithSource(context, 1, &source, &size, NULL);
   if (clBuildProgram(program, 0, NULL, getenv("OPTIONS"), NULL, NULL)) return 2;
   cl_mem buffers[2];
+  cl_image_format format = {CL_R, CL_FLOAT};
+  cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, 256, 256};
   for (int i = 0; i < 2; i++)
-    buffers[i] = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL);
+    buffers[i] = i == 0 && getenv("IMAGE")
+                     ? clCreateImage(context, CL_MEM_COPY_HOST_PTR, &format, &shape, values, NULL)
+                     : clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL);
   for (int next = 6; next < argc; next++) {
     cl_kernel kernel = clCreateKernel(program, argv[next], NULL);
     for (int i = 0; i < 2; i++) clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers[i]);
