@@ -14,6 +14,7 @@ mod build;
 mod check;
 mod cli;
 mod cmake;
+mod debug;
 mod depfile;
 mod device;
 mod error;

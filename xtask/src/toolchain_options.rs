@@ -1,7 +1,7 @@
 //! Chooses the toolchain from the command line, CMake's variables and the environment. This starts
 //! no process, so that a build with nothing to do stays quick.
 
-use crate::cli::Shared;
+use crate::cli::{DebugInfo, Shared};
 use crate::error::{Error, Result};
 use crate::host::{
     EXTRA_KERNEL_OPTIONS, Platform, Profile, Tool, Toolchain, default_tool, make_program_absolute,
@@ -72,6 +72,7 @@ pub fn read(shared: &Shared, defines: &Defines) -> Result<Toolchain> {
         emulator: prefix(&shared.emulator, "CMAKE_CROSSCOMPILING_EMULATOR")?,
         environment: text::hash(INFLUENCES.map(std::env::var_os)),
         kernel_options: kernel_options(shared, defines)?,
+        describes_modules: shared.debug_info == DebugInfo::InModules,
         family: OnceLock::new(),
         platform,
     })
@@ -112,5 +113,6 @@ fn kernel_options(shared: &Shared, defines: &Defines) -> Result<Vec<String>> {
             words[index] = format!("{flag}{}", files::absolute(path.into())?);
         }
     }
+    words.extend((shared.debug_info == DebugInfo::Everywhere).then(|| "-g".into()));
     Ok(words)
 }

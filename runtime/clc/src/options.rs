@@ -46,7 +46,7 @@ pub struct Options {
     pub create_library: bool,
     enable_link_options: bool,
     uniform_work_group_size: bool,
-    /// Macros, warnings and maths flags, in the order given.
+    /// Macros, and the flags for warnings, maths and debugging, in the order given.
     pub(crate) for_clang: Vec<String>,
 }
 
@@ -165,11 +165,12 @@ impl Options {
             | "-cl-fast-relaxed-math"
             | "-w" => self.for_clang.push(word.into()),
             _ if word.starts_with("-W") && !word.contains(',') => self.for_clang.push(word.into()),
+            "-g" => self.for_clang.push("-debug-info-kind=standalone".into()),
             // Permissions that go unused.
             "-cl-denorms-are-zero" | "-cl-no-signed-zeroes" => {}
             "-cl-no-subgroup-ifp" | "-cl-strict-aliasing" => {}
             // What always holds.
-            "-cl-fp32-correctly-rounded-divide-sqrt" | "-g" => {}
+            "-cl-fp32-correctly-rounded-divide-sqrt" => {}
             // clang never optimises, and the runtime's optimiser changes no result.
             "-cl-opt-disable" | "-O0" | "-O1" | "-O2" | "-O3" | "-O4" | "-O5" => {}
             _ if VENDOR_PREFIXES.iter().any(|start| word.starts_with(start)) => {}

@@ -2,6 +2,7 @@
 
 use crate::costs::{self, CostCounter};
 use crate::coverage::CoverageCounter;
+use crate::debug::{DebugObserver, SourceTable};
 use crate::detect::Detectors;
 use crate::execute::{GroupUse, Job, Observers, Plan, Runnable};
 use crate::float_mode::DefaultFloatMode;
@@ -43,6 +44,7 @@ pub struct Shared {
 
 pub struct Kernel {
     signature: Signature,
+    source: SourceTable,
     shared: Arc<Shared>,
     prepared: LazyLock<Prepared, Box<dyn FnOnce() -> Prepared + Send>>,
     variants: Mutex<FxHashMap<Variant, Arc<Lowered>>>,
@@ -60,11 +62,17 @@ fn cached<K: Eq + std::hash::Hash, V>(
 }
 
 impl Kernel {
-    pub(crate) fn new(signature: Signature, function: Function, shared: Arc<Shared>) -> Self {
+    pub(crate) fn new(
+        signature: Signature,
+        function: Function,
+        source: SourceTable,
+        shared: Arc<Shared>,
+    ) -> Self {
         let name = signature.name.clone();
         let prepared = LazyLock::new(Box::new(move || Prepared::new(function, &name)) as Box<_>);
         Kernel {
             signature,
+            source,
             shared,
             prepared,
             variants: Mutex::default(),
@@ -74,6 +82,11 @@ impl Kernel {
 
     pub fn signature(&self) -> &Signature {
         &self.signature
+    }
+
+    /// Empty unless the program was built for the debugger.
+    pub fn source(&self) -> &SourceTable {
+        &self.source
     }
 
     /// Bytes for each work-item, beyond its registers.
@@ -104,6 +117,7 @@ impl Kernel {
             if let Some((meters, totals)) = &costs {
                 observers.push(Box::new(CostCounter::new(meters, totals, launch)));
             }
+            observers.extend(launch.debugger.map(|it| Box::new(DebugObserver::new(it)) as Box<_>));
             observers
         };
         let mut variant = Variant { is_optimised: SETTINGS.is_optimised, ..detectors.variant() };
@@ -139,7 +153,10 @@ impl Kernel {
             variant.observes_accesses = true;
             variant.garbage = random.u32(1..);
         }
-        let (group_use, threads) = match is_serial || random.is_some() {
+        if launch.debugger.is_some() {
+            (variant.observes_accesses, variant.is_optimised) = (true, false);
+        }
+        let (group_use, threads) = match is_serial || launch.runs_groups_alone() {
             true => (GroupUse::Needed, 1),
             false => (self.prepared.group_use, launch.threads.max(1)),
         };
@@ -196,7 +213,7 @@ impl Kernel {
             .min((BATCH_MEMORY / per_lane.max(1)).max(CHUNK as u64));
         // Costs can depend on the order of atomics, which must then not depend on the batch's size.
         let is_alone = self.prepared.needs_own_batch || self.shared.meters.is_some();
-        plan.pack(most, [!is_alone && launch.schedule.is_none(); 3]);
+        plan.pack(most, [!is_alone && !launch.runs_groups_alone(); 3]);
         let variant = plan.shape(&launch.range, variant);
         let lowered = cached(&self.variants, variant, || {
             let mut function = self.prepared.function.clone();

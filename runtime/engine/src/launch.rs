@@ -1,6 +1,7 @@
 //! What a caller passes to run a kernel, and what comes back.
 
 use crate::Shadow;
+use crate::debug::Debugger;
 use cacl_builtins::image::Image;
 use cacl_protocol::{Finding, Kinds, Note, Place, WorkItem};
 use std::sync::Arc;
@@ -68,6 +69,8 @@ pub struct Launch<'a> {
     pub range: Range,
     pub arguments: &'a [Argument],
     pub reachable: &'a dyn Reachable,
+    /// It sees lines and variables only in a program that was built for it.
+    pub debugger: Option<&'a dyn Debugger>,
     pub sub_group_size: u32,
     pub detect: Kinds,
     /// How many threads may run the launch: at least one.
@@ -92,6 +95,11 @@ impl Launch<'_> {
             _ => None,
         });
         Some(of_argument.or_else(|| self.reachable.find(start.addr())?.shadow)?.0)
+    }
+
+    /// Whether one thread runs the work-groups, each as a batch by itself.
+    pub(crate) fn runs_groups_alone(&self) -> bool {
+        self.schedule.is_some() || self.debugger.is_some()
     }
 
     /// Whether two of the buffer arguments share any bytes.

@@ -12,6 +12,7 @@ mod analyse;
 mod code;
 mod costs;
 mod coverage;
+pub mod debug;
 mod detect;
 mod execute;
 mod float_mode;

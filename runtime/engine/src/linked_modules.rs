@@ -1,5 +1,6 @@
 //! Linked modules: their kernels, and what those share.
 
+use crate::debug::SourceTable;
 use crate::float_mode::DefaultFloatMode;
 use crate::ir::Space;
 use crate::kernel::Shared;
@@ -17,6 +18,8 @@ pub struct BuildOptions {
     pub describes_elements: bool,
     /// Whether launches fill in `Outcome::costs`.
     pub costs: bool,
+    /// Launches will have a debugger.
+    pub debug: bool,
     /// The kinds that launches will look for. Some need checks to be built into the kernels.
     pub detect: Kinds,
 }
@@ -37,8 +40,10 @@ impl LinkedModules {
         let counts = linked.counters.iter().map(|_| AtomicU64::new(0)).collect();
         let variables = Variables::new(linked.variables)?;
         let shared = Arc::new(Shared { variables, counts, meters: linked.meters });
-        let kernel =
-            |(signature, function)| Arc::new(Kernel::new(signature, function, shared.clone()));
+        let kernel = |(signature, function, points)| {
+            let source = SourceTable::new(points, linked.debug_info.clone());
+            Arc::new(Kernel::new(signature, function, source, shared.clone()))
+        };
         let (initialisers, kernels) =
             linked.kernels.into_iter().map(kernel).partition(|it| it.signature().is_initialiser);
         Ok(LinkedModules {
@@ -67,7 +72,7 @@ impl LinkedModules {
         let mut earlier = Vec::new();
         self.initialised.call_once_force(|_| {
             let range = Range { dimensions: 1, offset: [0; 3], global: [1; 3], local: [1; 3] };
-            let single = Launch { range, arguments: &[], ..*launch };
+            let single = Launch { range, arguments: &[], debugger: None, ..*launch };
             // SAFETY: they take no arguments, and the caller vouches for the reachable memory.
             earlier.extend(self.initialisers.iter().map(|it| unsafe { it.run(&single) }));
         });

@@ -89,6 +89,7 @@ impl Variant {
             SpaceOf | ImageQuery(_) | Clock => false,
             // These have no result.
             Store(_) | Forget(_) | Fence(..) | Barrier(..) | ImageWrite(_) => false,
+            Reach(_) | Declare(..) => false,
             Count(_) | Set(_) | Check(_) | Fault(_) | CopyStart(..) | CopyEnd(_) => false,
         }
     }

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 /// Each stage, and the other stages that it may import.
-const STAGES: [(&str, &[&str]); 10] = [
+const STAGES: [(&str, &[&str]); 11] = [
     ("ir", &[]),
     ("analyse", &["ir"]),
     ("spirv", &["ir", "analyse"]),
@@ -13,6 +13,7 @@ const STAGES: [(&str, &[&str]); 10] = [
     ("execute", &["code"]),
     ("detect", &["code", "execute"]),
     ("costs", &["ir", "code", "execute"]),
+    ("debug", &["code", "execute"]),
     ("coverage", &["code", "execute"]),
 ];
 

@@ -5,6 +5,7 @@
 
 pub mod costs;
 mod coverage;
+pub mod debug;
 pub mod extensions;
 mod finding;
 mod kind;
@@ -63,6 +64,8 @@ pub mod env {
     /// [`Record`](crate::Record)s, `*.details` with [`Detail`](crate::Detail)s, and `*.running`
     /// with the names of its running kernels, one a line, padded with NUL bytes.
     pub const REPORT_DIR: &str = "CACL_REPORT_DIR";
+    /// The socket at which `cacl debug` waits for launches.
+    pub const DEBUGGER: &str = "CACL_DEBUGGER";
     /// A [`Listener`](crate::Listener) as JSON.
     pub const LISTENER: &str = "CACL_LISTENER";
 }

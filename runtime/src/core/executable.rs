@@ -41,6 +41,7 @@ impl Executable {
             modules.push(module);
         }
         let coverage = settings().coverage;
+        let debug = settings().debugger.is_some();
         let recorded = RecordedProgram::new(binary, &modules, link_options);
         let describes_elements = recorded.is_some();
         let linked = LinkedModules::build(
@@ -49,6 +50,7 @@ impl Executable {
                 coverage,
                 costs: settings().stats,
                 describes_elements,
+                debug,
                 detect: settings().detect,
             },
         );

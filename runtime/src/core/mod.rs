@@ -7,6 +7,7 @@ pub mod command;
 pub mod command_buffer;
 pub mod command_races;
 pub mod context;
+mod debugger;
 pub mod device;
 pub mod device_addresses;
 pub mod event;

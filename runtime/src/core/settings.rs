@@ -23,6 +23,8 @@ pub struct Settings {
     pub threads: u32,
     pub report_dir: Option<PathBuf>,
     pub listener: Listener,
+    /// The socket of `cacl debug`.
+    pub debugger: Option<PathBuf>,
     /// The memory shared with the tool, if this process can attach it.
     pub memory: Option<SharedMemory>,
     /// The file that says where the project's sources are.
@@ -106,6 +108,7 @@ fn read() -> Result<Settings, String> {
         report_dir,
         memory: listener.as_ref().and_then(|it| SharedMemory::attach(it.memory?)),
         listener: listener.unwrap_or_default(),
+        debugger: path(env::DEBUGGER)?,
         sources: path(env::SOURCES)?,
         command_line: super::process::command_line(),
     })

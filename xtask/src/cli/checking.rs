@@ -39,7 +39,7 @@ pub struct Conditions {
     pub device: Option<Given<DeviceProfile>>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct ReportArgs {
     /// Write a JUnit report
     #[arg(long, value_name = "FILE", value_parser = path)]
@@ -73,7 +73,7 @@ pub struct EnvironmentArgs {
     pub check: Option<String>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct CheckArgs {
     /// Checks, cases, groups or patterns; the default run if there are none
     names: Vec<String>,
@@ -116,6 +116,15 @@ pub struct CheckArgs {
 }
 
 impl CheckArgs {
+    pub fn for_one(name: &str, arguments: &[String], conditions: Conditions) -> Self {
+        CheckArgs {
+            names: vec![name.into()],
+            after_dashes: arguments.into(),
+            conditions,
+            ..Default::default()
+        }
+    }
+
     /// With no name before `--`, the words after it are names, which may so start with a dash.
     pub fn names(&self) -> &[String] {
         if self.names.is_empty() && !self.rerun_failed { &self.after_dashes } else { &self.names }

@@ -1,9 +1,11 @@
 //! The command line: verbs and their flags.
 
 mod checking;
+mod debugging;
 mod replay;
 
 pub use checking::*;
+pub use debugging::*;
 pub use replay::*;
 
 use crate::manifest::LinkMode;
@@ -27,7 +29,21 @@ pub struct Cli {
 impl Cli {
     /// This process's command line. A mistake in it ends the process.
     pub fn read() -> Self {
-        let mut cli = Cli::parse();
+        Cli::parse().completed()
+    }
+
+    /// Adds what the environment and the verb imply.
+    pub fn completed(self) -> Self {
+        let mut cli = self;
+        cli.shared.debug_info = match &cli.verb {
+            Verb::Debug(_) => DebugInfo::Everywhere,
+            Verb::Check(CheckArgs { recording, .. }) | Verb::Run(RunArgs { recording, .. })
+                if recording.record.is_some() =>
+            {
+                DebugInfo::InModules
+            }
+            _ => DebugInfo::None,
+        };
         let inherited = || crate::host::variable("CACL_BUILD_DIR").map(Into::into);
         cli.shared.build_dir = cli.shared.build_dir.or_else(inherited);
         cli.shared.purpose = match cli.verb {
@@ -69,6 +85,8 @@ pub enum Verb {
     Run(RunArgs),
     /// Run recorded launches on other drivers, and find where their results differ
     Replay(ReplayArgs),
+    /// Step through the kernels of a check or of any command
+    Debug(DebugArgs),
     /// Print a check's environment for a shell to evaluate
     Env {
         #[command(flatten)]
@@ -169,6 +187,8 @@ pub struct Shared {
     pub verbose: bool,
     #[arg(skip)]
     pub purpose: Purpose,
+    #[arg(skip)]
+    pub debug_info: DebugInfo,
 }
 
 /// What the verb does with its project.

@@ -7,7 +7,7 @@ use glob::Pattern;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct RecordArgs {
     /// Record each kernel launch in this new directory, for `cacl replay`
     #[arg(long, value_name = "DIR", value_parser = path, conflicts_with = "icd")]

@@ -54,7 +54,7 @@ pub(super) fn reap_orphans() {
 }
 
 /// Returns the child's id, and where its ending will arrive.
-fn start(mut command: Command) -> Result<(i32, mpsc::Receiver<Ending>), Ending> {
+pub fn start(mut command: Command) -> Result<(i32, mpsc::Receiver<Ending>), Ending> {
     os::die_with_parent(&mut command);
     let program = command.get_program().display().to_string();
     // Locked first, as the child may end at once.

@@ -56,6 +56,8 @@ pub struct Toolchain {
     pub environment: u64,
     /// What `--cl-options` adds to every kernel's build options.
     pub kernel_options: Vec<String>,
+    /// `[[kernel]]` modules get `-g` too.
+    pub describes_modules: bool,
     /// The answer of [`Toolchain::family`], once it is known.
     pub family: OnceLock<&'static str>,
 }
@@ -108,6 +110,7 @@ impl Toolchain {
             emulator: Vec::new(),
             environment: 0,
             kernel_options: Vec::new(),
+            describes_modules: false,
             family: OnceLock::new(),
             platform,
         })

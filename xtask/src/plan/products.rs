@@ -154,6 +154,7 @@ impl Planner<'_> {
         }
         if is_source {
             options.extend_from_slice(&self.toolchain.kernel_options);
+            options.extend(self.toolchain.describes_modules.then(|| "-g".into()));
         }
         if is_source && self.manifest.entries.generates_files() {
             options.push(format!("-I{}", self.generated_dir()));

@@ -25,7 +25,6 @@ use camino::Utf8Path;
 
 /// The command that runs all the launches of a recording on the project's runtime, and compares
 /// nothing. Like any program, it is to be run in a check's environment, once the runtime is built.
-#[expect(dead_code, reason = "`debug --replay` is its caller")]
 pub fn command(project: &Project, directory: &Utf8Path) -> Result<Vec<String>> {
     let recording = Recording::open(directory)?;
     recording.verify(0..recording.launches.len())?;

@@ -81,7 +81,7 @@ fn checks_of(units: &[Unit]) -> Vec<usize> {
 
 /// Builds what one project's chosen checks need, and adds their jobs to `list`. Returns whether
 /// everything was built.
-fn prepare<'a>(
+pub(super) fn prepare<'a>(
     mut jobs: Jobs<'a>,
     selection: &Selection<'_>,
     list: &mut Vec<Job<'a>>,

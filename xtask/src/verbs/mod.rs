@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod clean;
+mod debug;
 mod devices;
 mod dist;
 mod doctor;
@@ -27,6 +28,7 @@ pub fn dispatch(Cli { verb, shared }: &Cli) -> Result {
         }
         Verb::Run(args) => run::run(shared, args),
         Verb::Replay(args) => replay::replay(shared, args),
+        Verb::Debug(args) => debug::debug(shared, args),
         Verb::Env { environment, json } => run::env(shared, environment, *json),
         Verb::List { json } => list::list(shared, *json),
         Verb::Devices(args) => devices::devices(shared, args),

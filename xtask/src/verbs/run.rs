@@ -91,6 +91,35 @@ pub fn env(shared: &Shared, args: &EnvironmentArgs, json: bool) -> Result {
     Ok(())
 }
 
+/// The job for a command. What that names, as a target or by its path, is built first, with `wanted`.
+pub(super) fn command_job<'a>(
+    sources: &'a SourceFiles<'a>,
+    tally: &'a Tally,
+    args: &EnvironmentArgs,
+    command: &[String],
+    mut wanted: Vec<Utf8PathBuf>,
+) -> Result<Job<'a>> {
+    let (project, here) = (sources.project, files::current_dir()?);
+    let programs = || project.plan.goals.iter().filter(|goal| goal.kind == "executable");
+    wanted.extend(command.iter().map(|word| files::join(&here, word)));
+    wanted.extend(
+        programs().filter(|goal| command.contains(&goal.name)).flat_map(|goal| goal.files.clone()),
+    );
+    let mut job = prepare(sources, tally, args, wanted)?;
+    let argv = match programs().find(|goal| goal.name == command[0]) {
+        Some(goal) => {
+            [&project.toolchain.emulator[..], &[goal.files[0].to_string()], &command[1..]].concat()
+        }
+        None => command.to_vec(),
+    };
+    if !project.manifest.at.file().is_file() && project.shared.link.is_empty() {
+        // Every loader finds the driver through OCL_ICD_VENDORS. With this variable too, the one in
+        // PyOpenCL's wheels lists the platform twice, and a suite runs each test twice.
+        job.environment.remove("OCL_ICD_FILENAMES");
+    }
+    Ok(Job { is_check: false, argv, directory: here, ..job })
+}
+
 pub fn run(shared: &Shared, args: &RunArgs) -> Result {
     let (coverage, command) = (args.reports.coverage.as_deref(), &args.command[..]);
     let (project, tally) = (open(shared, &args.environment)?, Tally::default());
@@ -99,42 +128,21 @@ pub fn run(shared: &Shared, args: &RunArgs) -> Result {
     if !shared.dry_run {
         report::remove_old(&args.reports)?;
     }
-    // What the command names, as a target or by its path, is built first.
-    let programs = || project.plan.goals.iter().filter(|goal| goal.kind == "executable");
-    let here = files::current_dir()?;
-    let mut wanted: Vec<_> = command.iter().map(|word| files::join(&here, word)).collect();
-    wanted.extend(
-        programs().filter(|goal| command.contains(&goal.name)).flat_map(|goal| goal.files.clone()),
-    );
-    if coverage.is_some() {
-        wanted.extend([Coverage::modules(&project), project.plan.runtime_files.clone()].concat());
-    }
-    let job = prepare(&sources, &tally, &args.environment, wanted)?;
-    let argv = match programs().find(|goal| goal.name == command[0]) {
-        Some(goal) => {
-            [&project.toolchain.emulator[..], &[goal.files[0].to_string()], &command[1..]].concat()
-        }
-        None => command.to_vec(),
-    };
+    let wanted = coverage
+        .map(|_| [Coverage::modules(&project), project.plan.runtime_files.clone()].concat());
+    let job =
+        command_job(&sources, &tally, &args.environment, command, wanted.unwrap_or_default())?;
     if shared.dry_run {
-        println!("{}", text::command_line(&argv));
+        println!("{}", text::command_line(&job.argv));
         return Ok(());
     }
     let mut job = Job {
-        is_check: false,
-        argv,
-        directory: here,
         timeout: args.timeout,
         min_launches: args.min_launches.unwrap_or(job.min_launches),
         rerun: (std::env::args().collect(), Vec::new()).into(),
         ..job
     };
     let is_measured = report::ask_for_measures(&args.reports, &mut job.environment);
-    if !project.manifest.at.file().is_file() && shared.link.is_empty() {
-        // Every loader finds the driver through OCL_ICD_VENDORS. With this variable too, the one in
-        // PyOpenCL's wheels lists the platform twice, and a suite runs each test twice.
-        job.environment.remove("OCL_ICD_FILENAMES");
-    }
 
     recording.iter().try_for_each(|it| it.create([&mut job.environment]))?;
     let (ending, last) = execute(&job)?;

@@ -4,6 +4,7 @@ mod adoption;
 mod call_sites;
 mod checks;
 mod costs;
+mod debugging;
 mod delivery;
 mod dependencies;
 mod devices;

@@ -1,4 +1,5 @@
-//! The metadata that matters to us: source locations, and the lists that describe a kernel.
+//! The metadata that matters to us: source locations, the lists that describe a kernel, and with `-g`
+//! the descriptions of variables and types.
 
 use super::Operand;
 use rustc_hash::FxHashMap;
@@ -24,7 +25,52 @@ pub(super) enum Node {
         column: u32,
         file: Option<NodeId>,
         scope: Option<NodeId>,
+        /// The name of a `DISubprogram`.
+        function: Option<Box<str>>,
     },
+    Entity(Entity),
+}
+
+/// Any other `DI` node, such as a `DILocalVariable`.
+pub struct Entity {
+    pub kind: String,
+    /// A set of flags has an entry for each.
+    pub(super) fields: Vec<(String, Field)>,
+}
+
+pub(super) enum Field {
+    /// A string, a number or a keyword.
+    Text(String),
+    Node(NodeId),
+}
+
+impl Entity {
+    fn texts(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.fields.iter().filter_map(move |(key, field)| match field {
+            Field::Text(text) if key == name => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    /// LLVM leaves out a field that is empty or zero.
+    pub fn text(&self, name: &str) -> &str {
+        self.texts(name).next().unwrap_or_default()
+    }
+
+    pub fn number(&self, name: &str) -> u64 {
+        self.text(name).parse().unwrap_or(0)
+    }
+
+    pub fn has(&self, name: &str, value: &str) -> bool {
+        self.texts(name).any(|text| text == value)
+    }
+
+    pub fn node(&self, name: &str) -> Option<NodeId> {
+        self.fields.iter().find_map(|(key, field)| match field {
+            Field::Node(node) if key == name => Some(*node),
+            _ => None,
+        })
+    }
 }
 
 pub enum Item {
@@ -68,9 +114,39 @@ impl Metadata {
         })
     }
 
+    pub fn entity(&self, node: NodeId) -> Option<&Entity> {
+        match self.nodes.get(&node)? {
+            Node::Entity(entity) => Some(entity),
+            _ => None,
+        }
+    }
+
+    pub fn describes_variables(&self) -> bool {
+        let is_full = |unit: &Entity| unit.has("emissionKind", "FullDebug");
+        matches!(self.named("llvm.dbg.cu"), [Item::Node(unit), ..] if self.entity(*unit).is_some_and(is_full))
+    }
+
+    pub fn function_name(&self, node: NodeId) -> Option<&str> {
+        match self.nodes.get(&node)? {
+            Node::Place { function, .. } => function.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// A location or a scope, then the scopes around it up to its function. Any other node has none.
+    pub fn scopes_around(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        let is_place = |node: &NodeId| matches!(self.nodes.get(node), Some(Node::Place { .. }));
+        let outer = move |node: &NodeId| match self.nodes.get(node)? {
+            Node::Place { scope, function: None, .. } => scope.filter(is_place),
+            _ => None,
+        };
+        std::iter::successors(Some(node).filter(is_place), outer).take(self.nodes.len())
+    }
+
     /// Code that clang made up has line 0, and so no location.
     pub fn location(&self, node: NodeId) -> Option<Location<'_>> {
-        let &Node::Place { line: line @ 1.., column, file, scope } = self.nodes.get(&node)? else {
+        let &Node::Place { line: line @ 1.., column, file, scope, .. } = self.nodes.get(&node)?
+        else {
             return None;
         };
         let file = file.or_else(|| match self.nodes.get(&scope?)? {

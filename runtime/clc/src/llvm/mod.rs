@@ -14,7 +14,7 @@ pub use handle::{Handle, Image};
 pub use instruction::{
     Access, Argument, Cast, FastMath, Instruction, MemoryOrder, Operation, Ordering, Update,
 };
-pub use metadata::{Item, Location, Metadata, NodeId};
+pub use metadata::{Entity, Item, Location, Metadata, NodeId};
 pub use parse::{binary_named, parse};
 pub use types::{Type, TypeId, Types};
 
@@ -68,6 +68,8 @@ pub struct Variable {
     pub ty: TypeId,
     /// Absent from a declaration.
     pub initialiser: Option<Operand>,
+    /// With `-g`, the node that describes it.
+    pub description: Option<NodeId>,
     pub align: Option<u32>,
 }
 
@@ -85,6 +87,8 @@ pub struct Function {
     pub blocks: Vec<Block>,
     pub instructions: Vec<Instruction>,
     pub local_count: usize,
+    /// With `-g`, the address of each variable and the node that describes it.
+    pub declarations: Vec<(LocalId, NodeId)>,
 }
 
 #[derive(Clone, Copy, Default)]

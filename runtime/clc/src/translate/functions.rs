@@ -35,6 +35,8 @@ impl Translator<'_> {
         }
         let parameters = self.begin_function(index, self.linkage(function.linkage, false))?;
         self.body(function, &parameters)?;
+        let id = self.signature(index)?.id;
+        self.describe_function(function, id);
         self.out.end_function();
         Ok(())
     }

@@ -11,6 +11,8 @@ mod calls;
 mod casts;
 mod control;
 mod copies;
+mod debug_info;
+mod debug_types;
 mod functions;
 mod instructions;
 mod integers;
@@ -68,12 +70,14 @@ pub fn translate(text: &str, consumer: Consumer, extensions: &[&str]) -> Result<
         signatures: vec![None; module.functions.len()],
         built_ins: FxHashMap::default(),
         forbids_contraction: false,
+        debug_info: debug_info::Collector::new(&module.metadata),
         frame: Frame::default(),
     };
     translator.define_variables()?;
     translator.define_functions()?;
     translator.define_entry_points()?;
     translator.declare_imports()?;
+    translator.write_debug_info();
     Ok(Translated {
         words: translator.out.finish(language_version(&module)).or_else(fault)?,
         hides_built_ins: builtins::shares_a_name_with_one(&module),
@@ -107,6 +111,7 @@ struct Translator<'m> {
     built_ins: FxHashMap<usize, Option<Rc<builtins::Overload>>>,
     /// The source has a product and a sum that clang was told not to fuse.
     forbids_contraction: bool,
+    debug_info: Option<debug_info::Collector<'m>>,
 
     frame: Frame,
 }

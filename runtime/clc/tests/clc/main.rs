@@ -3,6 +3,7 @@
 mod built_ins;
 mod cache;
 mod compile;
+mod debug_info;
 mod environment;
 mod module;
 mod options;

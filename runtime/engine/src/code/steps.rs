@@ -138,6 +138,12 @@ pub enum Call {
     Unsort,
     /// This call and those below compute nothing: they only tell the observers.
     Count(u32),
+    Reach(u32),
+    Declare {
+        variable: (u32, u32),
+        address: Reg,
+        is_unset: bool,
+    },
     Check {
         site: Site,
         what: Use,

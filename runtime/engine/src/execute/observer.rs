@@ -43,6 +43,12 @@ pub trait Observer {
     /// The lanes have reached a coverage counter.
     fn count(&mut self, machine: &mut Machine, counter: u32) {}
 
+    /// The lanes are at this point of the source.
+    fn reach(&mut self, machine: &mut Machine, point: u32) {}
+
+    /// The source's variable with this module and id has come into being.
+    fn declare(&mut self, machine: &mut Machine, variable: (u32, u32), at: Reg, is_unset: bool) {}
+
     /// The private variable in this region has come into scope again.
     fn forget(&mut self, machine: &mut Machine, region: usize) {}
 

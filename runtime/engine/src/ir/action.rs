@@ -97,6 +97,13 @@ actions! {
     /// Adds the number of work-items that get here to a coverage counter or a `Meter`.
     Count(counter: u32) => Counts, Fixed(&[]);
 
+    // The next two are only in a program that was built for the debugger.
+
+    /// Tells the observers that the work-items are at this point of the source.
+    Reach(point: u32) => Other, Fixed(&[]);
+    /// Tells them the address of the variable that has this id in this module.
+    Declare(unit: u32, id: u32, is_unset: bool) => Other, Fixed(&[W64]);
+
     // The next four are only in a program that was built for their detectors.
 
     /// Tells the observers of the lanes that do something undefined.

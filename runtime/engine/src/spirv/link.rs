@@ -5,7 +5,7 @@ use super::import::Import;
 use super::read::{EntryPoint, Function, Index};
 use super::types::Type;
 use super::{Id, Module, Result, limits};
-use cacl_protocol::Kinds;
+use cacl_protocol::{Kinds, debug::DebugInfo};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{LinkageType, Op, StorageClass};
 use std::cell::{Cell, RefCell};
@@ -30,6 +30,8 @@ pub struct Linker<'m> {
     pub coverage: Coverage,
     /// Present if costs are counted.
     pub meters: Option<RefCell<Vec<crate::ir::Meter>>>,
+    /// For each module, if the program is built for the debugger.
+    pub debug_info: Vec<Arc<DebugInfo>>,
     /// The kinds of finding to add checks for.
     pub detect: Kinds,
     pub describes_elements: bool,

@@ -26,13 +26,16 @@ pub use read::Module;
 use crate::variables::Variable;
 use crate::{BuildError, BuildOptions, Signature, ir};
 use cacl_protocol::Counter;
+use cacl_protocol::debug::{DebugInfo, Point};
+use std::sync::Arc;
 
 type Result<T> = std::result::Result<T, BuildError>;
 type Id = u32;
 
 pub(crate) struct Linked {
     pub variables: Vec<Variable>,
-    pub kernels: Vec<(Signature, ir::Function)>,
+    pub kernels: Vec<(Signature, ir::Function, Vec<Point>)>,
+    pub debug_info: Vec<Arc<DebugInfo>>,
     pub counters: Vec<Counter>,
     pub meters: Option<Vec<ir::Meter>>,
 }
@@ -45,6 +48,9 @@ pub(crate) fn translate(modules: &[Module], options: &BuildOptions) -> Result<Li
     if options.coverage {
         linker.coverage = coverage::Coverage::plan(modules);
     }
+    if options.debug {
+        linker.debug_info = modules.iter().map(|it| it.index.debug_info().into()).collect();
+    }
     let variables = translate::variables(&linker)?;
     let kernels = linker.kernels.iter();
     let kernels = kernels.map(|&(unit, entry)| translate::kernel(&linker, unit, entry));
@@ -52,6 +58,7 @@ pub(crate) fn translate(modules: &[Module], options: &BuildOptions) -> Result<Li
         variables,
         kernels: kernels.collect::<Result<_>>()?,
         meters: linker.meters.map(|meters| meters.into_inner()),
+        debug_info: linker.debug_info,
         counters: linker.coverage.counters,
     })
 }

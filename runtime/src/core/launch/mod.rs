@@ -6,6 +6,7 @@ mod findings;
 mod recording;
 
 use super::context::Context;
+use super::debugger::Attachment;
 use super::device::Device;
 use super::kernel::{Argument, Arguments, Function, Kernel};
 use super::memory::Memory;
@@ -172,10 +173,12 @@ impl Launch {
         let records_footprint = self.records_footprint
             || capture.as_ref().is_some_and(|capture| self.may_leave_bytes_unset(capture));
         let reachable = Reachable::new(&self.context, &self.addressed, capture);
+        let debugger = Attachment::new(&self.function, self.caller());
         let launch = cacl_engine::Launch {
             range: self.range,
             arguments: &self.arguments,
             reachable: &reachable,
+            debugger: debugger.as_ref().map(|it| it as _),
             sub_group_size: self.sub_group_size,
             threads: self.threads as usize,
             detect: settings().detect,
@@ -207,6 +210,7 @@ impl Launch {
         if !outcome.printed.is_empty() {
             crate::os::write_stdout(&outcome.printed);
         }
+        drop(debugger);
         self.reporter.costs(&signature.name, self.sub_group_size, outcome.costs);
         self.check_read_maps(watched);
         outcome.last_write.into_iter().for_each(|write| self.reporter.last_write(write));

@@ -38,6 +38,11 @@ impl Caller {
         Caller { origin: self.origin.clone(), call: recording, submission: Some(self.call.clone()) }
     }
 
+    /// The test that it is in, or else the command line; and the working directory.
+    pub fn whereabouts(&self) -> (String, std::path::PathBuf) {
+        (self.origin.name(), super::origin::directory())
+    }
+
     /// Where a recorded command's buffer was enqueued. `whose` starts the message.
     pub fn submission_note(&self, whose: &str) -> Option<Note> {
         self.submission.as_ref()?.note(&format!("{whose} command buffer was enqueued here"))

@@ -54,6 +54,9 @@ pub fn report(
     let reports = &mut *guard;
     let (findings, channel) = (&mut reports.findings, &mut reports.channel);
     let finding = Finding { promoted: is_error && finding.kind.is_advisory(), ..finding };
+    // The debugger has stopped at a work-item's finding already.
+    let for_debugger = (is_error && finding.work_item.is_none() && settings().debugger.is_some())
+        .then(|| finding.clone());
     let fate = findings.add(finding, origin, executable, channel);
     if matches!(fate, Fate::Suppressed) {
         return false;
@@ -62,6 +65,7 @@ pub fn report(
     findings.fail_process |= must_fail;
     drop(guard);
     if let Fate::New(text) = fate {
+        for_debugger.into_iter().for_each(crate::core::debugger::stop_at_host_finding);
         notify(context, &text);
     }
     if is_error && settings().on_finding == OnFinding::Abort {

@@ -31,6 +31,11 @@ pub fn is_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.mode() & 0o100 != 0)
 }
 
+/// A new temporary directory that no other user can enter.
+pub fn private_dir() -> io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("cacl-").permissions(PermissionsExt::from_mode(0o700)).tempdir()
+}
+
 /// Creates `NAME-UID` in the temporary directory. `None` if another user could write there.
 pub fn private_temp_dir(name: &str) -> Option<PathBuf> {
     let user = geteuid().as_raw();

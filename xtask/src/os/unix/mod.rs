@@ -6,7 +6,7 @@ mod signals;
 mod terminal;
 
 pub use files::{
-    Change, is_executable, is_root, is_same_file, make_executable, private_temp_dir,
+    Change, is_executable, is_root, is_same_file, make_executable, private_dir, private_temp_dir,
     share_with_all_users, symlink,
 };
 pub use processes::{
@@ -16,4 +16,4 @@ pub use signals::{
     INTERRUPT, catch_stop_signals, end_quietly_on_closed_pipe, ending_signal, send_signal,
     signal_name,
 };
-pub use terminal::{Foreground, has_terminal};
+pub use terminal::{Foreground, has_terminal, replace_output};

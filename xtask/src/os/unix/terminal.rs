@@ -1,9 +1,19 @@
-//! Which process group is in the foreground of the terminal on standard input.
+//! The standard streams: where output goes, and which process group is in the terminal's foreground.
 
 use super::ProcessGroup;
 use rustix::process::{Pid, Signal, getpgrp};
-use rustix::stdio::stdin;
+use rustix::stdio::{dup2_stderr, dup2_stdout, stderr, stdin, stdout};
 use rustix::termios::{tcgetpgrp, tcsetpgrp};
+use std::{fs::File, io};
+
+/// Sends standard output and standard error to these files, also for later children. Returns where
+/// they went before.
+pub fn replace_output([output, errors]: [&File; 2]) -> io::Result<[File; 2]> {
+    let before = [stdout().try_clone_to_owned()?.into(), stderr().try_clone_to_owned()?.into()];
+    dup2_stdout(output)?;
+    dup2_stderr(errors)?;
+    Ok(before)
+}
 
 /// Whether this process is in the foreground.
 pub fn has_terminal() -> bool {

@@ -38,11 +38,13 @@ impl<'a> Parser<'a> {
             is_metadata: name.starts_with("llvm."),
             ty,
             initialiser: self.is_at_value().then(|| self.operand_of(ty)).transpose()?,
+            description: None,
             align: None,
         };
         while !self.is_at_line_end() {
             match self.advance() {
                 Token::Word("align") => variable.align = Some(self.number()?),
+                Token::Word("dbg") => variable.description = self.node_reference().ok(),
                 Token::Word("section") => variable.is_metadata |= self.quoted()? == "llvm.metadata",
                 _ => {}
             }
@@ -84,6 +86,7 @@ impl<'a> Parser<'a> {
             blocks: Vec::new(),
             instructions: Vec::new(),
             local_count: 0,
+            declarations: Vec::new(),
         };
         let index = self.module.functions.len();
         while !self.is_at_line_end() {
@@ -129,12 +132,12 @@ impl<'a> Parser<'a> {
             match self.token {
                 Token::Mark('}') => break,
                 Token::End => return self.unexpected("`}`"),
-                // An empty line, or a debug record such as `#dbg_declare(…)`.
-                Token::LineEnd | Token::Mark('#') => {}
+                Token::LineEnd => {}
                 Token::Word(name) | Token::Quoted(name) if self.peek() == Token::Mark(':') => {
                     let (label, role) = (self.local(name), crate::llvm::Role::of(name));
                     function.blocks.push(Block { label, role, instructions: start..start });
                 }
+                _ if self.is_at_debug_record() => self.debug_record(function),
                 _ => {
                     function.instructions.push(self.instruction());
                     match function.blocks.last_mut() {

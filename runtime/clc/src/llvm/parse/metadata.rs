@@ -20,6 +20,7 @@ impl Parser<'_> {
             Token::Word(
                 "DILocation" | "DISubprogram" | "DILexicalBlock" | "DILexicalBlockFile",
             ) => self.place()?,
+            Token::Word(kind) => Node::Entity(self.entity(kind)),
             _ => return Ok(()),
         };
         let metadata = &mut self.module.metadata;
@@ -67,15 +68,19 @@ impl Parser<'_> {
 
     fn place(&mut self) -> Result<Node> {
         let (mut line, mut column, mut file, mut scope) = (0, 0, None, None);
+        let mut function = None;
         while !self.is_at_line_end() {
             match (self.advance(), self.eat_mark(':')) {
                 (Token::Word("line"), true) => line = self.number()?,
+                (Token::Word("name"), true) => {
+                    function = Some(unescape_name(self.quoted()?).into())
+                }
                 (Token::Word("column"), true) => column = self.number()?,
                 (Token::Word("file"), true) => file = self.node_reference().ok(),
                 (Token::Word("scope"), true) => scope = self.node_reference().ok(),
                 _ => {}
             }
         }
-        Ok(Node::Place { line, column, file, scope })
+        Ok(Node::Place { line, column, file, scope, function })
     }
 }

@@ -2,6 +2,7 @@
 //! one kind of thing.
 
 mod attributes;
+mod debug;
 mod floats;
 mod globals;
 mod instructions;

@@ -46,6 +46,10 @@ pub struct Stall {
 }
 
 impl Reports {
+    pub fn findings(&self) -> &FxHashMap<FindingKey, Finding> {
+        &self.findings
+    }
+
     pub fn print(&mut self, lane: usize, text: Vec<u8>) {
         self.printed.push((self.phase, lane, text));
     }

@@ -41,6 +41,10 @@ pub unsafe fn run_call(machine: &mut Machine, observers: &mut Observers, call: &
         Call::Count(counter) => {
             observers.iter_mut().for_each(|observer| observer.count(machine, counter))
         }
+        Call::Reach(point) => observers.iter_mut().for_each(|it| it.reach(machine, point)),
+        Call::Declare { variable, address, is_unset } => {
+            observers.iter_mut().for_each(|it| it.declare(machine, variable, address, is_unset))
+        }
         Call::Forget(object) => {
             observers.iter_mut().for_each(|observer| observer.forget(machine, object as usize))
         }

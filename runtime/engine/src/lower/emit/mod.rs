@@ -155,6 +155,7 @@ impl Emitter<'_> {
             Batch(value) => Input::Batch(value),
             Address(object) => Input::Address(self.object_number(object)?),
             Tag(object) => Input::Tag(self.object_number(object)?),
+            Reach(_) | Declare(..) => return None,
             Op(_) | Math(_) | Offset | Part(_) | Phi | Get(_) | Set(_) | Pattern(_) | Load(_)
             | Store(_) | Atomic(..) | Memory(_) | Forget(_) | SpaceOf | Fence(..) | Barrier(..)
             | Collective(..) | ImageRead(_) | ImageWrite(_) | ImageQuery(_) | Clock | Printf(_)
@@ -195,6 +196,12 @@ impl Emitter<'_> {
             }),
             Sorting(part) => self.sorting(value, part),
             Count(counter) => Some(Call::Count(counter)),
+            Reach(point) => Some(Call::Reach(point)),
+            Declare(unit, id, is_unset) => Some(Call::Declare {
+                variable: (unit, id),
+                address: self.input(inst.operand()),
+                is_unset,
+            }),
             Check(what) => Some(Call::Check {
                 site: inst.site,
                 what,

@@ -118,7 +118,7 @@ impl Writer<'_> {
             Store(_) | Forget(_) | Fence(..) | Barrier(..) | ImageWrite(_) | Count(_) => {
                 return None;
             }
-            Fault(_) | CopyStart(..) | CopyEnd(_) => return None,
+            Fault(_) | CopyStart(..) | CopyEnd(_) | Reach(_) | Declare(..) => return None,
             Absent | Const(_) | Undef | Unset(_) | Param(..) | Query(_) | Address(_) | Tag(_)
             | Batch(_) => {
                 unreachable!("a leaf is in no block")

@@ -12,7 +12,7 @@ fn a_signature_has_the_kinds_names_and_attributes_of_the_source() {
             local short scratch[10];
             scratch[s.c] = 1;
         }";
-    let (signature, _) = &link(&[compile(source)]).unwrap().kernels[0];
+    let (signature, _, _) = &link(&[compile(source)]).unwrap().kernels[0];
     let params = signature.params.iter();
     let params: Vec<_> =
         params.map(|p| (p.kind, &*p.type_name, p.name.as_deref().unwrap())).collect();
@@ -74,7 +74,7 @@ fn the_text_of_real_kernels_reads_back_as_the_same_ir() {
         is_optimised: true,
         ..Default::default()
     };
-    for (signature, mut function) in linked.kernels {
+    for (signature, mut function, _) in linked.kernels {
         crate::optimise::prepare(&mut function, &signature.name);
         let prepared = print(&function);
         crate::optimise::finish(&mut function, &signature.name, variant, &variables);

@@ -57,6 +57,7 @@ fn damaged_modules_are_refused_or_run_safely() {
                 coverage: seed % 4 == 0,
                 costs: seed % 5 == 0,
                 describes_elements: true,
+                debug: seed % 3 == 0,
                 detect,
             };
             let program = LinkedModules::build(&modules, &options).ok()?;

@@ -87,6 +87,7 @@ pub fn run_in_every_mode(kernel: &Kernel) -> usize {
             .map(|(param, words)| argument(param.kind, words))
             .collect();
         let launch = Launch {
+            debugger: None,
             range: Range { dimensions: 1, offset: [0; 3], global: [40, 1, 1], local: [8, 1, 1] },
             arguments: &arguments,
             reachable: &NoSvm,

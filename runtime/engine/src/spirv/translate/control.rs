@@ -86,6 +86,7 @@ impl<'c> Translator<'c> {
         let caller = (mem::replace(&mut self.unit, callee.unit), mem::take(&mut self.locals));
         let bound = self.bind(function, arguments, copies);
         bound.map_err(|error| crate::BuildError(format!("the call of `{name}`: {}", error.0)))?;
+        self.mark_entry(function, &name)?;
         let mut frame = Frame {
             function,
             name,
@@ -102,6 +103,7 @@ impl<'c> Translator<'c> {
             self.block(&mut frame, &function.blocks[block])?;
         }
         let result = self.join_returns(frame)?;
+        self.mark_return();
         (self.unit, self.locals) = caller;
         Ok(result)
     }
@@ -162,6 +164,7 @@ impl<'c> Translator<'c> {
 
     fn block(&mut self, frame: &mut Frame<'c>, block: &'c Block) -> Result<()> {
         self.update = None;
+        self.mark_block(block);
         let first = self.nums.builder().function.insts.len();
         for counter in self.linker.coverage.of(self.symbol(block.label)).lines {
             self.nums.effect(Action::Count(counter), &[]);
@@ -170,6 +173,7 @@ impl<'c> Translator<'c> {
         for (index, &step) in block.steps.iter().enumerate() {
             let instruction = self.index().words.at(step.position);
             let site = self.start_site(frame, step, instruction.op);
+            self.mark_step(step, instruction.op);
             let done = match instruction.op {
                 Op::FunctionCall => {
                     self.call(instruction, site)?;

@@ -10,15 +10,17 @@ use crate::spirv::scalar::{Num, NumBuilder, Nums, Scalar};
 use crate::spirv::types::{Field, HANDLE, Shape};
 use crate::spirv::{Id, Result};
 use crate::{BuildError, Param, ParamKind, Signature};
+use cacl_protocol::debug::Point;
 use spirv::Op;
 
 pub fn kernel(
     linker: &Linker,
     unit: usize,
     entry: &EntryPoint,
-) -> Result<(Signature, ir::Function)> {
+) -> Result<(Signature, ir::Function, Vec<Point>)> {
     let nums = NumBuilder::default();
-    let signature = Translator::new(linker, &nums, unit).kernel(entry);
+    let mut translator = Translator::new(linker, &nums, unit);
+    let signature = translator.kernel(entry);
     let in_kernel =
         |BuildError(reason)| BuildError(format!("{reason} (in kernel `{}`)", entry.name));
     let signature = signature.map_err(in_kernel)?;
@@ -27,7 +29,7 @@ pub fn kernel(
         let error = BuildError("it uses a value that is not defined on every path to it".into());
         return Err(in_kernel(blame(&function[site], error)));
     }
-    Ok((signature, function))
+    Ok((signature, function, translator.marks.points))
 }
 
 /// Finds an instruction that can run before one of its arguments has been computed. Within a

@@ -170,6 +170,7 @@ impl<'c> Translator<'c> {
                 is_vector && (index, parts.len()) == (3, 4) && part.action() == Action::Undef;
             if !(changes_some && is_same(index)) {
                 Location { is_raw, ..location }.store(field, part);
+                self.mirror(instruction.operands[0]).inspect(|mirror| mirror.store(field, part));
             }
         }
         Ok(())

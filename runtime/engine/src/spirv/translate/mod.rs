@@ -11,6 +11,7 @@ mod constant;
 mod control;
 mod conversion;
 mod copy;
+mod debug;
 mod dot_product;
 mod element;
 mod events;
@@ -80,6 +81,7 @@ struct Translator<'c> {
     event_count: Option<control::Slots<'c>>,
     /// The kernel states the size of its sub-groups.
     requires_sub_group_size: bool,
+    marks: debug::Marks<'c>,
     private_bytes: u64,
     local_bytes: u64,
     depth: u32,
@@ -100,6 +102,7 @@ impl<'c> Translator<'c> {
             caller: None,
             event_count: None,
             requires_sub_group_size: false,
+            marks: debug::Marks::default(),
             private_bytes: 0,
             local_bytes: 0,
             depth: 0,
@@ -228,6 +231,9 @@ impl<'c> Translator<'c> {
                 value.path = self.path(operation.rest)?;
                 self.poison_if_undefined(&operation, &mut value.parts)?;
                 self.define(operation.id, value)?;
+                if op == Variable {
+                    self.mark_variable(instruction)?;
+                }
             }
         }
         self.check_array_index(instruction)?;
