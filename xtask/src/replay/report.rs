@@ -66,7 +66,7 @@ pub fn findings_of(records: &Records) -> Vec<Finding> {
 }
 
 /// The counts for one target, and why launches were skipped.
-pub fn summary(target: &str, verdicts: &BTreeMap<usize, Verdict>, chosen: usize) {
+pub fn summary(target: &str, verdicts: &BTreeMap<usize, Verdict>, chosen: &[usize]) {
     let (mut reasons, mut same, mut different) = (BTreeMap::<_, u64>::new(), 0, 0);
     for verdict in verdicts.values() {
         match verdict {
@@ -78,7 +78,7 @@ pub fn summary(target: &str, verdicts: &BTreeMap<usize, Verdict>, chosen: usize)
     let others = [
         (different, "different"),
         (reasons.values().sum(), "skipped"),
-        (chosen.saturating_sub(verdicts.len()) as u64, "not run"),
+        (chosen.iter().filter(|it| !verdicts.contains_key(it)).count() as u64, "not run"),
     ];
     let others =
         others.iter().filter(|it| it.0 > 0).map(|(count, word)| format!(", {count} {word}"));

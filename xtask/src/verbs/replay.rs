@@ -12,6 +12,9 @@ use cacl_protocol::{Kind, Kinds, OnFinding, env};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 pub fn replay(shared: &Shared, args: &ReplayArgs) -> Result {
+    if args.conditions.on_finding.is_some() {
+        return Err(Error::usage("`replay` takes no --on-finding, as it runs no program of yours"));
+    }
     let recording = Recording::open(&args.directory)?;
     let chosen = choose(&recording, args)?;
     recording.verify(recording.with_preparations(&chosen))?;
@@ -54,7 +57,7 @@ pub fn replay(shared: &Shared, args: &ReplayArgs) -> Result {
         if !found.is_empty() {
             println!("\n{}", findings::render(&found, job.fail_on));
         }
-        report::summary(&target.name(), &played.verdicts, chosen.len());
+        report::summary(&target.name(), &played.verdicts, &chosen);
         findings::summary(&found).iter().for_each(|found| println!("    {found}"));
         has_failed |= played.verdicts.values().any(Verdict::is_difference)
             || played.records.lost > 0

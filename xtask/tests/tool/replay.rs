@@ -136,6 +136,21 @@ fn every_kind_of_argument_and_program_replays_without_the_application() {
 }
 
 #[test]
+fn images_on_one_buffer_and_device_addresses_replay() {
+    let project = record_arguments(&[], "formats addresses");
+    replay(&project, &["--detect", "all"]).ok().says("2 launches the same");
+    replay(&project, &["--icd", POCL, "--kernel", "addressed"]).ok().says("1 launch the same");
+    replay(&project, &["--cl-options=-DFAULT=1", "-k"])
+        .exits(1)
+        .says(&difference(
+            "x[2], an int in argument 2 (int* x)",
+            "68 (0x00000044)",
+            "69 (0x00000045)",
+        ))
+        .says("note: block0[3] is written here");
+}
+
+#[test]
 fn a_narrowed_recording_keeps_the_launches_that_set_a_kernels_variables() {
     let project = record_arguments(&["--kernel", "total"], "buffers variables");
     let listed = replay(&project, &["--list"]).ok().stdout;
@@ -278,6 +293,20 @@ fn a_launch_that_aborts_its_process_is_recorded() {
         .exits(1)
         .says("k.cl:1:40: error[out-of-bounds]")
         .says("1 launch the same");
+}
+
+#[test]
+fn a_launch_that_times_out_is_recorded_without_a_result() {
+    let project = with_kernels(
+        "#ifndef WAIT\n#define WAIT 1\n#endif
+        kernel void spin(global volatile int *x) { while (WAIT && x[0] == 0) {} }",
+    );
+    // The time-out must not pass before the kernel starts.
+    let is_recorded = |seconds: &&str| {
+        record(&project, &["--timeout", seconds], "spin").exits(1).all.contains("recorded 1 launch")
+    };
+    assert!(["1", "8", "64"].iter().any(is_recorded));
+    replay(&project, &["--cl-options=-DWAIT=0"]).exits(3).says("the recorded launch never ended");
 }
 
 #[test]

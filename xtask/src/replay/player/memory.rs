@@ -34,12 +34,11 @@ fn flags(access: Access) -> cl_mem_flags {
     }
 }
 
-/// The image that is all of a block, if the arguments see no buffer there.
+/// The image that is all of a block, if no argument sees a buffer or another image there.
 fn only_image(values: &[&Value]) -> Option<Image> {
     let Value::Image(first) = values.first()? else { return None };
-    let shape = |it: &Image| (it.offset, it.kind, it.size, it.pitches, it.texel_size);
-    let is_alike = |value: &&Value| matches!(value, Value::Image(it) if shape(it) == shape(first));
-    (first.kind != ImageKind::Buffer && values.iter().all(is_alike)).then_some(*first)
+    let is_same = |value: &&Value| matches!(value, Value::Image(it) if *first == Image { access: first.access, ..*it });
+    (first.kind != ImageKind::Buffer && values.iter().all(is_same)).then_some(*first)
 }
 
 impl<'a> Memory<'a> {
@@ -109,14 +108,11 @@ impl<'a> Memory<'a> {
 
     /// The object for an image argument that lies in the block.
     pub fn image(&self, image: &Image, made: &mut Vec<Owned>) -> Called<Handle> {
-        let parent = match &self.storage {
-            Storage::Image(own, first) if first.channel_order == image.channel_order => {
-                return Ok(own.handle);
-            }
-            Storage::Image(own, _) => (own.handle, 0),
-            _ => (self.buffer(image.offset..self.size, self.access, made)?, image.pitches[0]),
-        };
-        Ok(made.push_mut(create_image(self.api, image, image.access, Some(parent))?).handle)
+        if let Storage::Image(own, _) = &self.storage {
+            return Ok(own.handle);
+        }
+        let buffer = self.buffer(image.offset..self.size, self.access, made)?;
+        Ok(made.push_mut(create_image(self.api, image, image.access, Some(buffer))?).handle)
     }
 
     /// How far into an argument's object a byte of the block lies.
@@ -279,17 +275,12 @@ fn allocate_svm(api: &Api, access: Access, size: usize, address: u64) -> Called<
     Ok(Storage::Svm(allocated, allocated.map_addr(|it| it.next_multiple_of(alignment)).cast()))
 }
 
-/// `parent` is the object that it is a view of, with the pitch of its rows.
-fn create_image(
-    api: &Api,
-    image: &Image,
-    access: Access,
-    parent: Option<(Handle, usize)>,
-) -> Called<Owned> {
+/// With a `buffer`, it is a view of that.
+fn create_image(api: &Api, image: &Image, access: Access, buffer: Option<Handle>) -> Called<Owned> {
     if !api.has_images() || !api.has_version(1, 2) {
         return Err(Problem::Unsupported("the device has no images of OpenCL 1.2".into()));
     }
-    let ([width, second, third], (parent, pitch)) = (image.size, parent.unwrap_or((null_mut(), 0)));
+    let [width, second, third] = image.size;
     let (image_type, image_height, image_depth, image_array_size) = match image.kind {
         ImageKind::Buffer => (CL_MEM_OBJECT_IMAGE1D_BUFFER, 0, 0, 0),
         ImageKind::One => (CL_MEM_OBJECT_IMAGE1D, 0, 0, 0),
@@ -308,11 +299,11 @@ fn create_image(
         image_height,
         image_depth,
         image_array_size,
-        image_row_pitch: pitch,
+        image_row_pitch: buffer.map_or(0, |_| image.pitches[0]),
         image_slice_pitch: 0,
         num_mip_levels: 0,
         num_samples: 0,
-        buffer: parent,
+        buffer: buffer.unwrap_or_default(),
     };
     let mut texel_size = 0usize;
     // SAFETY: the version was checked above, there is no host pointer, and the query gives a `size_t`.

@@ -132,6 +132,31 @@ static void usm(void) {
   launch(kernel, 8, 1);
 }
 
+/* Two images in different formats on one buffer. */
+static void formats(void) {
+  cl_mem buffer = counting(64), out = counting(4);
+  cl_image_format fractions = {CL_RGBA, CL_UNORM_INT8}, bytes = {CL_RGBA, CL_UNSIGNED_INT8};
+  cl_image_desc view = {CL_MEM_OBJECT_IMAGE2D, 4, 2, .image_row_pitch = 128, .buffer = buffer};
+  cl_mem one = clCreateImage(context, 0, &fractions, &view, NULL, NULL);
+  cl_mem other = clCreateImage(context, 0, &bytes, &view, NULL, NULL);
+  cl_kernel kernel = kernel_named("formats", "");
+  SET(0, one), SET(1, other), SET(2, out);
+  launch(kernel, 4, 1);
+}
+
+/* A buffer that the kernel reaches only by its address, which it gets as a number. */
+static void addresses(void) {
+  enum { HAS_ADDRESS = 0x5000, ADDRESS = 0x5001, POINTERS = 0x5002 }; /* cl_ext_buffer_device_address */
+  cl_mem_properties properties[] = {HAS_ADDRESS, CL_TRUE, 0};
+  cl_mem buffer = clCreateBufferWithProperties(context, properties, 0, 16, NULL, NULL);
+  cl_ulong address;
+  OK(clGetMemObjectInfo(buffer, ADDRESS, sizeof address, &address, NULL));
+  cl_kernel kernel = kernel_named("addressed", "");
+  OK(clSetKernelExecInfo(kernel, POINTERS, sizeof address, &address));
+  SET(0, address);
+  launch(kernel, 4, 1);
+}
+
 /* Two programs of one source, each with its own variable. */
 static void variables(void) {
   const char *options = "-cl-std=CL3.0 -DVARIABLES";
@@ -179,7 +204,8 @@ static void spirv(void) {
 int main(int argc, char **argv) {
   struct { const char *name; void (*run)(void); } parts[] = {
       {"buffers", buffers},     {"images", images},     {"svm", svm},    {"usm", usm},
-      {"variables", variables}, {"programs", programs}, {"spirv", spirv}};
+      {"variables", variables}, {"programs", programs}, {"spirv", spirv},
+      {"formats", formats},     {"addresses", addresses}};
   clGetPlatformIDs(1, &platform, NULL);
   clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
   context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);

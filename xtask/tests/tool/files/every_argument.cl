@@ -52,6 +52,13 @@ kernel void behind(global int *x) { x[-1 - (int)get_global_id(0)] = 1 + FAULT_AT
 
 kernel void ahead(global int *x) { x[get_global_id(0)] += FAULT_AT(1); }
 
+kernel void formats(image2d_t one, image2d_t other, global int *x) {
+  int2 at = (int2)(get_global_id(0), 1);
+  x[at.x] = rint(read_imagef(one, at).x * 255) + read_imageui(other, at).x + FAULT_AT(2);
+}
+
+kernel void addressed(ulong address) { ((global int *)address)[get_global_id(0)] = 8 + FAULT_AT(3); }
+
 #ifdef VARIABLES
 global int sum = 100;
 kernel void add(global int *x) { atomic_add(&sum, x[get_global_id(0)]); }
