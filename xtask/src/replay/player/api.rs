@@ -3,6 +3,7 @@
 use crate::device::probe::{self, Handle, Object};
 use crate::error::{Error, Result};
 use crate::manifest::Version;
+use cacl_protocol::recording::Access;
 use opencl_sys::cl_function_types::*;
 use opencl_sys::*;
 use std::ffi::{CStr, CString, c_void};
@@ -258,6 +259,14 @@ impl Drop for Api {
                 drop(Owned { handle, release });
             }
         }
+    }
+}
+
+pub fn flags(access: Access) -> cl_mem_flags {
+    match access {
+        Access::ReadOnly => CL_MEM_READ_ONLY,
+        Access::WriteOnly => CL_MEM_WRITE_ONLY,
+        Access::ReadWrite => CL_MEM_READ_WRITE,
     }
 }
 

@@ -3,6 +3,7 @@
 
 #[macro_use]
 mod api;
+mod image;
 mod launch;
 mod memory;
 mod pointers;
