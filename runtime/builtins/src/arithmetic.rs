@@ -1,14 +1,18 @@
 //! The table of basic operations: arithmetic, comparisons and conversions. The optimiser knows
 //! their algebra, whereas it only calls the library functions in `math`.
 
+use crate::lanes::{HalfBits, HalfValue};
+use crate::math::convert::{exact_half, fma_for_half, half_to_float};
+
 /// Adding this to a small whole `f64` leaves the integer in the low bits.
 const INTEGER_BIAS: f64 = (3u64 << 51) as f64;
 
-/// Divides two 32-bit integers that were converted to `f64`. CPUs have no SIMD integer division,
-/// and the `f64` quotient truncates to the exact answer.
+/// Divides two 32-bit integers that were converted to `f64`, as CPUs have no SIMD integer division.
+/// A divisor that all lanes share is inverted just once. The added half outweighs the rounding errors,
+/// so the product truncates to the exact answer.
 #[inline(always)]
 fn quotient(a: f64, b: f64) -> u32 {
-    let whole = ((a / b).trunc() + INTEGER_BIAS).to_bits() as u32;
+    let whole = (((a + 0.5f64.copysign(a)) * (1.0 / b)).trunc() + INTEGER_BIAS).to_bits() as u32;
     if b == 0.0 { 0 } else { whole }
 }
 
@@ -160,6 +164,53 @@ operations! {
         Fms32(a: f32, b: f32, c: f32) -> f32 = a.mul_add(b, -c);
         Fms64(a: f64, b: f64, c: f64) -> f64 = a.mul_add(b, -c);
 
+        /// Signed division by a constant, as `gvn/division.rs` in the engine sets it up.
+        SDivPower32(a: i32, log: u32) -> i32 =
+            a.wrapping_add(a >> 31 & 1i32.wrapping_shl(log).wrapping_sub(1)).wrapping_shr(log);
+        SDivInverse32(a: i32, inverse: i32, shift: u32) -> i32 = {
+            let high = ((i64::from(a) * i64::from(inverse)) >> 32) as i32;
+            high.wrapping_add(a).wrapping_shr(shift).wrapping_sub(a >> 31)
+        };
+
+        // Narrow integers, of which one instruction does two or four times as many.
+        Copy8(a: u8) -> u8 = a;
+        Copy16(a: u16) -> u16 = a;
+        Select8(test: bool, a: u8, b: u8) -> u8 = if test { a } else { b };
+        Select16(test: bool, a: u16, b: u16) -> u16 = if test { a } else { b };
+        Add8(a: u8, b: u8) -> u8 = a.wrapping_add(b);
+        Add16(a: u16, b: u16) -> u16 = a.wrapping_add(b);
+        Sub8(a: u8, b: u8) -> u8 = a.wrapping_sub(b);
+        Sub16(a: u16, b: u16) -> u16 = a.wrapping_sub(b);
+        Mul16(a: u16, b: u16) -> u16 = a.wrapping_mul(b);
+        UMin8(a: u8, b: u8) -> u8 = a.min(b);
+        UMin16(a: u16, b: u16) -> u16 = a.min(b);
+        UMax8(a: u8, b: u8) -> u8 = a.max(b);
+        UMax16(a: u16, b: u16) -> u16 = a.max(b);
+        And8(a: u8, b: u8) -> u8 = a & b;
+        And16(a: u16, b: u16) -> u16 = a & b;
+        Or8(a: u8, b: u8) -> u8 = a | b;
+        Or16(a: u16, b: u16) -> u16 = a | b;
+        Xor8(a: u8, b: u8) -> u8 = a ^ b;
+        Xor16(a: u16, b: u16) -> u16 = a ^ b;
+        Shl16(a: u16, count: u16) -> u16 = a.wrapping_shl(count.into());
+        UShr16(a: u16, count: u16) -> u16 = a.wrapping_shr(count.into());
+        From8(a: u8) -> u32 = a.into();
+        From16(a: u16) -> u32 = a.into();
+        To8(a: u32) -> u8 = a as u8;
+        To16(a: u32) -> u16 = a as u16;
+
+        WidenHalf(half: HalfBits) -> f32 = half.0;
+        NarrowToHalf(x: f32) -> HalfBits = HalfBits(x);
+        /// `NarrowToHalf`, then `WidenHalf`.
+        RoundToHalf(x: f32) -> HalfValue = HalfValue(x);
+        /// This pair leaves a signalling NaN as it is. The float has to equal a half.
+        WidenHalfExactly(half: u32) -> f32 = half_to_float(half);
+        NarrowToHalfExactly(x: f32) -> u32 = exact_half(x);
+        /// For inputs that equal halves: a float that rounds to the same half as the exact result.
+        /// Only a float that ends in 12 zeros can lie halfway between two halves.
+        FmaForHalf(a: f32, b: f32, c: f32) -> f32 = a * b + c,
+            or if (a * b + c).to_bits() & 0xfff == 0 => fma_for_half(a, b, c);
+
         ZeroExtend(a: u32) -> u64 = a.into();
         SignExtend(a: i32) -> i64 = a.into();
         Truncate(a: u64) -> u32 = a as u32;
@@ -181,5 +232,17 @@ operations! {
         F32ToU64(a: f32) -> u64 = a as u64;
         F64ToS64(a: f64) -> i64 = a as i64;
         F64ToU64(a: f64) -> u64 = a as u64;
+    }
+}
+
+impl Op {
+    /// False for the operations that take so long that a chain would gain nothing.
+    const fn is_chained(self) -> bool {
+        use Op::*;
+        !matches!(self, UDiv64 | SDiv64 | URem64 | SRem64 | UMulHigh64 | SMulHigh64)
+            && !matches!(self, UDiv32 | SDiv32 | URem32 | SRem32)
+            && !matches!(self, LeadingZeros64 | TrailingZeros64 | CountOnes64 | TrailingZeros32)
+            && !matches!(self, S64ToF64 | U64ToF64 | F64ToS64 | F64ToU64)
+            && !matches!(self, WidenHalfExactly | NarrowToHalfExactly)
     }
 }

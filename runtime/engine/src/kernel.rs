@@ -4,7 +4,7 @@ use crate::costs::{self, CostCounter};
 use crate::coverage::CoverageCounter;
 use crate::debug::{DebugObserver, SourceTable};
 use crate::detect::Detectors;
-use crate::execute::{GroupUse, Job, Observers, Plan, Runnable};
+use crate::execute::{GroupUse, Job, Observers, Plan, Runnable, STRIP};
 use crate::float_mode::DefaultFloatMode;
 use crate::ir::Function;
 use crate::launch::{Argument, Launch, OutOfResources, Outcome};
@@ -30,6 +30,8 @@ const REGISTER_CACHE: u64 = 24 << 10;
 const BATCH_MEMORY: u64 = 1 << 20;
 /// Steps hold their registers' offsets in 32 bits.
 const MAX_REGISTER_FILE: usize = 1 << 31;
+/// A kernel is optimised for each size of work-group, until it has this many variants.
+const MOST_SIZED_VARIANTS: usize = 8;
 /// A work-group of this size is one good batch.
 const PREFERRED_GROUP: usize = 256;
 
@@ -214,7 +216,7 @@ impl Kernel {
         // Costs can depend on the order of atomics, which must then not depend on the batch's size.
         let is_alone = self.prepared.needs_own_batch || self.shared.meters.is_some();
         plan.pack(most, [!is_alone && !launch.runs_groups_alone(); 3]);
-        let variant = plan.shape(&launch.range, variant);
+        let variant = self.with_group_size(plan.shape(&launch.range, variant), plan);
         let lowered = cached(&self.variants, variant, || {
             let mut function = self.prepared.function.clone();
             optimise::finish(&mut function, &self.signature.name, variant, &self.shared.variables);
@@ -222,8 +224,21 @@ impl Kernel {
         });
         let in_cache = (REGISTER_CACHE / lowered.register_bytes().max(1) as u64).max(FEWEST_LANES);
         if SETTINGS.lanes.is_none() && in_cache < most {
-            plan.pack(in_cache - in_cache % CHUNK as u64, variant.spans_groups.flags());
+            plan.pack(in_cache - in_cache % STRIP, variant.spans_groups.flags());
         }
         lowered
+    }
+
+    fn with_group_size(&self, variant: Variant, plan: &Plan) -> Variant {
+        if self.prepared.group_use != GroupUse::Needed || !variant.is_optimised {
+            return variant;
+        }
+        let sized = Variant { group: plan.local.into(), ..variant };
+        let variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
+        if variants.len() < MOST_SIZED_VARIANTS || variants.contains_key(&sized) {
+            sized
+        } else {
+            variant
+        }
     }
 }

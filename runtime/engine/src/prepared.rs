@@ -1,6 +1,6 @@
 //! A kernel after the optimisations that all launches share, and what it needs of a batch.
 
-use crate::analyse::{Dominators, Loops, orientation, spinning_loops};
+use crate::analyse::{Dominators, Loops, may_wait_for_other_groups, orientation};
 use crate::execute::GroupUse;
 use crate::float_mode::DefaultFloatMode;
 use crate::ir::{Action, Atomic, Function, Query, Scope, Space, Storage};
@@ -22,7 +22,7 @@ impl Prepared {
         let _mode = DefaultFloatMode::enter();
         optimise::prepare(&mut function, kernel);
         let loops = Loops::new(&function, &Dominators::new(&function));
-        let may_spin = !spinning_loops(&function, &loops).is_empty();
+        let may_spin = may_wait_for_other_groups(&function, &loops);
         let (mut has_barriers, mut sees_groups) = (false, false);
         let mut compares_and_exchanges = false;
         let mut objects = Vec::new();

@@ -9,6 +9,8 @@ text_struct! {
         pub spans_items: Dimensions,
         /// The dimensions in which a batch holds more than one group.
         pub spans_groups: Dimensions,
+        /// The size of the batch's work-groups; zeros if the code has to suit any size.
+        pub group: GroupSize,
         pub sub_group_size: u32,
         /// Every id and size is below `SMALL_RANGE`.
         pub is_small: bool,
@@ -25,6 +27,12 @@ text_struct! {
         /// What a variable holds before it is set.
         pub garbage: u32,
         pub is_optimised: bool,
+    }
+
+    pub struct GroupSize {
+        pub width: u32,
+        pub height: u32,
+        pub depth: u32,
     }
 
     pub struct Dimensions {
@@ -57,6 +65,20 @@ impl Dimensions {
     }
 }
 
+impl From<[u64; 3]> for GroupSize {
+    fn from(sizes: [u64; 3]) -> Self {
+        let [width, height, depth] = sizes.map(|size| size as u32);
+        GroupSize { width, height, depth }
+    }
+}
+
+impl GroupSize {
+    pub fn along(self, dimension: u8) -> Option<u64> {
+        let size = [self.width, self.height, self.depth][usize::from(dimension)];
+        (size > 0).then_some(size.into())
+    }
+}
+
 impl Variant {
     /// Whether lanes of one batch have different copies of the object.
     pub fn is_replicated(&self, function: &Function, object: Object) -> bool {
@@ -82,7 +104,7 @@ impl Variant {
             Load(access) => reads_by_lane(access.object),
             Memory(op) => op.transfer.is_atomic() || reads_by_lane(op.access.object),
             Atomic(..) | Collective(..) | ImageRead(_) | Printf(_) => true,
-            Pattern(_) | Sorting(_) => true,
+            Pattern(_) | Signs | Sorting(_) => true,
             // The ids among the queries are batch values by the time that anything asks.
             Absent | Const(_) | Undef | Unset(_) | Param(..) | Query(_) | Tag(_) => false,
             Op(_) | Math(_) | Offset | Poison | Part(_) | Phi | Get(_) => false,

@@ -213,3 +213,59 @@ fn a_vector_that_overhangs_its_buffer_moves_the_components_inside() {
     });
     assert_eq!(run.findings().len(), 2, "{}", run.stderr);
 }
+
+#[test]
+fn a_loop_that_one_work_item_runs_is_still_checked() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let source = "kernel void k(global const uint *in, global uint *out, int n) {
+            if (get_global_id(0) != 70) return;
+            uint sum = 0;
+            for (int i = 0; i < n; i++) out[i] = sum += in[i];
+        }";
+        let (input, out) = (cl.buffer(&counting(10)), cl.buffer(&[0u32; 12]));
+        cl.run(cl.kernel(source, ""), &[&input, &out, &13], &[128]);
+        assert_eq!(cl.read::<u32>(out), [0, 1, 3, 6, 10, 15, 21, 28, 36, 45, 45, 45]);
+    });
+    let mut found: Vec<_> = run
+        .findings()
+        .iter()
+        .map(|it| (it.offset, it.count, it.work_item.unwrap().global[0]))
+        .collect();
+    found.sort_unstable();
+    assert_eq!(found, [(Some(40), 3, 70), (Some(48), 1, 70)]);
+}
+
+#[test]
+fn a_few_work_items_that_share_memory_in_a_loop_stay_in_lockstep() {
+    let cl = Session::new();
+    let source = "kernel void k(global uint *words, int n) {
+        int i = get_local_id(0);
+        if (i < 2) for (int round = 0; round < n; round++) words[i] = words[1 - i] + 1;
+    }";
+    let words = cl.buffer(&[0u32, 100]);
+    cl.run(cl.kernel(source, ""), &[&words, &10], &[64]);
+    assert_eq!(cl.read::<u32>(words), [10, 110]);
+}
+
+#[test]
+fn one_channel_is_moved_without_touching_the_others_or_passing_the_end() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let source = "kernel void k(global const uchar *in, global uchar *out, int channel) {
+            int i = 3 * get_global_id(0) + channel;
+            out[i] = max(in[i], (uchar)7);
+        }";
+        let bytes: Vec<u8> = (0..3 * 256).map(|i| i as u8).collect();
+        let (kernel, input) = (cl.kernel(source, ""), cl.buffer(&bytes));
+        for channel in [2usize, 3] {
+            let out = cl.buffer(&[1u8; 3 * 256]);
+            cl.run(kernel, &[&input, &out, &(channel as i32)], &[256]);
+            let is_written = |i: usize| i >= channel && i % 3 == channel % 3;
+            let expected = (0..3 * 256).map(|i| if is_written(i) { bytes[i].max(7) } else { 1 });
+            assert_eq!(cl.read::<u8>(out), expected.collect::<Vec<_>>());
+        }
+    });
+    let found: Vec<_> = run.findings().iter().map(|it| (it.offset, it.count)).collect();
+    assert_eq!(found, [(Some(768), 1); 2]);
+}

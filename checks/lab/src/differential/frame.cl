@@ -1,6 +1,7 @@
 // What every generated kernel starts from. Generated text replaces the three comments in capitals.
 #ifdef __OPENCL_VERSION__
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL FP_CONTRACT OFF
 #define VECTOR(...) ((uint4)(__VA_ARGS__))
 #define POINT(x, y) ((int2)(x, y))
@@ -22,6 +23,8 @@ constant uint table[8] = {3, 141, 59, 2653, 589793, 2384626433u, 0, 8};
 // DECLARATIONS
 
 #define TAME(x) fmin(fmax(x, -999), 999)
+#define BYTES ((global const uchar *)in)
+#define SHORTS ((global const ushort *)in)
 #define LATEST(words, at) ((volatile global uint *)(words))[at]
 #define RETRY(at, new) \
     { uint old; do old = LATEST(totals, at); while (atomic_cmpxchg(totals + (at), old, new) != old); }

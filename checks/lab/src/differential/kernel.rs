@@ -2,7 +2,7 @@
 
 use super::declarations::{self, Declaration};
 use super::statement::{Flow, Line, Writer};
-use super::themes::THEMES;
+use super::themes::{LANE_THEMES, THEMES};
 use fastrand::Rng;
 
 #[derive(Clone)]
@@ -14,16 +14,18 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    /// Even seeds mix everything. Odd seeds keep to one theme, and take the themes in turn.
+    /// A multiple of four mixes everything. Other seeds keep to one theme, and take the themes in turn.
     pub fn generate(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         let range = range(&mut random);
         let mut helper = Writer::new(random.fork());
         helper.block(&Flow::helper(), 4);
         let mut kernel = Writer::new(random.fork());
-        if seed.is_multiple_of(2) {
+        if seed.is_multiple_of(4) {
             kernel.block(&Flow::with_barriers(), random.usize(2..12));
             kernel.block(&Flow::after_barriers(), random.usize(2..8));
+        } else if seed.is_multiple_of(2) {
+            kernel.theme(LANE_THEMES[(seed / 4) as usize % LANE_THEMES.len()], random.usize(4..10));
         } else {
             kernel.theme(THEMES[(seed / 2) as usize % THEMES.len()], random.usize(2..7));
         }

@@ -11,6 +11,7 @@ typedef uint8_t uchar;
 typedef uint16_t ushort;
 typedef uint32_t uint;
 typedef uint64_t ulong;
+typedef _Float16 half;
 typedef uint uint4 __attribute__((vector_size(16)));
 typedef float float4 __attribute__((vector_size(16)));
 typedef struct { int x, y; } int2;
@@ -44,7 +45,7 @@ static struct {
 #define max(a, b) ({ __auto_type c_ = (a); __auto_type d_ = (b); c_ > d_ ? c_ : d_; })
 #define clamp(x, low, high) min(max(x, low), high)
 #define popcount __builtin_popcount
-#define fma(a, b, c) _Generic(a, float: fmaf, double: fma)(a, b, c)
+#define fma(a, b, c) _Generic(a, float: fmaf, default: fma)(a, b, c)
 #define atomic_sub(p, x) atomic_add(p, -(x))
 #define atomic_inc(p) atomic_add(p, 1)
 #define atomic_xor(p, x) (*(p) ^= (x))

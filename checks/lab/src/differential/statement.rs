@@ -131,6 +131,7 @@ impl Writer {
                 &["", "", "", "if (<bool>) ", "for (k0 = 0; k0 < 2; k0++) "],
             );
             let pattern = pick(&mut self.random, patterns);
+            let guard = if pattern.contains("barrier") { "" } else { guard };
             self.line(&format!("{guard}{{ {pattern} }}"));
             self.open.pop();
         }

@@ -7,6 +7,10 @@
 pub const THEMES: [&[&str]; 7] =
     [RETRY_LOOPS, TALLIES, SORTED_LOOPS, ROW_WALKS, PRODUCTS, OVERLOADS, DECLARATIONS];
 
+/// The ways in which lanes are computed and moved. Their statements are not mixed with other themes',
+/// because they share out `out` in their own way.
+pub const LANE_THEMES: [&[&str]; 5] = [NARROW, LAYOUTS, FEW_LANES, HALVES, RANGES];
+
 /// `RETRY(word, new)` exchanges until it succeeds, with `old` as the value that it expects.
 #[rustfmt::skip]
 const RETRY_LOOPS: &[&str] = &[
@@ -87,4 +91,70 @@ const DECLARATIONS: &[&str] = &[
     "hash = hash * 31 + sparse[<uint> % 4 * 23333];",
     "hash = hash * 31 + elsewhere(<uint>, &w_uint);",
     "hash = hash * 31 + far_table[<uint> % 5];",
+];
+
+/// Arithmetic that fits 8 or 16 bits, or just does not.
+#[rustfmt::skip]
+const NARROW: &[&str] = &[
+    "{ uchar a = BYTES[x + y], b = BYTES[id + <#9>], c = BYTES[<#5> * id]; v_uchar = max(min(a, b), min(max(a, b), c)); }",
+    "{ uchar most = BYTES[id]; for (int j = 0; j < <end>; j++) most = max(most, BYTES[(id + j) * <#3>]); hash = hash * 31 + most; }",
+    "{ ushort least = 65535; for (int j = 0; j < <end>; j++) if (<bool>) least = min(least, SHORTS[id + j]); hash = hash * 31 + least; }",
+    "{ int sum = BYTES[id] * <#300> + BYTES[id + 1] * <#9> + BYTES[id + 2] + BYTES[id + 3]; hash = hash * 31 + (sum >> <#9>); }",
+    "{ int gap = BYTES[id] - BYTES[id + 1] + BYTES[id + 2] - BYTES[id + 5]; hash = hash * 31 + max(gap, <#9>); }",
+    "{ ushort sum = 0; for (int j = 0; j < <end>; j++) sum += SHORTS[id + j] * 3 + (BYTES[id + j] << <#12>); v_ushort = sum; }",
+    "((global uchar *)(out + 8 + 3 * n))[id] = (BYTES[id] + BYTES[id + 1] ^ BYTES[id + 7]) - <uchar>;",
+    "((global uchar *)(out + 8 + 3 * n))[id] += (BYTES[id] + 2 * BYTES[id + 1] + BYTES[id + 2] + 2) >> 2;",
+    "if (<bool>) ((global ushort *)(out + 8 + 2 * n))[id] = <bool> ? SHORTS[id] | BYTES[id] : SHORTS[id + 1] & SHORTS[id + 2];",
+];
+
+/// Strides, repeats and small tables, up to the end of the buffer.
+#[rustfmt::skip]
+const LAYOUTS: &[&str] = &[
+    "hash = hash * 31 + BYTES[id * <#5> + <#9>] + SHORTS[id * <#3> + <#9>] + (int)(reals[id * <#5>] * 256);",
+    "if (<bool>) hash = hash * 31 + BYTES[4 * (n + 64) - 1 - id * <#5>] + SHORTS[2 * (n + 64) - 1 - id] + in[n + 63 - id / 3];",
+    "hash = hash * 31 + in[(id ^ <#9>) % n] + BYTES[x * 5 / 3 + y] + (int)(reals[lid % (1 << <#7>) * 33] * 256);",
+    "for (int j = 0; j < <end>; j++) hash = hash * 31 + (int)(reals[get_local_id(<#2>) * 48 + j] * 256);",
+    "if (<bool>) hash = hash * 31 + BYTES[<uint> % (1 + <#256>)] + SHORTS[<uint> % (1 + <#128>)] + in[<uint> % (1 + <#64>)];",
+    "v_uint4 += vload4(0, in + <uint> % n) ^ ((global const uint4 *)in)[id / 4];",
+    "v_uint4 ^= ((global const uint4 *)reals)[id] + ((global const uint4 *)reals)[id * <#9> + x];",
+    "((global uchar *)(out + 8 + 3 * n))[3 * id + <#3>] += <uchar>;",
+    "if (<bool>) ((global uchar *)(out + 8 + 2 * n))[4 * id + <#4>] = <uchar>;",
+    "((global ushort *)(out + 8 + 2 * n))[2 * id + <#2>] ^= <ushort>;",
+    "((global uchar *)(out + 8))[8 * id + 4 + <#4>] = <uchar>; out[8 + 2 * id] += <uint>;",
+    "tile[lid] = <uint>; barrier(CLK_LOCAL_MEM_FENCE); if (<bool>) hash += tile[lid * <#4> % size] + tile[size - 1 - lid]; barrier(CLK_LOCAL_MEM_FENCE);",
+];
+
+/// Loops that few lanes run, or that few lanes stay in.
+#[rustfmt::skip]
+const FEW_LANES: &[&str] = &[
+    "if (lid == 0) for (int j = 0; j < <end>; j++) { hash = hash * 31 + in[j] + <uint>; v_float = TAME(v_float + reals[<walk>]); }",
+    "if (id % 61 == <#9>) for (int j = 0; j < <end>; j++) { if (<bool>) continue; own[j & 7] += <uint>; if (<bool>) break; v_ulong += <ulong>; }",
+    "if (id % 37 == 0) for (int j = 0; j < <end>; j++) for (int i = j; i < <#9>; i++) { uint swap = v_uint; v_uint = w_uint + i; w_uint = swap; }",
+    "for (int j = 0; j < (in[id] % 29 ? 2 : 40); j++) { v_uint4 += vload4(0, in + j); v_uchar = max(v_uchar, BYTES[id + j]); }",
+    "if (id % 50 == 1) for (int j = 0; j < <end>; j++) { out[8 + 2 * n + id] += <uint>; atomic_add(&totals[j % 4], out[8 + 2 * n + id]); }",
+    "if (id < 3) for (int j = 0; j < 40; j++) { if (in[j] % 23 == id) { hash += j; break; } *(j & 1 ? &v_uint : &w_uint) += j; }",
+    "{ int is_odd = id & 1, j = 0; if (id % 45 == 0) do { if (is_odd) hash ^= in[j]; else v_double = floor(TAME(v_double * 1.5 + j)); } while (++j < <same> % 9); hash += j; }",
+    "tile[lid] = <uint>; barrier(CLK_LOCAL_MEM_FENCE); if (lid == 0) for (uint i = 1; i < size; i++) tile[i] += tile[i - 1]; barrier(CLK_LOCAL_MEM_FENCE); hash += tile[lid]; barrier(CLK_LOCAL_MEM_FENCE);",
+];
+
+/// Each operation has a cast of its own, because C would otherwise keep its result as a float.
+#[rustfmt::skip]
+const HALVES: &[&str] = &[
+    "{ half a = reals[id], b = <float>; half c = a * b; c = c - a; c = -c; hash = hash * 31 + (int)(TAME((float)c) * 4096); }",
+    "{ half a = reals[id] / 3, sum = <#9>; for (int j = 0; j < <end>; j++) { sum = sum * a; sum = sum + (half)reals[<walk>]; } hash = hash * 31 + (int)((float)sum * 4096); }",
+    "{ half sum = 0; for (int j = 0; j < <end>; j++) sum = fma((half)reals[<walk>], (half)reals[<walk>], sum); hash = hash * 31 + (int)((float)sum * 4096); }",
+    "{ half a = reals[id + 1], b = reals[id + <#9>] / 9000; half c = <bool> ? a : b; c = c * b; hash = hash * 31 + (int)((float)c * 16777216); }",
+    "{ union { half real; ushort bits; } it = {.bits = in[id]}; for (int j = 0; j < id % 2 * <#9>; j++) it.real = (half)reals[j] * (half)3; hash = hash * 31 + it.bits; }",
+];
+
+/// What follows from the bounds of counters, ids and clamps, and near misses of it.
+#[rustfmt::skip]
+const RANGES: &[&str] = &[
+    "for (int j = <#3>; j < 90 + <#200>; j += 1 + <#3>) hash = hash * 31 + (j * 16 + (int)lid) / 256 + (j - <#3>) % 7 + (j < 200);",
+    "for (int j = -<#3>; j <= <end>; j++) hash = hash * 31 + j / 4 + (j >= 0) + (uint)j / 3;",
+    "for (uint j = <uint>, left = 9; j < 4294967295u - <#3> && --left; j += 1 << 30) hash = hash * 31 + ((int)j < 0) + j % 5;",
+    "{ int at = clamp(<int>, 0, <#64>); hash = hash * 31 + (at >= 0 && at < <#64>) + (at == <#99>) + (at & 63) + at % 40; }",
+    "{ int at = max(<int>, -<#2>); hash = hash * 31 + (at < 0) + at / 8 + (at >> 24 & <#300>); }",
+    "for (uint step = size / 2; step > 0; step /= 2) if (lid < step) hash = hash * 31 + min(lid, step) + (lid < <#40>);",
+    "hash = hash * 31 + (x - (int)get_local_id(0)) + <int> / (2 + <#300>) + <int> % (1 << <#31>) + <int> / (<same> % 99 + 1);",
 ];

@@ -59,6 +59,29 @@ pub fn float_to_half(x: f32, rounding: Rounding) -> u32 {
     (if x.is_nan() { quiet_nan } else { number }) | x.to_bits() >> 16 & 0x8000
 }
 
+/// The inverse of `half_to_float`, for a NaN's bits too.
+#[inline(always)]
+pub fn exact_half(x: f32) -> u32 {
+    let quiet = if x.is_nan() { !x.to_bits() >> 13 & 0x200 } else { 0 };
+    float_to_half(x, Rounding::Even) ^ quiet
+}
+
+/// `a * b + c`, where all three equal halves, so that the product is exact. A sum that may lie halfway
+/// between two halves only because it was rounded moves one step toward the exact one.
+#[inline(always)]
+pub fn fma_for_half(a: f32, b: f32, c: f32) -> f32 {
+    let product = a * b;
+    let sum = product + c;
+    let share = sum - product;
+    let excess = ((product - (sum - share)) + (c - share)) * sum;
+    let step = i32::from(excess > 0.0) - i32::from(excess < 0.0);
+    f32::from_bits(sum.to_bits().wrapping_add_signed(if sum.to_bits() & 0xfff == 0 {
+        step
+    } else {
+        0
+    }))
+}
+
 /// Goes through `f32` with round-to-odd, which avoids the error of rounding twice.
 #[inline(always)]
 pub fn double_to_half(x: f64, rounding: Rounding) -> u32 {

@@ -176,9 +176,7 @@ operations! {
         NativeTan32(x: f32) -> f32 = radians(x).tan();
         NativePowr32(x: f32, y: f32) -> f32 = native::exp2(y * native::log2(x));
 
-        F16ToF32(h: u32) -> f32 = half_to_float(h);
         F16ToF64(h: u32) -> f64 = half_to_float(h).into();
-        F32ToF16Even(x: f32) -> u32 = float_to_half(x, Even);
         F32ToF16Zero(x: f32) -> u32 = float_to_half(x, Zero);
         F32ToF16Up(x: f32) -> u32 = float_to_half(x, Up);
         F32ToF16Down(x: f32) -> u32 = float_to_half(x, Down);
@@ -207,5 +205,14 @@ operations! {
         U64ToF64Zero(x: u64) -> f64 = unsigned_to_double(x, Zero);
         U64ToF64Up(x: u64) -> f64 = unsigned_to_double(x, Up);
         U64ToF64Down(x: u64) -> f64 = unsigned_to_double(x, Down);
+    }
+}
+
+impl Math {
+    /// The functions that are one instruction of the CPU.
+    const fn is_chained(self) -> bool {
+        use Math::*;
+        matches!(self, Ceil32 | Floor32 | Trunc32 | Rint32 | Sqrt32)
+            || matches!(self, Ceil64 | Floor64 | Trunc64 | Rint64 | Sqrt64)
     }
 }

@@ -1,7 +1,9 @@
 //! Each rounding picks the right one of the two numbers around its input.
 
 use crate::inputs::{float, from_word};
+use crate::levels::Row;
 use cacl_builtins::Math::{self, *};
+use cacl_builtins::Op;
 use cacl_builtins::lanes::Width;
 use fastrand::Rng;
 
@@ -14,9 +16,17 @@ fn half_value(half: u64) -> f64 {
 
 #[test]
 fn every_half_and_every_gap_between_two() {
-    let singles = [F32ToF16Even, F32ToF16Zero, F32ToF16Up, F32ToF16Down];
-    let doubles = [F64ToF16Even, F64ToF16Zero, F64ToF16Up, F64ToF16Down];
-    for (rows, widen, width) in [(singles, F16ToF32, Width::W32), (doubles, F16ToF64, Width::W64)] {
+    let singles = [
+        Row::Op(Op::NarrowToHalf),
+        Row::Math(F32ToF16Zero),
+        Row::Math(F32ToF16Up),
+        Row::Math(F32ToF16Down),
+    ];
+    let doubles = [F64ToF16Even, F64ToF16Zero, F64ToF16Up, F64ToF16Down].map(Row::Math);
+    let (widen_single, widen_double) = (Row::Op(Op::WidenHalf), Row::Math(F16ToF64));
+    for (rows, widen, width) in
+        [(singles, widen_single, Width::W32), (doubles, widen_double, Width::W64)]
+    {
         let word = |x| crate::inputs::to_word(x, width);
         let check = |input: u64, nearest: u64, low: u64, high: u64| {
             let round = |input| rows.map(|row| row.evaluate([input, 0, 0]));
@@ -83,4 +93,29 @@ fn directed_roundings() {
         integer([S64ToF64Zero, S64ToF64Up, S64ToF64Down], (word as i64).into());
         integer([U64ToF64Zero, U64ToF64Up, U64ToF64Down], word.into());
     }
+}
+
+#[test]
+fn a_half_keeps_its_bits_through_the_exact_pair() {
+    for half in 0..=0xffff {
+        let float = Op::WidenHalfExactly.evaluate([half, 0, 0]);
+        assert_eq!(Op::NarrowToHalfExactly.evaluate([float, 0, 0]), half);
+    }
+}
+
+#[test]
+fn a_multiply_add_of_halves_is_rounded_once() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut differs_from_floats = 0;
+    for _ in 0..200_000 {
+        // Few bits in the factors put many products halfway between two halves.
+        let halves = [0x7be0, 0xfbc1, 0x8fff].map(|bits| u64::from(rng.u16(..) & bits));
+        let floats = halves.map(|half| Op::WidenHalf.evaluate([half, 0, 0]));
+        let [a, b, c] = floats.map(|float| from_word(float, Width::W32));
+        let expected = F64ToF16Even.evaluate([(a * b + c).to_bits(), 0, 0]);
+        let rounded = |op: Op| Op::NarrowToHalf.evaluate([op.evaluate(floats), 0, 0]);
+        assert_eq!(rounded(Op::FmaForHalf), expected, "{halves:x?}");
+        differs_from_floats += usize::from(rounded(Op::Fma32) != expected);
+    }
+    assert!(differs_from_floats > 0, "no case needed the correction");
 }

@@ -9,6 +9,7 @@ pub fn levels() -> [Simd; 3] {
 
 pub fn to_word(value: f64, width: Width) -> u64 {
     match width {
+        Width::W8 | Width::W16 => value as u64 & width.ones(),
         Width::W32 => (value as f32).to_bits().into(),
         Width::W64 => value.to_bits(),
     }
@@ -16,6 +17,7 @@ pub fn to_word(value: f64, width: Width) -> u64 {
 
 pub fn from_word(word: u64, width: Width) -> f64 {
     match width {
+        Width::W8 | Width::W16 => word as f64,
         Width::W32 => f32::from_bits(word as u32).into(),
         Width::W64 => f64::from_bits(word),
     }

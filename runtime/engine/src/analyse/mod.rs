@@ -12,6 +12,6 @@ pub use depth_first::DepthFirst;
 pub use dominators::Dominators;
 pub use loops::{Loop, LoopId, Loops};
 pub use orientation::orientation;
-pub use spinning::{spinning_loops, waits_for_memory};
+pub use spinning::{may_wait_for_other_groups, spinning_loops, waits_for_memory};
 pub use uniformity::Uniformity;
 pub use verify::verify;

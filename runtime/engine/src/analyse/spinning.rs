@@ -1,21 +1,34 @@
 //! Finds the loops that may be spin loops, in which a work-item waits for another.
 
 use super::{LoopId, Loops};
-use crate::ir::{Action, Atomic, Block, Function, Transfer, Value, operands};
+use crate::ir::{Action, Atomic, Block, Function, Space, Transfer, Value, operands};
 use rustc_hash::FxHashSet;
 
 /// The loops that use the result of an atomic or of a volatile load.
 pub fn spinning_loops(function: &Function, loops: &Loops) -> FxHashSet<LoopId> {
+    loops_that_poll(function, loops, |_| true)
+}
+
+/// Whether some loop may spin until another work-group acts.
+pub fn may_wait_for_other_groups(function: &Function, loops: &Loops) -> bool {
+    !loops_that_poll(function, loops, |space| space != Space::Local).is_empty()
+}
+
+fn loops_that_poll(
+    function: &Function,
+    loops: &Loops,
+    counts: impl Fn(Space) -> bool,
+) -> FxHashSet<LoopId> {
     let uses = function.use_counts();
     let mut spinning = FxHashSet::default();
     for &block in &loops.order {
         let polls = function[block].insts.iter().any(|&value| {
             let is_poll = match function[value].action {
-                Action::Atomic(..) => true,
-                Action::Load(access) => access.is_volatile,
+                Action::Atomic(access, ..) => counts(access.space),
+                Action::Load(access) => access.is_volatile && counts(access.space),
                 Action::Memory(op) => {
-                    op.transfer.is_atomic()
-                        || (op.transfer == Transfer::Load && op.access.is_volatile)
+                    let is_volatile = op.transfer == Transfer::Load && op.access.is_volatile;
+                    (op.transfer.is_atomic() || is_volatile) && counts(op.access.space)
                 }
                 _ => false,
             };

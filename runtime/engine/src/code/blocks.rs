@@ -1,11 +1,13 @@
 //! Blocks and their exits. They are generic in the step, so that the executor can swap each `Step`
 //! for one that carries its function.
 
-use super::Reg;
+use super::{Reg, ScalarLoop};
 
 pub struct Block<S> {
     pub steps: Vec<S>,
     pub exit: Exit<S>,
+    /// For a loop's latch: the rest of the loop in the form that runs one lane at a time.
+    pub scalar: Option<Box<ScalarLoop>>,
 }
 
 /// How a block ends. Targets are indices into `Code::blocks`.
@@ -19,7 +21,7 @@ pub enum Exit<S> {
         /// If the lanes may be waiting for others: after how many iterations those get a turn.
         patience: Option<u16>,
     },
-    /// Takes the first edge where the boolean is true.
+    /// Takes the first edge where the boolean is true. A varying one has a bit for each lane.
     Branch(Reg, Box<[Edge<S>; 2]>),
     /// A branch on two uniform registers, with no moves on its edges.
     Compare(Comparison, [u32; 2]),
@@ -32,6 +34,14 @@ pub struct Comparison {
     pub sign: u64,
     pub passes_if_less: bool,
     pub passes_if_equal: bool,
+}
+
+impl Comparison {
+    #[inline(always)]
+    pub fn passes(&self, a: u64, b: u64) -> bool {
+        let (a, b) = (a ^ self.sign, b ^ self.sign);
+        (self.passes_if_less && a < b) || (self.passes_if_equal && a == b)
+    }
 }
 
 #[derive(Clone)]
@@ -54,6 +64,6 @@ impl<S> Block<S> {
                 Exit::Branch(test, edges.map(edge).into())
             }
         };
-        Block { steps: convert_all(self.steps), exit }
+        Block { steps: convert_all(self.steps), exit, scalar: self.scalar }
     }
 }

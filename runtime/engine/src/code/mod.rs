@@ -3,11 +3,13 @@
 
 mod blocks;
 mod registers;
+mod scalar;
 mod steps;
 mod tables;
 
 pub use blocks::{Block, Comparison, Edge, Exit};
 pub use registers::{Input, Reg, RegisterFile};
+pub use scalar::{ScalarAccess, ScalarBranch, ScalarLoop, ScalarStep, Twin, VIEW_BYTES, ViewOf};
 pub use steps::*;
 pub use tables::{Copies, LoopLayout, ObjectLayout, Sharing, Tables};
 
@@ -15,7 +17,7 @@ pub use tables::{Copies, LoopLayout, ObjectLayout, Sharing, Tables};
 pub use crate::ir::{Atomic, Initially, MemoryOp, MemoryScope, QUAD, Semantics, Transfer};
 pub use crate::ir::{BatchValue, Collective, Fenced, ImageQuery, Query, Sampling, Scope, Use};
 pub use crate::ir::{Fault, Flows, Op, PrintfArg, Sink, Site, SiteData, Source, Space, Storage};
-pub use crate::ir::{Math, Route, Team};
+pub use crate::ir::{Route, Team};
 
 use std::sync::Arc;
 

@@ -6,7 +6,7 @@ use super::{BatchValue, Query};
 pub struct Reg {
     /// Where the register starts, in bytes from the start of the register file.
     pub offset: u32,
-    /// Bytes from lane to lane: 4, 8, or 0 for a uniform register, which is one `u64`.
+    /// Bytes from lane to lane: 1 to 8, or 0 for a uniform register, which is one `u64`.
     pub stride: u32,
 }
 

@@ -7,12 +7,15 @@ use super::{
     Collective, Copies, Fault, Fenced, ImageQuery, MemoryOp, Reg, Sampling, Scope, Semantics, Site,
     Space, Team, Use,
 };
-use cacl_builtins::lanes::{LaneFn, Operands};
+use cacl_builtins::lanes::{Chain, LaneFn, Operands};
 
-/// Room for the summary at the start of a pattern's register. A table of byte offsets follows.
-pub const PATTERN_HEADER: usize = 64;
+/// Room for the summary at the start of a pattern's register. Two tables follow, each with a
+/// 32-bit entry for each lane.
+pub const PATTERN_HEADER: usize = 128;
 /// Room for the state at the start of a read-ahead buffer. The columns follow, chunk by chunk.
 pub const AHEAD_HEADER: usize = 64;
+/// Room for what an access remembers of where it has been.
+pub const TRAIL_BYTES: usize = 16;
 /// How many elements of each row a read-ahead buffer keeps.
 pub const COLUMNS: usize = 8;
 
@@ -20,6 +23,8 @@ pub const COLUMNS: usize = 8;
 pub enum Step {
     /// Arithmetic: one of the lane loops of `cacl-builtins`.
     Lanes(LaneFn, Operands),
+    /// Several of those, which hand their results on in the CPU's registers.
+    Chain(Box<Chain>),
     /// A move to a varying register that a lane loop can't do, because it broadcasts a uniform
     /// value or must leave the inactive lanes as they are.
     Move {
@@ -43,6 +48,9 @@ pub struct PatternStep {
     /// The object, if lanes have different copies of it.
     pub replicated: Option<u32>,
     pub consecutive_step: Option<u32>,
+    /// Whether any plain load uses it, and any plain store.
+    pub is_loaded: bool,
+    pub is_stored: bool,
 }
 
 impl PatternStep {
@@ -67,7 +75,7 @@ pub struct MemoryStep {
     pub base: u32,
     pub addend: u32,
     pub index: Reg,
-    pub is_index_wide: bool,
+    pub extension: Extension,
     pub pattern: Option<u32>,
     /// What is written: one value, or four for a `QUAD`. They are varying if there is a pattern.
     pub values: [Reg; 4],
@@ -81,8 +89,32 @@ pub struct MemoryStep {
     pub discard: Reg,
     /// The load's own buffer for reading ahead.
     pub ahead: Option<u32>,
-    /// If there is a pattern: a word in which the step remembers where it last accessed memory.
+    /// If there is a pattern: where in the file the step remembers where it last accessed memory.
     pub last_position: u32,
+}
+
+/// How the sum of an access's addend and index becomes 64 bits, in a form that needs no branch.
+#[derive(Clone, Copy, Debug)]
+pub struct Extension {
+    bias: u64,
+    mask: u64,
+}
+
+impl Extension {
+    pub fn new(op: MemoryOp, is_index_wide: bool) -> Self {
+        match is_index_wide {
+            true => Extension { bias: 0, mask: u64::MAX },
+            false => Extension { bias: u64::from(op.is_signed) << 31, mask: u32::MAX.into() },
+        }
+    }
+
+    /// The extended sum, and how much it can grow before it wraps.
+    #[inline(always)]
+    pub fn apply(self, sum: u64) -> (u64, u64) {
+        let biased = sum.wrapping_add(self.bias) & self.mask;
+        // A 64-bit index may wrap, as the address does. No pattern spans more than 32 bits.
+        (biased.wrapping_sub(self.bias), (self.mask - biased) | (self.mask >> 32))
+    }
 }
 
 /// The memory that an access must stay within.
@@ -105,7 +137,7 @@ pub struct ProductsStep {
 #[derive(Clone)]
 pub enum Factor {
     Register(Reg),
-    Load(MemoryStep),
+    Load(Box<MemoryStep>),
 }
 
 /// A step that is too rare or too heavy for the cost of its dispatch to matter.

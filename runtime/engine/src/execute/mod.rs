@@ -25,7 +25,7 @@ mod run;
 mod state;
 mod steps;
 
-pub use batch::{GroupUse, Mask, Plan, unflatten};
+pub use batch::{GroupUse, Mask, Plan, STRIP, unflatten};
 pub use observer::{Accesses, Observer, Observers, TexelAccesses};
 pub use primitives::elements::{read, write};
 pub use run::Runnable;

@@ -127,6 +127,8 @@ actions! {
     Batch(value: BatchValue) => Leaf, Fixed(&[]);
     /// Examines an index across the lanes, for the accesses at that index.
     Pattern(key: PatternKey) => Pure, One;
+    /// A varying boolean as one bit for each lane, which is what a branch takes once it is lowered.
+    Signs => Pure, Fixed(&[W32]);
     /// A load, a store or an atomic whose address has been split.
     Memory(op: MemoryOp) =>
         if op.transfer == Transfer::Load { Reads } else { Other }, operands::Memory::FORMAT;

@@ -1,6 +1,7 @@
 //! Lowering: turns an optimised function into `code`. Registers are allocated once for a variant,
 //! and steps are then written for each size of batch.
 
+mod chains;
 mod emit;
 mod lifetimes;
 mod objects;
@@ -8,6 +9,7 @@ mod places;
 mod products;
 mod registers;
 mod row_walks;
+mod signs;
 
 use crate::analyse::{Dominators, Loops, Uniformity};
 use crate::code::{COLUMNS, Code, Tables};
@@ -37,7 +39,12 @@ pub struct Lowered {
 impl Lowered {
     pub fn new(mut function: Function, kernel: &str, variant: Variant) -> Self {
         let loops = Loops::new(&function, &Dominators::new(&function));
-        let uniformity = Uniformity::new(&function, &loops, &variant);
+        let mut uniformity = Uniformity::new(&function, &loops, &variant);
+        signs::pack_tests(&mut function, &uniformity);
+        uniformity.extend(&function, &variant);
+        if variant.is_optimised {
+            chains::schedule(&mut function, &uniformity, SETTINGS.simd);
+        }
         let factors = products::sink_factors(&mut function, &uniformity);
         let registers = registers::allocate(&function, &loops, &uniformity);
         SETTINGS.print_ir(kernel, "lower", || {

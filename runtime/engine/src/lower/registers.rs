@@ -10,16 +10,22 @@ use std::collections::{BTreeMap, BinaryHeap};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Uniform,
-    /// `Narrow` and `Wide` hold a value for each lane, of 32 and of 64 bits.
+    /// These four hold a value for each lane, of 8, 16, 32 and 64 bits.
+    Byte,
+    Short,
     Narrow,
     Wide,
+    /// A bit for each lane.
+    Signs,
     Pattern,
 }
+
+pub const CLASSES: usize = Class::Pattern as usize + 1;
 
 pub struct Registers {
     /// Each value's class and its number in that class. Values that nothing reads have none.
     pub assigned: Vec<Option<(Class, u32)>>,
-    pub counts: [u32; 4],
+    pub counts: [u32; CLASSES],
 }
 
 impl Registers {
@@ -30,8 +36,8 @@ impl Registers {
     }
 
     pub fn bytes_per_lane(&self) -> usize {
-        let [_, narrow, wide, patterns] = self.counts.map(|count| count as usize);
-        4 * narrow + 8 * wide + 2 * patterns
+        let [_, bytes, shorts, narrow, wide, _, patterns] = self.counts.map(|count| count as usize);
+        bytes + 2 * shorts + 4 * narrow + 8 * wide + 2 * patterns
     }
 }
 
@@ -49,7 +55,10 @@ pub fn allocate(function: &Function, loops: &Loops, uniformity: &Uniformity) -> 
         (uses > 0 && inst.action != Action::Absent).then(|| {
             match (inst.action, uniformity.is_varying(Value(index as u32)), inst.width) {
                 (Action::Pattern(_), ..) => Class::Pattern,
+                (Action::Signs, ..) => Class::Signs,
                 (_, false, _) => Class::Uniform,
+                (_, _, Width::W8) => Class::Byte,
+                (_, _, Width::W16) => Class::Short,
                 (_, _, Width::W32) => Class::Narrow,
                 (_, _, Width::W64) => Class::Wide,
             }
@@ -178,8 +187,9 @@ fn scan(groups: &mut Groups) -> Registers {
     };
     let mut hulls: Vec<_> = groups.spans.iter().enumerate().filter_map(hull).collect();
     hulls.sort_unstable();
-    let mut registers = Registers { assigned: vec![None; groups.leader.len()], counts: [0; 4] };
-    let mut free: [Vec<u32>; 4] = Default::default();
+    let mut registers =
+        Registers { assigned: vec![None; groups.leader.len()], counts: [0; CLASSES] };
+    let mut free: [Vec<u32>; CLASSES] = Default::default();
     let mut busy = BinaryHeap::<Reverse<(Point, usize, u32)>>::new();
     for (start, end, group) in hulls {
         while let Some(&Reverse((until, class, number))) = busy.peek()

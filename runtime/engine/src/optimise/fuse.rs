@@ -72,7 +72,12 @@ pub fn run(function: &mut Function, context: &mut Context) {
                     .or(negated(c).map(|c| (minus_addend, [a, b, c])))
             }
             (Truncate, &[wide]) if let Some((UShr64, &[a, count])) = inner(wide) => {
-                Some((UShrTruncate, [a, count, count]))
+                match inner(a) {
+                    Some((MulWide, &[x, y])) if function.as_constant(count) == Some(32) => {
+                        Some((UMulHigh32, [x, y, y]))
+                    }
+                    _ => Some((UShrTruncate, [a, count, count])),
+                }
             }
             (_, &[left, right]) => {
                 [(left, right), (right, left)].into_iter().find_map(|(first, c)| {

@@ -12,6 +12,7 @@ mod if_conversion;
 mod lcssa;
 mod mem2reg;
 mod merge_accesses;
+mod narrow;
 mod reducible;
 mod retry_loops;
 mod simplify_cfg;
@@ -24,6 +25,7 @@ mod ssa;
 mod tests;
 mod trace_objects;
 mod unroll;
+mod widen_halves;
 
 use crate::analyse::verify;
 use crate::ir::{Function, text};
@@ -49,6 +51,7 @@ const PASSES: &[(&str, Pass)] = passes![
     lcssa,
     mem2reg,
     merge_accesses,
+    narrow,
     reducible,
     retry_loops,
     simplify_cfg,
@@ -58,6 +61,7 @@ const PASSES: &[(&str, Pass)] = passes![
     split_counters,
     trace_objects,
     unroll,
+    widen_halves,
 ];
 
 /// A round of mem2reg can turn a stored pointer into a value, which the next round can trace.
@@ -97,6 +101,9 @@ pub fn finish(function: &mut Function, kernel: &str, variant: Variant, variables
         pipeline.run("sort_lanes");
     }
     pipeline.run_all(&["split_addresses", "dead_code"]);
+    if variant.is_optimised && !variant.observes_accesses {
+        pipeline.run_all(&["narrow", "dead_code"]);
+    }
     if variant.is_optimised {
         pipeline.run_all(&["fuse", "dead_code"]);
     }
@@ -125,7 +132,7 @@ fn improve(pipeline: &mut Pipeline, variant: Variant) {
     }
     pipeline.run_all(CLEAN_UP);
     repeat(pipeline, "if_conversion");
-    pipeline.run("split_counters");
+    pipeline.run_all(&["split_counters", "widen_halves"]);
     if may_change_accesses {
         pipeline.run_all(&["retry_loops", "hoist_loads"]);
     }

@@ -34,6 +34,9 @@ pub fn run(function: &mut Function, context: &mut Context) {
             Action::Query(Query::SubGroupSize) => {
                 *value = ids.function.constant(variant.sub_group_size.into(), Width::W64)
             }
+            Action::Query(Query::LocalSize(d)) if let Some(size) = variant.group.along(d) => {
+                *value = ids.function.constant(size, Width::W64)
+            }
             Action::Query(query) => *value = ids.compute(query).unwrap_or(*value),
             _ => {}
         }
@@ -57,7 +60,11 @@ impl Ids<'_> {
         let (first, distance, is_spanned) = match query {
             Query::GlobalId(d) => (
                 Some(BatchValue::FirstItem(d)),
-                BatchValue::ItemDistance(d),
+                // With one name for both, `get_global_id - get_local_id` is seen to be uniform.
+                match spans_groups[d as usize] {
+                    true => BatchValue::ItemDistance(d),
+                    false => BatchValue::LocalId(d),
+                },
                 spans_items[d as usize] || spans_groups[d as usize],
             ),
             Query::GroupId(d) => (

@@ -6,4 +6,4 @@ mod plan;
 
 pub use lanes::Lanes;
 pub use mask::Mask;
-pub use plan::{GroupUse, Plan, unflatten};
+pub use plan::{GroupUse, Plan, STRIP, unflatten};

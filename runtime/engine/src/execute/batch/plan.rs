@@ -9,6 +9,8 @@ use cacl_builtins::lanes::CHUNK;
 /// dimension stay uniform.
 const WIDE_ENOUGH: u64 = 96;
 const WIDE_ENOUGH_WITHOUT_LOOPS: u64 = 384;
+/// Batches are a multiple of this where they can be, because chains run on that many lanes at once.
+pub const STRIP: u64 = 128;
 /// Floats in a cache line.
 const TILE: u64 = 16;
 
@@ -89,9 +91,9 @@ impl Plan {
         for d in self.order() {
             let room = if allowed[d] && used < enough { (lanes / used).max(1) } else { 1 };
             let room = if is_tiled && d == 0 { room.min(TILE) } else { room };
-            // Batches of equal size, as far as whole chunks allow.
+            // Batches of equal size, as far as whole strips allow.
             let even = self.groups[d].div_ceil(self.groups[d].div_ceil(room));
-            let step = if used == 1 { CHUNK as u64 } else { 1 };
+            let step = if STRIP.is_multiple_of(used) { STRIP / used } else { 1 };
             self.per_batch[d] = even.next_multiple_of(step).min(room).min(self.groups[d]);
             used *= self.per_batch[d];
         }

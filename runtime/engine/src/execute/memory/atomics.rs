@@ -21,7 +21,7 @@ unsafe fn at_pattern(machine: &mut Machine, step: &MemoryStep) {
         let Some(window) = window(machine, step) else {
             return lane_by_lane(machine, step);
         };
-        let (bytes, is_shared) = (usize::from(step.op.access.bytes), window.is_shared);
+        let (bytes, is_shared) = (usize::from(step.op.access.bytes), window.region().is_shared);
         let word = |lane, bytes, is_shared| Word {
             address: window.address(lane, bytes),
             bytes,
@@ -32,12 +32,17 @@ unsafe fn at_pattern(machine: &mut Machine, step: &MemoryStep) {
                 .active()
                 .each(|lane| atomic(machine, step, lane, word(lane, bytes, is_shared)));
         };
-        if (op, bytes, is_shared, step.outputs[0]) == (Op::Add32, 4, false, None) {
-            // Histograms spend their time here.
+        if (op, bytes, is_shared) == (Op::Add32, 4, false) && !window.table.is_null() {
+            // Histograms and radix sorts spend their time here.
             let amounts = machine.pointer::<u32>(step.values[0].offset);
-            return machine.mask.each(|lane| {
-                word(lane, 4, false).add(amounts.add(lane).read().into());
-            });
+            let add = |lane: usize| {
+                let word = Word { address: window.entry(lane), bytes: 4, is_shared: false };
+                word.add(amounts.add(lane).read().into()) as u32
+            };
+            return match step.outputs[0].map(|out| machine.pointer::<u32>(out.offset)) {
+                Some(out) => machine.mask.each_unrolled(|lane| out.add(lane).write(add(lane))),
+                None => machine.mask.each_unrolled(|lane| _ = add(lane)),
+            };
         }
         with_operation!(op, |combine| machine.active().each(|lane| {
             let (word, value) = (word(lane, bytes, is_shared), machine.read(step.values[0], lane));

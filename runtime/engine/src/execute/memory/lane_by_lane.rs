@@ -1,6 +1,6 @@
 //! The slow way to access memory, which works for any step: each lane is checked and moved alone.
 
-use crate::code::{Atomic, Math, MemoryStep, QUAD, Transfer};
+use crate::code::{Atomic, MemoryStep, Op, QUAD, Transfer};
 use crate::execute::primitives::atomic::Word;
 use crate::execute::primitives::elements::{read, write};
 use crate::execute::state::{Machine, report_refused_access};
@@ -80,8 +80,8 @@ pub unsafe fn atomic(machine: &mut Machine, step: &MemoryStep, lane: usize, word
         Atomic::CompareExchange if old != comparand => None,
         Atomic::Store | Atomic::Exchange | Atomic::CompareExchange => Some(value),
         Atomic::Update(op) if word.bytes == 2 => {
-            let [old, value] = [old, value].map(|half| Math::F16ToF32.evaluate([half, 0, 0]));
-            Some(Math::F32ToF16Even.evaluate([op.evaluate([old, value, 0]), 0, 0]))
+            let [old, value] = [old, value].map(|half| Op::WidenHalf.evaluate([half, 0, 0]));
+            Some(Op::NarrowToHalf.evaluate([op.evaluate([old, value, 0]), 0, 0]))
         }
         Atomic::Update(op) => Some(op.evaluate([old, value, 0])),
     };

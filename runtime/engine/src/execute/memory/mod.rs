@@ -1,20 +1,27 @@
 //! The steps that access memory.
 //!
 //! The usual way is in two steps: `pattern` examines an index once, and each access at that index
-//! then needs one range check (`window`) and moves whole runs of lanes (`transfers` and the like).
+//! then needs one range check (`window`) and moves whole runs of lanes (`loads`, `stores` and the like).
 //! If the check fails, `lane_by_lane` does the access again and reports the lanes at fault.
 
 mod atomics;
+mod gathers;
 mod lane_by_lane;
+mod loads;
 mod masked;
 mod observed;
 mod pattern;
+mod prefetch;
 mod products;
 mod quads;
 mod read_ahead;
+mod regular;
+mod runs;
+mod stores;
 mod transfers;
 mod window;
 
+pub use lane_by_lane::lane_by_lane;
 pub use observed::observed_access;
 pub use pattern::{PatternFn, pattern_fn};
 pub use products::{ProductsFn, products_fn};

@@ -1,10 +1,13 @@
 //! Works out the pattern of an index: its range over the active lanes, and which runs of lanes are
 //! consecutive or equal. Accesses at that index then need one range check, and can move whole runs.
 
+use super::gathers::fits_registers;
+use super::regular::{Extent, Layout};
+use super::runs::{Runs, Tables};
 use crate::MAX_WORK_GROUP_SIZE;
 use crate::code::{PATTERN_HEADER, PatternStep, Reg};
 use crate::execute::batch::mask::FULL;
-use crate::execute::primitives::vector::{LONG_RUN, RUN, Vector};
+use crate::execute::primitives::vector::Vector;
 use crate::execute::state::Machine;
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
@@ -16,7 +19,7 @@ pub enum Shape {
     /// Lane `n` has index `origin + n * step`, and its bytes follow those of lane `n - 1`.
     Consecutive { step: u32 },
     /// Indices lie from `origin + low` to `origin + high`. The table has each lane's distance from
-    /// `origin` in bytes, and zero for an inactive lane.
+    /// `origin` in bytes, and that of some active lane for an inactive one.
     Table { low: i32, high: i32 },
     /// Too far apart for the table.
     Scattered,
@@ -26,14 +29,13 @@ pub enum Shape {
 pub struct Pattern {
     pub origin: u64,
     pub shape: Shape,
-    /// The table's chunks in which every run is consecutive.
-    pub consecutive: u32,
-    /// Those of them in which the runs are known to follow each other too.
-    pub unbroken: u32,
-    /// Those in which every run has a single address.
-    pub repeated: u32,
-    /// Every chunk is consecutive, or every chunk repeated, even in runs of `LONG_RUN` lanes.
-    pub has_long_runs: bool,
+    pub layout: Layout,
+    pub extent: Extent,
+    pub runs: Runs,
+    /// All that the table leads to fits a few SIMD registers, from which permutations can pick it.
+    pub is_small: bool,
+    /// Bytes from one index to the next.
+    pub scale: u32,
     /// Numbers the patterns that a thread makes, so that a step can tell if it has seen this one.
     pub serial: u64,
 }
@@ -100,6 +102,11 @@ unsafe fn examine<V: Vector, I: Index>(machine: &mut Machine, step: &PatternStep
             Some(by) if examiner.is_linear(first, by) => {
                 pattern.origin = origin.into().wrapping_sub(first as u64 * u64::from(by));
                 pattern.shape = Shape::Consecutive { step: by };
+                let last = machine.mask.last();
+                let range = [first, last].map(|lane| lane as i64 * i64::from(by));
+                pattern.extent = Extent::new(pattern.origin, range, step.scale, step.bytes);
+                let has_whole_ends = first.is_multiple_of(CHUNK) && last % CHUNK == CHUNK - 1;
+                pattern.layout = if has_whole_ends { Layout::Line } else { Layout::Irregular };
             }
             _ => examiner.tabulate(pattern),
         }
@@ -182,21 +189,20 @@ impl<V: Vector, I: Index> Examiner<'_, V, I> {
 
     #[inline(always)]
     fn tabulate(&self, pattern: &mut Pattern) {
-        let Examiner { machine, step, zero, counting, .. } = *self;
+        let Examiner { machine, step, zero, .. } = *self;
         let region = step.replicated.map(|number| &machine.regions.all[number as usize]);
         let (spread, stride) = region.map_or((1, 0), |region| (region.spread, region.stride));
         let copies = region.map(|region| machine.lanes.copies(region.copies).as_ptr());
         let scale = u64::from(step.scale) * spread;
         let table = machine.pointer::<i32>(step.out + PATTERN_HEADER as u32);
-        let neighbours = counting.sub(counting.run_starts()).mul(zero.splat(step.bytes.into()));
         let by = step.consecutive_step.filter(|_| copies.is_none());
         // A closure would not be inlined, and so not compiled for the SIMD level.
         let line = if let Some(by) = by { self.tabulate_line(by, table) } else { None };
         let (unbroken, low, high) = line.unwrap_or_default();
         let (mut low, mut high) = (zero.splat(low.min(0)), zero.splat(high.max(0)));
-        let (mut too_far, mut consecutive, mut repeated) = (zero, 0, 0);
+        let (mut too_far, mut all_bits) = (zero, zero);
         for chunk in Bits(machine.mask.chunks & !unbroken) {
-            let (word, mut gaps, mut changes) = (machine.mask.word(chunk), zero, zero);
+            let word = machine.mask.word(chunk);
             for lane in (0..CHUNK).step_by(V::LANES) {
                 let first = chunk * CHUNK + lane;
                 let (mut distances, mut excess) = self.distances(first);
@@ -214,30 +220,31 @@ impl<V: Vector, I: Index> Examiner<'_, V, I> {
                     }
                     offsets.store(table.add(first));
                 }
-                let within = offsets.sub(offsets.run_starts());
-                (changes, gaps) = (changes.or(within), gaps.or(within.xor(neighbours)));
+                all_bits = all_bits.or(offsets);
             }
-            consecutive |= u32::from(gaps.is_zero()) << chunk;
-            repeated |= u32::from(changes.is_zero()) << chunk;
         }
-        let (low, high) = (low.fold(Ord::min), high.fold(Ord::max));
-        let reach =
-            u64::from(high.abs_diff(low)) * scale + stride * machine.job.registers.lanes as u64;
-        let fits = too_far.is_zero() && reach <= i32::MAX as u64;
-        pattern.shape = if fits { Shape::Table { low, high } } else { Shape::Scattered };
-        (pattern.consecutive, pattern.repeated) = (consecutive | unbroken, repeated);
-        pattern.unbroken = unbroken;
-        let chunks = machine.mask.chunks;
-        pattern.has_long_runs = (pattern.consecutive == chunks
-            && runs_pair_up(table, chunks & !unbroken, RUN as i32 * i32::from(step.bytes)))
-            || (repeated == chunks && runs_pair_up(table, chunks, 0));
+        let (low, high) = (low.least(), !high.xor(zero.splat(-1)).least());
+        let lanes = machine.job.registers.lanes;
+        let reach = u64::from(high.abs_diff(low)) * scale + stride * lanes as u64;
+        if !too_far.is_zero() || reach > i32::MAX as u64 {
+            (pattern.shape, pattern.layout) = (Shape::Scattered, Layout::Irregular);
+            return;
+        }
+        let bytes = i32::from(step.bytes);
+        let may_permute = bytes <= 4 && all_bits.and(zero.splat(bytes - 1)).is_zero();
+        let is_small = fits_registers::<V>(reach as usize + bytes as usize);
+        pattern.is_small = is_small && may_permute && copies.is_none() && unbroken == 0;
+        (pattern.shape, pattern.scale) = (Shape::Table { low, high }, step.scale);
+        pattern.runs = Runs { unbroken, consecutive: unbroken, ..Runs::default() };
+        if step.is_loaded || step.is_stored {
+            let (picks, is_stored) = (table.wrapping_add(lanes), step.is_stored);
+            let is_loaded = step.is_loaded && !pattern.is_small;
+            let tables = Tables { offsets: table, picks, bytes, may_permute, is_loaded, is_stored };
+            // SAFETY: the active chunks were just tabulated, and the register has room for both tables.
+            unsafe { tables.classify::<V>(&machine.mask, &mut pattern.runs) };
+        }
+        pattern.extent =
+            Extent::new(pattern.origin, [low.into(), high.into()], step.scale, step.bytes);
+        pattern.layout = Layout::of_table(&pattern.runs, machine.mask.chunks);
     }
-}
-
-/// Whether in these chunks of a table each odd run starts `gap` bytes after the one before.
-fn runs_pair_up(table: *const i32, chunks: u32, gap: i32) -> bool {
-    // SAFETY: the chunks were just tabulated.
-    let entry = |lane: usize| unsafe { table.add(lane).read() };
-    let is_pair = |first: usize| entry(first + RUN).wrapping_sub(entry(first)) == gap;
-    Bits(chunks).all(|chunk| is_pair(chunk * CHUNK) && is_pair(chunk * CHUNK + LONG_RUN))
 }

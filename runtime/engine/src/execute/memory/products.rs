@@ -68,12 +68,13 @@ unsafe fn source(machine: &Machine, factor: &Factor) -> Option<Source> {
             has_long_runs: true,
         });
     }
-    let is_repeated = mask.chunks & !window.repeated == 0;
-    (is_repeated || mask.chunks & !window.consecutive == 0).then_some(Source {
+    let runs = &window.pattern().runs;
+    let is_repeated = mask.chunks & !runs.repeated == 0;
+    (is_repeated || mask.chunks & !runs.consecutive == 0).then_some(Source {
         origin,
         table: window.table.cast(),
         is_repeated,
-        has_long_runs: window.has_long_runs,
+        has_long_runs: runs.are_long,
     })
 }
 

@@ -4,8 +4,9 @@ use super::lane_by_lane::lane_by_lane;
 use super::window::{MemoryFn, window};
 use crate::code::MemoryStep;
 use crate::code::{QUAD, Transfer};
-use crate::execute::batch::mask::FULL;
-use crate::execute::primitives::vector::RUN;
+use crate::execute::batch::Mask;
+use crate::execute::primitives::elements::prefetch;
+use crate::execute::primitives::vector::{LONG_RUN, RUN};
 use crate::execute::state::Machine;
 use cacl_builtins::for_simd;
 use cacl_builtins::lanes::{Bits, CHUNK, Level, Simd};
@@ -36,16 +37,54 @@ unsafe fn transfer<const LOAD: bool>(level: Level, machine: &mut Machine, step: 
             step.values
         };
         let registers = registers.map(|register| machine.pointer::<f32>(register.offset));
-        let address = |lane: usize| window.address(lane, QUAD.into()).cast::<f32>();
-        for chunk in Bits(machine.mask.chunks) {
-            let word = machine.mask.word(chunk);
-            if word == FULL {
-                for run in 0..CHUNK / RUN {
-                    transfer_run::<LOAD>(level, registers, chunk * CHUNK + run * RUN, address);
+        if window.table.is_null() {
+            let ahead = window.next_batch(machine, QUAD.into());
+            return transfer_lanes::<LOAD, true>(level, &machine.mask, registers, ahead, |lane| {
+                window.origin.cast::<f32>().wrapping_add(4 * lane)
+            });
+        }
+        window.prefetch_next_tile(machine, step);
+        transfer_lanes::<LOAD, false>(level, &machine.mask, registers, 0, |lane| {
+            window.entry(lane).cast()
+        });
+    }
+}
+
+/// With `IS_LINE` all lanes are consecutive, and the next batch's are `ahead` bytes further on.
+#[inline(always)]
+unsafe fn transfer_lanes<const LOAD: bool, const IS_LINE: bool>(
+    level: Level,
+    mask: &Mask,
+    registers: [*mut f32; 4],
+    ahead: usize,
+    address: impl Fn(usize) -> *mut f32 + Copy,
+) {
+    // SAFETY: the caller vouches for the level, the registers and each active lane's address.
+    unsafe {
+        for chunk in Bits(mask.chunks) {
+            for half in [0, LONG_RUN] {
+                let (first, bits) = (chunk * CHUNK + half, (mask.word(chunk) >> half) as u16);
+                if IS_LINE && ahead != 0 {
+                    prefetch(
+                        address(first).cast::<u8>().wrapping_add(ahead),
+                        LONG_RUN * usize::from(QUAD),
+                    );
                 }
-            } else {
-                Bits(word)
-                    .for_each(|bit| transfer_lane::<LOAD>(registers, chunk * CHUNK + bit, address));
+                #[cfg(target_arch = "x86_64")]
+                if level == Level::Avx512 && bits == u16::MAX {
+                    avx512::transfer_long_run::<LOAD, IS_LINE>(registers, first, address);
+                    continue;
+                }
+                for run in [0, RUN] {
+                    match (bits >> run) as u8 {
+                        u8::MAX => transfer_run::<LOAD>(level, registers, first + run, address),
+                        some => {
+                            for lane in Bits(some.into()) {
+                                transfer_lane::<LOAD>(registers, first + run + lane, address);
+                            }
+                        }
+                    }
+                }
             }
         }
     }
@@ -132,6 +171,75 @@ mod avx {
                     true => _mm256_storeu_ps(registers[row].add(first), bits),
                     false => {
                         _mm256_storeu2_m128(address(first + row + 4), address(first + row), bits)
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx512 {
+    use std::arch::x86_64::*;
+
+    /// Transposes the 4 by 4 matrix in each quarter.
+    #[inline(always)]
+    unsafe fn transpose([a, b, c, d]: [__m512; 4]) -> [__m512; 4] {
+        // SAFETY: the caller vouches for AVX-512.
+        unsafe {
+            let (ab_low, ab_high) = (_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b));
+            let (cd_low, cd_high) = (_mm512_unpacklo_ps(c, d), _mm512_unpackhi_ps(c, d));
+            [
+                _mm512_shuffle_ps::<0x44>(ab_low, cd_low),
+                _mm512_shuffle_ps::<0xee>(ab_low, cd_low),
+                _mm512_shuffle_ps::<0x44>(ab_high, cd_high),
+                _mm512_shuffle_ps::<0xee>(ab_high, cd_high),
+            ]
+        }
+    }
+
+    /// Moves the 16 lanes from `first`. Row `n` of the matrices has lanes `n`, `n + 4` and so on, or for
+    /// a line, four neighbouring lanes, whose order one more permutation then puts right.
+    #[inline(always)]
+    pub unsafe fn transfer_long_run<const LOAD: bool, const IS_LINE: bool>(
+        registers: [*mut f32; 4],
+        first: usize,
+        address: impl Fn(usize) -> *mut f32,
+    ) {
+        // SAFETY: the caller vouches for AVX-512, the registers and the 16 addresses.
+        unsafe {
+            let order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+            let mut rows = [_mm512_setzero_ps(); 4];
+            for (row, bits) in rows.iter_mut().enumerate() {
+                let at = |quarter: usize| address(first + row + 4 * quarter);
+                *bits = match (LOAD, IS_LINE) {
+                    (true, true) => _mm512_loadu_ps(address(first + 4 * row)),
+                    (true, false) => {
+                        let low = _mm512_castps256_ps512(_mm256_loadu2_m128(at(1), at(0)));
+                        _mm512_insertf32x8::<1>(low, _mm256_loadu2_m128(at(3), at(2)))
+                    }
+                    (false, true) => {
+                        _mm512_permutexvar_ps(order, _mm512_loadu_ps(registers[row].add(first)))
+                    }
+                    (false, false) => _mm512_loadu_ps(registers[row].add(first)),
+                };
+            }
+            let rows = transpose(rows);
+            for (row, &bits) in rows.iter().enumerate() {
+                // Stores go in the order of their lanes, so that the last of those at one address wins.
+                let at = |lane: usize| address(first + 4 * row + lane);
+                match (LOAD, IS_LINE) {
+                    (true, true) => _mm512_storeu_ps(
+                        registers[row].add(first),
+                        _mm512_permutexvar_ps(order, bits),
+                    ),
+                    (true, false) => _mm512_storeu_ps(registers[row].add(first), bits),
+                    (false, true) => _mm512_storeu_ps(at(0), bits),
+                    (false, false) => {
+                        for (lane, &bits) in rows.iter().enumerate() {
+                            let quarters = std::mem::transmute::<__m512, [__m128; 4]>(bits);
+                            _mm_storeu_ps(at(lane), quarters[row]);
+                        }
                     }
                 }
             }

@@ -5,10 +5,12 @@
 //! iterations from those.
 
 use super::lane_by_lane::lane_by_lane;
+use super::pattern::Pattern;
+use super::regular::{self, Layout};
 use super::window::{MemoryFn, Window, window};
-use super::{quads, transfers};
+use super::{loads, quads};
 use crate::code::{AHEAD_HEADER, COLUMNS, MemoryStep, Target};
-use crate::execute::primitives::elements::prefetch;
+use crate::execute::primitives::elements::{Held, prefetch};
 use crate::execute::primitives::vector::RUN;
 use crate::execute::state::Machine;
 use cacl_builtins::for_simd;
@@ -37,25 +39,33 @@ unsafe fn load(level: Level, machine: &mut Machine, step: &MemoryStep) {
     // SAFETY: the step loads 32-bit values at a pattern, and has a buffer. The window vouches for
     // its table's entries, and `has_room` for the bytes that follow each.
     unsafe {
+        if step
+            .pattern
+            .is_some_and(|it| (*machine.pointer::<Pattern>(it)).layout != Layout::Irregular)
+        {
+            return regular::regular_fn::<Held<u32, u32>>(step, Simd::assume(level))(machine, step);
+        }
         let Some(window) = window(machine, step) else {
             return lane_by_lane(machine, step);
         };
         let chunks = machine.mask.chunks;
-        let is_gather =
-            !window.table.is_null() && chunks & (window.consecutive | window.repeated) == 0;
+        let (runs, serial) = (&window.pattern().runs, window.pattern().serial);
+        let is_gather = !window.table.is_null()
+            && chunks & (runs.consecutive | runs.repeated | runs.near | runs.echoes) == 0;
         let Some(buffer) = step.ahead.filter(|_| is_gather) else {
-            return transfers::load_window::<u32>(level, machine, step, &window);
+            return loads::load_window::<Held<u32, u32>>(level, machine, step, &window);
         };
         let ahead = &mut *machine.pointer::<Ahead>(buffer);
         let columns = machine.pointer::<[[f32; CHUNK]; COLUMNS]>(buffer + AHEAD_HEADER as u32);
         let origin = window.origin.addr();
-        let is_same_pattern = std::mem::replace(&mut ahead.serial, window.serial) == window.serial;
+        let is_same_pattern = std::mem::replace(&mut ahead.serial, serial) == serial;
         let previous = std::mem::replace(&mut ahead.previous, origin);
         let has_stepped = is_same_pattern && previous.wrapping_add(4) == origin;
         let had_stepped = std::mem::replace(&mut ahead.has_stepped, has_stepped);
         let is_walking = has_stepped || (had_stepped && !is_same_pattern);
         if !is_same_pattern {
-            ahead.beyond = window.end.wrapping_sub(window.slack as usize);
+            ahead.beyond =
+                window.region().start.wrapping_add((window.region().size - window.slack) as usize);
         }
         let bytes = chunks.count_ones() as usize * CHUNK * 4;
         prefetch(ahead.beyond, bytes);
@@ -80,7 +90,7 @@ unsafe fn load(level: Level, machine: &mut Machine, step: &MemoryStep) {
             0
         } else {
             ahead.chunks = 0;
-            return transfers::load_window::<u32>(level, machine, step, &window);
+            return loads::load_window::<Held<u32, u32>>(level, machine, step, &window);
         };
         let out = machine.pointer::<[f32; CHUNK]>(step.outputs[0].unwrap_or(step.discard).offset);
         for chunk in Bits(chunks) {

@@ -1,7 +1,8 @@
 //! Checks the bounds of a whole batch's access at once.
 
 use super::pattern::{Pattern, Shape, pattern_fn};
-use crate::code::{Copies, MemoryStep, PATTERN_HEADER, PatternStep, Reg, Target};
+use super::prefetch::{self, UNCACHED};
+use crate::code::{Copies, MemoryStep, PATTERN_HEADER, PatternStep, Reg, Target, Transfer};
 use crate::execute::state::{Machine, Region};
 use cacl_builtins::lanes::CHUNK;
 
@@ -14,41 +15,53 @@ pub struct Window {
     pub origin: *mut u8,
     /// Null if the lanes are consecutive.
     pub table: *const [i32; CHUNK],
-    /// These four and `serial` are the pattern's.
-    pub consecutive: u32,
-    pub unbroken: u32,
-    pub repeated: u32,
-    pub has_long_runs: bool,
-    /// All of the region, any byte of which may be read.
-    pub start: *mut u8,
-    pub end: *mut u8,
+    pattern: *const Pattern,
+    region: *const Region,
     /// How many of the region's bytes follow the last one that is accessed.
     pub slack: u64,
-    pub serial: u64,
-    pub is_shared: bool,
 }
 
 impl Window {
+    #[inline(always)]
+    pub fn pattern(&self) -> &Pattern {
+        // SAFETY: a window lasts for one step, in which neither registers nor regions move.
+        unsafe { &*self.pattern }
+    }
+
+    #[inline(always)]
+    pub fn region(&self) -> &Region {
+        // SAFETY: as for `pattern`.
+        unsafe { &*self.region }
+    }
+
+    /// Whether this many bytes can be read after the last that is accessed. A thread's own regions
+    /// end in a gap of two cache lines.
+    #[inline(always)]
+    pub fn can_overread(&self, bytes: u64) -> bool {
+        !self.region().is_shared || self.slack >= bytes
+    }
+
     /// How far ahead to prefetch for the next batch, if lanes are consecutive.
     #[inline(always)]
     pub fn next_batch(&self, machine: &Machine, bytes: usize) -> usize {
-        if self.is_shared { machine.job.registers.lanes * bytes } else { 0 }
+        if self.region().is_shared { machine.job.registers.lanes * bytes } else { 0 }
     }
 
-    /// How far the next tile is likely to be: as far as this one is from the step's last.
+    /// Prefetches what the step will access next time, if it moves through a large buffer at an even pace.
     ///
     /// # Safety
-    /// The step has a pattern.
+    /// The window is the step's, and has a table.
     #[inline(always)]
-    pub unsafe fn next_tile(&self, machine: &Machine, step: &MemoryStep) -> usize {
-        let origin = self.origin.addr();
-        // SAFETY: a step with a pattern has this word of the file to itself.
-        origin.wrapping_sub(unsafe { machine.pointer::<usize>(step.last_position).replace(origin) })
+    pub unsafe fn prefetch_next_tile(&self, machine: &Machine, step: &MemoryStep) {
+        if self.region().size >= UNCACHED {
+            // SAFETY: as the caller promises.
+            unsafe { prefetch::next_tile(machine, step, *self) }
+        }
     }
 
     #[inline(always)]
     pub fn holds(&self, from: *mut u8, bytes: usize) -> bool {
-        from >= self.start && from.wrapping_add(bytes) <= self.end
+        from >= self.region().start && from.wrapping_add(bytes).addr() as u64 <= self.region().end()
     }
 
     /// # Safety
@@ -152,6 +165,8 @@ unsafe fn examine_active_lanes(machine: &mut Machine, step: &MemoryStep) -> u32 
             step.op.scale,
             copies,
         ),
+        is_loaded: step.op.transfer == Transfer::Load,
+        is_stored: step.op.transfer == Transfer::Store,
     };
     // SAFETY: the spare is a pattern's register, and the index is varying.
     unsafe { pattern_fn(step.index, machine.job.simd)(machine, &own) };
@@ -187,14 +202,8 @@ pub unsafe fn window_of(machine: &Machine, step: &MemoryStep, register: u32) -> 
             .start
             .wrapping_offset(((lowest as i64 - low * scale) * region.spread as i64) as isize),
         table,
-        consecutive: pattern.consecutive,
-        unbroken: pattern.unbroken,
-        repeated: pattern.repeated,
-        has_long_runs: pattern.has_long_runs,
-        start: region.start,
-        end: region.start.wrapping_add(region.extent as usize),
+        pattern,
+        region,
         slack: region.size - lowest - bytes,
-        serial: pattern.serial,
-        is_shared: region.is_shared,
     })
 }

@@ -1,25 +1,36 @@
 //! Reads and writes scalars of 1 to 8 bytes in raw memory.
 
+use std::marker::PhantomData;
+
 /// A scalar in memory, and the lane of a register that holds it.
 pub trait Element: Copy {
     type Lane: Copy + Default;
     fn widen(self) -> Self::Lane;
     fn narrow(lane: Self::Lane) -> Self;
+    /// The element in the low bytes of a word.
+    fn low(word: u32) -> Self;
 }
 
+/// A scalar of type `Memory` whose register has lanes of type `Lane`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Held<Memory, Lane>(Memory, PhantomData<Lane>);
+
 macro_rules! elements {
-    ($($element:ty => $lane:ty),*) => {$(
-        impl Element for $element {
+    ($($memory:ty => $lane:ty),*) => {$(
+        impl Element for Held<$memory, $lane> {
             type Lane = $lane;
             #[inline(always)]
-            fn widen(self) -> $lane { self.into() }
+            fn widen(self) -> $lane { self.0.into() }
             #[inline(always)]
-            fn narrow(lane: $lane) -> Self { lane as Self }
+            fn narrow(lane: $lane) -> Self { Held(lane as $memory, PhantomData) }
+            #[inline(always)]
+            fn low(word: u32) -> Self { Held(word as $memory, PhantomData) }
         }
     )*};
 }
 
-elements!(u8 => u32, u16 => u32, u32 => u32, u64 => u64);
+elements!(u8 => u8, u8 => u16, u8 => u32, u16 => u16, u16 => u32, u32 => u32, u64 => u64);
 
 /// # Safety
 /// The bytes are readable.

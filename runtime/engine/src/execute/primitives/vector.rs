@@ -11,6 +11,8 @@ pub const LONG_RUN: usize = 2 * RUN;
 pub trait Vector: Copy {
     /// A multiple of `RUN` that divides a chunk.
     const LANES: usize;
+    /// Whether `permute_pair` is quicker than loading each lane.
+    const HAS_PERMUTES: bool;
 
     unsafe fn load(from: *const i32) -> Self;
     unsafe fn store(self, to: *mut i32);
@@ -30,19 +32,34 @@ pub trait Vector: Copy {
     fn equals(self, other: Self) -> Self;
     /// Each lane gets the one that the low bits of its index name.
     fn permute(self, indices: Self) -> Self;
+    /// The same among the lanes of two vectors, of which `self` is the first.
+    fn permute_pair(self, second: Self, indices: Self) -> Self;
+    /// Shifts zeros in. Each count is below 32.
+    fn shift_right(self, counts: Self) -> Self;
+    fn shift_left(self, counts: Self) -> Self;
     /// Zeroes the lanes whose bits are clear.
     fn keep(self, bits: u32) -> Self;
     /// Each run's first lane in all its lanes.
     fn run_starts(self) -> Self;
     fn is_zero(self) -> bool;
-    fn signs(self) -> u32;
 
     #[inline(always)]
-    fn fold(self, combine: impl Fn(i32, i32) -> i32) -> i32 {
+    fn least(self) -> i32 {
         let mut lanes = [0; COUNTING.len()];
         // SAFETY: no vector has more lanes.
-        unsafe { self.store(lanes.as_mut_ptr()) };
-        lanes[..Self::LANES].iter().copied().fold(lanes[0], combine)
+        unsafe { self.run_minima().store(lanes.as_mut_ptr()) };
+        lanes[0].min(lanes[Self::LANES - RUN])
+    }
+
+    /// Each run's least lane in all its lanes.
+    #[inline(always)]
+    fn run_minima(mut self) -> Self {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        let counting = unsafe { Self::counting() };
+        for distance in [1, 2, 4] {
+            self = self.min(self.permute(counting.xor(self.splat(distance))));
+        }
+        self
     }
 
     /// Applies a function to each pair of lanes.
@@ -104,6 +121,7 @@ macro_rules! lane_by_lane {
 
 impl Vector for [i32; RUN] {
     const LANES: usize = RUN;
+    const HAS_PERMUTES: bool = false;
 
     unsafe fn load(from: *const i32) -> Self {
         // SAFETY: the caller vouches for the lanes, as in the next two.
@@ -136,10 +154,16 @@ impl Vector for [i32; RUN] {
         or: std::ops::BitOr::bitor;
         xor: std::ops::BitXor::bitxor;
         equals: |a, b| -i32::from(a == b);
+        shift_right: |a, count| (a as u32).wrapping_shr(count as u32) as i32;
+        shift_left: |a: i32, count| a.wrapping_shl(count as u32);
     }
 
     fn permute(self, indices: Self) -> Self {
         indices.map(|index| self[index as usize % RUN])
+    }
+
+    fn permute_pair(self, second: Self, indices: Self) -> Self {
+        indices.map(|index| [self, second][index as usize / RUN % 2][index as usize % RUN])
     }
 
     fn keep(self, bits: u32) -> Self {
@@ -152,10 +176,6 @@ impl Vector for [i32; RUN] {
 
     fn is_zero(self) -> bool {
         self == [0; RUN]
-    }
-
-    fn signs(self) -> u32 {
-        self.iter().rev().fold(0, |bits, &lane| bits << 1 | lane as u32 >> 31)
     }
 }
 
@@ -179,6 +199,7 @@ mod x86 {
     macro_rules! transfers {
         () => {
             const LANES: usize = size_of::<Self>() / 4;
+            const HAS_PERMUTES: bool = true;
 
             #[inline(always)]
             unsafe fn load(from: *const i32) -> Self {
@@ -207,6 +228,13 @@ mod x86 {
             and(a, b: Self) -> Self = _mm256_and_si256(a, b);
             equals(a, b: Self) -> Self = _mm256_cmpeq_epi32(a, b);
             permute(a, indices: Self) -> Self = _mm256_permutevar8x32_epi32(a, indices);
+            permute_pair(a, b: Self, indices: Self) -> Self = _mm256_castps_si256(_mm256_blendv_ps(
+                _mm256_castsi256_ps(a.permute(indices)),
+                _mm256_castsi256_ps(b.permute(indices)),
+                _mm256_castsi256_ps(_mm256_slli_epi32::<28>(indices)),
+            ));
+            shift_right(a, counts: Self) -> Self = _mm256_srlv_epi32(a, counts);
+            shift_left(a, counts: Self) -> Self = _mm256_sllv_epi32(a, counts);
             or(a, b: Self) -> Self = _mm256_or_si256(a, b);
             xor(a, b: Self) -> Self = _mm256_xor_si256(a, b);
             keep(a, bits: u32) -> Self = {
@@ -216,7 +244,6 @@ mod x86 {
             };
             run_starts(a) -> Self = _mm256_broadcastd_epi32(_mm256_castsi256_si128(a));
             is_zero(a) -> bool = _mm256_testz_si256(a, a) != 0;
-            signs(a) -> u32 = _mm256_movemask_ps(_mm256_castsi256_ps(a)) as u32;
         }
 
         #[inline(always)]
@@ -247,6 +274,9 @@ mod x86 {
             and(a, b: Self) -> Self = _mm512_and_si512(a, b);
             equals(a, b: Self) -> Self = _mm512_movm_epi32(_mm512_cmpeq_epi32_mask(a, b));
             permute(a, indices: Self) -> Self = _mm512_permutexvar_epi32(indices, a);
+            permute_pair(a, b: Self, indices: Self) -> Self = _mm512_permutex2var_epi32(a, indices, b);
+            shift_right(a, counts: Self) -> Self = _mm512_srlv_epi32(a, counts);
+            shift_left(a, counts: Self) -> Self = _mm512_sllv_epi32(a, counts);
             or(a, b: Self) -> Self = _mm512_or_si512(a, b);
             xor(a, b: Self) -> Self = _mm512_xor_si512(a, b);
             keep(a, bits: u32) -> Self = _mm512_maskz_mov_epi32(bits as u16, a);
@@ -255,7 +285,6 @@ mod x86 {
                 _mm512_permutexvar_epi32(starts, a)
             };
             is_zero(a) -> bool = _mm512_test_epi32_mask(a, a) == 0;
-            signs(a) -> u32 = _mm512_movepi32_mask(a).into();
         }
 
         #[inline(always)]

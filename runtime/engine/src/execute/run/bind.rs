@@ -6,11 +6,12 @@ use crate::execute::observer::Observers;
 use crate::execute::state::Machine;
 use crate::execute::steps::{self, MoveFn};
 use crate::variant::Variant;
-use cacl_builtins::lanes::{LaneFn, Operands, Simd};
+use cacl_builtins::lanes::{Chain, LaneFn, Operands, Simd};
 
 #[repr(u8)]
 pub enum BoundStep {
     Lanes(LaneFn, Operands),
+    Chain(Box<Chain>),
     Move(MoveFn, Operands),
     Pattern(PatternFn, Box<PatternStep>),
     Memory(MemoryFn, Box<MemoryStep>),
@@ -22,6 +23,7 @@ pub enum BoundStep {
 pub fn bind(step: Step, variant: Variant, simd: Simd) -> BoundStep {
     match step {
         Step::Lanes(run, operands) => BoundStep::Lanes(run, operands),
+        Step::Chain(chain) => BoundStep::Chain(chain),
         Step::Move { to, from, is_masked } => BoundStep::Move(
             steps::move_fn(to, from, is_masked, simd),
             Operands { out: to.offset, inputs: [from.offset, 0, 0] },
@@ -51,6 +53,8 @@ pub unsafe fn run_steps(machine: &mut Machine, observers: &mut Observers, steps:
                 run(file, operands, chunks);
             } else if let BoundStep::Memory(run, memory) = step {
                 run(machine, memory);
+            } else if let BoundStep::Chain(chain) = step {
+                chain.run(file, chunks);
             } else {
                 run_rarer(machine, observers, step);
             }
@@ -58,7 +62,7 @@ pub unsafe fn run_steps(machine: &mut Machine, observers: &mut Observers, steps:
     }
 }
 
-/// Out of line, so that the two common steps are told apart without a jump table.
+/// Out of line, so that the common steps are told apart without a jump table.
 #[inline(never)]
 unsafe fn run_rarer(machine: &mut Machine, observers: &mut Observers, step: &BoundStep) {
     // SAFETY: as in `run_steps`.
@@ -74,7 +78,7 @@ unsafe fn run_rarer(machine: &mut Machine, observers: &mut Observers, step: &Bou
             }
             BoundStep::ObservedMemory(step) => memory::observed_access(machine, observers, step),
             BoundStep::Call(call) => steps::run_call(machine, observers, call),
-            BoundStep::Lanes(..) | BoundStep::Memory(..) => {}
+            BoundStep::Lanes(..) | BoundStep::Chain(_) | BoundStep::Memory(..) => {}
         }
     }
 }

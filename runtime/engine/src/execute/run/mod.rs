@@ -3,6 +3,7 @@
 mod bind;
 mod inputs;
 mod pool;
+mod scalar;
 mod schedule;
 mod shuffled;
 mod spinning;

@@ -3,14 +3,13 @@
 //! barrier has nothing to wait for.
 
 use super::bind::{BoundStep, run_steps};
-use super::{spinning, stalls, strands};
+use super::{scalar, spinning, stalls, strands};
 use crate::code::{Block, Edge, Exit};
 use crate::execute::batch::mask::Mask;
 use crate::execute::observer::Observers;
-use crate::execute::primitives::vector::Vector;
 use crate::execute::state::Machine;
 use cacl_builtins::for_simd;
-use cacl_builtins::lanes::{Bits, CHUNK, Simd};
+use cacl_builtins::lanes::{Bits, Simd};
 use std::sync::atomic::Ordering::Relaxed;
 
 const NOWHERE: u32 = u32::MAX;
@@ -42,14 +41,14 @@ pub type RunFn = unsafe fn(
 pub fn run_fn(simd: Simd, takes_turns: bool) -> RunFn {
     if takes_turns {
         return for_simd!(simd, fn[][](machine: &mut Machine<'_>, observers: &mut Observers<'_>, blocks: &[Block<BoundStep>], start: Position) -> Option<Position>
-            = with_vector!(LEVEL, run_turn(machine, observers, blocks, start)));
+            = run_turn(machine, observers, blocks, start));
     }
     for_simd!(simd, fn[][](machine: &mut Machine<'_>, observers: &mut Observers<'_>, blocks: &[Block<BoundStep>], start: Position) -> Option<Position>
-        = with_vector!(LEVEL, run_to_end(machine, observers, blocks, start)))
+        = run_to_end(machine, observers, blocks, start))
 }
 
 #[inline(always)]
-unsafe fn run_to_end<V: Vector>(
+unsafe fn run_to_end(
     machine: &mut Machine,
     observers: &mut Observers,
     blocks: &[Block<BoundStep>],
@@ -63,14 +62,19 @@ unsafe fn run_to_end<V: Vector>(
         let block = &blocks[current as usize];
         // SAFETY: the caller vouches for the machine and the CPU.
         unsafe {
+            if let Some(code) = block.scalar.as_ref().filter(|code| scalar::suits(machine, code)) {
+                scalar::finish_loop(machine, code)?;
+                current = earliest_block(machine, NOWHERE)?;
+                continue;
+            }
             run_steps(machine, observers, &block.steps);
-            current = next_block::<V>(machine, observers, block, &mut leaving)?;
+            current = next_block(machine, observers, block, &mut leaving)?;
         }
     }
 }
 
 #[inline(always)]
-unsafe fn run_turn<V: Vector>(
+unsafe fn run_turn(
     machine: &mut Machine,
     observers: &mut Observers,
     blocks: &[Block<BoundStep>],
@@ -90,10 +94,7 @@ unsafe fn run_turn<V: Vector>(
             if shared.is_some() {
                 return Some(Position { step: end, ..at });
             }
-            at = Position {
-                block: next_block::<V>(machine, observers, block, &mut leaving)?,
-                step: 0,
-            };
+            at = Position { block: next_block(machine, observers, block, &mut leaving)?, step: 0 };
         }
     }
     Some(at)
@@ -138,7 +139,7 @@ unsafe fn run_moves(file: *mut u8, moves: &[BoundStep], mask: &Mask) {
 /// Takes the block's exit, and gives the earliest block that then has lanes. They become the active
 /// ones. `leaving` is an empty mask to work in.
 #[inline(always)]
-unsafe fn next_block<V: Vector>(
+unsafe fn next_block(
     machine: &mut Machine,
     observers: &mut Observers,
     block: &Block<BoundStep>,
@@ -154,9 +155,8 @@ unsafe fn next_block<V: Vector>(
                 NOWHERE
             }
             Exit::Compare(test, targets) => {
-                let a = machine.read_uniform(test.inputs[0]) ^ test.sign;
-                let b = machine.read_uniform(test.inputs[1]) ^ test.sign;
-                if (test.passes_if_less && a < b) || (test.passes_if_equal && a == b) {
+                let [a, b] = test.inputs;
+                if test.passes(machine.read_uniform(a), machine.read_uniform(b)) {
                     targets[0]
                 } else {
                     // Keeps this a branch, which the CPU can predict, and not a select.
@@ -171,13 +171,19 @@ unsafe fn next_block<V: Vector>(
                         &edges[1]
                     }
                     true => &edges[0],
-                    false => diverge::<V>(machine, test.offset, edges, leaving),
+                    false => diverge(machine, test.offset, edges, leaving),
                 };
                 run_moves(machine.file, &edge.moves, &machine.mask);
                 edge.target
             }
         }
     };
+    earliest_block(machine, target)
+}
+
+/// The earliest block that has lanes, if the active ones go on at `target`.
+#[inline(always)]
+fn earliest_block(machine: &mut Machine, target: u32) -> Option<u32> {
     let Machine { waiting, mask, .. } = machine;
     match waiting.blocks.last() {
         Some(&earliest) if earliest <= target => {
@@ -195,36 +201,32 @@ unsafe fn next_block<V: Vector>(
 
 /// Leaves the lanes that take the later edge waiting, and gives the edge that the rest take.
 #[inline(always)]
-unsafe fn diverge<'e, V: Vector>(
+unsafe fn diverge<'e>(
     machine: &mut Machine,
     test: u32,
     edges: &'e [Edge<BoundStep>; 2],
     leaving: &mut Mask,
 ) -> &'e Edge<BoundStep> {
     let later = usize::from(edges[1].target > edges[0].target);
-    let (tests, flip) = (machine.pointer::<i32>(test), (later as u32).wrapping_neg());
+    let (tests, flip) = (machine.pointer::<u32>(test), (later as u32).wrapping_neg());
     let mask = &mut machine.mask;
-    let (mut leaving_chunks, mut emptied_chunks) = (0, 0);
+    // SAFETY: the test has a word for each chunk.
+    let leaves = |chunk: usize| unsafe { tests.add(chunk).read() } ^ flip;
+    let (mut leaving_chunks, mut any_stay) = (0, 0);
     for chunk in Bits(mask.chunks) {
-        let mut leaves = 0;
-        for first in (0..CHUNK).step_by(V::LANES) {
-            // SAFETY: the test is a 32-bit varying register, and the caller vouches for the CPU.
-            leaves |= unsafe { V::load(tests.add(chunk * CHUNK + first)) }.signs() << first;
-        }
-        leaving.words[chunk] = mask.word(chunk) & (leaves ^ flip);
-        leaving_chunks |= u32::from(leaving.words[chunk] != 0) << chunk;
+        leaving_chunks |= u32::from(mask.word(chunk) & leaves(chunk) != 0) << chunk;
+        any_stay |= mask.word(chunk) & !leaves(chunk);
     }
-    // Usually few chunks lose any lanes.
-    for chunk in Bits(leaving_chunks) {
-        mask.words[chunk] ^= leaving.words[chunk];
-        emptied_chunks |= u32::from(mask.words[chunk] == 0) << chunk;
-    }
-    (mask.chunks, leaving.chunks) = (mask.chunks ^ emptied_chunks, leaving_chunks);
-    if mask.chunks == 0 {
-        mask.take(leaving);
+    if any_stay == 0 {
         return &edges[later];
     }
     if leaving_chunks != 0 {
+        for chunk in Bits(leaving_chunks) {
+            leaving.words[chunk] = mask.words[chunk] & leaves(chunk);
+            mask.words[chunk] &= !leaves(chunk);
+            mask.chunks ^= u32::from(mask.words[chunk] == 0) << chunk;
+        }
+        leaving.chunks = leaving_chunks;
         // SAFETY: the caller vouches for the machine.
         unsafe { run_moves(machine.file, &edges[later].moves, leaving) };
         machine.waiting.add(edges[later].target, leaving);

@@ -7,6 +7,7 @@ use super::regions::Regions;
 use super::reports::{FindingKey, Phase, Reports};
 use crate::code::{MemoryStep, Reg, Scope, Site, Target, Team};
 use crate::execute::batch::{Lanes, Mask};
+use crate::execute::primitives::elements;
 use cacl_builtins::lanes::{Bits, CHUNK};
 use cacl_protocol::{Finding, Kind, WorkItem};
 use std::ops::Range;
@@ -95,8 +96,10 @@ impl<'a> Machine<'a> {
             let slot = self.file.add(register.offset as usize + lane * register.stride as usize);
             if register.stride == 4 {
                 slot.cast::<u32>().read().into()
-            } else {
+            } else if register.stride.is_multiple_of(8) {
                 slot.cast::<u64>().read()
+            } else {
+                elements::read(slot, register.stride as usize)
             }
         }
     }
@@ -122,8 +125,10 @@ impl<'a> Machine<'a> {
             let slot = self.file.add(register.offset as usize + lane * register.stride as usize);
             if register.stride == 4 {
                 slot.cast::<u32>().write(bits as u32)
-            } else {
+            } else if register.stride.is_multiple_of(8) {
                 slot.cast::<u64>().write(bits)
+            } else {
+                elements::write(slot, register.stride as usize, bits)
             }
         }
     }
@@ -164,12 +169,7 @@ impl<'a> Machine<'a> {
     /// The step's offset at the given index, and how much the index can grow before it wraps.
     #[inline(always)]
     pub fn offset_at(&self, step: &MemoryStep, index: u64) -> (u64, u64) {
-        let sum = index.wrapping_add(self.read_uniform(step.addend));
-        let (sum, room) = match (step.is_index_wide, step.op.is_signed) {
-            (true, _) => (sum, u64::MAX),
-            (false, true) => (sum as i32 as u64, i32::MAX.abs_diff(sum as i32).into()),
-            (false, false) => ((sum as u32).into(), (!(sum as u32)).into()),
-        };
+        let (sum, room) = step.extension.apply(index.wrapping_add(self.read_uniform(step.addend)));
         (self.read_uniform(step.base).wrapping_add(sum.wrapping_mul(step.op.scale.into())), room)
     }
 

@@ -19,7 +19,12 @@ pub fn move_fn(to: Reg, from: Reg, is_masked: bool, simd: Simd) -> MoveFn {
             (false, _) => compiled::<T, false, true>(simd),
         }
     }
-    let choose = if to.stride == 4 { of_width::<u32> } else { of_width::<u64> };
+    let choose = match to.stride {
+        1 => of_width::<u8>,
+        2 => of_width::<u16>,
+        4 => of_width::<u32>,
+        _ => of_width::<u64>,
+    };
     choose(from.is_uniform(), is_masked, simd)
 }
 

@@ -7,6 +7,9 @@ use crate::ir::{Action, Args, Block, Exit, Function, Math, Op, PrintfArg, Site, 
 use crate::ir::{Storage, Value, Width};
 use rustc_hash::FxHashMap;
 
+/// The one whose constants have no suffix comes last.
+const WIDTHS: [Width; 4] = [Width::W8, Width::W16, Width::W64, Width::W32];
+
 pub fn parse(text: &str) -> Result<Function, String> {
     let mut parser = Parser::default();
     let lines: Vec<Vec<&str>> = text.lines().map(|line| words(line).collect()).collect();
@@ -93,7 +96,8 @@ impl Parser {
                 self.function.printfs.push(arguments);
             }
             _ if first.starts_with('%') => {
-                let width = if u8::parse(words)? == 64 { Width::W64 } else { Width::W32 };
+                let bits = usize::from(u8::parse(words)?);
+                let width = WIDTHS.into_iter().find(|width| 8 * width.bytes() == bits)?;
                 self.instruction(Some(first), width, words)?;
             }
             _ if let Some(name) = first.strip_prefix('@') => {
@@ -171,12 +175,12 @@ impl Parser {
             self.values.insert(word.into(), value);
             return Some(value);
         }
-        let digits = word.trim_end_matches('L');
+        let with_suffix = |width| Some((word.strip_suffix(super::suffix(width))?, width));
+        let (digits, width) = WIDTHS.into_iter().find_map(with_suffix)?;
         let bits = match digits.strip_prefix("0x") {
             Some(digits) => u64::from_str_radix(digits, 16),
             None => digits.parse(),
         };
-        let width = if word.ends_with('L') { Width::W64 } else { Width::W32 };
         Some(self.function.constant(bits.ok()?, width))
     }
 

@@ -3,7 +3,7 @@
 
 use super::Attribute;
 use crate::ir::operands::Format;
-use crate::ir::{Action, Block, Exit, Function, Object, Site, Value, Width};
+use crate::ir::{Action, Block, Exit, Function, Object, Site, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -117,7 +117,7 @@ impl Printer<'_> {
 
     /// A broken function must print too, so what is not defined shows as `?`.
     fn value(&self, value: Value) -> String {
-        let suffix = if self.function[value].width == Width::W64 { "L" } else { "" };
+        let suffix = super::suffix(self.function[value].width);
         match (self.function.as_constant(value), self.values.get(&value)) {
             (Some(bits @ ..=0xffff), _) => format!("{bits}{suffix}"),
             (Some(bits), _) => format!("{bits:#x}{suffix}"),

@@ -2,9 +2,10 @@
 
 use super::Emitter;
 use crate::code::{
-    AHEAD_HEADER, COLUMNS, Copies, Factor, MemoryStep, PatternStep, ProductsStep, Reg, Step, Target,
+    AHEAD_HEADER, COLUMNS, Copies, Extension, Factor, MemoryStep, PatternStep, ProductsStep, Reg,
+    Step, TRAIL_BYTES, Target,
 };
-use crate::ir::{MemoryOp, PatternKey, Value, Width, operands};
+use crate::ir::{MemoryOp, PatternKey, Transfer, Value, Width, operands};
 use crate::lower::Lowered;
 
 impl Emitter<'_> {
@@ -20,6 +21,8 @@ impl Emitter<'_> {
             bytes: key.bytes,
             replicated,
             consecutive_step: PatternStep::consecutive_step(key.bytes, key.scale, copies),
+            is_loaded: self.transfers.contains(&(value, Transfer::Load)),
+            is_stored: self.transfers.contains(&(value, Transfer::Store)),
         })));
     }
 
@@ -49,7 +52,7 @@ impl Emitter<'_> {
             base: self.input(given.base).offset,
             addend: self.input(given.addend).offset,
             index: self.input(given.index),
-            is_index_wide: function[given.index].width == Width::W64,
+            extension: Extension::new(op, function[given.index].width == Width::W64),
             pattern,
             values,
             comparand: self.optional_input(given.comparand),
@@ -58,8 +61,7 @@ impl Emitter<'_> {
             shadow_output,
             discard: self.scratch(0, op.access.width()),
             ahead: self.read_ahead_buffer(value),
-            last_position: pattern
-                .map_or(0, |_| self.reserve(size_of::<usize>(), align_of::<usize>())),
+            last_position: pattern.map_or(0, |_| self.reserve(TRAIL_BYTES, 8)),
         };
         self.steps.push(Step::Memory(Box::new(step)));
     }
@@ -76,7 +78,7 @@ impl Emitter<'_> {
         let unfused = self.steps.split_off(self.steps.len() - 1 - count);
         let mut loads = unfused.iter();
         let factors = [a, b].map(|factor| match factors.contains(&factor).then(|| loads.next()) {
-            Some(Some(Step::Memory(load))) => Factor::Load(MemoryStep::clone(load)),
+            Some(Some(Step::Memory(load))) => Factor::Load(load.clone()),
             _ => Factor::Register(self.input(factor)),
         });
         let (addend, out) = (self.input(addend).offset, self.input(value).offset);
@@ -89,7 +91,7 @@ impl Emitter<'_> {
     }
 
     /// Room in the file for what a step keeps from one run to the next.
-    fn reserve(&mut self, size: usize, align: usize) -> u32 {
+    pub(super) fn reserve(&mut self, size: usize, align: usize) -> u32 {
         let start = self.file_size.next_multiple_of(align);
         self.file_size = start + size;
         start as u32

@@ -27,12 +27,28 @@ pub(super) fn spin_latches(lowered: &Lowered) -> FxHashMap<Block, u16> {
     spinning.map(|id| (loops.all[id].latch, patience(id))).collect()
 }
 
+/// The comparison that an operation makes, if any, and whether it negates that.
+pub(super) fn comparison_of(op: Op, input: impl FnMut(usize) -> u32) -> Option<(Comparison, bool)> {
+    use Op::*;
+    let (passes_if_less, passes_if_equal) = match op {
+        Eq32 | Eq64 | Ne32 | Ne64 => (false, true),
+        ULt32 | ULt64 | SLt32 | SLt64 => (true, false),
+        ULe32 | ULe64 | SLe32 | SLe64 => (true, true),
+        _ => return None,
+    };
+    let is_signed = matches!(op, SLt32 | SLt64 | SLe32 | SLe64);
+    let sign = if is_signed { op.inputs()[0].ones() / 2 + 1 } else { 0 };
+    let comparison =
+        Comparison { inputs: [0, 1].map(input), sign, passes_if_less, passes_if_equal };
+    Some((comparison, matches!(op, Ne32 | Ne64)))
+}
+
 impl Emitter<'_> {
     pub(super) fn block(&mut self, block: Block) -> code::Block<Step> {
         let Lowered { function, loops, tables, .. } = self.lowered;
         let comparison = self.comparison(block);
         let count = function[block].insts.len() - usize::from(comparison.is_some());
-        function[block].insts[..count].iter().for_each(|&value| self.instruction(value));
+        self.instructions(&function[block].insts[..count]);
         let mut steps = std::mem::take(&mut self.steps);
         let exit = match function[block].exit {
             Exit::Return => code::Exit::Return,
@@ -61,13 +77,12 @@ impl Emitter<'_> {
                 }
             }
         };
-        code::Block { steps, exit }
+        code::Block { steps, exit, scalar: None }
     }
 
     /// If the block ends in a uniform comparison that only its branch uses: that comparison, which
     /// the exit can make itself, and whether it is negated.
     fn comparison(&mut self, block: Block) -> Option<(Comparison, bool)> {
-        use Op::*;
         let function = &self.lowered.function;
         let Exit::Branch(test, targets, _) = function[block].exit else {
             return None;
@@ -82,22 +97,7 @@ impl Emitter<'_> {
         {
             return None;
         }
-        let (passes_if_less, passes_if_equal) = match op {
-            Eq32 | Eq64 | Ne32 | Ne64 => (false, true),
-            ULt32 | ULt64 | SLt32 | SLt64 => (true, false),
-            ULe32 | ULe64 | SLe32 | SLe64 => (true, true),
-            _ => return None,
-        };
-        let sign = if matches!(op, SLt32 | SLt64 | SLe32 | SLe64) {
-            op.inputs()[0].ones() / 2 + 1
-        } else {
-            0
-        };
-        let inputs = [0, 1].map(|side| self.input(function[test].args[side]).offset);
-        Some((
-            Comparison { inputs, sign, passes_if_less, passes_if_equal },
-            matches!(op, Ne32 | Ne64),
-        ))
+        comparison_of(op, |side| self.input(function[test].args[side]).offset)
     }
 
     /// Gives the phis of `to` their values, as if all at once.
@@ -119,7 +119,7 @@ impl Emitter<'_> {
     }
 
     /// Orders moves, given by target, so that none overwrites what a later one reads.
-    fn parallel_copy(&mut self, mut sources: FxHashMap<Reg, Reg>, is_masked: bool) {
+    pub(super) fn parallel_copy(&mut self, mut sources: FxHashMap<Reg, Reg>, is_masked: bool) {
         let mut readers = FxHashMap::<Reg, u32>::default();
         sources.values().for_each(|&source| *readers.entry(source).or_default() += 1);
         let targets: Vec<Reg> = sources.keys().copied().collect();
@@ -150,7 +150,12 @@ impl Emitter<'_> {
 
     pub(super) fn copy(&mut self, to: Reg, from: Reg, is_masked: bool) {
         let operands = Operands { out: to.offset, inputs: [from.offset, 0, 0] };
-        let op = if to.stride == 4 { Op::Copy32 } else { Op::Copy64 };
+        let op = match to.stride {
+            1 => Op::Copy8,
+            2 => Op::Copy16,
+            4 => Op::Copy32,
+            _ => Op::Copy64,
+        };
         self.steps.push(match op.varying(self.simd, 0) {
             _ if to.is_uniform() => Step::Lanes(op.uniform(self.simd), operands),
             Some(run) if !is_masked && !from.is_uniform() => Step::Lanes(run, operands),

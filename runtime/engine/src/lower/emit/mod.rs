@@ -3,13 +3,15 @@
 mod accesses;
 mod blocks;
 mod calls;
+mod chains;
+mod scalar;
 
 use super::Lowered;
-use super::registers::Class;
+use super::registers::{CLASSES, Class};
 use crate::code::{self, Call, Code, Input, PATTERN_HEADER, Reg, RegisterFile, Step};
-use crate::ir::{Action, Block, Object, Value, Width};
-use cacl_builtins::lanes::{LaneFn, Operands, Simd};
-use rustc_hash::FxHashMap;
+use crate::ir::{Action, Block, Object, Transfer, Value, Width, operands};
+use cacl_builtins::lanes::{CHUNK, LaneFn, Operands, Simd, signs_fn};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Keeps registers from lying a power of two apart, where they would share cache sets.
 const PADDING: usize = 64;
@@ -20,10 +22,12 @@ struct Emitter<'a> {
     lowered: &'a Lowered,
     simd: Simd,
     /// Where each class starts in the file, and how far apart its registers are.
-    classes: [(usize, usize); 4],
+    classes: [(usize, usize); CLASSES],
     /// The registers of the parts of each instruction that has several results.
     parts: FxHashMap<Value, [Option<Reg>; 5]>,
     uses: Vec<u32>,
+    /// Each pattern, with each kind of access that uses it.
+    transfers: FxHashSet<(Value, Transfer)>,
     /// The patience of each loop that may spin, by its latch.
     spin_latches: FxHashMap<Block, u16>,
     /// The steps of the block or edge being written.
@@ -34,11 +38,16 @@ struct Emitter<'a> {
 
 pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
     let Lowered { function, loops, registers, .. } = lowered;
-    let strides = [8, 4 * lanes + PADDING, 8 * lanes + PADDING, 4 * lanes + PATTERN_HEADER];
+    let [bytes, shorts, narrow, wide] =
+        [Width::W8, Width::W16, Width::W32, Width::W64].map(|width| {
+            (width.bytes() * chains::padded(lanes, simd, width)).next_multiple_of(64) + PADDING
+        });
+    let signs = 4 * chains::padded(lanes, simd, Width::W32) / CHUNK;
+    let strides = [8, bytes, shorts, narrow, wide, signs, 8 * lanes + PATTERN_HEADER];
     let mut file_size = 0;
     let classes = std::array::from_fn(|class| {
         let start = file_size;
-        let count = registers.counts[class] + [1, 0, SCRATCH, 1][class];
+        let count = registers.counts[class] + [1, 0, 0, 0, SCRATCH, 0, 1][class];
         file_size = (start + strides[class] * count as usize).next_multiple_of(64);
         (start, strides[class])
     });
@@ -48,12 +57,17 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
         classes,
         parts: FxHashMap::default(),
         uses: function.use_counts(),
+        transfers: FxHashSet::default(),
         spin_latches: blocks::spin_latches(lowered),
         steps: Vec::new(),
         lanes,
         file_size,
     };
     for value in function.placed() {
+        if let Action::Memory(op) = function[value].action {
+            let operands::Memory { pattern, .. } = function[value].operands();
+            emitter.transfers.insert((pattern, op.transfer));
+        }
         if let Action::Part(index) = function[value].action {
             let register = emitter.register(value);
             emitter.parts.entry(function[value].operand()).or_default()[usize::from(index)] =
@@ -62,6 +76,9 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
     }
     let mut blocks: Vec<code::Block<Step>> =
         loops.order.iter().map(|&block| emitter.block(block)).collect();
+    for (id, each) in loops.all.iter().enumerate() {
+        blocks[each.span.end - 1].scalar = emitter.scalar_loop(id);
+    }
     // Loop rotation: no lanes wait at a header, so if it only tests, the latch can test instead.
     for each in &loops.all {
         let [header, latch] = [each.span.start, each.span.end - 1];
@@ -73,7 +90,7 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
     // Lanes with nothing left to do need not wait for each other.
     for number in (1..blocks.len()).rev() {
         if let code::Exit::Jump(target) = blocks[number].exit
-            && let code::Block { steps, exit: code::Exit::Return } = &blocks[target as usize]
+            && let code::Block { steps, exit: code::Exit::Return, .. } = &blocks[target as usize]
             && steps.is_empty()
         {
             blocks[number].exit = code::Exit::Return;
@@ -95,7 +112,7 @@ impl Emitter<'_> {
         let (start, stride) = self.classes[class as usize];
         Reg {
             offset: (start + stride * number as usize) as u32,
-            stride: [0, 4, 8, 4][class as usize],
+            stride: [0, 1, 2, 4, 8, 4, 4][class as usize],
         }
     }
 
@@ -159,7 +176,8 @@ impl Emitter<'_> {
             Op(_) | Math(_) | Offset | Part(_) | Phi | Get(_) | Set(_) | Pattern(_) | Load(_)
             | Store(_) | Atomic(..) | Memory(_) | Forget(_) | SpaceOf | Fence(..) | Barrier(..)
             | Collective(..) | ImageRead(_) | ImageWrite(_) | ImageQuery(_) | Clock | Printf(_)
-            | Count(_) | Sorting(_) | Check(_) | Fault(_) | Poison | CopyStart(..) | CopyEnd(_) => {
+            | Signs | Count(_) | Sorting(_) | Check(_) | Fault(_) | Poison | CopyStart(..)
+            | CopyEnd(_) => {
                 return None;
             }
         })
@@ -177,6 +195,11 @@ impl Emitter<'_> {
             }
             Math(math) => {
                 return self.arithmetic(value, math.uniform(simd), |mix| math.varying(simd, mix));
+            }
+            Signs => {
+                let (out, test) = (self.input(value).offset, self.input(inst.operand()).offset);
+                let operands = Operands { out, inputs: [test, 0, 0] };
+                return self.steps.push(Step::Lanes(signs_fn(simd), operands));
             }
             Pattern(key) => return self.pattern(value, key),
             Memory(op) => return self.memory(value, op),

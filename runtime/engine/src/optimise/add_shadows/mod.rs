@@ -123,7 +123,7 @@ impl Writer<'_> {
             | Batch(_) => {
                 unreachable!("a leaf is in no block")
             }
-            Get(_) | Set(_) | Pattern(_) | Memory(_) | Sorting(_) | Check(_) => {
+            Get(_) | Set(_) | Pattern(_) | Signs | Memory(_) | Sorting(_) | Check(_) => {
                 unreachable!("only later passes make {action:?}")
             }
         })

@@ -107,8 +107,12 @@ impl Editor<'_> {
         if matches!(op, Copy32 | Copy64) {
             return Some(a);
         }
+        if op == WidenHalf {
+            return self.widened_half(a, 3);
+        }
         let (inner, [x, y, _]) = self.parts(a)?;
         Some(match (op, inner) {
+            (NarrowToHalf, RoundToHalf) => self.op(NarrowToHalf, &[x]),
             (Truncate, ZeroExtend | SignExtend) => x,
             (Truncate, _) if self.narrows_freely(a, 4) => {
                 let low = [x, y].map(|half| self.op(Truncate, &[half]));
@@ -150,12 +154,32 @@ impl Editor<'_> {
             {
                 self.with_constant([RotateLeft32; 2], x, up)
             }
+            (Sub32 | Sub64, ..) if a == b => self.constant(0, op.output()),
+            (Sub32 | Sub64, ..)
+                if let Some((Add32 | Add64, [x, y, _])) = self.parts(a)
+                    && (x == b || y == b) =>
+            {
+                if x == b {
+                    y
+                } else {
+                    x
+                }
+            }
+            (Add32 | Add64, ..) if let Some(whole) = self.undone(a, b).or(self.undone(b, a)) => {
+                whole
+            }
             (SLt64 | SLe64, ..) if is_extended(a) && is_extended(b) => {
                 let low = [a, b].map(|value| self.op(Truncate, &[value]));
                 self.op(if op == SLt64 { SLt32 } else { SLe32 }, &low)
             }
             _ => return None,
         })
+    }
+
+    /// `x`, if the first value is `x - subtrahend`.
+    fn undone(&self, difference: Value, subtrahend: Value) -> Option<Value> {
+        let (op, [x, y, _]) = self.parts(difference)?;
+        (SUB.contains(&op) && y == subtrahend).then_some(x)
     }
 
     fn by_constant(&mut self, op: Op, a: Value, bits: u64) -> Option<Value> {
@@ -167,7 +191,15 @@ impl Editor<'_> {
             (Add32 | Add64 | Or32 | Or64 | Xor32 | Xor64, 0) => a,
             (Shl32 | Shl64 | UShr32 | UShr64 | SShr32 | SShr64, 0) => a,
             (SDiv32 | SDiv64, 1) => a,
-            (Mul32 | Mul64 | And32 | And64, 0) => self.constant(0, width),
+            (Mul32 | Mul64 | And32 | And64, 0) | (SRem32 | SRem64, 1) => self.constant(0, width),
+            // The mask hides the copies of the sign.
+            (And32, _)
+                if let Some((SShr32, x, count @ ..32)) = inner
+                    && bits <= TRUE >> count =>
+            {
+                let shifted = self.with_constant(USHR, x, count);
+                self.with_constant(AND, shifted, bits)
+            }
             (And32 | And64, _) if used_bits & !bits == 0 => a,
             (And64, 0..=TRUE) if self.context.variant.is_some() => {
                 let low = self.op(Truncate, &[a]);
@@ -269,6 +301,9 @@ impl Editor<'_> {
             _ => {}
         }
         let &[a, b] = args else { return None };
+        if let Some(known) = self.decided(op, a, b) {
+            return Some(known);
+        }
         let [a_fits, b_fits] = [a, b].map(|value| self.max(value) < TRUE);
         let is_test = op.output() == Width::W32;
         let narrow = narrow(op)?;

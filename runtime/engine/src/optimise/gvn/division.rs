@@ -2,7 +2,7 @@
 
 use super::Editor;
 use super::algebra::{ADD, MUL, SUB, USHR};
-use crate::ir::{Op, Op::*, Value};
+use crate::ir::{Op, Op::*, Value, Width};
 
 impl Editor<'_> {
     /// For the four kinds of division and remainder, by a divisor of at least two.
@@ -14,7 +14,9 @@ impl Editor<'_> {
             return None;
         }
         let pick = |pair: [Op; 2]| pair[width as usize];
-        let quotient = if is_signed {
+        let quotient = if is_signed && width == Width::W32 {
+            self.signed_quotient(dividend, divisor)
+        } else if is_signed {
             // `(x ^ sign) - sign` takes the sign off the dividend, and puts it on the quotient.
             let sign = self.with_constant([SShr32, SShr64], dividend, 8 * width.bytes() as u64 - 1);
             let flip = |editor: &mut Self, value: Value| {
@@ -32,6 +34,17 @@ impl Editor<'_> {
         }
         let product = self.with_constant(MUL, quotient, divisor);
         Some(self.op(pick(SUB), &[dividend, product]))
+    }
+
+    fn signed_quotient(&mut self, dividend: Value, divisor: u64) -> Value {
+        let log = u64::from(divisor.ilog2());
+        if divisor.is_power_of_two() {
+            return self.with_constant([SDivPower32; 2], dividend, log);
+        }
+        // The inverse has 32 bits and no sign. The operation takes it as signed, and makes up for that.
+        let inverse = (1 << (32 + log)) / divisor + 1;
+        let [inverse, shift] = [inverse, log].map(|bits| self.constant(bits, Width::W32));
+        self.op(SDivInverse32, &[dividend, inverse, shift])
     }
 
     fn unsigned_quotient(&mut self, dividend: Value, max: u64, divisor: u64) -> Value {

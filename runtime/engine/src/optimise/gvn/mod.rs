@@ -12,9 +12,11 @@
 
 mod algebra;
 mod division;
+mod halves;
 mod ranges;
 
 pub use algebra::{ADD, MUL, SUB};
+pub use ranges::max_result;
 
 use super::{Context, simplify_cfg};
 use crate::analyse::{Dominators, Loops};

@@ -3,7 +3,7 @@
 
 use super::Editor;
 use crate::MAX_WORK_GROUP_SIZE;
-use crate::ir::{Action, BatchValue, Op, Query, Value};
+use crate::ir::{Action, BatchValue, Exit, Function, Op, Query, Value};
 use crate::variant::SMALL_RANGE;
 
 #[derive(Clone, Copy)]
@@ -49,6 +49,11 @@ impl Editor<'_> {
                 range
             }
             Action::Query(Query::GlobalId(_) | Query::GroupId(_)) => u64::MAX,
+            Action::Batch(BatchValue::LocalId(d))
+                if let Some(size) = variant.and_then(|variant| variant.group.along(d)) =>
+            {
+                size - 1
+            }
             Action::Batch(_) | Action::Query(_) => MAX_WORK_GROUP_SIZE as u64,
             _ => u64::MAX,
         };
@@ -68,6 +73,7 @@ impl Editor<'_> {
             Action::Phi if !self.loops.is_header(self.block) => {
                 (all().map(|arg| arg.max).max().unwrap_or(0), all().all(|arg| arg.is_boolean))
             }
+            Action::Phi => (self.max_of_counter(value).unwrap_or(u64::MAX), false),
             Action::Load(access) if access.bytes < 4 => ((1 << (8 * access.bytes)) - 1, false),
             _ => (u64::MAX, false),
         };
@@ -89,26 +95,87 @@ impl Editor<'_> {
 
     /// `u64::MAX` if the operation may wrap.
     pub fn max_result(&self, op: Op, args: &[Value]) -> u64 {
-        use Op::*;
-        let max = |index: usize| self.max(args[index]);
-        let constant = args.get(1).and_then(|&arg| self.function.as_constant(arg));
-        let count = constant.map(|count| count % (8 * op.output().bytes() as u64));
-        let result = match op {
-            Add32 | Add64 => max(0).saturating_add(max(1)),
-            Mul32 | Mul64 => max(0).saturating_mul(max(1)),
-            Shl32 | Shl64 if let Some(count) = count => max(0).saturating_mul(1 << count),
-            UShr32 | UShr64 => max(0) >> count.unwrap_or(0),
-            UDiv32 | UDiv64 => max(0) / constant.unwrap_or(1).max(1),
-            URem32 | URem64 => max(0).min(constant.unwrap_or(0).wrapping_sub(1)),
-            And32 | And64 | UMin32 | UMin64 => max(0).min(max(1)),
-            UMax32 | UMax64 => max(0).max(max(1)),
-            Or32 | Or64 | Xor32 | Xor64 => {
-                u64::MAX.unbounded_shr((max(0) | max(1)).leading_zeros())
-            }
-            Select32 | Select64 => max(1).max(max(2)),
-            ZeroExtend | Truncate => max(0),
-            _ => u64::MAX,
-        };
-        if result > op.output().ones() { u64::MAX } else { result }
+        max_result(self.function, op, args, |arg| self.max(arg))
     }
+
+    /// The bound of a loop's counter that only rises, and that the header tests against a limit.
+    fn max_of_counter(&self, phi: Value) -> Option<u64> {
+        use Op::*;
+        let id = self.loops.innermost(self.block)?;
+        let (this, function) = (&self.loops.all[id], &*self.function);
+        let [start, next] = [this.preheader, this.latch]
+            .map(|pred| function[phi].args[function.pred_index(self.block, pred)]);
+        let Exit::Branch(test, [stays, leaves], _) = function[self.block].exit else { return None };
+        let (Add32 | Add64, counter, step) = self.parts_with_constant(next)? else { return None };
+        let (op, [tested, limit, _]) = self.parts(test)?;
+        let is_guard = self.loops.contains(id, stays) && !self.loops.contains(id, leaves);
+        if !is_guard || counter != phi || tested != phi {
+            return None;
+        }
+        let ones = function[phi].width.ones();
+        let (top, gap) = match op {
+            SLt32 | SLt64 => (ones >> 1, 1),
+            SLe32 | SLe64 => (ones >> 1, 0),
+            ULt32 | ULt64 => (ones, 1),
+            ULe32 | ULe64 => (ones, 0),
+            _ => return None,
+        };
+        let last = self.max(limit).min(top).saturating_sub(gap).checked_add(step)?;
+        Some(last.max(self.max(start))).filter(|&max| max <= top)
+    }
+
+    /// The result of a comparison, a minimum or the like that the inputs' bounds already decide.
+    pub(super) fn decided(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        use Op::*;
+        let [left, right] = [a, b].map(|value| self.function.as_constant(value));
+        // The least value of anything but a constant is taken as zero.
+        let (least_a, least_b) = (left.unwrap_or(0), right.unwrap_or(0));
+        let is_signed = matches!(op, SLt32 | SLe32 | SLt64 | SLe64);
+        if is_signed && !(self.is_natural(a) && self.is_natural(b)) {
+            return None;
+        }
+        let (is_below, is_above) = (self.max(a) < least_b, self.max(b) < least_a);
+        let (is_at_most, is_at_least) = (self.max(a) <= least_b, self.max(b) <= least_a);
+        let truth = match op {
+            ULt32 | ULt64 | SLt32 | SLt64 if is_below || is_at_least => is_below,
+            ULe32 | ULe64 | SLe32 | SLe64 if is_at_most || is_above => is_at_most,
+            Eq32 | Eq64 | Ne32 | Ne64 if is_below || is_above => matches!(op, Ne32 | Ne64),
+            UMin32 | UMin64 if is_at_most || is_at_least => {
+                return Some([b, a][usize::from(is_at_most)]);
+            }
+            UMax32 | UMax64 if is_at_most || is_at_least => {
+                return Some([a, b][usize::from(is_at_most)]);
+            }
+            URem32 | URem64 if is_below => return Some(a),
+            _ if self.max_result(op, &[a, b]) == 0 => false,
+            _ => return None,
+        };
+        Some(self.constant(if truth { u64::MAX } else { 0 }, op.output()))
+    }
+}
+
+/// An upper bound of the result, given one for each input. `u64::MAX` if the operation may wrap.
+pub fn max_result(function: &Function, op: Op, args: &[Value], max: impl Fn(Value) -> u64) -> u64 {
+    use Op::*;
+    const NATURAL: u64 = i32::MAX as u64;
+    let max = |index: usize| max(args[index]);
+    let constant = args.get(1).and_then(|&arg| function.as_constant(arg));
+    let count = constant.map(|count| count % (8 * op.output().bytes() as u64));
+    let result = match op {
+        Add32 | Add64 => max(0).saturating_add(max(1)),
+        Mul32 | Mul64 => max(0).saturating_mul(max(1)),
+        Shl32 | Shl64 if let Some(count) = count => max(0).saturating_mul(1 << count),
+        UShr32 | UShr64 => max(0) >> count.unwrap_or(0),
+        UDiv32 | UDiv64 => max(0) / constant.unwrap_or(1).max(1),
+        URem32 | URem64 => max(0).min(constant.unwrap_or(0).wrapping_sub(1)),
+        And32 | And64 | UMin32 | UMin64 => max(0).min(max(1)),
+        UMax32 | UMax64 => max(0).max(max(1)),
+        Or32 | Or64 | Xor32 | Xor64 => u64::MAX.unbounded_shr((max(0) | max(1)).leading_zeros()),
+        SMax32 if max(0).min(max(1)) <= NATURAL => max(0).max(max(1)).min(NATURAL),
+        NarrowToHalf | NarrowToHalfExactly => 0xffff,
+        Select32 | Select64 => max(1).max(max(2)),
+        ZeroExtend | Truncate => max(0),
+        _ => u64::MAX,
+    };
+    if result > op.output().ones() { u64::MAX } else { result }
 }

@@ -1,6 +1,6 @@
 //! Arithmetic and comparisons, chosen by the operands' type.
 
-use super::{DOUBLE, FLOAT, HALF, Num, Nums, Rounding, Scalar};
+use super::{FLOAT, HALF, Num, Nums, Rounding, Scalar};
 use crate::ir::{Math, Op, Op::*, Width};
 use std::ops;
 
@@ -151,8 +151,7 @@ impl<'c> Num<'c> {
         if self.ty != HALF {
             return self.nums.op(self.ty.pick([Fma32, Fma64]), &args, self.ty);
         }
-        let [a, b, c] = args.map(|arg| arg.convert_float(DOUBLE, Rounding::RTE));
-        a.fma(b, c).narrowed(HALF)
+        self.nums.op(FmaForHalf, &args.map(Num::widened), FLOAT).narrowed(HALF)
     }
 
     /// The upper half of the whole product.

@@ -54,9 +54,10 @@ impl<'c> Num<'c> {
             (FLOAT, DOUBLE) => return self.nums.op(Op::F32ToF64, &[self], ty),
             (DOUBLE, FLOAT) if mode == 0 => return self.nums.op(Op::F64ToF32, &[self], ty),
             (DOUBLE, FLOAT) => [F64ToF32Zero, F64ToF32Up, F64ToF32Down][mode - 1],
-            (HALF, FLOAT) => F16ToF32,
+            (HALF, FLOAT) => return self.nums.op(Op::WidenHalf, &[self], ty),
             (HALF, DOUBLE) => F16ToF64,
-            (FLOAT, HALF) => [F32ToF16Even, F32ToF16Zero, F32ToF16Up, F32ToF16Down][mode],
+            (FLOAT, HALF) if mode == 0 => return self.nums.op(Op::NarrowToHalf, &[self], ty),
+            (FLOAT, HALF) => [F32ToF16Zero, F32ToF16Up, F32ToF16Down][mode - 1],
             (DOUBLE, HALF) => [F64ToF16Even, F64ToF16Zero, F64ToF16Up, F64ToF16Down][mode],
             _ => return self.mismatch(ty),
         };

@@ -1,0 +1,185 @@
+//! Loads whose lanes do not lie in runs. Where they are close together, whole SIMD registers are loaded
+//! and permuted. Otherwise each different address is loaded once.
+
+use super::masked;
+use super::pattern::Shape;
+use super::runs::{NEARBY, SPARSE};
+use super::window::Window;
+use crate::execute::primitives::elements::Element;
+use crate::execute::primitives::vector::{LONG_RUN, RUN, Vector};
+use crate::execute::state::Machine;
+use cacl_builtins::for_simd;
+use cacl_builtins::lanes::{Bits, CHUNK, Level, Simd};
+use std::mem::MaybeUninit;
+
+/// A look-up table that fits this many pairs of SIMD registers is held in them.
+const MOST_PAIRS: usize = 4;
+
+/// Loads these chunks of a window that has a table.
+pub type GatherFn<T> = unsafe fn(&Machine<'_>, Window, u32, *mut <T as Element>::Lane);
+
+/// # Safety
+/// The CPU has the level.
+#[inline(always)]
+pub unsafe fn gather_fn<T: Element>(level: Level) -> GatherFn<T> {
+    // SAFETY: as the caller promises.
+    for_simd!(unsafe { Simd::assume(level) }, fn[T: Element][T](machine: &Machine<'_>, window: Window, chunks: u32, out: *mut T::Lane)
+        = with_vector!(LEVEL, gather::<T>(LEVEL, machine, &window, chunks, out)))
+}
+
+#[inline(always)]
+unsafe fn gather<V: Vector, T: Element>(
+    level: Level,
+    machine: &Machine,
+    window: &Window,
+    mut chunks: u32,
+    out: *mut T::Lane,
+) {
+    // SAFETY: the window vouches for every entry of its table in an active chunk.
+    unsafe {
+        let (runs, table) = (&window.pattern().runs, window.table.cast::<i32>());
+        if V::HAS_PERMUTES && size_of::<T>() <= 4 {
+            if window.can_overread(NEARBY as u64) {
+                let picks = table.add(machine.job.registers.lanes);
+                for chunk in Bits(chunks & runs.near) {
+                    load_near::<V, T>(window.origin, [table, picks], chunk, out);
+                }
+                chunks &= !runs.near;
+            }
+            if window.pattern().is_small
+                && machine.mask.word(chunks.trailing_zeros() as usize).count_ones() >= SPARSE
+            {
+                return look_up::<V, T>(window, chunks, out);
+            }
+        }
+        // An echo gets the lanes of the chunk before it, if that one is gathered here too.
+        let echoes = chunks & runs.echoes & chunks << 1;
+        for chunk in Bits(chunks & !echoes) {
+            let (first, bit) = (chunk * CHUNK, 1 << chunk);
+            let copies = 1 + (echoes >> 1 >> chunk).trailing_ones() as usize;
+            let word = machine.mask.word(chunk);
+            if copies == 1 && runs.halves & bit == 0 {
+                if word.count_ones() < SPARSE {
+                    for lane in Bits(word).map(|lane| first + lane) {
+                        out.add(lane)
+                            .write(window.entry(lane).cast::<T>().read_unaligned().widen());
+                    }
+                    continue;
+                }
+                if masked::has_gathers(level) && masked::gather::<T>(window, chunk, word, out) {
+                    continue;
+                }
+            }
+            let mut low = [load_run::<T>(window.origin, table.add(first)); 2];
+            if runs.quarters & bit == 0 {
+                low[1] = load_run::<T>(window.origin, table.add(first + RUN));
+            }
+            let high = match runs.halves & bit {
+                0 => [
+                    load_run::<T>(window.origin, table.add(first + LONG_RUN)),
+                    load_run::<T>(window.origin, table.add(first + LONG_RUN + RUN)),
+                ],
+                _ => low,
+            };
+            for copy in 0..copies {
+                masked::write_runs(level, out.add(first + copy * CHUNK), low);
+                masked::write_runs(level, out.add(first + copy * CHUNK + LONG_RUN), high);
+            }
+        }
+    }
+}
+
+/// All loads come before the store, which a CPU may otherwise make them wait for.
+#[inline(always)]
+pub unsafe fn load_run<T: Element>(origin: *const u8, offsets: *const i32) -> [T::Lane; RUN] {
+    let mut run = [T::Lane::default(); RUN];
+    for (lane, bits) in run.iter_mut().enumerate() {
+        // SAFETY: the caller vouches for the entries.
+        *bits = unsafe {
+            origin.wrapping_offset(offsets.add(lane).read() as isize).cast::<T>().read_unaligned()
+        }
+        .widen();
+    }
+    run
+}
+
+/// Stores the elements that lie in these words, each at the place that its byte offset has in a word.
+#[inline(always)]
+unsafe fn store_picked<V: Vector, T: Element>(words: V, offsets: V, out: *mut T::Lane) {
+    let mut lanes = [0; LONG_RUN];
+    let words = match size_of::<T>() {
+        4 => words,
+        _ => words.shift_right(offsets.and(offsets.splat(3)).shift_left(offsets.splat(3))),
+    };
+    // SAFETY: no vector has more lanes, and the caller vouches for `out`.
+    unsafe {
+        words.store(lanes.as_mut_ptr());
+        for (lane, &word) in lanes.iter().enumerate().take(V::LANES) {
+            out.add(lane).write(T::low(word as u32).widen());
+        }
+    }
+}
+
+#[inline(always)]
+pub unsafe fn load_near<V: Vector, T: Element>(
+    origin: *const u8,
+    [offsets, picks]: [*const i32; 2],
+    chunk: usize,
+    out: *mut T::Lane,
+) {
+    // SAFETY: each run starts at an address in bounds, and the caller has checked the bytes that follow.
+    unsafe {
+        for first in (0..CHUNK / V::LANES).map(|vector| chunk * CHUNK + vector * V::LANES) {
+            let start = |lane: usize| {
+                origin.wrapping_offset(
+                    (offsets.add(lane).read() - (picks.add(lane).read() & (NEARBY - 1))) as isize,
+                )
+            };
+            let second =
+                if V::LANES == RUN { start(first).add(size_of::<V>()) } else { start(first + RUN) };
+            let own = V::load(picks.add(first));
+            let words = V::load(start(first).cast())
+                .permute_pair(V::load(second.cast()), own.shift_right(own.splat(2)));
+            store_picked::<V, T>(words, own, out.add(first));
+        }
+    }
+}
+
+/// Whether `look_up` takes a table of this size.
+#[inline(always)]
+pub fn fits_registers<V: Vector>(bytes: usize) -> bool {
+    // A permutation of two AVX2 registers takes three instructions, so fewer of those pay.
+    V::HAS_PERMUTES && bytes <= 2 * size_of::<V>() * MOST_PAIRS * V::LANES / LONG_RUN
+}
+
+/// Loads from a small table, such as one of a filter's weights.
+#[inline(always)]
+unsafe fn look_up<V: Vector, T: Element>(window: &Window, chunks: u32, out: *mut T::Lane) {
+    let Shape::Table { low, high } = window.pattern().shape else { return };
+    let scale = window.pattern().scale as i32;
+    let span = (high - low) as usize * scale as usize + size_of::<T>();
+    let pairs = span.div_ceil(2 * size_of::<V>());
+    // SAFETY: the window vouches for the span, and for the table's entries in these chunks.
+    unsafe {
+        let mut copy = MaybeUninit::<[[V; 2]; MOST_PAIRS]>::zeroed();
+        window
+            .origin
+            .offset((low * scale) as isize)
+            .copy_to_nonoverlapping(copy.as_mut_ptr().cast(), span);
+        let copy = copy.assume_init_ref();
+        let (lowest, pair_bits) = (copy[0][0].splat(low * scale), (2 * size_of::<V>()).ilog2());
+        for chunk in Bits(chunks) {
+            for first in (0..CHUNK / V::LANES).map(|vector| chunk * CHUNK + vector * V::LANES) {
+                let offsets = V::load(window.table.cast::<i32>().add(first)).sub(lowest);
+                let indices = offsets.shift_right(lowest.splat(2));
+                let numbers = offsets.shift_right(lowest.splat(pair_bits as i32));
+                let mut words = copy[0][0].permute_pair(copy[0][1], indices);
+                for (number, [a, b]) in copy.iter().enumerate().take(pairs).skip(1) {
+                    let is_here = numbers.equals(lowest.splat(number as i32));
+                    words = is_here.select(a.permute_pair(*b, indices), words);
+                }
+                store_picked::<V, T>(words, offsets, out.add(first));
+            }
+        }
+    }
+}
