@@ -117,6 +117,21 @@ fn a_line_stops_once_for_each_round_of_its_loop_and_once_for_each_statement() {
 
 #[test]
 fn values_have_their_source_names_and_types() {
+    check_values(&project(""), "cl/k.cl");
+}
+
+#[test]
+#[ignore = "needs CACL_CLANG and its version of llvm-spirv on PATH, which .ci/run installs"]
+fn values_in_a_module_from_llvm_spirv_have_them_too() {
+    let (project, clang) = (project(""), std::env::var("CACL_CLANG").unwrap());
+    project.tool(&clang, &["-c", "-g", "-O0", "-target", "spir64", "-emit-llvm", "cl/k.cl"]).ok();
+    project.tool(&clang.replace("clang", "llvm-spirv"), &["k.bc", "-o", "k.spv"]).ok();
+    check_values(&project, "k.spv");
+    let run = debug(&project, &["--", "two_groups", "k.spv", "pairs"], "break window\nrun");
+    shows(&run, "first=0, count=2) at cl/k.cl:@entry");
+}
+
+fn check_values(project: &Sandbox, file: &str) {
     let cases = [
         (
             "p",
@@ -148,7 +163,8 @@ fn values_have_their_source_names_and_types() {
         "break @inner workitem 3\nrun\n{prints}print/x p.whole\nwhatis mine\nwhatis in\nptype Particle\n\
          across *mine / 20\nworkitem local 6\nprint mine\nadvance @outer\nprint n"
     );
-    let run = debug_kernel("kinds", &script).ok().never_says("error");
+    let run =
+        debug(project, &["--", "two_groups", file, "kinds"], &script).ok().never_says("error");
     shows(&run, &String::from_iter(cases.map(|(it, value)| format!("{it} = {value}\n"))));
     shows(
         &run,
@@ -162,6 +178,31 @@ fn values_have_their_source_names_and_types() {
          reached by work-item (6, 0, 0)
          n = 16",
     );
+}
+
+#[test]
+fn values_in_cpp_include_members_bases_and_references() {
+    let project = project("");
+    project.write(
+        "p.clcpp",
+        "namespace limits { constant int most = 7; }
+         struct Base { int offset; };
+         template <class T> struct Box : Base {
+           T value;
+           void add_to(int &sum) const {
+             sum += value + offset + limits::most;
+           }
+         };
+         kernel void k(global int *in, global int *out, int n) {
+           Box<float> box;
+           box.value = 1.5f, box.offset = 2;
+           box.add_to(n);
+         }",
+    );
+    let script =
+        "break Box::add_to\nrun\nprint *this\nprint value * sum + limits::most\nup\nwhatis box";
+    let run = debug(&project, &["--", "two_groups", "p.clcpp", "k", "-cl-std=CLC++"], script).ok();
+    shows(&run, "sum=16) at p.clcpp:6\n*this = {offset = 2, value = 1.5}\nmost = 31\nBox<float>");
 }
 
 #[test]

@@ -98,16 +98,11 @@ impl<'m> DebugTypes<'m> {
         }
     }
 
-    /// To clang, an `image2d_t` is a pointer to a `struct opencl_image2d_ro_t`.
     fn pointer(&self, entity: &Entity, target: TypeId) -> Type {
         let pointee = entity.node("baseType").and_then(|node| self.metadata.entity(node));
         let declared = pointee.filter(|it| it.has("flags", "DIFlagFwdDecl"));
-        if let Some(handle) = declared.and_then(|it| it.text("name").strip_prefix("opencl_")) {
-            return Type::Opaque(
-                ["_ro_", "_wo_", "_rw_"]
-                    .iter()
-                    .fold(handle.into(), |name, access| name.replace(access, "_")),
-            );
+        if let Some(handle) = declared.and_then(|it| Type::handle(it.text("name"))) {
+            return handle;
         }
         let space = match entity.number("dwarfAddressSpace") {
             1 => "global",

@@ -86,6 +86,12 @@ fn split(text: &str) -> Result<Vec<Token<'_>>> {
             [b'+', b'+', ..] | [b'-', b'-', ..] => {
                 return Err(format!("the debugger cannot assign, as `{}` does", &rest[..2]));
             }
+            // A C++ name is known without its namespace or its class.
+            [b':', b':', ..] => {
+                tokens.pop_if(|it| matches!(it, Token::Word(_)));
+                rest = rest[2..].trim_start();
+                continue;
+            }
             _ if is_in_word(first) => {
                 let length = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len());
                 (Token::Word(&rest[..length]), length)

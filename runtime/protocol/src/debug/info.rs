@@ -111,6 +111,16 @@ const NUMBERS: [(&str, Number); 12] = [
     ("double", Number::Float(8)),
 ];
 
+impl Type {
+    /// To clang, an `image2d_t` is a pointer to a `struct opencl_image2d_ro_t`. Gives the former for
+    /// the latter's name, and likewise for a sampler or an event.
+    pub fn handle(name_of_struct: &str) -> Option<Type> {
+        let name = name_of_struct.strip_prefix("opencl_").filter(|it| it.ends_with("_t"))?;
+        let without = |name: String, access: &&str| name.replace(access, "_");
+        Some(Type::Opaque(["_ro_", "_wo_", "_rw_"].iter().fold(name.into(), without)))
+    }
+}
+
 impl Number {
     pub fn named(name: &str) -> Option<Number> {
         match name {

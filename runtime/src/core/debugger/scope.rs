@@ -115,7 +115,7 @@ impl<'a> Scope<'a> {
                 format!("there is no variable `{name}` at this line of `{}`", point.function)
             }
             _ => format!(
-                "`{name}` is not known, as the program came as a binary or as SPIR-V that cacl did not compile with -g"
+                "`{name}` is not known, as the program came as a binary or as SPIR-V that was not built with -g"
             ),
         }
     }

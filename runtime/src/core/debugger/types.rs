@@ -171,7 +171,7 @@ impl Types {
                     Type::Pointer { .. } => {
                         around(*ty, format!("{word} {inner}").trim_end().into())
                     }
-                    _ => format!("{word} {}", around(*ty, inner)),
+                    _ => format!("{word} {}", around(*ty, inner)).trim_start().into(),
                 };
             }
         };

@@ -1,6 +1,7 @@
 //! Indexes a module: what defines each id, how it is named and decorated, and its functions.
 
 mod binary;
+mod debug_info;
 mod decorations;
 mod function;
 mod loop_exits;
@@ -11,7 +12,7 @@ pub use function::{Block, Function, Line, Step};
 use super::{Id, Result};
 use crate::BuildError;
 use binary::{Words, opcode_name};
-use cacl_protocol::{debug::DebugInfo, extensions::Extension};
+use cacl_protocol::extensions::Extension;
 use decorations::Decorations;
 use rustc_hash::FxHashMap;
 use spirv::{AddressingModel, Decoration, ExecutionModel, MemoryModel, Op};
@@ -271,13 +272,6 @@ impl Index {
         let is_it = |known: &str| known.split_once('.').is_some_and(|(_, rest)| rest == name);
         let named = self.names.iter().filter(|(id, known)| is_it(known) && self.is_type(**id));
         named.map(|(id, _)| *id).min()
-    }
-
-    /// Empty if the module was built without `-g`, or by another compiler.
-    pub fn debug_info(&self) -> DebugInfo {
-        let mut strings = Vec::from_iter(&self.strings);
-        strings.sort_unstable();
-        DebugInfo::from_strings(strings.into_iter().map(|(_, text)| &**text)).unwrap_or_default()
     }
 
     pub fn string(&self, id: Id) -> Option<&Arc<str>> {

@@ -12,7 +12,7 @@ fn compile(source: &str) -> Vec<u32> {
     let compiler = Compiler { cache: None, ..Compiler::find().unwrap() };
     let request = Request {
         source: Source::Text(source.as_bytes()),
-        options: &Options::parse("-cl-std=CL3.0", Stage::Compile).unwrap(),
+        options: &Options::parse("-cl-std=CL3.0 -g", Stage::Compile).unwrap(),
         headers: &[],
         extensions: ALL_EXTENSIONS,
         directory: None,

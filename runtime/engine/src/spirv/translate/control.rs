@@ -173,7 +173,7 @@ impl<'c> Translator<'c> {
         for (index, &step) in block.steps.iter().enumerate() {
             let instruction = self.index().words.at(step.position);
             let site = self.start_site(frame, step, instruction.op);
-            self.mark_step(step, instruction.op);
+            self.mark_step(step, instruction);
             let done = match instruction.op {
                 Op::FunctionCall => {
                     self.call(instruction, site)?;

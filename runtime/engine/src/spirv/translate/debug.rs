@@ -23,6 +23,7 @@ pub struct Marks<'c> {
 }
 
 struct Call<'c> {
+    function: &'c Function,
     described: Option<&'c debug::Function>,
     name: Arc<str>,
     unit: usize,
@@ -55,7 +56,7 @@ impl<'c> Translator<'c> {
     }
 
     /// Call this once the function's parameters have their values.
-    pub(super) fn mark_entry(&mut self, function: &Function, name: &Arc<str>) -> Result<()> {
+    pub(super) fn mark_entry(&mut self, function: &'c Function, name: &Arc<str>) -> Result<()> {
         let Some(info) = self.linker.debug_info.get(self.unit) else { return Ok(()) };
         let described = info.functions.iter().find(|it| it.id == function.id);
         let (mut escaping, mut working_lines) = (FxHashSet::default(), FxHashSet::default());
@@ -74,6 +75,7 @@ impl<'c> Translator<'c> {
         let outer = self.marks.calls.last();
         let is_new_unit = outer.is_none_or(|outer| outer.unit != self.unit);
         self.marks.calls.push(Call {
+            function,
             described,
             name: described.map_or(name.clone(), |it| it.name.as_str().into()),
             unit: self.unit,
@@ -111,13 +113,22 @@ impl<'c> Translator<'c> {
     }
 
     /// Adds a point before the step if it is in another line or scope than the step before.
-    pub(super) fn mark_step(&mut self, step: Step, op: Op) {
+    pub(super) fn mark_step(&mut self, step: Step, instruction: Instruction) {
+        let op = instruction.op;
         if self.marks.calls.is_empty() || op == Op::Variable {
             return;
         }
         let Some(Line { file, line, column }) = self.own_line(step) else { return };
         let Marks { points, calls } = &mut self.marks;
         let Some(call) = calls.last_mut() else { return };
+        // A function's first stop comes after its arguments are stored in their variables.
+        let is_argument = |id: &Id| call.function.params.iter().any(|param| param.1 == *id);
+        if call.marked.is_empty()
+            && op == Op::Store
+            && instruction.operands.get(1).is_some_and(is_argument)
+        {
+            return;
+        }
         // clang puts a branch at the start of its statement, or at the end of one that is over.
         if is_branch(op) && call.working_lines.contains(&line) && !call.marked.is_empty() {
             return;
