@@ -164,16 +164,16 @@ pub fn below(directory: &Utf8Path, enter: &dyn Fn(&Utf8Path) -> bool) -> Vec<Utf
 pub fn lock(path: &Utf8Path, what: impl std::fmt::Display) -> Result<fs::File> {
     loop {
         create_dir(parent(path))?;
-        // Truncating it would cost a write to the disk on every run.
-        let file =
-            fs::File::options().create(true).append(true).open(path).cannot("create", path)?;
+        // Truncating it would cost a write to the disk on every run. Windows locks no file that
+        // is open only for appending.
+        let file = fs::File::options().create(true).read(true).append(true).open(path);
+        let file = file.cannot("create", path)?;
         if file.try_lock().is_err() {
             eprintln!("waiting for another cacl that is using {what}");
             file.lock().cannot("lock", path)?;
         }
         // The holder may have been `clean`, which takes the file with it.
-        let locked = file.metadata().cannot("examine", path)?;
-        if path.metadata().is_ok_and(|current| os::is_same_file(&current, &locked)) {
+        if os::is_same_file(&file, path.as_std_path()).cannot("examine", path)? {
             return Ok(file);
         }
     }

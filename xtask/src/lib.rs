@@ -41,7 +41,7 @@ use std::process::ExitCode;
 /// Runs the command line of this process, and returns its exit status.
 pub fn main() -> ExitCode {
     host::jobserver::inherit();
-    os::end_quietly_on_closed_pipe();
+    os::prepare_process();
     match verbs::dispatch(&cli::Cli::read()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -20,6 +20,7 @@ pub struct Program<'a> {
     ending: Receiver<Ending>,
     launches: Receiver<Channel>,
     inbox: Inbox,
+    _group: ProcessGroup,
     _directories: [TempDir; 2],
 }
 
@@ -63,10 +64,17 @@ impl<'a> Program<'a> {
         command.env(env::DEBUGGER, &socket).env("PYOPENCL_NO_CACHE", "1");
         inbox.listen_to(&mut command, Listener { shows_findings: true, ..Listener::default() })?;
         // In a group of its own, it does not get the Ctrl-C that is meant to stop a kernel.
-        ProcessGroup::prepare(&mut command);
         let processes = Processes(Some(Descendants::track()));
-        let (_, ending) = process::start(command).map_err(Error::failed)?;
-        Ok(Program { job, processes, ending, launches, inbox, _directories: [private, reports] })
+        let (_group, ending) = process::start_group(command).map_err(Error::failed)?;
+        Ok(Program {
+            job,
+            processes,
+            ending,
+            launches,
+            inbox,
+            _group,
+            _directories: [private, reports],
+        })
     }
 
     pub fn next_launch(&self, patience: Duration) -> Option<Channel> {

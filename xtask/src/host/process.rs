@@ -2,7 +2,7 @@
 
 use super::signals;
 use crate::os::{self, Foreground, INTERRUPT, ProcessGroup};
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 use std::{fmt, io};
@@ -20,10 +20,8 @@ pub enum Ending {
 
 impl From<ExitStatus> for Ending {
     fn from(status: ExitStatus) -> Self {
-        status.code().map_or_else(
-            || Ending::Signalled(os::ending_signal(status).unwrap_or(0)),
-            Ending::Exited,
-        )
+        let crash = os::ending_signal(status).map(Ending::Signalled);
+        crash.or(status.code().map(Ending::Exited)).unwrap_or(Ending::Signalled(0))
     }
 }
 
@@ -53,13 +51,21 @@ pub(super) fn reap_orphans() {
     }
 }
 
-/// Returns the child's id, and where its ending will arrive.
-pub fn start(mut command: Command) -> Result<(i32, mpsc::Receiver<Ending>), Ending> {
-    os::die_with_parent(&mut command);
+/// Returns the child's group, and where its ending will arrive.
+pub fn start_group(command: Command) -> Result<(ProcessGroup, mpsc::Receiver<Ending>), Ending> {
+    start(command, ProcessGroup::spawn)
+}
+
+/// `spawn` gives the child, and something by which to signal it.
+fn start<T>(
+    mut command: Command,
+    spawn: impl FnOnce(&mut Command) -> io::Result<(Child, T)>,
+) -> Result<(T, mpsc::Receiver<Ending>), Ending> {
     let program = command.get_program().display().to_string();
     // Locked first, as the child may end at once.
     let mut children = awaited();
-    let mut child = command.spawn().map_err(|cause| Ending::NotStarted(program.clone(), cause))?;
+    let (mut child, address) =
+        spawn(&mut command).map_err(|cause| Ending::NotStarted(program.clone(), cause))?;
     let (id, (sender, receiver)) = (child.id() as i32, mpsc::channel());
     children.push(id);
     std::thread::spawn(move || {
@@ -69,24 +75,23 @@ pub fn start(mut command: Command) -> Result<(i32, mpsc::Receiver<Ending>), Endi
             .send(status.map_or_else(|cause| Ending::NotStarted(program, cause), Ending::from))
             .ok()
     });
-    Ok((id, receiver))
+    Ok((address, receiver))
 }
 
 /// Runs a command to its end. At a timeout, `at_timeout` is called before the command is killed.
 /// With `terminal`, the command runs in the foreground of this process's terminal.
 pub fn run(
-    mut command: Command,
+    command: Command,
     timeout: Option<Duration>,
     terminal: bool,
     at_timeout: impl FnOnce(),
 ) -> Ending {
-    ProcessGroup::prepare(&mut command);
-    let (group, receiver) = match start(command) {
-        Ok((id, receiver)) => (ProcessGroup::led_by(id), receiver),
+    let (group, receiver) = match start_group(command) {
+        Ok(started) => started,
         Err(ending) => return ending,
     };
     let (started, foreground) =
-        (Instant::now(), terminal.then(|| Foreground::give_to(group)).flatten());
+        (Instant::now(), terminal.then(|| Foreground::give_to(&group)).flatten());
     let ending = loop {
         if let Ok(ending) = receiver.recv_timeout(signals::POLL) {
             break ending;
@@ -114,7 +119,12 @@ pub fn run(
 /// Runs a command in this process group and with this terminal, and forwards signals to it.
 pub fn run_in_foreground(command: Command) -> Ending {
     signals::watch();
-    let (id, receiver) = match start(command) {
+    let spawn = |command: &mut Command| {
+        let child = os::spawn(command)?;
+        let id = child.id() as i32;
+        Ok((child, id))
+    };
+    let (id, receiver) = match start(command, spawn) {
         Ok(started) => started,
         Err(ending) => return ending,
     };

@@ -46,7 +46,9 @@ fn only_the_os_modules_call_the_system_directly() {
     let is_os = |file: &Path| file.ancestors().any(|directory| directory.ends_with("src/os"));
     for file in files.concat().into_iter().filter(|file| !is_os(file)) {
         let text = fs::read_to_string(&file).unwrap();
-        for name in ["libc::", "os::unix", "rustix::", "signal_hook::"] {
+        for name in
+            ["libc::", "os::unix", "os::windows", "rustix::", "signal_hook::", "windows_sys::"]
+        {
             assert!(!text.contains(name), "{} uses `{name}`", file.display());
         }
     }

@@ -13,8 +13,10 @@ pub fn is_root() -> bool {
     geteuid().is_root()
 }
 
-pub fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
-    (one.dev(), one.ino()) == (other.dev(), other.ino())
+/// Whether `path` still leads to the open file.
+pub fn is_same_file(file: &fs::File, path: &Path) -> io::Result<bool> {
+    let open = file.metadata()?;
+    Ok(path.metadata().is_ok_and(|named| (named.dev(), named.ino()) == (open.dev(), open.ino())))
 }
 
 pub fn make_executable(path: &Path) -> io::Result<()> {

@@ -10,10 +10,12 @@ pub use files::{
     share_with_all_users, symlink,
 };
 pub use processes::{
-    ProcessGroup, adopt_orphans, die_with_parent, ended_child, kill, living_processes, reap,
+    ProcessGroup, adopt_orphans, ended_child, kill, living_processes, reap, spawn,
 };
-pub use signals::{
-    INTERRUPT, catch_stop_signals, end_quietly_on_closed_pipe, ending_signal, send_signal,
-    signal_name,
-};
+pub use signals::{INTERRUPT, catch_stop_signals, ending_signal, send_signal, signal_name};
 pub use terminal::{Foreground, has_terminal, replace_output};
+
+/// Call this once, before starting any child.
+pub fn prepare_process() {
+    signals::end_quietly_on_closed_pipe();
+}

@@ -2,39 +2,36 @@
 
 use super::send_signal;
 use rustix::process::{self, Pid, Signal};
+use std::io;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Child, Command};
 
 /// A child and all that it starts, except those that leave the group.
 ///
 /// `process-wrap` signals a group only through the child's handle, which here belongs to the thread
 /// that is waiting for the child.
-#[derive(Clone, Copy)]
 pub struct ProcessGroup(pub(super) Pid);
 
 impl ProcessGroup {
-    /// Makes the command's process lead a new group.
-    pub fn prepare(command: &mut Command) {
-        command.process_group(0);
-    }
-
-    /// The group of a child whose command was prepared.
-    pub fn led_by(child: i32) -> Self {
-        ProcessGroup(Pid::from_raw(child).expect("a child's id is positive"))
+    /// The child leads a new group.
+    pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+        let child = spawn(command.process_group(0))?;
+        let group = ProcessGroup(Pid::from_child(&child));
+        Ok((child, group))
     }
 
     /// A stopped process is resumed, so that it can handle the request.
-    pub fn ask_to_end(self) {
+    pub fn ask_to_end(&self) {
         self.send(Signal::TERM);
         self.send(Signal::CONT);
     }
 
-    pub fn kill(self) {
+    pub fn kill(&self) {
         self.send(Signal::KILL);
     }
 
     /// It does not matter if the group is gone.
-    pub(super) fn send(self, signal: Signal) {
+    pub(super) fn send(&self, signal: Signal) {
         process::kill_process_group(self.0, signal).ok();
     }
 }
@@ -66,8 +63,13 @@ pub fn reap(child: i32) {
     process::waitpid(Pid::from_raw(child), process::WaitOptions::NOHANG).ok();
 }
 
-/// Ends the child even when this process is killed outright.
-pub fn die_with_parent(command: &mut Command) {
+/// Starts a child that ends even when this process is killed outright.
+pub fn spawn(command: &mut Command) -> io::Result<Child> {
+    die_with_parent(command);
+    command.spawn()
+}
+
+fn die_with_parent(command: &mut Command) {
     #[cfg(target_os = "linux")]
     // SAFETY: the closure makes one system call, which is safe between fork and exec.
     unsafe {

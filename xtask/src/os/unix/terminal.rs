@@ -25,7 +25,7 @@ pub struct Foreground(Pid);
 
 impl Foreground {
     /// `None` if this process is not in the foreground itself.
-    pub fn give_to(group: ProcessGroup) -> Option<Self> {
+    pub fn give_to(group: &ProcessGroup) -> Option<Self> {
         has_terminal().then(|| {
             set_foreground(group.0);
             // The group is stopped if it has tried the terminal already.
