@@ -11,6 +11,7 @@ pub const MAX_LINKS: usize = 256;
 
 /// The code of one link. Its real signature has the SIMD level's registers in it.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 pub struct LinkFn(pub(super) unsafe fn());
 
 #[derive(Clone, Copy)]
@@ -125,6 +126,7 @@ pub(super) fn busy_strips(chunks: u32, size: u32) -> (Bits, u32) {
 use super::links as platform;
 
 #[cfg(not(target_arch = "x86_64"))]
+#[allow(clippy::extra_unused_type_parameters)]
 mod platform {
     use super::{LinkFn, Simd, StripsFn, Width};
 

@@ -1,5 +1,10 @@
 //! Atomic operations on one word of memory. A thread runs whole work-groups, so only global memory
 //! needs the CPU's atomics. Those are all sequentially consistent, which serves every order and scope.
+//!
+//! Nothing here relies on x86's strong ordering. A kernel's plain accesses are plain on the CPU too,
+//! and are ordered between threads by these atomics, which acquire and release, or by a fence, which
+//! is always a full one (`steps/calls.rs`). So an update that is reduced to a load stays behind an
+//! earlier fence. `run/pool/queue.rs` orders the start and the end of a launch.
 
 use super::elements::{read, write};
 use crate::code::Semantics;

@@ -64,6 +64,7 @@ pub unsafe fn write(address: *mut u8, bytes: usize, bits: u64) {
 
 /// Lets memory be fetched while the steps that follow compute.
 #[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 pub fn prefetch(start: *const u8, bytes: usize) {
     #[cfg(target_arch = "x86_64")]
     for line in 0..bytes.div_ceil(64) {
