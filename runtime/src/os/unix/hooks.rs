@@ -33,19 +33,32 @@ pub fn on_exit(handler: fn(u8)) {
     watch_exit_status();
 }
 
+extern "C" fn at_exit() {
+    if let Some(handler) = EXIT_HANDLER.get() {
+        handler(EXIT_STATUS.load(Relaxed) as u8);
+    }
+}
+
 /// A finaliser of the library. A function given to `atexit` would run too early: before the
 /// destructors of globals that were constructed before it was registered.
+#[cfg(target_os = "linux")]
 #[used]
 // SAFETY: the section holds pointers to C functions without parameters.
-#[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".fini_array"))]
-#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_term_func"))]
+#[unsafe(link_section = ".fini_array")]
+static AT_EXIT: extern "C" fn() = at_exit;
+
+/// macOS no longer runs finalisers. So this calls `atexit` as early as can be, when the library is
+/// loaded.
+#[cfg(target_os = "macos")]
+#[used]
+// SAFETY: the section holds pointers to C functions, which may ignore their arguments.
+#[unsafe(link_section = "__DATA,__mod_init_func,mod_init_funcs")]
 static AT_EXIT: extern "C" fn() = {
-    extern "C" fn at_exit() {
-        if let Some(handler) = EXIT_HANDLER.get() {
-            handler(EXIT_STATUS.load(Relaxed) as u8);
-        }
+    extern "C" fn register() {
+        // SAFETY: if the library is unloaded, the system calls the handler before that.
+        unsafe { libc::atexit(at_exit) };
     }
-    at_exit
+    register
 };
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -2,8 +2,11 @@
 
 mod files;
 mod hooks;
+#[cfg(target_os = "linux")]
+mod linux;
 mod machine;
-mod memory;
+#[cfg(target_os = "macos")]
+mod macos;
 mod pages;
 mod process;
 #[cfg(target_os = "linux")]
@@ -11,14 +14,12 @@ mod thread_name;
 
 pub use files::{FileId, write_at_start};
 pub use hooks::{on_exit, on_fork, stay_loaded};
-pub use machine::{cache_size, clock_megahertz, physical_memory, prefer_huge_pages};
-pub use memory::try_read;
+#[cfg(target_os = "linux")]
+pub use linux::{arguments, cache_size, clock_megahertz, try_read};
+pub use machine::{physical_memory, prefer_huge_pages};
+#[cfg(target_os = "macos")]
+pub use macos::{arguments, cache_size, clock_megahertz, thread_name, try_read};
 pub use pages::FreshPages;
-pub use process::{arguments, exit_as_failure, stdout_length, write_stderr, write_stdout};
+pub use process::{exit_as_failure, stdout_length, write_stderr, write_stdout};
 #[cfg(target_os = "linux")]
 pub use thread_name::thread_name;
-
-#[cfg(not(target_os = "linux"))]
-pub fn thread_name() -> Option<String> {
-    None
-}

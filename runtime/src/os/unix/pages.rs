@@ -38,9 +38,10 @@ impl FreshPages {
         matches!(outcome, Ok(()) | Err(rustix::io::Errno::INVAL))
     }
 
-    #[cfg(not(target_os = "linux"))]
+    /// macOS has no transparent huge pages.
+    #[cfg(target_os = "macos")]
     fn isolate(&self) -> bool {
-        false
+        true
     }
 
     fn resident(&self) -> Option<bool> {

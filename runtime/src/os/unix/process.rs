@@ -1,12 +1,6 @@
-//! The application's process: its arguments, its standard streams and its end.
+//! The application's process: its standard streams and its end.
 
 use rustix::stdio;
-
-/// The command line, from the operating system: test frameworks take their flags out of `argv`.
-pub fn arguments() -> Vec<String> {
-    let bytes = std::fs::read("/proc/self/cmdline").unwrap_or_default();
-    String::from_utf8_lossy(&bytes).split_terminator('\0').map(Into::into).collect()
-}
 
 /// Writes to standard output, after what the application has printed through C's buffer.
 pub fn write_stdout(bytes: &[u8]) {

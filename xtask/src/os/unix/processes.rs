@@ -40,7 +40,8 @@ pub fn kill(id: i32) {
     send_signal(id, Signal::KILL.as_raw());
 }
 
-/// Makes this process the parent of any descendant whose own parent ends (a "subreaper").
+/// Makes this process the parent of any descendant whose own parent ends (a "subreaper"). macOS
+/// cannot, so there such a process is only reached through its group.
 pub fn adopt_orphans() {
     #[cfg(target_os = "linux")]
     process::set_child_subreaper(Some(process::getpid())).ok();
@@ -63,14 +64,15 @@ pub fn reap(child: i32) {
     process::waitpid(Pid::from_raw(child), process::WaitOptions::NOHANG).ok();
 }
 
-/// Starts a child that ends even when this process is killed outright.
+/// Starts a child. On Linux it ends even when this process is killed outright; macOS has no such setting.
 pub fn spawn(command: &mut Command) -> io::Result<Child> {
+    #[cfg(target_os = "linux")]
     die_with_parent(command);
     command.spawn()
 }
 
+#[cfg(target_os = "linux")]
 fn die_with_parent(command: &mut Command) {
-    #[cfg(target_os = "linux")]
     // SAFETY: the closure makes one system call, which is safe between fork and exec.
     unsafe {
         command.pre_exec(|| {
@@ -81,6 +83,7 @@ fn die_with_parent(command: &mut Command) {
 }
 
 /// The id of each process that is not a zombie, and that of its parent.
+#[cfg(target_os = "linux")]
 pub fn living_processes() -> impl Iterator<Item = (i32, i32)> {
     std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| {
         let id = entry.file_name().to_str()?.parse().ok()?;
@@ -89,5 +92,27 @@ pub fn living_processes() -> impl Iterator<Item = (i32, i32)> {
         let mut fields = status.rsplit_once(") ")?.1.split(' ');
         fields.next().filter(|state| *state != "Z")?;
         Some((id, fields.next()?.parse().ok()?))
+    })
+}
+
+#[cfg(target_os = "macos")]
+pub fn living_processes() -> impl Iterator<Item = (i32, i32)> {
+    // SAFETY: with no buffer, the call only counts.
+    let count = unsafe { libc::proc_listallpids(std::ptr::null_mut(), 0) };
+    // More may start meanwhile.
+    let mut ids = vec![0i32; 2 * count.max(0) as usize];
+    // SAFETY: the call writes at most the number of bytes that it is given.
+    let count =
+        unsafe { libc::proc_listallpids(ids.as_mut_ptr().cast(), size_of_val(&ids[..]) as i32) };
+    ids.truncate(count.max(0) as usize);
+    ids.into_iter().filter_map(|id| {
+        let (flavour, size) =
+            (libc::PROC_PIDT_SHORTBSDINFO, size_of::<libc::proc_bsdshortinfo>() as i32);
+        // SAFETY: all zeros is a valid description, of which the call writes at most `size` bytes.
+        let (written, info) = unsafe {
+            let mut info: libc::proc_bsdshortinfo = std::mem::zeroed();
+            (libc::proc_pidinfo(id, flavour, 0, (&raw mut info).cast(), size), info)
+        };
+        (written == size && info.pbsi_status != libc::SZOMB).then_some((id, info.pbsi_ppid as i32))
     })
 }
