@@ -229,6 +229,12 @@ impl Project {
         self.store.prepare(native.as_ref().unwrap_or(&self.toolchain), self.shared.jobs())
     }
 
+    /// Whether programs are built for another machine, and can be run here.
+    pub fn is_emulated(&self) -> bool {
+        let Toolchain { platform, emulator, .. } = &self.toolchain;
+        platform.is_cross() && !emulator.is_empty() && !self.shared.dry_run
+    }
+
     /// A runtime that this machine can load. The build directory has none in a cross build, and
     /// may have none in a dry run.
     pub fn native_runtime(&self) -> Result<Utf8PathBuf> {

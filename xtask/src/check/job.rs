@@ -3,7 +3,8 @@
 use super::cases::Case;
 use super::{Attempt, Setting, SourceFiles, Status, Tally, reproduce};
 use crate::error::Result;
-use crate::host::Environment;
+use crate::host::{Environment, Os};
+use crate::manifest::LinkMode;
 use crate::plan::PlannedCheck;
 use crate::project::Project;
 use crate::text;
@@ -131,6 +132,24 @@ impl<'a> Job<'a> {
             text::count(launches as usize, "kernel")
         };
         Some(format!("it launched {kernels}, and min-launches is {}", self.min_launches))
+    }
+
+    /// macOS's OpenCL framework is no ICD loader: whatever uses it gets Apple's driver, and no
+    /// variable changes that. This says so if it may be why the runtime saw no launch.
+    pub fn framework_warning(&self, attempt: &Attempt) -> Option<&'static str> {
+        if self.project.toolchain.platform.os != Os::Mac || attempt.launches.unwrap_or(0) > 0 {
+            return None;
+        }
+        Some(
+            match self.project.manifest.link == LinkMode::Loader && !self.planned.bypasses_loader {
+                true => {
+                    "on macOS the loader mode runs on Apple's driver, so cacl saw nothing; use --link direct or static"
+                }
+                false => {
+                    "no kernel ran on cacl's runtime; any that used the OpenCL framework ran on Apple's driver"
+                }
+            },
+        )
     }
 
     pub fn runs_alone(&self) -> bool {

@@ -23,6 +23,12 @@ pub fn judge(job: &Job<'_>, evidence: &Evidence<'_>) -> Result<Attempt> {
     let Evidence { records, output, .. } = evidence;
     let mut attempt = observe(job, records);
     (attempt.status, attempt.reason) = decide(job, evidence, &attempt)?;
+    if let Some(warning) =
+        job.framework_warning(&attempt).filter(|_| attempt.status != Status::Skipped)
+    {
+        let separator = if attempt.reason.is_empty() { "" } else { "; " };
+        attempt.reason += &format!("{separator}{warning}");
+    }
     let without = |text: String, finding: &String| text.replace(&format!("{finding}\n"), "");
     attempt.output = records.printed.iter().rev().fold(output.excerpt(), without);
     attempt.log = (!job.planned.check.settings.terminal).then(|| output.log.into());

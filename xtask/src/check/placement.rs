@@ -4,9 +4,11 @@ use super::Setting;
 use crate::cli::Conditions;
 use crate::device::{self, Device, Driver};
 use crate::error::Result;
+use crate::host::Environment;
 use crate::manifest::{DeviceChoice, Requirements};
 use crate::plan::PlannedCheck;
 use crate::project::Project;
+use crate::setup::Missing;
 use crate::text;
 use std::collections::HashMap;
 
@@ -88,11 +90,25 @@ impl Placer {
         if let Some(devices) = self.probed.get(&key) {
             return Ok(devices.clone());
         }
-        let driver = match setting.driver.library == setting.project.plan.runtime {
-            true => Driver::at(&setting.project.native_runtime()?),
-            false => setting.driver.clone(),
-        };
-        self.probed.insert(key, driver.probe(&environment, &[])?);
+        self.probed.insert(key, probe(setting.project, setting.driver, &environment)?);
         Ok(self.probed[&key].clone())
+    }
+}
+
+fn probe(project: &Project, driver: &Driver, environment: &Environment) -> Result<Vec<Device>> {
+    let is_runtime = driver.library == project.plan.runtime;
+    // A cross-build has no runtime unless one of its targets uses OpenCL.
+    if project.is_emulated() && !(is_runtime && project.plan.runtime_files.is_empty()) {
+        let (toolchain, directory) = (&project.toolchain, project.private_dir());
+        return device::emulated::probe(driver, toolchain, &directory, environment).map_err(
+            |error| {
+                let advice = Missing::find(&project.manifest, toolchain).advice();
+                error.help(advice)
+            },
+        );
+    }
+    match is_runtime {
+        true => Driver::at(&project.native_runtime()?).probe(environment, &[]),
+        false => driver.probe(environment, &[]),
     }
 }

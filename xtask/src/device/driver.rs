@@ -99,19 +99,29 @@ impl Driver {
 
     /// Loads it in a child process, which builds `modules` or else lists the devices.
     pub fn probe(&self, environment: &Environment, modules: &[Utf8PathBuf]) -> Result<Vec<Device>> {
+        let mut command = Command::new(files::current_exe()?);
+        command.args(["probe", "--", crate::host::loadable(&self.library).as_str()]).args(modules);
+        // The driver may print too.
+        let parse = |answer: &str| answer.lines().find_map(|line| serde_json::from_str(line).ok());
+        self.ask(command, environment, parse)
+    }
+
+    /// Runs a command that loads this driver, and parses what it prints.
+    pub(super) fn ask(
+        &self,
+        mut command: Command,
+        environment: &Environment,
+        parse: fn(&str) -> Option<Vec<Device>>,
+    ) -> Result<Vec<Device>> {
         let capture = || tempfile::NamedTempFile::new().cannot("create", "a temporary file");
         let (answer, noise) = (capture()?, capture()?);
         let reopen =
             |file: &tempfile::NamedTempFile| file.reopen().cannot("open", "a temporary file");
-        let mut command = Command::new(files::current_exe()?);
-        command.args(["probe", "--", crate::host::loadable(&self.library).as_str()]).args(modules);
         environment.apply(&mut command);
         command.stdin(Stdio::null()).stdout(reopen(&answer)?).stderr(reopen(&noise)?);
         let ending = process::run(command, Some(PROBE_TIMEOUT), false, || {});
         let [answer, noise] = [answer, noise].map(files::read_output);
-        // The driver may print too.
-        let devices = answer.lines().find_map(|line| serde_json::from_str(line).ok());
-        devices.ok_or_else(|| {
+        parse(&answer).ok_or_else(|| {
             let cause = noise
                 .lines()
                 .rev()

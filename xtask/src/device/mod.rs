@@ -1,6 +1,7 @@
 //! Drivers and their devices. Only a child process ever loads a driver.
 
 mod driver;
+pub mod emulated;
 mod filter;
 pub mod installed;
 pub mod probe;

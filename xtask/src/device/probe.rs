@@ -38,10 +38,31 @@ const GPU_LANES: u64 = 64;
 #[derive(Clone, Copy)]
 pub struct Object(pub Handle, GetInfo);
 
-impl Object {
+pub(super) fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_end_matches('\0').trim().into()
+}
+
+/// What a platform or a device says when it is queried.
+pub trait Answers {
     /// Empty if the driver does not know the query.
-    fn bytes(self, query: u32) -> Vec<u8> {
-        let (Object(handle, get_info), mut size) = (self, 0);
+    fn bytes(&self, query: u32) -> Vec<u8>;
+
+    fn number(&self, query: u32) -> u64;
+
+    fn text(&self, query: u32) -> String {
+        text(&self.bytes(query))
+    }
+
+    /// Of a device.
+    fn version(&self) -> Version {
+        let text = self.text(CL_DEVICE_VERSION);
+        text.split(' ').nth(1).and_then(|version| version.parse().ok()).unwrap_or_default()
+    }
+}
+
+impl Answers for Object {
+    fn bytes(&self, query: u32) -> Vec<u8> {
+        let (Object(handle, get_info), mut size) = (*self, 0);
         // SAFETY: the driver gave both the handle and the function, and the buffer has the size passed.
         unsafe {
             let known = get_info(handle, query, 0, null_mut(), &mut size) == CL_SUCCESS;
@@ -51,17 +72,7 @@ impl Object {
         }
     }
 
-    pub fn text(self, query: u32) -> String {
-        String::from_utf8_lossy(&self.bytes(query)).trim_end_matches('\0').trim().into()
-    }
-
-    /// Of a device.
-    pub fn version(self) -> Version {
-        let text = self.text(CL_DEVICE_VERSION);
-        text.split(' ').nth(1).and_then(|version| version.parse().ok()).unwrap_or_default()
-    }
-
-    pub fn number(self, query: u32) -> u64 {
+    fn number(&self, query: u32) -> u64 {
         let bytes = self.bytes(query);
         let narrow = || Some(u32::from_ne_bytes(*bytes.first_chunk()?).into());
         bytes.first_chunk().map(|wide| u64::from_ne_bytes(*wide)).or_else(narrow).unwrap_or(0)
@@ -80,7 +91,12 @@ fn list(ask: impl Fn(u32, *mut Handle, *mut u32) -> i32) -> Vec<Handle> {
     }
 }
 
-fn describe(platform: Object, platform_index: usize, device: Object, index: usize) -> Device {
+pub(super) fn describe(
+    platform: &str,
+    platform_index: usize,
+    device: &impl Answers,
+    index: usize,
+) -> Device {
     let kinds = [
         (CL_DEVICE_TYPE_GPU, DeviceKind::Gpu),
         (CL_DEVICE_TYPE_CPU, DeviceKind::Cpu),
@@ -103,7 +119,7 @@ fn describe(platform: Object, platform_index: usize, device: Object, index: usiz
     Device {
         name: device.text(CL_DEVICE_NAME),
         index,
-        platform: platform.text(CL_PLATFORM_NAME),
+        platform: platform.into(),
         platform_index,
         kind,
         version: device.version(),
@@ -246,8 +262,9 @@ pub fn load(path: &str) -> Result<(&'static Library, Vec<Platform>)> {
 pub fn run(path: &str, modules: &[Utf8PathBuf]) -> Result {
     let ((library, platforms), mut devices) = (load(path)?, Vec::new());
     for (platform_index, platform) in platforms.iter().enumerate() {
+        let name = platform.info.text(CL_PLATFORM_NAME);
         for (index, device) in platform.devices.iter().enumerate() {
-            let described = describe(platform.info, platform_index, *device, index);
+            let described = describe(&name, platform_index, device, index);
             devices.push(Device { needs_icd2_loader: platform.has_empty_table, ..described });
             modules
                 .iter()

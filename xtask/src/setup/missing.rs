@@ -1,7 +1,8 @@
 //! Which system packages are missing, and the command that installs them.
 
+use super::cross;
 use crate::host::packages::{self, loader_to_link, opencl_header};
-use crate::host::{Toolchain, find_program, pkg_config};
+use crate::host::{Os, Toolchain, find_program, pkg_config};
 use crate::manifest::{Evidence, Manifest};
 use crate::os;
 use crate::plan::Language;
@@ -41,7 +42,10 @@ impl Missing {
             (
                 Package::IcdLoader,
                 "the ICD loader",
-                is_native && loader_to_link(&toolchain.c).is_none(),
+                // macOS links to its own framework instead.
+                is_native
+                    && toolchain.platform.os != Os::Mac
+                    && loader_to_link(&toolchain.c).is_none(),
             ),
             (Package::PkgConfig, "pkg-config", uses_pkg_config && lacks(&pkg_config::program())),
             (Package::Clang, "clang", cacl_clc::Toolchain::find().is_err()),
@@ -50,6 +54,9 @@ impl Missing {
             if is_missing {
                 missing.add(thing, manager.map(|manager| manager.name_of(package).into()));
             }
+        }
+        if !is_native {
+            missing.add_cross_tools(toolchain, uses_cxx);
         }
         for prerequisite in &manifest.entries.prerequisites {
             let (thing, is_missing) = match &prerequisite.evidence {
@@ -65,6 +72,17 @@ impl Missing {
             }
         }
         missing
+    }
+
+    fn add_cross_tools(&mut self, toolchain: &Toolchain, uses_cxx: bool) {
+        let programs = [
+            Some(toolchain.c.program()),
+            uses_cxx.then(|| toolchain.cxx.program()),
+            toolchain.emulator.first().map(String::as_str),
+        ];
+        for program in programs.into_iter().flatten().filter(|it| find_program(it).is_none()) {
+            self.add(program, self.manager.and_then(|it| cross::package_with(it, program)));
+        }
     }
 
     fn add(&mut self, thing: &str, packages: impl IntoIterator<Item = String>) {

@@ -1,5 +1,6 @@
 //! `--setup`: installs the packages that are missing.
 
+mod cross;
 mod missing;
 
 pub use missing::Missing;
@@ -10,7 +11,7 @@ use crate::manifest::Manifest;
 use crate::text::command_line;
 use missing::with_privileges;
 
-/// Returns whether anything was missing.
+/// Returns whether any package was missing.
 pub fn install_missing(manifest: &Manifest, toolchain: &Toolchain, dry_run: bool) -> Result<bool> {
     let run = |command: &[String]| -> Result {
         eprintln!(
@@ -30,6 +31,9 @@ pub fn install_missing(manifest: &Manifest, toolchain: &Toolchain, dry_run: bool
             }
         }
     };
+    if let Some(command) = cross::rust_target_command(manifest, &toolchain.platform) {
+        run(&command)?;
+    }
     let missing = Missing::find(manifest, toolchain);
     if missing.things.is_empty() {
         return Ok(false);

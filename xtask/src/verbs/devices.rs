@@ -20,6 +20,8 @@ fn probe(project: &Project, driver: &Driver) -> Result<Vec<Device>> {
     let probes_build_dir = !project.toolchain.platform.is_cross() && !project.shared.dry_run;
     if driver.library == project.plan.runtime && probes_build_dir {
         project.build(std::slice::from_ref(&driver.library))?;
+    } else if driver.library == project.plan.runtime && project.is_emulated() {
+        project.build(&project.plan.runtime_files)?;
     }
     let planned = project
         .plan

@@ -1,4 +1,4 @@
-//! The plans for other platforms, which are shown here but not run.
+//! Other platforms, as far as they can be tested with no cross-compiler. `.ci/cross` does the rest.
 
 use crate::sandbox::*;
 
@@ -69,4 +69,39 @@ fn a_cross_build_uses_the_targets_compiler_and_puts_the_emulator_in_front() {
         )
         .ok();
     project.cacl(&["build", "--target", "amiga"]).exits(2).says("unknown target");
+}
+
+/// The "target" is this machine under another name, and the emulator changes what the runtime says.
+#[test]
+fn requires_is_judged_on_the_runtime_under_the_emulator() {
+    let manifest = executable("a", "")
+        + &check("spirv", "true", "requires = { spirv = true, version = '3.0' }")
+        + &check("cpu", "true", "requires = { type = 'cpu' }");
+    let project = Sandbox::new(&manifest, &[("a.c", PLATFORMS)]);
+    project.cacl(&["build", "CL", "--build-dir", "native"]).ok();
+    let emulator = project.script("emulator", r#"CACL_DEVICE='{"type": "gpu"}' exec "$@""#);
+    let variables =
+        [("CC", "cc"), ("AR", "ar"), ("CACL_RUNTIME_DIR", &project.text_path("native")[..])];
+    let cacl = |verb, emulator| {
+        project
+            .cacl_with(&variables, &[verb, "--target", "s390x-linux-gnu", "--emulator", emulator])
+    };
+    assert_eq!(cacl("check", &emulator).ok().results(), ["PASS spirv", "SKIP cpu"]);
+    assert_eq!(cacl("check", "env").ok().results(), ["PASS cpu", "PASS spirv"]);
+    let native = project.cacl(&["devices", "--build-dir", "native"]).ok().stdout;
+    let described = native.lines().find_map(|line| line.split_once("OpenCL 3.0")).unwrap().1;
+    cacl("devices", "env").ok().says(described.split(", about").next().unwrap());
+    cacl("check", "false").exits(1).says("does not work: its probe exited with");
+}
+
+#[test]
+fn on_macos_a_check_that_may_have_run_on_apples_driver_says_so() {
+    let project = Sandbox::new(&check("script", "true", ""), &[]);
+    let cacl =
+        |args: &[&str]| project.cacl(&[&["--target", "aarch64-apple-darwin"], args].concat());
+    cacl(&["check", "--link", "loader"]).ok().says("the loader mode runs on Apple's driver");
+    cacl(&["check"]).ok().says("any that used the OpenCL framework ran on Apple's driver");
+    cacl(&["check", "--link", "loader", "--min-launches", "1"]).exits(1).says("Apple's driver");
+    cacl(&["run", "--", "true"]).ok().says("warning: no kernel ran on cacl's runtime");
+    project.cacl(&["check", "--link", "loader"]).ok().never_says("Apple");
 }

@@ -44,3 +44,20 @@ fn a_prerequisites_file_is_relative_to_its_own_manifest() {
     project.write("sub/table.bin", "");
     project.cacl(&["doctor"]).ok();
 }
+
+#[test]
+fn a_cross_build_gets_its_compiler_its_emulator_and_its_rust_target() {
+    let project = Sandbox::new(&executable("a", ""), &[("a.c", PLATFORMS)]);
+    project.script("bin/sudo", "exec \"$@\"");
+    project.script("bin/rustc", "echo /no/such/directory");
+    for program in ["bin/apt-get", "bin/rustup"] {
+        project.script(program, "echo \"$@\" >> \"$0.log\"");
+    }
+    let path = [("PATH", &project.text_path("bin")[..])];
+    let target = ["--target", "s390x-unknown-linux-gnu", "--emulator", "qemu-s390x -L /usr"];
+    project.cacl_with(&path, &[&["doctor"], &target[..]].concat()).exits(1).says("qemu-user");
+    assert!(!project.has("bin/rustup.log"));
+    project.cacl_with(&path, &[&["doctor", "--setup"], &target[..]].concat());
+    assert!(project.read("bin/apt-get.log").ends_with(" g++-s390x-linux-gnu qemu-user\n"));
+    assert_eq!(project.read("bin/rustup.log"), "target add s390x-unknown-linux-gnu\n");
+}

@@ -46,6 +46,9 @@ pub fn show_findings(job: &Job<'_>, attempt: &Attempt, has_summary: bool) {
         annotate(finding, job.fail_on);
     }
     eprint!("{}", findings::display_stalls(&attempt.stalls));
+    if let Some(warning) = job.framework_warning(attempt) {
+        eprintln!("warning: {warning}");
+    }
     let found = findings::summary(&attempt.findings);
     match attempt.launches.filter(|_| has_summary || found.is_some()) {
         Some(0) if found.is_none() => {

@@ -1,6 +1,6 @@
 //! One device of a driver, with a context and a queue, and calls to that driver without a loader.
 
-use crate::device::probe::{self, Handle, Object};
+use crate::device::probe::{self, Answers, Handle, Object};
 use crate::error::{Error, Result};
 use crate::manifest::Version;
 use cacl_protocol::recording::Access;
