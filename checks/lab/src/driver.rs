@@ -87,8 +87,12 @@ impl Driver {
 
     /// Runs `cacl-lab` itself in a new process, with these arguments.
     pub fn lab(&self, arguments: &[&str]) -> Result<Command> {
-        let mut command = self.command(env::current_exe()?);
-        command.args(arguments);
+        // Under an emulator, a program cannot start another of its own kind without it.
+        let emulator = env::var("CACL_LAB_EMULATOR").unwrap_or_default();
+        let mut words = Vec::from_iter(emulator.split_whitespace().map(PathBuf::from));
+        words.push(env::current_exe()?);
+        let mut command = self.command(&words[0]);
+        command.args(&words[1..]).args(arguments);
         Ok(command)
     }
 }
