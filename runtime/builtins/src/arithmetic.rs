@@ -2,7 +2,7 @@
 //! their algebra, whereas it only calls the library functions in `math`.
 
 use crate::lanes::{HalfBits, HalfValue};
-use crate::math::convert::{exact_half, fma_for_half, half_to_float};
+use crate::math::convert::{exact_half, fma_for_half, half_to_float, may_round_twice};
 
 /// Adding this to a small whole `f64` leaves the integer in the low bits.
 const INTEGER_BIAS: f64 = (3u64 << 51) as f64;
@@ -207,9 +207,8 @@ operations! {
         WidenHalfExactly(half: u32) -> f32 = half_to_float(half);
         NarrowToHalfExactly(x: f32) -> u32 = exact_half(x);
         /// For inputs that equal halves: a float that rounds to the same half as the exact result.
-        /// Only a float that ends in 12 zeros can lie halfway between two halves.
         FmaForHalf(a: f32, b: f32, c: f32) -> f32 = a * b + c,
-            or if (a * b + c).to_bits() & 0xfff == 0 => fma_for_half(a, b, c);
+            or if may_round_twice(a * b, c) => fma_for_half(a, b, c);
 
         ZeroExtend(a: u32) -> u64 = a.into();
         SignExtend(a: i32) -> i64 = a.into();

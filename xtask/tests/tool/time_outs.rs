@@ -12,6 +12,11 @@ kernel void count(global int *out) {
   for (ulong i = 0; i < 1ul << 60; i++) x = x * x + 1;
   out[get_global_id(0)] = x;
 }
+kernel void count_alone(global int *out) {
+  uint x = get_global_id(0);
+  if (x < 2) for (ulong i = 0; i < 1ul << 60; i++) x = x * x + 1;
+  out[get_global_id(0)] = x;
+}
 ";
 
 /// A first run fills the compiler's cache, so that the time limit is spent in the kernel.
@@ -34,6 +39,12 @@ fn a_spin_is_shown_at_its_line_in_every_report() {
     let place = &check["stalls"][0]["place"];
     assert_eq!((&check["status"], &place["line"]), (&"timed-out".into(), &3.into()));
     assert_eq!(place["file"], project.text_path("k.cl"));
+}
+
+#[test]
+fn a_long_loop_that_few_work_items_run_is_stopped_too() {
+    let run = project("").cacl(&["run", "--timeout", "3", "--", "launch", "k.cl", "count_alone"]);
+    run.exits(1).says("k.cl:12:").says("2 work-items kept making progress").never_says("spinning");
 }
 
 #[test]

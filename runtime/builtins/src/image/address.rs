@@ -1,7 +1,7 @@
 //! Turns coordinates into texel positions along one axis, as a sampler says.
 
 use super::Axis;
-use super::chunk::{Lanes, mask, stage};
+use super::chunk::{Aligned, Lanes, mask, stage};
 use crate::lanes::CHUNK;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,8 +79,8 @@ impl Sampler {
             stage!(*out, |i| to_integer(f32::from_bits(at[i]).round_ties_even()));
             return out;
         }
-        let mut exact = [0.0; CHUNK];
-        self.unnormalise(axis, at, &mut exact);
+        let exact = &mut Aligned([0.0; CHUNK]).0;
+        self.unnormalise(axis, at, exact);
         stage!(*out, |i| to_integer(exact[i].floor()));
         self.wrap(axis, out);
         out
@@ -96,8 +96,8 @@ impl Sampler {
         [before, after]: &mut [Lanes; 2],
         weights: &mut [Lanes<f32>; 2],
     ) -> u32 {
-        let mut exact = [0.0; CHUNK];
-        self.unnormalise(axis, at, &mut exact);
+        let exact = &mut Aligned([0.0; CHUNK]).0;
+        self.unnormalise(axis, at, exact);
         stage!(weights[1], |i| exact[i] - 0.5 - (exact[i] - 0.5).floor());
         stage!(weights[0], |i| 1.0 - weights[1][i]);
         stage!(*before, |i| to_integer((exact[i] - 0.5).floor()));

@@ -35,3 +35,8 @@ pub fn mask(lanes: &Lanes) -> u32 {
     }
     mask
 }
+
+/// Keeps lanes from straddling cache lines, where a SIMD store cannot be read back at once.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub struct Aligned<T>(pub T);

@@ -24,6 +24,24 @@ fn linear_to_srgb(linear: f32) -> f32 {
 /// Turns the words of texels into their colours. A texel of zeros gives the border colour.
 #[inline(always)]
 pub fn decode(format: &Format, lanes: &mut [Lanes; 4]) {
+    decode_channels(format, lanes);
+    fill_absent(format, lanes);
+}
+
+/// Gives the components that the format lacks their fixed values.
+#[inline(always)]
+pub fn fill_absent(format: &Format, lanes: &mut [Lanes; 4]) {
+    let opaque = if format.is_integer() { 1 } else { 1f32.to_bits() };
+    for (component, lanes) in lanes.iter_mut().enumerate() {
+        if format.components[component].is_none() {
+            *lanes = [if component == ALPHA { opaque } else { 0 }; _];
+        }
+    }
+}
+
+/// As `decode`, but only for the components that the format has.
+#[inline(always)]
+pub fn decode_channels(format: &Format, lanes: &mut [Lanes; 4]) {
     if let Some(shifts) = format.unorm8_shifts {
         let word = lanes[0];
         for (out, shift) in lanes.iter_mut().zip(shifts) {
@@ -40,8 +58,7 @@ pub fn decode(format: &Format, lanes: &mut [Lanes; 4]) {
                 let word = lanes[usize::from(channel.word) % 4];
                 decode_channel(channel, &word, &mut lanes[component]);
             }
-            None if component != ALPHA => lanes[component] = [0; _],
-            None => lanes[ALPHA] = [if format.is_integer() { 1 } else { 1f32.to_bits() }; _],
+            None => {}
         }
     }
 }

@@ -9,6 +9,7 @@ mod sample;
 mod texels;
 
 use crate::lanes::{Bits, Simd};
+pub use chunk::Aligned;
 use chunk::Lanes;
 pub use format::Format;
 

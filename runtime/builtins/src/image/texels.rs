@@ -14,6 +14,7 @@ const RUN: usize = 8;
 /// Which texel each lane accesses. The index is clamped into the image, so it is safe to use even
 /// where the coordinates were outside.
 #[derive(Clone, Copy, Default)]
+#[repr(align(64))]
 pub struct Texels {
     index: Lanes,
     /// All ones where a position was outside.
@@ -48,11 +49,11 @@ impl Texels {
     /// For each group of lanes, whether its texels are side by side.
     #[inline(always)]
     fn runs(&self) -> [bool; CHUNK / RUN] {
-        let mut starts = [0; CHUNK];
-        stage!(starts, |i| self.index[i].wrapping_sub(i as u32));
         let mut is_run = [false; CHUNK / RUN];
-        for (is_run, starts) in is_run.iter_mut().zip(starts.as_chunks::<RUN>().0) {
-            *is_run = starts[1..] == starts[..RUN - 1];
+        for (is_run, indices) in is_run.iter_mut().zip(self.index.as_chunks::<RUN>().0) {
+            // The ends alone rule out most groups.
+            *is_run = indices[RUN - 1].wrapping_sub(indices[0]) == RUN as u32 - 1
+                && *indices == from_fn(|step| indices[0].wrapping_add(step as u32));
         }
         is_run
     }
@@ -83,6 +84,21 @@ impl Texels {
     #[inline(always)]
     unsafe fn load_as<W: Word, const N: usize>(&self, image: &Image, words: &mut [Lanes; 4]) {
         let data = image.data.cast::<[W; N]>();
+        if N == 1 {
+            let groups =
+                words[0].as_chunks_mut::<RUN>().0.iter_mut().zip(self.index.as_chunks::<RUN>().0);
+            for ((words, indices), is_run) in groups.zip(self.runs()) {
+                // SAFETY: each index is in the image.
+                let texel = |index: usize| unsafe { data.add(index).read_unaligned() }[0].into();
+                if is_run {
+                    *words = from_fn(|step| texel(indices[0] as usize + step));
+                    black_box(&words);
+                } else {
+                    *words = from_fn(|step| texel(indices[step] as usize));
+                }
+            }
+            return;
+        }
         let mut texels = MaybeUninit::<[[W; N]; CHUNK]>::uninit();
         let copy = texels.as_mut_ptr().cast::<[W; N]>();
         for (group, is_run) in self.runs().into_iter().enumerate() {
@@ -98,7 +114,7 @@ impl Texels {
         }
         // SAFETY: as above.
         let texels = unsafe { black_box(&texels).assume_init_ref() };
-        for lane in if N > 1 { opaque_lanes() } else { 0..CHUNK } {
+        for lane in opaque_lanes() {
             for (part, word) in words.iter_mut().enumerate().take(N) {
                 word[lane] = texels[lane][part].into();
             }

@@ -66,6 +66,16 @@ pub fn exact_half(x: f32) -> u32 {
     float_to_half(x, Rounding::Even) ^ quiet
 }
 
+/// Whether the sum is inexact, and may lie halfway between two halves, as only a float that ends in 12
+/// zeros can.
+#[inline(always)]
+pub fn may_round_twice(a: f32, b: f32) -> bool {
+    let sum = a + b;
+    // If the sum is exact both sides are zero. If not, one is the error, and the other has the
+    // opposite sign or is zero.
+    (sum.to_bits() & 0xfff == 0) & (sum - a - b != a - (sum - b))
+}
+
 /// `a * b + c`, where all three equal halves, so that the product is exact. A sum that may lie halfway
 /// between two halves only because it was rounded moves one step toward the exact one.
 #[inline(always)]

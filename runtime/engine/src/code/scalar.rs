@@ -6,7 +6,7 @@
 use super::{Comparison, Extension, MemoryStep, Op, Reg};
 use cacl_builtins::lanes::{LaneFn, Operands};
 
-/// Room for what the running lane needs to know of one object.
+/// Room for what one access needs to know of the running lane's copy of its object.
 pub const VIEW_BYTES: usize = 32;
 
 pub struct ScalarLoop {
@@ -31,17 +31,24 @@ pub struct Twin {
     pub scalar: u32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct ViewOf {
     pub place: u32,
     /// An index into `Tables::objects`.
     pub object: u32,
     pub writes: bool,
+    pub bytes: u8,
+    /// The access's base, if the view is to include it.
+    pub base: Option<u32>,
 }
 
 #[repr(u8)]
 pub enum ScalarStep {
     Op(Op, Operands),
+    /// A load of 4 bytes from an object that is not interleaved, and whose view includes its base.
+    LoadWord(ScalarAccess),
+    /// A branch whose sum is the left side of its comparison, which is "less than" in 32 bits.
+    Count(ScalarBranch),
     Load(ScalarAccess),
     Branch(ScalarBranch),
     Store(ScalarAccess),
@@ -67,9 +74,10 @@ pub struct ScalarAccess {
     pub fallback: Box<MemoryStep>,
 }
 
-/// Adds two registers of 32 bits, as a counted loop does, and then compares two.
+/// Adds two registers of 32 bits, as a counted loop does, and then compares two. Where there is nothing
+/// to add, the sum is of zeros.
 pub struct ScalarBranch {
-    pub sum: Option<Operands>,
+    pub sum: Operands,
     pub comparison: Comparison,
     /// Indices of steps.
     pub targets: [u32; 2],

@@ -36,6 +36,8 @@ pub enum Step {
     Memory(Box<MemoryStep>),
     /// With the loads and the multiply-add as steps of their own, for when the fused form fails.
     Products(Box<ProductsStep>, Vec<Step>),
+    /// Loads of neighbouring words, as one `QUAD` and then as steps of their own.
+    Bundle(Box<MemoryStep>, Vec<Step>),
     Call(Box<Call>),
 }
 

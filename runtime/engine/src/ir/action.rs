@@ -155,6 +155,11 @@ impl Action {
         }
     }
 
+    /// How many loads the bundle has that starts with this action; zero if none does.
+    pub fn bundle(self) -> usize {
+        if let Action::Memory(op) = self { op.bundle.into() } else { 0 }
+    }
+
     /// What a `Load`, a `Store` or an `Atomic` accesses.
     pub fn access(mut self) -> Option<Access> {
         self.access_mut().copied()

@@ -105,6 +105,8 @@ text_struct! {
         pub scale: u32,
         /// Whether a 32-bit index is extended by its sign.
         pub is_signed: bool,
+        /// For the first of several loads of neighbouring words, which follow each other: their number.
+        pub bundle: u8,
         pub access: Access,
     }
 

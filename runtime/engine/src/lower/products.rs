@@ -10,14 +10,17 @@ const REACH: usize = 24;
 
 pub fn sink_factors(function: &mut Function, uniformity: &Uniformity) -> FxHashSet<Value> {
     let uses = function.use_counts();
-    let mut factors = FxHashSet::default();
+    let (mut factors, bundled) = (FxHashSet::default(), bundled_loads(function));
     for block in function.block_ids() {
         for value in std::mem::take(&mut function[block].insts) {
             let args = function[value].args.clone();
             if let (Action::Op(Op::Fma32), &[a, b, addend]) = (function[value].action, &args[..])
                 && uniformity.is_varying(addend)
             {
-                for arg in [a, b].into_iter().filter(|arg| uses[arg.index()] == 1) {
+                for arg in [a, b]
+                    .into_iter()
+                    .filter(|arg| uses[arg.index()] == 1 && !bundled.contains(arg))
+                {
                     let insts = function[block].insts.iter().rev().take(REACH);
                     let distance = insts
                         .take_while(|&&other| keeps_memory(function, other))
@@ -34,6 +37,17 @@ pub fn sink_factors(function: &mut Function, uniformity: &Uniformity) -> FxHashS
         }
     }
     factors
+}
+
+/// These have to stay next to each other.
+fn bundled_loads(function: &Function) -> FxHashSet<Value> {
+    let mut bundled = FxHashSet::default();
+    for insts in function.blocks.iter().map(|block| &block.insts) {
+        for (place, &value) in insts.iter().enumerate() {
+            bundled.extend(&insts[place..][..function[value].action.bundle()]);
+        }
+    }
+    bundled
 }
 
 fn keeps_memory(function: &Function, value: Value) -> bool {

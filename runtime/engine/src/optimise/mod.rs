@@ -3,6 +3,7 @@
 
 mod add_origins;
 mod add_shadows;
+mod bundle_loads;
 mod context;
 mod dead_code;
 mod fuse;
@@ -43,6 +44,7 @@ macro_rules! passes {
 const PASSES: &[(&str, Pass)] = passes![
     add_origins,
     add_shadows,
+    bundle_loads,
     dead_code,
     fuse,
     gvn,
@@ -102,7 +104,7 @@ pub fn finish(function: &mut Function, kernel: &str, variant: Variant, variables
     }
     pipeline.run_all(&["split_addresses", "dead_code"]);
     if variant.is_optimised && !variant.observes_accesses {
-        pipeline.run_all(&["narrow", "dead_code"]);
+        pipeline.run_all(&["narrow", "dead_code", "bundle_loads"]);
     }
     if variant.is_optimised {
         pipeline.run_all(&["fuse", "dead_code"]);

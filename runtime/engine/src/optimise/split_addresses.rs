@@ -101,7 +101,7 @@ impl Splitter<'_, '_> {
             third: given.third,
             fourth: given.fourth,
         };
-        let action = Action::Memory(MemoryOp { access, transfer, scale, is_signed });
+        let action = Action::Memory(MemoryOp { access, transfer, scale, is_signed, bundle: 0 });
         self.editor.function[value].rewrite(action, &split.args());
     }
 

@@ -174,9 +174,11 @@ unsafe fn look_up<V: Vector, T: Element>(window: &Window, chunks: u32, out: *mut
                 let indices = offsets.shift_right(lowest.splat(2));
                 let numbers = offsets.shift_right(lowest.splat(pair_bits as i32));
                 let mut words = copy[0][0].permute_pair(copy[0][1], indices);
-                for (number, [a, b]) in copy.iter().enumerate().take(pairs).skip(1) {
+                #[expect(clippy::needless_range_loop, reason = "an iterator would not be inlined")]
+                for number in 1..pairs.min(MOST_PAIRS) {
+                    let [a, b] = copy[number];
                     let is_here = numbers.equals(lowest.splat(number as i32));
-                    words = is_here.select(a.permute_pair(*b, indices), words);
+                    words = is_here.select(a.permute_pair(b, indices), words);
                 }
                 store_picked::<V, T>(words, offsets, out.add(first));
             }

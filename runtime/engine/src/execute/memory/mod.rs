@@ -25,6 +25,7 @@ pub use lane_by_lane::lane_by_lane;
 pub use observed::observed_access;
 pub use pattern::{PatternFn, pattern_fn};
 pub use products::{ProductsFn, products_fn};
+pub use quads::{BundleFn, bundle_fn};
 pub use window::MemoryFn;
 
 use crate::code::{MemoryStep, QUAD, Transfer};

@@ -33,23 +33,14 @@ pub unsafe fn next_tile(machine: &Machine, step: &MemoryStep, window: Window) {
     if std::mem::replace(&mut trail.pace, pace) != pace || (is_short && origin % LINE >= pace) {
         return;
     }
-    let (ahead, runs) = (if is_short { LINE } else { pace }, &window.pattern().runs);
-    let bytes = usize::from(step.op.access.bytes);
-    for chunk in Bits(machine.mask.chunks & !runs.echoes) {
-        let touch = |lane: usize| {
-            // SAFETY: the chunk is active.
-            prefetch(unsafe { window.entry(chunk * CHUNK + lane) }.wrapping_add(ahead), 1)
-        };
-        let is_close =
-            (runs.consecutive | runs.repeated | runs.near | runs.strided) >> chunk & 1 != 0;
-        if is_close && bytes * RUN <= LINE {
-            for run in 0..CHUNK / RUN {
-                touch(run * RUN);
-            }
-        } else {
-            for lane in 0..CHUNK {
-                touch(lane);
-            }
+    let ahead = if is_short { LINE } else { pace };
+    for chunk in Bits(machine.mask.chunks & !window.pattern().runs.echoes) {
+        // SAFETY: the chunk is active.
+        let address = |lane: usize| unsafe { window.entry(chunk * CHUNK + lane) };
+        // Neighbours that share a cache line need just one prefetch.
+        let gap = address(1).addr().abs_diff(address(0).addr()).clamp(LINE / RUN, LINE);
+        for lane in (0..CHUNK).step_by(LINE >> gap.ilog2()) {
+            prefetch(address(lane).wrapping_add(ahead), 1);
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Loads and stores of four 32-bit values a lane, transposed between memory and four registers.
 
 use super::lane_by_lane::lane_by_lane;
-use super::window::{MemoryFn, window};
+use super::regular::Layout;
+use super::window::{MemoryFn, Window, window, window_of};
 use crate::code::MemoryStep;
 use crate::code::{QUAD, Transfer};
 use crate::execute::batch::Mask;
@@ -21,6 +22,35 @@ pub fn quad_fn(step: &MemoryStep, simd: Simd) -> MemoryFn {
     } else {
         compiled::<false>(simd)
     }
+}
+
+/// Returns `false`, and does nothing, unless the loads are gathers and all 16 bytes are in bounds.
+pub type BundleFn = unsafe fn(&mut Machine<'_>, &MemoryStep) -> bool;
+
+pub fn bundle_fn(simd: Simd) -> BundleFn {
+    for_simd!(simd, fn[][](machine: &mut Machine<'_>, step: &MemoryStep) -> bool = load_bundle(LEVEL, machine, step))
+}
+
+#[inline(always)]
+unsafe fn load_bundle(level: Level, machine: &Machine, step: &MemoryStep) -> bool {
+    // SAFETY: as in `transfer`. The pattern was made for single words, so only its table applies.
+    unsafe {
+        let is_gather = |window: &Window| {
+            // The words of an interleaved object are not next to each other.
+            !window.table.is_null()
+                && window.pattern().layout == Layout::Irregular
+                && window.region().spread == 1
+        };
+        let window = step.pattern.and_then(|pattern| window_of(machine, step, pattern));
+        let Some(window) = window.filter(is_gather) else { return false };
+        let registers =
+            step.outputs.map(|output| machine.pointer(output.unwrap_or(step.discard).offset));
+        window.prefetch_next_tile(machine, step);
+        transfer_lanes::<true, false>(level, &machine.mask, registers, 0, |lane| {
+            window.entry(lane).cast()
+        });
+    }
+    true
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! Binds each step to the function that runs it on this CPU, so that running it is one indirect call.
 
 use crate::code::{Call, MemoryStep, PatternStep, ProductsStep, Step};
-use crate::execute::memory::{self, MemoryFn, PatternFn, ProductsFn};
+use crate::execute::memory::{self, BundleFn, MemoryFn, PatternFn, ProductsFn};
 use crate::execute::observer::Observers;
 use crate::execute::state::Machine;
 use crate::execute::steps::{self, MoveFn};
@@ -17,6 +17,7 @@ pub enum BoundStep {
     Memory(MemoryFn, Box<MemoryStep>),
     ObservedMemory(Box<MemoryStep>),
     Products(ProductsFn, Box<(ProductsStep, Vec<BoundStep>)>),
+    Bundle(BundleFn, Box<(MemoryStep, Vec<BoundStep>)>),
     Call(Box<Call>),
 }
 
@@ -36,6 +37,10 @@ pub fn bind(step: Step, variant: Variant, simd: Simd) -> BoundStep {
         Step::Products(step, unfused) => {
             let unfused = unfused.into_iter().map(|step| bind(step, variant, simd)).collect();
             BoundStep::Products(memory::products_fn(simd), Box::new((*step, unfused)))
+        }
+        Step::Bundle(whole, singly) => {
+            let singly = singly.into_iter().map(|step| bind(step, variant, simd)).collect();
+            BoundStep::Bundle(memory::bundle_fn(simd), Box::new((*whole, singly)))
         }
         Step::Call(call) => BoundStep::Call(call),
     }
@@ -74,6 +79,12 @@ unsafe fn run_rarer(machine: &mut Machine, observers: &mut Observers, step: &Bou
                 let (fused, unfused) = &**products;
                 if !run(machine, fused) {
                     run_steps(machine, observers, unfused);
+                }
+            }
+            BoundStep::Bundle(run, bundle) => {
+                let (whole, singly) = &**bundle;
+                if !run(machine, whole) {
+                    run_steps(machine, observers, singly);
                 }
             }
             BoundStep::ObservedMemory(step) => memory::observed_access(machine, observers, step),

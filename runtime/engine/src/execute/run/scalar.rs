@@ -4,13 +4,13 @@
 //! more than it has to. Here the steps work on single values, and are dispatched without a call.
 
 use super::stalls;
-use crate::code::{ScalarAccess, ScalarBranch, ScalarLoop, ScalarStep, VIEW_BYTES};
+use crate::code::{Comparison, Op, ScalarAccess, ScalarLoop, ScalarStep, VIEW_BYTES};
 use crate::execute::batch::Mask;
 use crate::execute::memory::lane_by_lane;
 use crate::execute::primitives::elements::{read, write};
 use crate::execute::state::Machine;
 use cacl_builtins::for_simd;
-use cacl_builtins::lanes::{Bits, CHUNK};
+use cacl_builtins::lanes::{Bits, CHUNK, Operands};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Lanes go one by one if there are at most this many more of them than chunks that hold them.
@@ -19,8 +19,8 @@ const EXTRA_LANES: u32 = 2;
 /// The running lane's copy of an object.
 struct View {
     start: *mut u8,
-    /// Zero if the access is not allowed at all.
-    size: u64,
+    /// The access may start at offsets below this.
+    limit: u64,
     shift: u64,
     spread: u64,
 }
@@ -52,18 +52,17 @@ fn are_in_different_groups(machine: &Machine) -> bool {
 pub unsafe fn finish_loop(machine: &mut Machine, code: &ScalarLoop) -> Option<()> {
     let run = for_simd!(machine.job.simd, fn[][](machine: &mut Machine<'_>, steps: &[ScalarStep], left: &Mask) -> Option<u32>
         = run_lane(machine, steps, left));
-    let (file, mut left) = (machine.file, std::mem::take(&mut machine.mask));
-    let word = |offset: u32| file.wrapping_add(offset as usize).cast::<u64>();
+    let (file, mut left) = (Words(machine.file), std::mem::take(&mut machine.mask));
     // SAFETY: all offsets are of words in the file, and the caller vouches for the rest.
     unsafe {
-        code.saved.iter().for_each(|&[register, copy]| word(copy).write(word(register).read()));
+        code.saved.iter().for_each(|&[register, copy]| file.set(copy, file.get(register)));
         while left.chunks != 0 {
             let lane = left.first();
-            code.saved.iter().for_each(|&[register, copy]| word(register).write(word(copy).read()));
+            code.saved.iter().for_each(|&[register, copy]| file.set(register, file.get(copy)));
             start_lane(machine, code, lane);
             let target = run(machine, &code.steps, &left)?;
             for twin in &code.exports {
-                machine.write(Some(twin.varying), lane, word(twin.scalar).read());
+                machine.write(Some(twin.varying), lane, file.get(twin.scalar));
             }
             machine.waiting.add(target, &mut machine.mask);
             left.remove(lane);
@@ -86,10 +85,16 @@ unsafe fn start_lane(machine: &mut Machine, code: &ScalarLoop, lane: usize) {
         }
         for view in &code.views {
             let region = &machine.regions.all[view.object as usize];
+            let is_allowed = !(view.writes && region.is_write_protected);
+            let base = view.base.map_or(0, |base| machine.read_uniform(base));
             machine.pointer::<View>(view.place).write(View {
                 start: machine.address(region, 0, lane),
-                size: if view.writes && region.is_write_protected { 0 } else { region.size },
-                shift: region.shift,
+                limit: if is_allowed {
+                    (region.size + 1).saturating_sub(view.bytes.into())
+                } else {
+                    0
+                },
+                shift: region.shift.wrapping_add(base),
                 spread: region.spread,
             });
         }
@@ -99,8 +104,7 @@ unsafe fn start_lane(machine: &mut Machine, code: &ScalarLoop, lane: usize) {
 /// Gives the block that the lane leaves for. `left` are the lanes that have not left yet.
 #[inline(always)]
 unsafe fn run_lane(machine: &mut Machine, steps: &[ScalarStep], left: &Mask) -> Option<u32> {
-    let (file, stop) = (machine.file, machine.job.launch.stop);
-    let word = |offset: u32| file.wrapping_add(offset as usize).cast::<u64>();
+    let (file, stop) = (Words(machine.file), machine.job.launch.stop);
     let mut next = steps.as_ptr();
     // SAFETY: each path through the steps ends in a `Leave`, all offsets are of words in the file, and
     // `locate` checks each address.
@@ -108,62 +112,117 @@ unsafe fn run_lane(machine: &mut Machine, steps: &[ScalarStep], left: &Mask) -> 
         loop {
             let step = &*next;
             next = next.add(1);
-            match step {
-                ScalarStep::Op(op, operands) => {
-                    let [a, b, c] = operands.inputs;
-                    let inputs = [word(a).read(), word(b).read(), word(c).read()];
-                    word(operands.out).write(op.evaluate_inline(inputs));
-                }
-                ScalarStep::Load(access) => match locate(file, access) {
-                    Some(address) if access.bytes == 4 => {
-                        word(access.value).write(read(address, 4))
-                    }
-                    Some(address) => word(access.value).write(read(address, access.bytes.into())),
+            // The most common steps are told apart without a jump table.
+            let (branch, passes) = if let ScalarStep::Op(op, operands) = step {
+                let [a, b, c] = operands.inputs;
+                file.set(operands.out, op.evaluate_inline([file.get(a), file.get(b), file.get(c)]));
+                continue;
+            } else if let ScalarStep::LoadWord(access) = step {
+                match file.locate(access, 0) {
+                    Some((view, offset)) => file.set(access.value, read(view.start.add(offset), 4)),
                     None => lane_by_lane(machine, &access.fallback),
-                },
-                ScalarStep::Store(access) => match locate(file, access) {
-                    Some(address) => write(address, access.bytes.into(), word(access.value).read()),
-                    None => lane_by_lane(machine, &access.fallback),
-                },
-                ScalarStep::Branch(ScalarBranch { sum, comparison, targets, block }) => {
-                    if let Some(sum) = sum {
-                        let [a, b] = [0, 1].map(|side| word(sum.inputs[side]).read() as u32);
-                        word(sum.out).write(a.wrapping_add(b).into());
-                    }
-                    let [a, b] = comparison.inputs;
-                    if comparison.passes(word(a).read(), word(b).read()) {
-                        next = steps.as_ptr().add(targets[0] as usize);
-                    } else {
-                        // Keeps this a branch, which the CPU can predict, and not a select.
-                        std::hint::black_box(());
-                        next = steps.as_ptr().add(targets[1] as usize);
-                    }
-                    if stop.load(Relaxed) {
-                        sample(machine, *block, left)?;
-                    }
                 }
-                ScalarStep::Math(run, operands) => run(file, operands, 0),
-                ScalarStep::Memory(step) => lane_by_lane(machine, step),
-                ScalarStep::Leave(block) => return Some(*block),
+                continue;
+            } else if let ScalarStep::Count(branch) = step {
+                let Comparison { inputs: [_, limit], sign, .. } = branch.comparison;
+                (branch, (file.add(&branch.sum) ^ sign) < (file.get(limit) ^ sign))
+            } else {
+                std::hint::black_box(());
+                let ScalarStep::Branch(branch) = step else {
+                    match run_rarer(machine, step) {
+                        Some(block) => return Some(block),
+                        None => continue,
+                    }
+                };
+                file.add(&branch.sum);
+                let [a, b] = branch.comparison.inputs;
+                (branch, branch.comparison.passes(file.get(a), file.get(b)))
+            };
+            if passes {
+                next = steps.as_ptr().add(branch.targets[0] as usize);
+            } else {
+                // Keeps this a branch, which the CPU can predict, and not a select.
+                std::hint::black_box(());
+                next = steps.as_ptr().add(branch.targets[1] as usize);
+            }
+            if stop.load(Relaxed) {
+                sample(machine, branch.block, left)?;
             }
         }
     }
 }
 
-/// The address of an access, if that is in bounds.
+/// Gives the block that the lane leaves for, if it does.
 #[inline(always)]
-unsafe fn locate(file: *mut u8, access: &ScalarAccess) -> Option<*mut u8> {
-    // SAFETY: the operands are words of the file, and `start_lane` has written the view.
+unsafe fn run_rarer(machine: &mut Machine, step: &ScalarStep) -> Option<u32> {
+    let file = Words(machine.file);
+    // SAFETY: as in `run_lane`.
     unsafe {
-        let word = |offset: u32| file.add(offset as usize).cast::<u64>().read();
-        let view = &*file.add(access.view as usize).cast::<View>();
-        let (index, _) =
-            access.extension.apply(word(access.addend).wrapping_add(word(access.index)));
-        let start = word(access.base).wrapping_add(view.shift);
-        let offset = start.wrapping_add(index.wrapping_mul(access.scale.into()));
-        let is_inside =
-            view.size.checked_sub(offset).is_some_and(|room| room >= access.bytes.into());
-        is_inside.then(|| view.start.wrapping_add((offset * view.spread) as usize))
+        let address = |access: &ScalarAccess| {
+            let (view, offset) = file.locate(access, file.get(access.base))?;
+            Some(view.start.add(offset * view.spread as usize))
+        };
+        match step {
+            ScalarStep::Load(access) => match address(access) {
+                Some(address) => file.set(access.value, read(address, access.bytes.into())),
+                None => lane_by_lane(machine, &access.fallback),
+            },
+            ScalarStep::Store(access) => match address(access) {
+                Some(address) => write(address, access.bytes.into(), file.get(access.value)),
+                None => lane_by_lane(machine, &access.fallback),
+            },
+            ScalarStep::Math(run, operands) => run(machine.file, operands, 0),
+            ScalarStep::Memory(step) => lane_by_lane(machine, step),
+            ScalarStep::Leave(block) => return Some(*block),
+            ScalarStep::Op(..)
+            | ScalarStep::LoadWord(_)
+            | ScalarStep::Count(_)
+            | ScalarStep::Branch(_) => {}
+        }
+    }
+    None
+}
+
+/// The register file, as uniform registers. Each method needs its offsets to be those of such.
+#[derive(Clone, Copy)]
+struct Words(*mut u8);
+
+impl Words {
+    #[inline(always)]
+    unsafe fn get(self, offset: u32) -> u64 {
+        // SAFETY: as the caller promises.
+        unsafe { self.0.add(offset as usize).cast::<u64>().read() }
+    }
+
+    #[inline(always)]
+    unsafe fn set(self, offset: u32, bits: u64) {
+        // SAFETY: as the caller promises.
+        unsafe { self.0.add(offset as usize).cast::<u64>().write(bits) }
+    }
+
+    /// Adds in 32 bits, and gives the sum too.
+    #[inline(always)]
+    unsafe fn add(self, operands: &Operands) -> u64 {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let [a, b, _] = operands.inputs;
+            let sum = Op::Add32.evaluate_inline([self.get(a), self.get(b), 0]);
+            self.set(operands.out, sum);
+            sum
+        }
+    }
+
+    /// The view of an access and its offset into that, if it is in bounds.
+    #[inline(always)]
+    unsafe fn locate<'v>(self, access: &ScalarAccess, base: u64) -> Option<(&'v View, usize)> {
+        // SAFETY: as the caller promises, and `start_lane` has written the view.
+        unsafe {
+            let view = &*self.0.add(access.view as usize).cast::<View>();
+            let sum = self.get(access.addend).wrapping_add(self.get(access.index));
+            let scaled = access.extension.apply(sum).0.wrapping_mul(access.scale.into());
+            let offset = base.wrapping_add(view.shift).wrapping_add(scaled);
+            (offset < view.limit).then_some((view, offset as usize))
+        }
     }
 }
 

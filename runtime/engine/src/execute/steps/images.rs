@@ -4,7 +4,7 @@ use super::raw_texels::RawTexels;
 use crate::code::{ImageOperation, ImageQuery, ImageStep, Reg, Sampling};
 use crate::execute::observer::{Observers, TexelAccesses, TexelVisitor};
 use crate::execute::state::{FindingKey, Machine};
-use cacl_builtins::image::Image;
+use cacl_builtins::image::{Aligned, Image};
 use cacl_builtins::lanes::{Bits, CHUNK};
 use cacl_protocol::{Finding, Kind};
 
@@ -25,16 +25,14 @@ pub unsafe fn image(machine: &mut Machine, observers: &mut Observers, step: &Ima
     // The image and the sampler are almost always the same in all lanes.
     let is_whole = step.image.is_uniform()
         && !matches!(step.operation, ImageOperation::Read { sampler, .. } if !sampler.is_uniform());
-    let mut results = [[0; CHUNK]; 4];
+    let results = &mut Aligned([[0; CHUNK]; 4]).0;
     for chunk in Bits(machine.mask.chunks) {
         let mut left = machine.mask.word(chunk);
         while left != 0 {
             let lanes = if is_whole { left } else { 1 << left.trailing_zeros() };
             left ^= lanes;
             // SAFETY: as the caller promises.
-            unsafe {
-                run_part(machine, observers, step, Part { chunk, lanes, is_whole }, &mut results)
-            };
+            unsafe { run_part(machine, observers, step, Part { chunk, lanes, is_whole }, results) };
         }
     }
 }

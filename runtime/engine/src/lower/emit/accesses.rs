@@ -5,7 +5,7 @@ use crate::code::{
     AHEAD_HEADER, COLUMNS, Copies, Extension, Factor, MemoryStep, PatternStep, ProductsStep, Reg,
     Step, TRAIL_BYTES, Target,
 };
-use crate::ir::{MemoryOp, PatternKey, Transfer, Value, Width, operands};
+use crate::ir::{MemoryOp, PatternKey, QUAD, Transfer, Value, Width, operands};
 use crate::lower::Lowered;
 
 impl Emitter<'_> {
@@ -64,6 +64,21 @@ impl Emitter<'_> {
             last_position: pattern.map_or(0, |_| self.reserve(TRAIL_BYTES, 8)),
         };
         self.steps.push(Step::Memory(Box::new(step)));
+    }
+
+    /// If the values start with a bundle of loads, writes it and gives its length.
+    pub(super) fn bundle(&mut self, values: &[Value]) -> Option<usize> {
+        let (function, start) = (&self.lowered.function, self.steps.len());
+        let loads =
+            values.get(..function[values[0]].action.bundle()).filter(|it| !it.is_empty())?;
+        loads.iter().for_each(|&load| self.instruction(load));
+        let singly = self.steps.split_off(start);
+        let Step::Memory(first) = &singly[0] else { unreachable!("a bundle has only loads") };
+        let mut whole = first.clone();
+        whole.op.access.bytes = QUAD;
+        whole.outputs = std::array::from_fn(|part| self.register(*loads.get(part)?));
+        self.steps.push(Step::Bundle(whole, singly));
+        Some(loads.len())
     }
 
     /// If the step just written is a multiply-add that follows the loads of its factors, makes them

@@ -23,7 +23,7 @@ pub fn padded(lanes: usize, simd: Simd, width: Width) -> usize {
 impl Emitter<'_> {
     pub(super) fn instructions(&mut self, mut values: &[Value]) {
         while !values.is_empty() {
-            let taken = self.chain(values).unwrap_or_else(|| {
+            let taken = self.bundle(values).or_else(|| self.chain(values)).unwrap_or_else(|| {
                 self.instruction(values[0]);
                 1
             });

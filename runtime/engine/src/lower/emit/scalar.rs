@@ -3,7 +3,9 @@
 use super::Emitter;
 use super::blocks::comparison_of;
 use crate::analyse::LoopId;
-use crate::code::{Comparison, Extension, MemoryStep, Reg, Step, Target, Twin, VIEW_BYTES, ViewOf};
+use crate::code::{
+    Comparison, Copies, Extension, MemoryStep, Reg, Step, Target, Twin, VIEW_BYTES, ViewOf,
+};
 use crate::code::{ScalarAccess, ScalarBranch, ScalarLoop, ScalarStep};
 use crate::ir::{Action, Block, Exit, MemoryOp, Op, QUAD, Space, Transfer, Value, Width, operands};
 use crate::lower::Lowered;
@@ -21,7 +23,7 @@ struct Writer<'e, 'a> {
     code: ScalarLoop,
     twins: FxHashMap<Reg, u32>,
     written: FxHashSet<Reg>,
-    /// A register that nothing writes.
+    /// A register that is always zero.
     zero: u32,
     /// The first step of each block that has been written.
     starts: FxHashMap<Block, u32>,
@@ -215,16 +217,20 @@ impl<'a> Writer<'_, 'a> {
         let sum = match steps
             .pop_if(|last| is_straight && matches!(last, ScalarStep::Op(Op::Add32, _)))
         {
-            Some(ScalarStep::Op(_, operands)) => Some(operands),
-            _ => None,
+            Some(ScalarStep::Op(_, operands)) => operands,
+            _ => Operands { out: self.zero, inputs: [self.zero; 3] },
         };
         let block = self.lowered.loops.position(block) as u32;
-        steps.push(ScalarStep::Branch(ScalarBranch { sum, comparison, targets: [0; 2], block }));
+        let is_less = comparison.passes_if_less && !comparison.passes_if_equal;
+        let counts = is_less && comparison.inputs[0] == sum.out && sum.out != self.zero;
+        let make = if counts { ScalarStep::Count } else { ScalarStep::Branch };
+        steps.push(make(ScalarBranch { sum, comparison, targets: [0; 2], block }));
         steps.len() - 1
     }
 
     fn aim(&mut self, branch: usize, side: usize, target: u32) {
-        if let ScalarStep::Branch(branch) = &mut self.code.steps[branch] {
+        if let ScalarStep::Branch(branch) | ScalarStep::Count(branch) = &mut self.code.steps[branch]
+        {
             branch.targets[side] = target;
         }
     }
@@ -329,9 +335,22 @@ impl<'a> Writer<'_, 'a> {
         let (true, Some(object), Some(moved)) = (is_plain, object, moved) else {
             return ScalarStep::Memory(step);
         };
-        let make = if step.writes { ScalarStep::Store } else { ScalarStep::Load };
+        let copies = self.lowered.tables.objects[object as usize].copies;
+        let has_fixed_base = function[given.base].action.is_leaf();
+        let is_word = op.access.bytes == 4 && !matches!(copies, Copies::Interleaved(_));
+        let (make, base): (fn(_) -> _, _) = match (step.writes, is_word && has_fixed_base) {
+            (true, _) => (ScalarStep::Store, None),
+            (false, true) => (ScalarStep::LoadWord, Some(step.base)),
+            (false, false) => (ScalarStep::Load, None),
+        };
         make(ScalarAccess {
-            view: self.view(object, step.writes),
+            view: self.view(ViewOf {
+                place: 0,
+                object,
+                writes: step.writes,
+                bytes: op.access.bytes,
+                base,
+            }),
             base: step.base,
             addend: step.addend,
             index: index.offset,
@@ -343,12 +362,12 @@ impl<'a> Writer<'_, 'a> {
         })
     }
 
-    fn view(&mut self, object: u32, writes: bool) -> u32 {
-        let known =
-            self.code.views.iter().find(|view| (view.object, view.writes) == (object, writes));
+    /// The place of a view that is like this one in all else.
+    fn view(&mut self, wanted: ViewOf) -> u32 {
+        let known = self.code.views.iter().find(|&&view| ViewOf { place: 0, ..view } == wanted);
         known.map(|view| view.place).unwrap_or_else(|| {
             let place = self.emitter.reserve(VIEW_BYTES, 8);
-            self.code.views.push(ViewOf { place, object, writes });
+            self.code.views.push(ViewOf { place, ..wanted });
             place
         })
     }
