@@ -29,6 +29,15 @@ macro_rules! saturate {
     }};
 }
 
+/// The same for a small unsigned integer, which takes just three instructions.
+#[inline(always)]
+fn clamp_to_unsigned(x: f32, largest: u16) -> u32 {
+    let x = if x > 0.0 { x } else { 0.0 };
+    let x = if x < largest.into() { x } else { largest.into() };
+    // SAFETY: `x` is now a number from 0 to 65,535.
+    unsafe { x.to_int_unchecked::<i32>() as u32 }
+}
+
 /// `fmin` or `fmax`: picks `b` if it wins the comparison or `a` is NaN.
 macro_rules! prefer {
     ($a:ident, $b:ident if $wins:expr) => {
@@ -225,6 +234,8 @@ operations! {
         U64ToF64(a: u64) -> f64 = a as f64;
         F32ToS32(a: f32) -> i32 = saturate!(a: f32 => i32);
         F32ToU32(a: f32) -> u32 = saturate!(a: f32 => u32);
+        F32ToU8(a: f32) -> u32 = clamp_to_unsigned(a, u8::MAX.into());
+        F32ToU16(a: f32) -> u32 = clamp_to_unsigned(a, u16::MAX);
         F64ToS32(a: f64) -> i32 = saturate!(a: f64 => i32);
         F64ToU32(a: f64) -> u32 = saturate!(a: f64 => u32);
         F32ToS64(a: f32) -> i64 = a as i64;

@@ -269,3 +269,19 @@ fn one_channel_is_moved_without_touching_the_others_or_passing_the_end() {
     let found: Vec<_> = run.findings().iter().map(|it| (it.offset, it.count)).collect();
     assert_eq!(found, [(Some(768), 1); 2]);
 }
+
+#[test]
+fn an_index_that_wraps_is_out_of_bounds_even_beside_its_neighbour() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let source = "kernel void k(global const uint *in, global uint *out) {
+            uint i = out[get_global_id(0)];
+            out[get_global_id(0)] = in[i] * 10000 + (in + 2)[i - 1u];
+        }";
+        let places: Vec<u32> = (0..64).map(|lane| lane * 37 % 1000).collect();
+        let (input, out) = (cl.buffer(&counting(2000)), cl.buffer(&places));
+        cl.run(cl.kernel(source, ""), &[&input, &out], &[64]);
+        assert_eq!(cl.read::<u32>(out)[..2], [0, 370_038]);
+    });
+    assert_eq!(run.findings().iter().map(|it| it.count).collect::<Vec<_>>(), [1]);
+}

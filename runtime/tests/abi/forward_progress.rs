@@ -79,3 +79,31 @@ fn a_loop_that_changes_the_word_it_waits_on_is_a_spin_too() {
     }";
     in_each_mode(source, &[96; 3]);
 }
+
+#[test]
+fn a_spin_in_one_group_leaves_the_barriers_of_its_neighbours_whole() {
+    let source = "kernel void k(global int *out) {
+        volatile local int flag;
+        local int words[96];
+        int id = get_local_id(0), group = get_group_id(0), sum = 0;
+        if (id == 0) atomic_xchg(&flag, 0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (group == 0 && get_sub_group_id() == 0) while (atomic_or(&flag, 0) == 0) {}
+        if (id == 95) atomic_xchg(&flag, 1);
+        for (int round = 0; round < 4 + group; round++) {
+            if ((round + group) % 2 == 0) continue;
+            words[id] = round * 100 + id;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            sum += words[95 - id];
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        out[get_global_id(0)] = sum;
+    }";
+    let sum = |group: i32, id: i32| {
+        (0..4 + group)
+            .filter(|round| (round + group) % 2 == 1)
+            .map(|round| round * 100 + 95 - id)
+            .sum()
+    };
+    in_each_mode(source, &(0..3 * 96).map(|item| sum(item / 96, item % 96)).collect::<Vec<i32>>());
+}

@@ -92,7 +92,7 @@ pub struct MemoryStep {
     /// The load's own buffer for reading ahead.
     pub ahead: Option<u32>,
     /// If there is a pattern: where in the file the step remembers where it last accessed memory.
-    pub last_position: u32,
+    pub trail: u32,
 }
 
 /// How the sum of an access's addend and index becomes 64 bits, in a form that needs no branch.

@@ -41,7 +41,7 @@ pub fn run(function: &mut Function, _: &mut Context) {
             };
             let later = insts[place + 1..].iter().take(REACH).take_while(keeps_memory);
             let neighbours: FxHashMap<u64, Value> = later
-                .filter(|value| !moved.contains(*value))
+                .filter(|value| !moved.contains(*value) && shares_a_term(function, first, **value))
                 .filter_map(|&value| {
                     position(function, value, &strides)
                         .filter(|it| it.0 == key)
@@ -69,6 +69,15 @@ pub fn run(function: &mut Function, _: &mut Context) {
             placed.extend(&members);
             moved.extend(members);
         }
+    }
+}
+
+/// Whether the instruction is an access with the first one's base or its addend. The addend wraps with
+/// the index, so a difference in it cannot make up for one in the base.
+fn shares_a_term(function: &Function, first: Value, other: Value) -> bool {
+    matches!(function[other].action, Action::Memory(_)) && {
+        let [a, b] = [first, other].map(|it| function[it].operands::<operands::Memory>());
+        a.base == b.base || a.addend == b.addend
     }
 }
 

@@ -264,7 +264,7 @@ fn place_conversions(function: &mut Function, mut converted: FxHashMap<Value, Va
         }
         function[block].insts.append(&mut waiting);
     }
-    // The rest convert leaves, which are the same for all batches.
+    // The rest convert leaves of 32 bits, all of which are the same for each batch.
     let mut of_leaves: Vec<Value> = converted.into_values().collect();
     of_leaves.sort_unstable();
     function[Function::ENTRY].insts.splice(0..0, of_leaves);

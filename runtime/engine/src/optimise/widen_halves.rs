@@ -12,6 +12,9 @@ use crate::analyse::{Dominators, Loops};
 use crate::ir::{Action, Function, Op, Site, Value, Width};
 use rustc_hash::FxHashSet;
 
+/// How many values are looked at for one loop's start, which keeps the time linear.
+const MAX_SOURCES: usize = 32;
+
 pub fn run(function: &mut Function, _: &mut Context) {
     if !function.placed().any(|value| function[value].action == Action::Op(Op::NarrowToHalf)) {
         return;
@@ -47,6 +50,7 @@ fn has_16_bits(function: &Function, value: Value, widened: &FxHashSet<Value>) ->
     let (mut pending, mut seen) = (vec![value], FxHashSet::default());
     while let Some(value) = pending.pop() {
         match function[value].action {
+            _ if seen.len() > MAX_SOURCES => return false,
             _ if widened.contains(&value) || !seen.insert(value) => {}
             Action::Phi => pending.extend(&function[value].args),
             Action::Const(..=0xffff) | Action::Param(_, _, ..=2) | Action::Op(Op::NarrowToHalf) => {

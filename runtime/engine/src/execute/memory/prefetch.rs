@@ -12,9 +12,9 @@ use cacl_builtins::lanes::{Bits, CHUNK};
 pub const UNCACHED: u64 = 1 << 20;
 const LINE: usize = 64;
 
-/// What a step remembers in `MemoryStep::last_position`.
-struct Trail {
-    origin: usize,
+/// What a step remembers in `MemoryStep::trail`.
+pub struct Trail {
+    pub origin: usize,
     pace: usize,
 }
 
@@ -25,7 +25,7 @@ const _: () = assert!(size_of::<Trail>() == crate::code::TRAIL_BYTES);
 #[inline(never)]
 pub unsafe fn next_tile(machine: &Machine, step: &MemoryStep, window: Window) {
     // SAFETY: a step with a pattern has this part of the file to itself.
-    let trail = unsafe { &mut *machine.pointer::<Trail>(step.last_position) };
+    let trail = unsafe { &mut *machine.pointer::<Trail>(step.trail) };
     let origin = window.origin.addr();
     let pace = origin.wrapping_sub(std::mem::replace(&mut trail.origin, origin));
     // Short moves stay in one cache line for a while.

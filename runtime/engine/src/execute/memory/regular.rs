@@ -5,7 +5,7 @@
 
 use super::loads::load_run;
 use super::pattern::Pattern;
-use super::prefetch::UNCACHED;
+use super::prefetch::{Trail, UNCACHED};
 use super::runs::{NEARBY, Runs};
 use super::stores::store_run;
 use super::window::MemoryFn;
@@ -129,8 +129,9 @@ impl Checked<'_> {
             return machine.job.registers.lanes * size_of::<T>();
         }
         let origin = self.origin.addr();
-        // SAFETY: a step with a pattern has this word of the file to itself.
-        origin.wrapping_sub(unsafe { machine.pointer::<usize>(step.last_position).replace(origin) })
+        // SAFETY: a step with a pattern has this part of the file to itself.
+        let trail = unsafe { &mut *machine.pointer::<Trail>(step.trail) };
+        origin.wrapping_sub(std::mem::replace(&mut trail.origin, origin))
     }
 }
 

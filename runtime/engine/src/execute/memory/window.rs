@@ -194,7 +194,8 @@ pub unsafe fn window_of(machine: &Machine, step: &MemoryStep, register: u32) -> 
     let (region, lowest) = region_of(machine, step, lowest)?;
     let (spread, scale) = ((high - low) as u64, i64::from(step.op.scale));
     let bytes = spread * scale as u64 + u64::from(step.op.access.bytes);
-    if spread > room || !region.admits(lowest, bytes, step.writes) {
+    // The later loads of a bundle have indices up to a few words further on, which must not wrap either.
+    if spread + 4 * u64::from(step.op.bundle) > room || !region.admits(lowest, bytes, step.writes) {
         return None;
     }
     Some(Window {

@@ -93,8 +93,16 @@ impl Strands {
         blocks: &[Block<BoundStep>],
         header: u32,
     ) -> Result<(), OutOfResources> {
-        for lanes in [spinning::held_up(machine), *machine.batch_mask] {
-            self.split_off(machine, &lanes, Position { block: header, step: 0 })?;
+        // Lanes that wait behind another group's would miss their own group's barrier.
+        let has_barriers = blocks.iter().flat_map(|block| &block.steps).any(is_for_whole_group);
+        let (held_up, batch) = (spinning::held_up(machine), *machine.batch_mask);
+        let size = if has_barriers { machine.lanes.group_size } else { batch.last() + 1 };
+        for first in (0..=batch.last()).step_by(size) {
+            let part: Mask = (first..first + size).collect();
+            for mut lanes in [held_up, batch] {
+                lanes.intersect(&part);
+                self.split_off(machine, &lanes, Position { block: header, step: 0 })?;
+            }
         }
         // SAFETY: as the caller promises.
         unsafe { self.run(machine, observers, blocks, None) }

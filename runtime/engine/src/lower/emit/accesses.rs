@@ -61,7 +61,7 @@ impl Emitter<'_> {
             shadow_output,
             discard: self.scratch(0, op.access.width()),
             ahead: self.read_ahead_buffer(value),
-            last_position: pattern.map_or(0, |_| self.reserve(TRAIL_BYTES, 8)),
+            trail: pattern.map_or(0, |_| self.reserve(TRAIL_BYTES, 8)),
         };
         self.steps.push(Step::Memory(Box::new(step)));
     }

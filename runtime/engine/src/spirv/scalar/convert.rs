@@ -122,6 +122,14 @@ impl<'c> Num<'c> {
     ) -> Self {
         use Op::*;
         let rounded = self.rounded(rounding);
+        if let (FLOAT, Scalar::Int(bits @ (8 | 16)), true) =
+            (rounded.ty, ty, saturates && !to_signed)
+        {
+            return self
+                .nums
+                .op(if bits == 8 { F32ToU8 } else { F32ToU16 }, &[rounded], ty)
+                .unsigned();
+        }
         let pair = match (ty.register(), to_signed) {
             (INT, true) => [F32ToS32, F64ToS32],
             (INT, false) => [F32ToU32, F64ToU32],
