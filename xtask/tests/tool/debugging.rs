@@ -155,6 +155,15 @@ fn check_values(project: &Sandbox, file: &str) {
         ("many.hi.s1 + many[2]", "7"),
         ("p.light == LIT ? (uchar)-1 : 1 / 0", "255"),
         ("(-1 < 1u) + (1 << 33) + 7 / 2.0", "5.5"),
+        ("(p.light ? 1 : 2.0) / 2", "0.5"),
+        ("(p.light ? -1 : 1u) > 0", "1"),
+        ("p.light ? 9 : many.lo", "{9, 9, 9, 9}"),
+        ("many.lo > 1 ? p.position : 0", "{0, 0, -3, 0.1}"),
+        ("p.light ? mine - tile : 0", "3"),
+        (
+            "tile[7]@1000",
+            "{70, <out of bounds: 4 bytes at offset 32 of `tile`, which has 32 bytes>, …}",
+        ),
         ("sizeof(Particle) + sizeof p.tags", "51"),
         ("get_global_id(0) + get_num_groups(0)", "5"),
     ];
@@ -178,6 +187,30 @@ fn check_values(project: &Sandbox, file: &str) {
          reached by work-item (6, 0, 0)
          n = 16",
     );
+}
+
+#[test]
+fn an_expression_that_opencl_c_refuses_gets_an_error_and_no_value() {
+    let script = "break @inner\nrun\nprint many * 2.5f\nprint 1 << 0.5\nprint (Particle)1\n\
+                  print many ? p.position : 0";
+    debug_kernel("kinds", script)
+        .says("error: `*` cannot mix a vector of integers with a floating-point value")
+        .says("error: `<<` needs integers")
+        .says("error: cannot cast to `Particle`")
+        .says("error: a vector before `?` must have integers, as many as those after it");
+}
+
+#[test]
+fn a_member_whose_type_has_no_name_shows_as_such() {
+    let project = project("");
+    project.write(
+        "u.cl",
+        "kernel void k(global int *in, global int *out, int n) {
+           struct { union { int i; float f; } u; } s = {{1}};
+         }",
+    );
+    let run = debug(&project, &["--", "two_groups", "u.cl", "k"], "start\nptype s").ok();
+    shows(&run, "type = struct {\nunion {…} u;");
 }
 
 #[test]

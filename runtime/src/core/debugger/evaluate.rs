@@ -61,16 +61,18 @@ impl Scope<'_> {
             {
                 self.integer(self.types.size(ty).into(), SIZE)
             }
+            Expression::Unary("sizeof", operand) if let Expression::Cast(name, _) = &**operand => {
+                let ty = self.type_named(name)?;
+                self.integer(self.types.size(ty).into(), SIZE)
+            }
             Expression::Unary(operator, operand) => {
                 self.evaluate(operand).and_then(|it| self.unary(operator, it))?
             }
             Expression::Binary(operator, parts) => self.binary(operator, parts)?,
-            Expression::Choice(parts) => {
-                let chosen = if self.truth(&parts[0])? { 1 } else { 2 };
-                self.evaluate(&parts[chosen])?
-            }
+            Expression::Choice(parts) => self.choice(parts)?,
             Expression::Cast(name, operand) => {
-                self.evaluate(operand).and_then(|it| self.cast(name, &it))?
+                let (ty, value) = (self.type_named(name)?, self.evaluate(operand)?);
+                self.cast(ty, &value)?
             }
         };
         match self.types.plain(value.ty) {
@@ -250,22 +252,47 @@ impl Scope<'_> {
         self.address_of(&element)
     }
 
-    /// A scalar takes the type of a vector beside it, whose components are not promoted. True is -1
-    /// in a vector.
+    /// The result has the type that both sides have in common. The side that is not chosen may fail.
+    fn choice(&mut self, [test, yes, no]: &[Expression; 3]) -> Result<Value> {
+        let test = self.evaluate(test).and_then(|it| self.numbers(&it))?;
+        if test.is_vector {
+            let (yes, no) = (self.evaluate(yes)?, self.evaluate(no)?);
+            return self.select(&test.all, &yes, &no);
+        }
+        let (chosen, other) = if test.all[0].is_true() { (yes, no) } else { (no, yes) };
+        let value = self.evaluate(chosen)?;
+        let Ok(other) = self.evaluate(other) else { return Ok(value) };
+        let number = |ty| match self.types.plain(ty) {
+            Type::Number(_) | Type::Enum { .. } => self.types.number(ty),
+            _ => None,
+        };
+        let ty = match (number(value.ty), number(other.ty), self.types.plain(other.ty)) {
+            (Some(a), Some(b), _) if a != b => self.types.add_numbers(common(a, b), None),
+            (Some(_), _, Type::Vector(..)) => other.ty,
+            _ => return Ok(value),
+        };
+        self.cast(ty, &value)
+    }
+
+    /// A vector chooses for each component, by its highest bit.
+    fn select(&mut self, test: &[Scalar], yes: &Value, no: &Value) -> Result<Value> {
+        let sides = [self.numbers(no)?, self.numbers(yes)?];
+        if test[0].is_real() || sides.iter().any(|it| it.is_vector && it.all.len() != test.len()) {
+            return Err("a vector before `?` must have integers, as many as those after it".into());
+        }
+        let ty = shared_type("?", &sides[0], &sides[1])?;
+        let pick = |(at, test): (usize, &Scalar)| {
+            let side = &sides[(test.bits >> (8 * test.ty.bytes() - 1)) as usize].all;
+            side[at % side.len()].convert(ty)
+        };
+        let results = Vec::from_iter(test.iter().enumerate().map(pick));
+        Ok(computed(self.types.add_numbers(ty, Some(test.len() as u64)), &results))
+    }
+
+    /// True is -1 in a vector.
     fn arithmetic(&mut self, operator: &str, left: &Value, right: &Value) -> Result<Value> {
         let (a, b) = (self.numbers(left)?, self.numbers(right)?);
-        let is_shift = ["<<", ">>"].contains(&operator);
-        let ty = match (a.is_vector, b.is_vector) {
-            (true, true)
-                if a.all.len() != b.all.len() || a.all[0].ty != b.all[0].ty && !is_shift =>
-            {
-                return Err(format!("the vectors on both sides of `{operator}` differ in type"));
-            }
-            (true, _) => a.all[0].ty,
-            (_, true) => b.all[0].ty,
-            _ if is_shift => promoted(a.all[0].ty),
-            _ => common(a.all[0].ty, b.all[0].ty),
-        };
+        let ty = shared_type(operator, &a, &b)?;
         let (is_vector, length) = (a.is_vector || b.is_vector, a.all.len().max(b.all.len()));
         let (truth, yes) = if is_vector { (Number::Signed(ty.bytes()), -1) } else { (INT, 1) };
         let pairs = a.all.iter().cycle().zip(b.all.iter().cycle()).take(length);
@@ -283,20 +310,25 @@ impl Scope<'_> {
         ))
     }
 
-    fn cast(&mut self, TypeName { name, pointers }: &TypeName, value: &Value) -> Result<Value> {
+    fn type_named(&mut self, TypeName { name, pointers }: &TypeName) -> Result<TypeId> {
         let mut ty = self.types.named(name).ok_or_else(|| format!("there is no type `{name}`"))?;
         for _ in 0..*pointers {
             ty = self.types.add(Type::Pointer { target: ty, space: String::new() });
         }
+        Ok(ty)
+    }
+
+    fn cast(&self, ty: TypeId, value: &Value) -> Result<Value> {
         let scalar = self.scalar(value)?;
         let origin = self.pointee(value)?.map_or(scalar.bits, |it| it.origin);
         let (element, length) = match *self.types.plain(ty) {
             Type::Vector(element, length) => (element, length.min(MAX_COMPONENTS)),
             _ => (ty, 1),
         };
-        // A struct has no value then, but `sizeof` can measure it.
-        let all = self.types.number(element).map(|it| vec![scalar.convert(it); length as usize]);
-        Ok(Value { origin, ..computed(ty, &all.unwrap_or_default()) })
+        let Some(number) = self.types.number(element) else {
+            return Err(format!("cannot cast to `{}`; cast a pointer to it", self.types.name(ty)));
+        };
+        Ok(Value { origin, ..computed(ty, &vec![scalar.convert(number); length as usize]) })
     }
 
     /// An array stands for its address.
@@ -336,6 +368,25 @@ impl Scope<'_> {
 
     fn of_scalar(&mut self, scalar: Scalar) -> Value {
         computed(self.types.add_numbers(scalar.ty, None), &[scalar])
+    }
+}
+
+/// The type to which an operator converts both sides. A scalar takes that of a vector beside it, whose
+/// components are not promoted.
+fn shared_type(operator: &str, a: &Numbers, b: &Numbers) -> Result<Number> {
+    let (is_shift, x, y) = (["<<", ">>"].contains(&operator), a.all[0], b.all[0]);
+    match (a.is_vector, b.is_vector) {
+        (true, true) if a.all.len() != b.all.len() || x.ty != y.ty && !is_shift => {
+            Err(format!("the vectors on both sides of `{operator}` differ in type"))
+        }
+        (true, _) if x.is_real() || !y.is_real() => Ok(x.ty),
+        (false, true) if y.is_real() || !x.is_real() => Ok(y.ty),
+        (false, false) if !is_shift => Ok(common(x.ty, y.ty)),
+        (false, false) if !y.is_real() => Ok(promoted(x.ty)),
+        (false, false) => Err(format!("`{operator}` needs integers")),
+        _ => {
+            Err(format!("`{operator}` cannot mix a vector of integers with a floating-point value"))
+        }
     }
 }
 

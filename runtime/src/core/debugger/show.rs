@@ -64,24 +64,31 @@ impl Printer<'_> {
                 let members = types.members(value.ty).into_iter();
                 self.list(
                     members.map(|it| (format!("{} = ", it.name), value.part(it.ty, it.offset))),
+                    u64::MAX,
                 )
             }
             Type::Array(element, length) | Type::Vector(element, length) => {
                 let size = types.size(element);
-                self.list(
-                    (0..length)
-                        .map(|at| (String::new(), value.part(element, at.wrapping_mul(size)))),
-                )
+                let part = |at: u64| (String::new(), value.part(element, at.wrapping_mul(size)));
+                self.list((0..length).map(part), self.worth_showing(value, size))
             }
             ref ty => self.scalar(value, ty).unwrap_or_else(|why| format!("<{why}>")),
         }
     }
 
-    fn list(&mut self, parts: impl Iterator<Item = (String, Value)>) -> String {
+    /// How many elements of this size there are up to the first one past the end of the object.
+    fn worth_showing(&self, array: &Value, size: u64) -> u64 {
+        let Data::Memory(address) = array.data else { return u64::MAX };
+        let object = self.scope.group.object(array.origin, address);
+        let room = object.map_or(0, |it| it.addresses().end.saturating_sub(address));
+        (room / size.max(1)).saturating_add(1)
+    }
+
+    fn list(&mut self, parts: impl Iterator<Item = (String, Value)>, most: u64) -> String {
         let mut texts = Vec::new();
         self.depth += 1;
         for (label, part) in parts {
-            if self.parts_left == 0 || self.depth > MAX_DEPTH {
+            if self.parts_left == 0 || self.depth > MAX_DEPTH || texts.len() as u64 == most {
                 texts.push("…".into());
                 break;
             }

@@ -148,6 +148,11 @@ impl Types {
         let around = |id, inner| self.declare(id, inner, depth + 1);
         let name = match self.get(id) {
             _ if depth == MAX_DEPTH => "?".into(),
+            Type::Struct { name, .. } | Type::Enum { name, .. }
+                if ["struct", "union", "enum"].contains(&name.as_str()) =>
+            {
+                format!("{name} {{…}}")
+            }
             Type::Opaque(name)
             | Type::Typedef(name, _)
             | Type::Struct { name, .. }

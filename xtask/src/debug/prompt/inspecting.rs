@@ -44,7 +44,8 @@ impl Prompt<'_> {
     pub(super) fn print_type(&mut self, expression: &str, is_whole: bool) -> Result {
         // It may be the name of a type.
         let value = self.session.evaluate(self.frame, expression, false).or_else(|why| {
-            self.session.evaluate(self.frame, &format!("({expression})0"), false).map_err(|_| why)
+            let of_type = format!("*({expression} *)0");
+            self.session.evaluate(self.frame, &of_type, false).map_err(|_| why)
         })?;
         println!("type = {}", if is_whole { value.definition } else { value.type_name });
         Ok(())
