@@ -147,7 +147,7 @@ pub fn check(shared: &Shared, args: &CheckArgs) -> Result {
     let _lock = projects[0].lock()?;
     let runs = !shared.dry_run && !args.list;
     if runs {
-        report::remove_old(&args.reports)?;
+        report::clear_paths(&args.reports)?;
     }
     let (tally, mut jobs, mut all_built) = (Tally::default(), Vec::new(), true);
     for (sources, selection) in &selections {

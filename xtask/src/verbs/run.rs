@@ -126,7 +126,7 @@ pub fn run(shared: &Shared, args: &RunArgs) -> Result {
     let sources = SourceFiles::new(&project, &args.reports.sources)?;
     let recording = Destination::choose(&args.recording)?;
     if !shared.dry_run {
-        report::remove_old(&args.reports)?;
+        report::clear_paths(&args.reports)?;
     }
     let wanted = coverage
         .map(|_| [Coverage::modules(&project), project.plan.runtime_files.clone()].concat());

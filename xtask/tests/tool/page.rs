@@ -71,3 +71,23 @@ fn the_page_has_findings_coverage_and_costs_beside_the_lines_and_keeps_text_as_t
     assert!(under.starts_with("bank-conflicts in kernel tiled"), "{under}");
     assert_eq!(row(&page, "a[2] * 3").1[..3], ["32", "", "96"]);
 }
+
+#[test]
+fn a_bad_path_for_a_report_is_refused_before_the_run_and_old_reports_stay() {
+    let project = Sandbox::new(&check("marks", "touch ran", ""), &[("old", "1"), ("dir/file", "")]);
+    let cases = [
+        ("dir", 1, "cannot write dir: it is a directory"),
+        ("new/", 1, "cannot write new/: it is a directory"),
+        ("dir/file/page", 1, "dir/file is not a directory"),
+        ("./old", 2, "--stats and --html would both write ./old"),
+    ];
+    for (path, status, message) in cases {
+        let flags = ["--stats", "old", "--html", path];
+        project.cacl(&[&["check"], &flags[..]].concat()).exits(status).says(message);
+        let run = [&["run"], &flags[..], &["touch", "ran"]].concat();
+        project.cacl(&run).exits(status).says(message);
+        assert!(project.has("old") && !project.has("ran"));
+    }
+    project.cacl(&["run", "--stats", "/dev/null", "--html", "/dev/null", "touch", "ran"]).ok();
+    assert!(project.has("ran"));
+}

@@ -4,10 +4,12 @@ mod html;
 mod json;
 mod junit;
 mod measures;
+mod paths;
 mod sarif;
 mod terminal;
 
 pub use measures::{ask_for_measures, write_measures};
+pub use paths::clear_paths;
 pub use terminal::{Terminal, show_findings, warn_of_unused_rules};
 
 use super::{Job, Outcome, Status};
@@ -41,16 +43,6 @@ impl Totals {
         }
         totals
     }
-}
-
-/// An old report must not pass for this run's, should this one end early.
-pub fn remove_old(args: &ReportArgs) -> Result {
-    let paths = [&args.junit, &args.json, &args.sarif, &args.coverage, &args.stats, &args.html];
-    paths
-        .into_iter()
-        .flatten()
-        .filter(|path| path.is_file() && !path.is_symlink())
-        .try_for_each(|path| files::remove(path))
 }
 
 /// All but those of [`write_measures`].
