@@ -46,6 +46,9 @@ impl Locator {
         if let Some((_, text)) = texts.iter().rfind(|(known, _)| known == name) {
             return of_text(text.clone(), None, None);
         }
+        if let Some(path) = self.search.stand_ins.get(name) {
+            return Traced::File(path.clone());
+        }
         let bases = self.search.roots.iter().take(1).map(PathBuf::as_path).chain([hints.directory]);
         let has_alias =
             |text: &str| lines(text).filter_map(line_directive).any(|(_, file)| file == Some(name));

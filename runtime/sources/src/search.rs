@@ -2,7 +2,7 @@
 
 use crate::literals::Language;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 /// The walk stops after this many directory entries, in case a root is someone's whole home.
@@ -16,6 +16,9 @@ pub struct Search {
     pub named: BTreeSet<PathBuf>,
     /// Where programs that are in no file are saved.
     pub saved: PathBuf,
+    /// The files to show for these names in line information, which came from another machine.
+    #[serde(default)]
+    pub stand_ins: BTreeMap<String, PathBuf>,
 }
 
 pub fn is_kernel_file(path: &Path) -> bool {

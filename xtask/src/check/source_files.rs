@@ -33,6 +33,7 @@ impl<'a> SourceFiles<'a> {
             roots: vec![root.clone().into(), project.build_dir.join("generated").into()],
             named: named.chain(chosen.iter().map(Into::into)).collect(),
             saved: project.private_dir().join("programs").into(),
+            ..Search::default()
         };
         let chosen = (!globs.is_empty()).then(|| chosen.into_iter().collect());
         Ok(SourceFiles { project, root, locator: Locator::new(search), chosen })

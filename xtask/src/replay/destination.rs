@@ -1,13 +1,14 @@
 //! The directory of `--record`: makes it for the runtime to fill, and says what it then holds.
 
-use super::recording::read_summary;
+use super::module_sources;
+use super::recording::{Recording, read_summary};
 use crate::cli::RecordArgs;
 use crate::error::{Error, Result};
 use crate::host::Environment;
 use crate::{files, text};
 use cacl_protocol::env;
 use cacl_protocol::recording::{DATA_DIR, FORMAT, LAUNCHES_FILE, SUMMARY_FILE, Summary};
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use indicatif::HumanBytes;
 
 pub struct Destination<'a> {
@@ -54,8 +55,8 @@ impl<'a> Destination<'a> {
         Ok(())
     }
 
-    /// Says how much was recorded.
-    pub fn announce(&self) {
+    /// Adds the sources of modules from the project at `root`, and says how much was recorded.
+    pub fn finish(&self, root: &Utf8Path) {
         let directory = self.args.record.as_ref().unwrap_or(&self.directory);
         let Summary { launches, bytes, stopped, kernels, limit, .. } =
             match read_summary(&self.directory) {
@@ -63,6 +64,11 @@ impl<'a> Destination<'a> {
                 Err(error) => return eprintln!("warning: {}", error.message),
             };
         if launches > 0 {
+            let kept =
+                Recording::open(&self.directory).and_then(|it| module_sources::keep(&it, root));
+            if let Err(error) = kept {
+                eprintln!("warning: the recording lacks its modules' sources: {}", error.message);
+            }
             let launches = text::launches(launches as u64);
             eprintln!("cacl: recorded {launches} in {directory} ({})", HumanBytes(bytes));
         }

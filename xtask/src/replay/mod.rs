@@ -6,6 +6,7 @@
 
 mod compare;
 mod destination;
+pub mod module_sources;
 mod orders;
 pub mod player;
 mod recording;
@@ -19,14 +20,15 @@ pub use orders::{Orders, Verdict};
 pub use recording::Recording;
 pub use session::{Session, Target};
 
+use crate::check::SourceFiles;
 use crate::error::Result;
-use crate::project::Project;
 use camino::Utf8Path;
 
 /// The command that runs all the launches of a recording on the project's runtime, and compares
 /// nothing. Like any program, it is to be run in a check's environment, once the runtime is built.
-pub fn command(project: &Project, directory: &Utf8Path) -> Result<Vec<String>> {
+pub fn command(sources: &mut SourceFiles<'_>, directory: &Utf8Path) -> Result<Vec<String>> {
     let recording = Recording::open(directory)?;
     recording.verify(0..recording.launches.len())?;
-    session::player_command(project, &project.plan.runtime, &recording)
+    module_sources::restore(&recording, sources)?;
+    session::player_command(sources.project, &sources.project.plan.runtime, &recording)
 }

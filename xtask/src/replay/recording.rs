@@ -71,6 +71,10 @@ impl Recording {
         Ok(Recording { directory, stopped, launches })
     }
 
+    pub(super) fn damaged(&self, why: impl Display) -> Error {
+        damaged(&self.directory, why)
+    }
+
     /// The stored bytes. If their line ends were changed, as git may do, they are changed back.
     pub fn data(&self, digest: Digest) -> Result<Vec<u8>> {
         let name = format!("{DATA_DIR}/{digest}");

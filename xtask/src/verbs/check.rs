@@ -163,7 +163,7 @@ pub fn check(shared: &Shared, args: &CheckArgs) -> Result {
     let outcomes = check::run_all(&jobs, shared.jobs(), args.fail_fast, &terminal);
     let time = started.elapsed();
     terminal.summarise(&jobs, &outcomes, time);
-    recording.iter().for_each(Destination::announce);
+    recording.iter().zip(&selections).for_each(|(it, (sources, _))| it.finish(&sources.root));
     report::warn_of_unused_rules(&jobs, &outcomes, &tally);
     report::write(&args.reports, &projects[0].manifest.name, &jobs, &outcomes, time)?;
     if let Err(error) = Failures::load(&projects[0]).update(&jobs, &outcomes) {

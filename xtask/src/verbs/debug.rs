@@ -59,9 +59,9 @@ fn prepare(shared: &Shared, args: &DebugArgs, debugger: Debugger) -> Result {
         (Some(name), _) => prepare_check(&Project::open(shared, opening)?, name, args, debugger),
         (None, command) => {
             let (project, tally) = (Project::open(shared, opening)?, Tally::default());
-            let sources = SourceFiles::new(&project, &[])?;
+            let mut sources = SourceFiles::new(&project, &[])?;
             let player =
-                args.replay.as_ref().map(|it| replay::command(&project, it)).transpose()?;
+                args.replay.as_ref().map(|it| replay::command(&mut sources, it)).transpose()?;
             let command = player.as_deref().unwrap_or(command);
             let job = run::command_job(&sources, &tally, &args.environment, command, Vec::new())?;
             if shared.dry_run {

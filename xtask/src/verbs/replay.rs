@@ -6,7 +6,9 @@ use crate::cli::{Conditions, EnvironmentArgs, ReplayArgs, Shared};
 use crate::device::Driver;
 use crate::error::{Error, Result};
 use crate::host::Environment;
-use crate::replay::{Orders, Recording, Session, Target, Tolerance, Verdict, report};
+use crate::replay::{
+    Orders, Recording, Session, Target, Tolerance, Verdict, module_sources, report,
+};
 use crate::text;
 use cacl_protocol::{Kind, Kinds, OnFinding, env};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -29,7 +31,8 @@ pub fn replay(shared: &Shared, args: &ReplayArgs) -> Result {
     let conditions = Conditions { icd: Vec::new(), ..args.conditions.clone() };
     let environment = EnvironmentArgs { conditions, check: None };
     let (project, tally) = (run::open(shared, &environment)?, Tally::default());
-    let sources = SourceFiles::new(&project, &[])?;
+    let mut sources = SourceFiles::new(&project, &[])?;
+    module_sources::restore(&recording, &mut sources)?;
     let mut job = run::prepare(&sources, &tally, &environment, Vec::new())?;
     job.environment.set(env::ON_FINDING, OnFinding::Report);
     let own = || Target { driver: Driver::at(&project.plan.runtime), device: None };

@@ -147,7 +147,7 @@ pub fn run(shared: &Shared, args: &RunArgs) -> Result {
     recording.iter().try_for_each(|it| it.create([&mut job.environment]))?;
     let (ending, last) = execute(&job)?;
     report::show_findings(&job, &last, job.environment.get(env::DETECT).is_some() || is_measured);
-    recording.iter().for_each(Destination::announce);
+    recording.iter().for_each(|it| it.finish(&sources.root));
     let (time, reason) = (last.time, last.reason.clone());
     let (jobs, outcomes) = ([job], [Outcome { last, retried: Vec::new(), was_held_back: false }]);
     report::warn_of_unused_rules(&jobs, &outcomes, &tally);

@@ -305,13 +305,23 @@ fn a_recording_is_debugged_without_its_application() {
     for (name, file) in [("source", "cl/k.cl"), ("module", "build/share/kernels/k.spv")] {
         project.cacl(&["run", "--record", name, "--", "two_groups", file, "pairs"]).exits(1);
         let elsewhere = Sandbox::empty();
+        // What was recorded is shown, whatever has become of the file.
+        project.write("cl/k.cl", "/* rewritten */");
         let run =
             debug(&elsewhere, &["--replay", &project.text_path(name)], "run\nprint in[first]\nbt");
         shows(
             &run.exits(1),
             "error[out-of-bounds]\n@add\t    sum += in\nin[first] = 140\n#1  pairs",
         );
+        std::fs::remove_file(project.path("cl/k.cl")).unwrap();
+        let run = elsewhere.cacl(&["replay", &project.text_path(name)]).exits(1);
+        shows(&run, "@add |     sum += in");
+        project.write("cl/k.cl", KERNELS);
     }
+    shows(&debug(&project, &["--replay", "module"], "run"), "count=2) at cl/k.cl:@add");
+    let list = project.read("module/sources.json").replace("\"cl/k.cl\",", "\"../k.cl\",");
+    project.write("module/sources.json", list);
+    project.cacl(&["replay", "module"]).exits(2).says("sources.json: ../k.cl leaves its directory");
     debug(&project, &["--replay", "cl"], "").exits(2).says("is not a recording");
 }
 
