@@ -7,7 +7,7 @@
 use super::{Bits, CHUNK, Lane, LaneFn, Level, Operands, Operation, Simd, Width};
 
 /// Links end in tail calls. Should a compiler make plain calls of them, this bounds the stack.
-pub const MAX_LINKS: usize = 256;
+pub const MAX_LINKS: usize = 64;
 
 /// The code of one link. Its real signature has the SIMD level's registers in it.
 #[derive(Clone, Copy)]

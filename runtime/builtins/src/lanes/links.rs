@@ -84,23 +84,30 @@ unsafe fn run_link<O: Operation, V: Copy, const HELD: usize, const UNIFORM: u8, 
         let first = uniform::<O::A>(file.add(a), UNIFORM & 1 != 0, true);
         let second = uniform::<O::B>(file.add(b), UNIFORM & 2 != 0, O::ARITY > 1);
         let third = uniform::<O::C>(file.add(c), UNIFORM & 4 != 0, O::ARITY > 2);
-        // Written out, so that the registers stay registers even around a branch.
-        macro_rules! each {
-            ($($place:literal)*) => {[$({
-                let (own, at) = (&held[$place], |offset| (strip.wrapping_add(offset).cast_const(), $place));
-                transmute_copy::<_, V>(&apply::<O, N>(
+        macro_rules! update {
+            ($($place:expr),*) => {$({
+                let at = |offset| (strip.wrapping_add(offset).cast_const(), $place);
+                held[$place] = transmute_copy(&apply::<O, N>(
                     level,
-                    input::<O::A, V, N>(level, (own, HELD == 0), at(a), first),
-                    input::<O::B, V, N>(level, (own, HELD == 1), at(b), second),
-                    input::<O::C, V, N>(level, (own, HELD == 2), at(c), third),
-                ))
-            }),*]};
+                    input::<O::A, V, N>(level, (&held[$place], HELD == 0), at(a), first),
+                    input::<O::B, V, N>(level, (&held[$place], HELD == 1), at(b), second),
+                    input::<O::C, V, N>(level, (&held[$place], HELD == 2), at(c), third),
+                ));
+            })*};
         }
-        let results = each!(0 1 2 3 4 5 6 7);
+        // The registers stay registers only if the loop is unrolled, which a branch in it prevents.
+        if const { O::RARE_SUITS_ALL } {
+            update!(0, 1, 2, 3, 4, 5, 6, 7);
+        } else {
+            #[expect(clippy::needless_range_loop, reason = "the place is in the inputs too")]
+            for place in 0..8 {
+                update!(place);
+            }
+        }
         if link.writes {
-            strip.add(link.operands.out as usize).cast::<[V; 8]>().write(results);
+            strip.add(link.operands.out as usize).cast::<[V; 8]>().write(held);
         }
-        results
+        held
     }
 }
 
