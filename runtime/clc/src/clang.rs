@@ -25,9 +25,8 @@ const ARGUMENTS: &[&str] = &[
     "-cl-kernel-arg-info",
     "-ffp-contract=on",
     "-fno-threadsafe-statics",
-    // C++ for OpenCL has no `typeid`, and clang's calls of program-scope destructors are wrong.
+    // C++ for OpenCL has no `typeid`.
     "-fno-rtti",
-    "-fno-c++-static-destructors",
     "-debug-info-kind=line-tables-only",
     "-dwarf-version=4",
     "-fdebug-compilation-dir=.",
@@ -67,6 +66,11 @@ pub fn command(
     if built_ins == BuiltIns::OnFirstUse {
         clang.arg("-fdeclare-opencl-builtins");
     }
+    // clang's calls of program-scope destructors are wrong.
+    clang.arg(match toolchain.version {
+        ..20 => "-fno-c++-static-destructors",
+        _ => "-fc++-static-destructors=none",
+    });
     // With opaque pointers, these two versions don't say which values are images or samplers.
     if matches!(toolchain.version, 15 | 16) {
         clang.arg("-no-opaque-pointers");
