@@ -25,6 +25,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     for path in sources::files(parts)? {
         let name = path.strip_prefix(parent)?;
         (name, fs::read(&path)?).hash(&mut hasher);
+        let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         table += &format!("({name:?}, include_bytes!({path:?})),\n");
     }
     fs::write(Path::new(&env::var("OUT_DIR")?).join("bundle.rs"), table + "]")?;

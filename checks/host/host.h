@@ -23,7 +23,13 @@ typedef struct {
     HOST_CHECK(clSetKernelArg(kernel, index, sizeof(value), &(value)))
 
 void host_check(cl_int status, const char *what, const char *file, int line);
-void host_fail(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
+#if defined(__MINGW32__) && !defined(__clang__)
+// To MinGW's gcc, plain `printf` is Microsoft's old one, which lacks `%zu`.
+__attribute__((noreturn, format(gnu_printf, 1, 2)))
+#elif defined(__GNUC__)
+__attribute__((noreturn, format(printf, 1, 2)))
+#endif
+void host_fail(const char *format, ...);
 
 // The first device of the first platform.
 Host host_open(void);

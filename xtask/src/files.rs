@@ -3,7 +3,7 @@
 use crate::error::{Cannot, Error, Result};
 use crate::os;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
-use std::{fs, io, path::PathBuf};
+use std::{borrow::Cow, fs, io, path::PathBuf};
 
 pub fn utf8(path: PathBuf) -> Result<Utf8PathBuf> {
     Utf8PathBuf::from_path_buf(path)
@@ -45,6 +45,32 @@ pub fn relative(path: &Utf8Path, base: &Utf8Path) -> Utf8PathBuf {
     let up = base.components().skip(shared).map(|_| Utf8Component::ParentDir);
     let relative: Utf8PathBuf = up.chain(path.components().skip(shared)).collect();
     if relative == "" { ".".into() } else { relative }
+}
+
+/// With links followed. On Windows it is spelled as other paths are, without `\\?\`.
+pub fn real(path: &Utf8Path) -> io::Result<Utf8PathBuf> {
+    dunce::canonicalize(path)?.try_into().map_err(camino::FromPathBufError::into_io_error)
+}
+
+/// Whether a word names a file by its path, and not by a name to look up.
+pub fn has_separator(word: &str) -> bool {
+    word.contains(std::path::is_separator)
+}
+
+/// As files that are read on any system spell it.
+pub fn with_slashes(path: &Utf8Path) -> String {
+    path.as_str().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Text that is the same for all spellings of a path: Windows has two separators, and ignores case.
+pub fn key(path: &str) -> Cow<'_, str> {
+    if cfg!(windows) { path.replace('\\', "/").to_lowercase().into() } else { path.into() }
+}
+
+/// The part of `path` below `directory`. It is quicker than `strip_prefix`, and compares [`key`]s.
+pub fn part_below<'p>(path: &'p str, directory: &str) -> Option<&'p str> {
+    let (start, rest) = path.split_at_checked(directory.len())?;
+    rest.strip_prefix(std::path::is_separator).filter(|_| key(start) == key(directory))
 }
 
 pub fn parent(path: &Utf8Path) -> &Utf8Path {

@@ -202,7 +202,8 @@ impl Project {
             &self.plan,
             &[std::slice::from_ref(&self.plan.compile_commands), wanted].concat(),
         )?;
-        let stored = [self.store.archive(), self.store.shared_library()];
+        let stored =
+            [self.store.archive(), self.store.shared_library(), self.store.import_library()];
         let is_stored =
             |input: &Utf8PathBuf| stored.iter().any(|path| path.as_str() == input.as_str());
         if !self.shared.dry_run {

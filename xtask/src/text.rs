@@ -15,7 +15,19 @@ pub fn quote(word: &str) -> Cow<'_, str> {
     format!("'{}'", word.replace('\'', r"'\''")).into()
 }
 
+/// One word of a Windows command line, in which backslashes are special only before a quote.
+pub fn quote_for_windows(word: &str) -> Cow<'_, str> {
+    let plain = |c: char| c.is_alphanumeric() || "+-./:=_\\".contains(c);
+    if !word.is_empty() && word.chars().all(plain) {
+        return word.into();
+    }
+    let double_last = |part: &str| format!("{part}{}", &part[part.trim_end_matches('\\').len()..]);
+    format!("\"{}\"", word.split('"').map(double_last).collect::<Vec<_>>().join("\\\"")).into()
+}
+
+/// As it would be typed on this system.
 pub fn command_line<S: AsRef<str>>(words: &[S]) -> String {
+    let quote = if cfg!(windows) { quote_for_windows } else { quote };
     let quoted: Vec<_> = words.iter().map(|word| quote(word.as_ref())).collect();
     quoted.join(" ")
 }
@@ -111,3 +123,19 @@ macro_rules! words {
     ($($word:expr),* $(,)?) => { vec![$($word.to_string()),*] };
 }
 pub(crate) use words;
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn windows_quoting_doubles_only_the_backslashes_before_a_quote() {
+        for (word, quoted) in [
+            (r"C:\a\b.exe", r"C:\a\b.exe"),
+            (r"C:\a b\", r#""C:\a b\\""#),
+            (r#"a\"b"#, r#""a\\\"b""#),
+            ("a&b", r#""a&b""#),
+            ("", r#""""#),
+        ] {
+            assert_eq!(super::quote_for_windows(word), quoted);
+        }
+    }
+}

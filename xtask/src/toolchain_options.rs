@@ -1,11 +1,11 @@
-//! Chooses the toolchain from the command line, CMake's variables and the environment. This starts
-//! no process, so that a build with nothing to do stays quick.
+//! Chooses the toolchain from the command line, CMake's variables and the environment. Except for
+//! Wine this starts no process, so that a build with nothing to do stays quick.
 
 use crate::cli::{DebugInfo, Shared};
 use crate::error::{Error, Result};
 use crate::host::{
-    EXTRA_KERNEL_OPTIONS, Platform, Profile, Tool, Toolchain, default_tool, make_program_absolute,
-    split_words, variable,
+    Borrowed, EXTRA_KERNEL_OPTIONS, Platform, Profile, Tool, Toolchain, default_tool,
+    make_program_absolute, split_words, variable,
 };
 use crate::manifest::{Defines, misplaced_flag};
 use crate::{files, text};
@@ -62,14 +62,17 @@ pub fn read(shared: &Shared, defines: &Defines) -> Result<Toolchain> {
                 .concat();
         Ok(compiler)
     };
+    let c = compiler("C", "CC", "CFLAGS")?;
+    let emulator = prefix(&shared.emulator, "CMAKE_CROSSCOMPILING_EMULATOR")?;
     Ok(Toolchain {
         profile: profile(shared.release, defines)?,
-        c: compiler("C", "CC", "CFLAGS")?,
+        borrowed: Borrowed::find(&platform, &c, !emulator.is_empty()),
+        c,
         cxx: compiler("CXX", "CXX", "CXXFLAGS")?,
         archiver: tool("CMAKE_AR", "AR")?,
         executable_flags: setting("CMAKE_EXE_LINKER_FLAGS", &["LDFLAGS"])?,
         shared_flags: setting("CMAKE_SHARED_LINKER_FLAGS", &["LDFLAGS"])?,
-        emulator: prefix(&shared.emulator, "CMAKE_CROSSCOMPILING_EMULATOR")?,
+        emulator,
         environment: text::hash(INFLUENCES.map(std::env::var_os)),
         kernel_options: kernel_options(shared, defines)?,
         describes_modules: shared.debug_info == DebugInfo::InModules,

@@ -82,8 +82,9 @@ impl Cache {
             && !compiled.shadows.iter().any(|path| path.exists());
         is_current.then_some(())?;
         compiled.words = module::read_module(spirv).ok()?;
-        // Marks the entry as used, for eviction.
-        let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+        // Marks the entry as used, for eviction. Windows allows that only to a writer.
+        let file = File::options().write(true).open(path);
+        let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
         Some(compiled)
     }
 

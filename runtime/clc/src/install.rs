@@ -15,10 +15,13 @@ pub fn missing_assembler() -> Error {
 }
 
 fn missing(need: &str, package: Package) -> Error {
-    let advice = match PackageManager::find(|name| program(name, &search_path()).is_some()) {
-        Some(manager) => {
+    let manager = PackageManager::find(|name| program(name, &search_path()).is_some());
+    // Every supported Windows has winget, though a service may not have it on `PATH`.
+    let manager = manager.or_else(|| PackageManager::find(|name| name == "winget"));
+    let advice = match manager.and_then(|it| Some((it, it.name_of(package)?))) {
+        Some((manager, name)) => {
             let sudo = if manager.needs_root { "sudo " } else { "" };
-            format!("Install it with: {sudo}{} {}", manager.install, manager.name_of(package))
+            format!("Install it with: {sudo}{} {name}", manager.install)
         }
         None => "Install it and put it on PATH.".into(),
     };

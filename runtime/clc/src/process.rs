@@ -35,7 +35,8 @@ pub fn run(mut command: Command, input: &[u8]) -> io::Result<Finished> {
 fn scratch_file() -> io::Result<File> {
     tempfile::tempfile().map_err(|error| {
         let dir = std::env::temp_dir();
-        let advice = "set TMPDIR to a writable directory";
+        let variable = if cfg!(windows) { "TMP" } else { "TMPDIR" };
+        let advice = format!("set {variable} to a writable directory");
         io::Error::other(format!("can't write in {}: {error}; {advice}", dir.display()))
     })
 }

@@ -55,7 +55,12 @@ impl Toolchain {
 
 /// Services and test harnesses often run with no `PATH` at all.
 pub(crate) fn search_path() -> OsString {
-    env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into())
+    let mut path = env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
+    // LLVM's installer for Windows leaves `PATH` alone, unless it is asked.
+    if let Some(programs) = env::var_os("ProgramFiles").filter(|_| cfg!(windows)) {
+        path.extend([";".into(), programs, r"\LLVM\bin".into()]);
+    }
+    path
 }
 
 pub(crate) fn program(name: impl AsRef<OsStr>, path: &OsStr) -> Option<PathBuf> {
@@ -65,7 +70,9 @@ pub(crate) fn program(name: impl AsRef<OsStr>, path: &OsStr) -> Option<PathBuf> 
     let is_launcher = |found: &PathBuf| {
         fs::canonicalize(found).is_ok_and(|real| {
             let launchers = ["ccache", "sccache", "distcc", "icecc"];
-            launchers.iter().any(|name| real.ends_with(name))
+            launchers
+                .iter()
+                .any(|name| real.ends_with(format!("{name}{}", env::consts::EXE_SUFFIX)))
         })
     };
     let mut real = found.filter(|found| !is_launcher(found));

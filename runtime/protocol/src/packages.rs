@@ -18,7 +18,7 @@ pub struct PackageManager {
     /// The command that the packages' names are appended to.
     pub install: &'static str,
     pub needs_root: bool,
-    /// In the order of `Package`.
+    /// In the order of `Package`. A name is empty if there is no such package.
     packages: [&'static str; 7],
 }
 
@@ -99,15 +99,22 @@ pub const PACKAGE_MANAGERS: &[PackageManager] = &[
             "spirv-tools",
         ],
     },
+    PackageManager {
+        key: "winget",
+        install: "winget install --exact --source winget",
+        needs_root: false,
+        packages: ["", "", "", "", "", "LLVM.LLVM", "KhronosGroup.VulkanSDK"],
+    },
 ];
 
 impl PackageManager {
-    /// The first whose program is installed.
+    /// The first whose program is installed. On Windows a `pacman` is MSYS2's, whose names differ.
     pub fn find(is_installed: impl Fn(&str) -> bool) -> Option<&'static Self> {
-        PACKAGE_MANAGERS.iter().find(|it| it.install.split(' ').next().is_some_and(&is_installed))
+        let mut native = PACKAGE_MANAGERS.iter().filter(|it| (it.key == "winget") == cfg!(windows));
+        native.find(|it| it.install.split(' ').next().is_some_and(&is_installed))
     }
 
-    pub fn name_of(&self, package: Package) -> &'static str {
-        self.packages[package as usize]
+    pub fn name_of(&self, package: Package) -> Option<&'static str> {
+        Some(self.packages[package as usize]).filter(|name| !name.is_empty())
     }
 }

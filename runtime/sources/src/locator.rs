@@ -115,7 +115,7 @@ impl Locator {
 /// One file must have one name, however an `#include` reached it.
 fn normalised(path: &Path) -> PathBuf {
     let goes_up = path.components().any(|part| part == std::path::Component::ParentDir);
-    let real = goes_up.then(|| path.canonicalize().ok()).flatten();
+    let real = goes_up.then(|| dunce::canonicalize(path).ok()).flatten();
     real.unwrap_or_else(|| path.components().collect())
 }
 

@@ -90,7 +90,8 @@ fn read() -> Result<Settings, String> {
     let schedule = variable(env::SCHEDULE, cacl_protocol::parse_seed)?;
     let report_dir = path(env::REPORT_DIR)?;
     let listener = variable(env::LISTENER, |text| serde_json::from_str::<Listener>(text))?;
-    let listener = listener.filter(|it| Some(&it.directory) == report_dir.as_ref());
+    // Under Wine, `absolute` adds a drive to the tool's path.
+    let listener = listener.filter(|it| std::path::absolute(&it.directory).ok() == report_dir);
     let fail_on = variable(env::FAIL_ON, str::parse)?.unwrap_or_default();
     Ok(Settings {
         detect: variable(env::DETECT, str::parse::<Kinds>)?.unwrap_or_default().union(fail_on),

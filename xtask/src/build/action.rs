@@ -76,7 +76,10 @@ fn perform_action(action: &Action, step: &Step, build_dir: &Utf8Path, jobs: usiz
             return Ok(Done { output, discovered, ..Done::default() });
         }
         Action::Compile { argv, depfile, search } => {
-            let output = run(step, argv, &Invocation::default(), build_dir, jobs)?;
+            // The headers that MSVC prints can be recognised only in English.
+            let env = Vec::from_iter(depfile.is_none().then(|| ("VSLANG".into(), "1033".into())));
+            let output =
+                run(step, argv, &Invocation { env, ..Default::default() }, build_dir, jobs)?;
             let mut done =
                 headers::discover(&step.inputs[0], depfile.as_deref(), search, output, build_dir);
             let response_files = argv.iter().filter_map(|word| word.strip_prefix('@'));
@@ -187,9 +190,7 @@ fn run(
     }
     // Rewriting a file does not change its directory, which is all that later steps watch.
     for directory in &how.directories {
-        let touch =
-            fs::File::open(directory).and_then(|it| it.set_modified(std::time::SystemTime::now()));
-        touch.cannot("touch", directory)?;
+        os::touch_directory(directory.as_std_path()).cannot("touch", directory)?;
     }
     match step.outputs.iter().find(|output| !output.exists()) {
         Some(output) => {

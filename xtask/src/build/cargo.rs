@@ -163,5 +163,8 @@ pub fn build(build: &CargoBuild, step: &Step, jobs: usize) -> Result<Done> {
 fn compiler(directory: &Utf8Path) -> Option<Utf8PathBuf> {
     let output =
         Command::new("rustc").args(["--print", "sysroot"]).current_dir(directory).output().ok()?;
-    Some(Utf8Path::new(str::from_utf8(&output.stdout).ok()?.trim()).join("bin/rustc"))
+    Some(
+        Utf8Path::new(str::from_utf8(&output.stdout).ok()?.trim())
+            .join(format!("bin/rustc{}", std::env::consts::EXE_SUFFIX)),
+    )
 }

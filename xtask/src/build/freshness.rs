@@ -57,8 +57,8 @@ impl Freshness {
     pub fn remove_leftovers(&self, plan: &Plan, build_dir: &Utf8Path) -> Result {
         let staging = build_dir.join(PRIVATE_DIR).join(STAGING_DIR);
         let leftovers = self.journal.leftovers(|path| {
-            plan.producers.contains_key(path.as_str())
-                || path.extension() == Some("o")
+            plan.producer(path).is_some()
+                || matches!(path.extension(), Some("o" | "obj"))
                 || path.starts_with(&staging)
                 || path.is_dir()
         });

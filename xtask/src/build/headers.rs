@@ -26,7 +26,8 @@ fn locate(directory: &Utf8Path, listed: &str) -> Option<Utf8PathBuf> {
 fn to_watch(shadows: Vec<(&Utf8Path, &str)>, build_dir: &Utf8Path) -> BTreeSet<Utf8PathBuf> {
     let mut is_missing = HashMap::new();
     let watch = |(directory, name): (&Utf8Path, &str)| {
-        let inner = name.split_once('/').map(|(first, _)| directory.join(first));
+        let inner =
+            name.split_once(std::path::is_separator).map(|(first, _)| directory.join(first));
         let inner = inner.filter(|inner| {
             !inner.starts_with(build_dir)
                 && *is_missing.entry(inner.clone()).or_insert_with(|| !inner.exists())
@@ -53,7 +54,8 @@ pub fn discover(
                 .collect();
             output = output
                 .lines()
-                .filter(|line| !line.starts_with(MSVC_PREFIX))
+                // `cl` prints the name of each file that it compiles.
+                .filter(|line| !line.starts_with(MSVC_PREFIX) && Some(*line) != source.file_name())
                 .collect::<Vec<_>>()
                 .join("\n");
             listed
@@ -69,11 +71,7 @@ pub fn discover(
     let mut shadows = Vec::new();
     for header in &discovered {
         for (position, directory) in search.iter().enumerate() {
-            if let Some(name) = header
-                .as_str()
-                .strip_prefix(directory.as_str())
-                .and_then(|rest| rest.strip_prefix('/'))
-            {
+            if let Some(name) = files::part_below(header.as_str(), directory.as_str()) {
                 let earlier =
                     search[..position].iter().map(AsRef::as_ref).chain([files::parent(source)]);
                 shadows.extend(earlier.map(|directory: &Utf8Path| (directory, name)));

@@ -39,7 +39,7 @@ pub struct Work<'a> {
 
 impl<'a> Work<'a> {
     pub fn new(plan: &'a Plan, wanted: &[Utf8PathBuf]) -> Result<Self> {
-        let producer = |path: &Utf8PathBuf| plan.producers.get(path.as_str()).copied();
+        let producer = |path: &Utf8PathBuf| plan.producer(path);
         let before: Vec<Vec<_>> = plan
             .steps
             .iter()

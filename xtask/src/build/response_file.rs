@@ -10,10 +10,8 @@ fn gnu(word: &str) -> String {
     format!("\"{}\"\n", word.replace('\\', r"\\").replace('"', "\\\""))
 }
 
-/// For Microsoft's tools, in which backslashes are special only before a quote.
 fn msvc(word: &str) -> String {
-    let double_last = |part: &str| format!("{part}{}", &part[part.trim_end_matches('\\').len()..]);
-    format!("\"{}\"\r\n", word.split('"').map(double_last).collect::<Vec<_>>().join("\\\""))
+    format!("{}\r\n", text::quote_for_windows(word))
 }
 
 /// Returns the argument that stands for `words`.

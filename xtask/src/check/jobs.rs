@@ -6,7 +6,7 @@ use crate::device::Driver;
 use crate::error::{Error, Result};
 use crate::host::Environment;
 use crate::manifest::{DeviceChoice, TargetKind};
-use crate::text;
+use crate::{files, text};
 use camino::Utf8PathBuf;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::{ops::Range, sync::Arc, time::Duration};
@@ -173,7 +173,14 @@ fn locate_program(
     setting: &Setting<'_>,
     environment: &Environment,
 ) -> Result {
-    if program.contains('/') || which::which_in(&program, environment.get("PATH"), "/").is_ok() {
+    if files::has_separator(program) {
+        return Ok(());
+    }
+    if let Ok(found) = which::which_in(&program, environment.get("PATH"), "/") {
+        // By itself Windows finds only an `.exe`, and no `.bat` or `.cmd`.
+        if cfg!(windows) {
+            *program = files::utf8(found)?.into_string();
+        }
         return Ok(());
     }
     let (manifest, at) = (&setting.project.manifest, &setting.planned.check.command[0].at);

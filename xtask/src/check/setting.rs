@@ -4,7 +4,7 @@ use super::intercept;
 use crate::cli::Conditions;
 use crate::device::{Device, Driver};
 use crate::error::{Error, Result};
-use crate::host::{self, Environment, Os};
+use crate::host::{self, Environment};
 use crate::manifest::{DeviceField, LinkMode, Part, Template};
 use crate::plan::{self, PlannedCheck};
 use crate::project::Project;
@@ -62,7 +62,12 @@ impl Setting<'_> {
 
     pub fn environment(&self) -> Result<Environment> {
         let mut environment = Environment::default();
-        environment.prepend("PATH", self.project.build_dir.join("bin"));
+        environment.prepend_directory("PATH", &self.project.build_dir.join("bin"));
+        if let Some((name, value)) =
+            self.project.toolchain.dll_path(&self.project.build_dir.join("bin"))
+        {
+            environment.set(&name, value);
+        }
         environment.set("FILECHECK_DUMP_INPUT_ON_FAILURE", 1);
         self.show_one_driver(&mut environment)?;
         self.configure_runtime(&mut environment)?;
@@ -109,9 +114,6 @@ impl Setting<'_> {
         {
             true => environment.set("OPENCL_DYLIB_PATH", library),
             false => environment.remove("OPENCL_DYLIB_PATH"),
-        }
-        if project.toolchain.platform.os == Os::Windows {
-            environment.set("WINEPATH", project.build_dir.join("bin"));
         }
         Ok(())
     }

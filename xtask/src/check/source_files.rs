@@ -41,6 +41,11 @@ impl<'a> SourceFiles<'a> {
 
     /// Tells the runtime, through a file, as the list may be too long for a variable.
     pub fn announce(&self, environment: &mut Environment) -> Result {
+        // A runtime under Wine would answer with Windows' paths, so this process traces the places.
+        if self.project.toolchain.is_under_wine() {
+            environment.remove(env::SOURCES);
+            return Ok(());
+        }
         let search = &self.locator.search;
         let path =
             self.project.private_dir().join(format!("sources/{:x}.json", text::hash(search)));
@@ -93,8 +98,7 @@ fn root_without_manifest(here: &Utf8Path) -> Utf8PathBuf {
     };
     let start = here.ancestors().find_map(cmake_source).unwrap_or(here.into());
     // Some people keep their whole home in git.
-    let is_home =
-        |directory: &Utf8Path| crate::host::variable("HOME").is_some_and(|home| directory == home);
+    let is_home = |directory: &Utf8Path| std::env::home_dir().is_some_and(|home| directory == home);
     let repository = start.ancestors().find(|directory| directory.join(".git").exists());
     let marked = || start.ancestors().skip_while(|it| !is_marked(it)).take_while(is_marked).last();
     repository.filter(|directory| !is_home(directory)).or_else(marked).unwrap_or(&start).into()

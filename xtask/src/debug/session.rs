@@ -163,7 +163,7 @@ impl<'a> Session<'a> {
             }
         }
         self.end_run(match *ending {
-            Ending::Exited(code) => code as u8,
+            Ending::Exited(code) => code.try_into().unwrap_or(1),
             Ending::Signalled(signal) => 128 + signal as u8,
             _ => 1,
         });

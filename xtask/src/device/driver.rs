@@ -34,7 +34,7 @@ impl Driver {
         opened.map_err(|cause| {
             Error::usage(format_args!("cannot read the driver {path}: {cause}"))
         })?;
-        if start == *b"\x7fELF" {
+        if start == *b"\x7fELF" || start.starts_with(b"MZ") && path.extension() != Some("icd") {
             return Ok(Driver::at(&path));
         }
         let text = files::read_text(&path)?;
@@ -42,7 +42,7 @@ impl Driver {
             text.lines().map(str::trim).find(|line| !line.is_empty() && !line.contains('\0'));
         let library =
             library.ok_or_else(|| Error::usage(format_args!("{path} names no library")))?;
-        let library = if library.contains('/') {
+        let library = if files::has_separator(library) {
             files::join(files::parent(&path), library)
         } else {
             library.into()
@@ -59,7 +59,7 @@ impl Driver {
     pub fn of(entry: &Entry) -> Result<Self> {
         match entry {
             Entry::IcdFile(path) => Driver::read(path),
-            Entry::Library(path) if path.as_str().contains('/') => {
+            Entry::Library(path) if files::has_separator(path.as_str()) => {
                 Ok(Driver::at(&files::absolute(path)?))
             }
             Entry::Library(name) => Ok(Driver::at(name)),

@@ -22,7 +22,7 @@ pub fn lone_vendor() -> Option<Entry> {
     let installed = vendors_dir().join(&named);
     match named.extension() {
         _ if named.is_dir() => None,
-        Some("icd") if !named.as_str().contains('/') && installed.is_file() => {
+        Some("icd") if !files::has_separator(named.as_str()) && installed.is_file() => {
             Some(Entry::IcdFile(installed))
         }
         Some("icd") => Some(Entry::IcdFile(named)),
@@ -41,7 +41,7 @@ pub fn icd_files_in(directory: &Utf8Path) -> Vec<Utf8PathBuf> {
 /// The libraries of `OCL_ICD_FILENAMES`.
 pub fn listed_libraries() -> Vec<Entry> {
     let list = variable("OCL_ICD_FILENAMES").unwrap_or_default();
-    list.split(':')
+    list.split(if cfg!(windows) { ';' } else { ':' })
         .filter(|name| !name.is_empty())
         .map(|name| Entry::Library(name.into()))
         .collect()
@@ -49,6 +49,10 @@ pub fn listed_libraries() -> Vec<Entry> {
 
 /// All that either loader would try.
 pub fn all() -> Vec<Entry> {
+    // Windows' loader reads no `.icd` file.
+    if cfg!(windows) {
+        return listed_libraries();
+    }
     let in_directory = || {
         let directory = variable("OCL_ICD_VENDORS").map_or_else(vendors_dir, Into::into);
         icd_files_in(&directory).into_iter().map(Entry::IcdFile).collect()

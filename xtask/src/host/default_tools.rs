@@ -12,6 +12,7 @@ pub fn default_tool(platform: &Platform, name: &str) -> Vec<String> {
     };
     match platform.os {
         _ if platform.is_msvc() => words![pick("cl", "cl", "lib")],
+        Os::Windows if !platform.is_cross() => words![pick("gcc", "g++", "ar")],
         _ if !platform.is_cross() => words![pick("cc", "c++", "ar")],
         Os::Mac if name == "AR" => words!["ar"],
         Os::Mac => words![pick("clang", "clang++", ""), format!("--target={}", platform.triple)],

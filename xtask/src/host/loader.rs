@@ -51,7 +51,7 @@ pub fn candidates() -> impl Iterator<Item = Utf8PathBuf> {
         .collect();
     on_path
         .into_iter()
-        .chain(std::iter::once_with(in_linker_cache).flatten())
+        .chain(cfg!(unix).then_some(in_linker_cache).into_iter().flat_map(|list| list()))
         .filter(|path| path.is_file())
 }
 

@@ -1,6 +1,7 @@
 //! The machine that cacl runs on: its compilers, packages, libraries and processes. It knows
 //! nothing of manifests, plans or the command line.
 
+mod borrowed;
 mod cache;
 mod default_tools;
 pub mod descendants;
@@ -17,6 +18,7 @@ mod profile;
 pub mod signals;
 mod toolchain;
 
+pub use borrowed::Borrowed;
 pub use cache::{cache_dirs, is_writable};
 pub use default_tools::default_tool;
 pub use environment::Environment;

@@ -1,6 +1,7 @@
 //! This machine's package manager, and whether the OpenCL development files are installed.
 
-use super::{Tool, find_program};
+use super::{Os, Toolchain, find_program, variable};
+use crate::files;
 use cacl_protocol::PackageManager;
 use camino::{Utf8Path, Utf8PathBuf};
 use std::process::Stdio;
@@ -10,7 +11,14 @@ pub fn manager() -> Option<&'static PackageManager> {
 }
 
 /// Where the compiler finds `CL/cl.h`.
-pub fn opencl_header(compiler: &Tool) -> Option<Utf8PathBuf> {
+pub fn opencl_header(toolchain: &Toolchain) -> Option<Utf8PathBuf> {
+    if let Some(directory) = &toolchain.borrowed.headers {
+        return Some(directory.join("cl.h"));
+    }
+    if toolchain.platform.is_msvc() {
+        return find_for_msvc("INCLUDE", "CL/cl.h");
+    }
+    let compiler = &toolchain.c;
     let mut command = compiler.command();
     command
         .args(&compiler.flags)
@@ -21,7 +29,19 @@ pub fn opencl_header(compiler: &Tool) -> Option<Utf8PathBuf> {
 }
 
 /// The file that `-lOpenCL` links to.
-pub fn loader_to_link(compiler: &Tool) -> Option<Utf8PathBuf> {
-    let output = compiler.command().arg("-print-file-name=libOpenCL.so").output().ok()?;
-    Utf8Path::new(String::from_utf8_lossy(&output.stdout).trim()).canonicalize_utf8().ok()
+pub fn loader_to_link(toolchain: &Toolchain) -> Option<Utf8PathBuf> {
+    let names: &[&str] = match toolchain.platform.os {
+        _ if toolchain.platform.is_msvc() => return find_for_msvc("LIB", "OpenCL.lib"),
+        Os::Windows => &["libOpenCL.dll.a", "libOpenCL.a", "OpenCL.lib"],
+        _ => &["libOpenCL.so"],
+    };
+    names.iter().find_map(|name| {
+        let output = toolchain.c.command().arg(format!("-print-file-name={name}")).output().ok()?;
+        files::real(String::from_utf8_lossy(&output.stdout).trim().as_ref()).ok()
+    })
+}
+
+/// Microsoft's tools search the directories that a variable lists.
+fn find_for_msvc(list: &str, name: &str) -> Option<Utf8PathBuf> {
+    variable(list)?.split(';').map(|it| Utf8Path::new(it).join(name)).find(|path| path.is_file())
 }

@@ -1,7 +1,7 @@
 //! The C and C++ compilers, the archiver and their flags.
 
 use super::default_tools::default_tool;
-use super::{Platform, Profile, find_program};
+use super::{Borrowed, Os, Platform, Profile, find_program};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::stamp::Stamp;
@@ -52,6 +52,8 @@ pub struct Toolchain {
     pub executable_flags: Vec<String>,
     pub shared_flags: Vec<String>,
     pub emulator: Vec<String>,
+    /// What a build for Windows on another system takes from that system.
+    pub borrowed: Borrowed,
     /// A hash of the environment variables that affect the compilers.
     pub environment: u64,
     /// What `--cl-options` adds to every kernel's build options.
@@ -70,13 +72,15 @@ pub fn split_words(name: &str, value: &str) -> Result<Vec<String>> {
     if value.contains(';') && !value.contains(['"', '\'']) {
         return Ok(value.split(';').filter(|word| !word.is_empty()).map(Into::into).collect());
     }
-    shlex::split(value)
+    // On Windows a backslash separates directories, and protects nothing but a quote.
+    let literal = cfg!(windows).then(|| value.replace('\\', r"\\").replace(r#"\\""#, r#"\""#));
+    shlex::split(literal.as_deref().unwrap_or(value))
         .ok_or_else(|| Error::usage(format_args!("{name} has an unclosed quote: {value}")))
 }
 
 /// Commands run in other directories, so a relative path to a program must not stay relative.
 pub fn make_program_absolute(words: &mut [String]) -> Result {
-    if let Some(program) = words.first_mut().filter(|program| program.contains('/')) {
+    if let Some(program) = words.first_mut().filter(|program| files::has_separator(program)) {
         *program = files::absolute(program.as_ref())?.into_string();
     }
     Ok(())
@@ -96,6 +100,36 @@ impl Toolchain {
         names.filter(|_| !text.is_empty()).map(|name| (name, text.clone())).collect()
     }
 
+    /// Whether the programs are for Windows, and this system is another.
+    pub fn is_under_wine(&self) -> bool {
+        self.platform.os == Os::Windows && !cfg!(windows)
+    }
+
+    /// Windows has no run paths. This is the variable by which its programs find the DLLs in `bin`,
+    /// and those of their compiler.
+    pub fn dll_path(&self, bin: &Utf8Path) -> Option<(String, String)> {
+        (self.platform.os == Os::Windows).then(|| {
+            let name = if self.is_under_wine() { "WINEPATH" } else { "PATH" };
+            let own = [bin].into_iter().chain(self.borrowed.dll_dirs.iter().map(AsRef::as_ref));
+            let all = own.map(ToString::to_string).chain(super::variable(name));
+            (name.into(), Vec::from_iter(all).join(";"))
+        })
+    }
+
+    /// The C compiler or, with MSVC, the linker that came with it. A plain `link` may be the one
+    /// of Git's shell.
+    pub fn linker_program(&self) -> String {
+        let compiler = self.c.program();
+        if !self.platform.is_msvc() {
+            return compiler.into();
+        }
+        match (compiler.rsplit_once("clang-cl"), self.c.programs.last()) {
+            (Some((before, after)), _) => format!("{before}lld-link{after}"),
+            (None, Some(cl)) if cl.ends_with("cl.exe") => cl.with_file_name("link.exe").into(),
+            _ => "link".into(),
+        }
+    }
+
     /// The machine's own tools, whatever the project is built with.
     pub fn native() -> Result<Self> {
         let platform = Platform::new(Platform::HOST)?;
@@ -108,6 +142,7 @@ impl Toolchain {
             executable_flags: Vec::new(),
             shared_flags: Vec::new(),
             emulator: Vec::new(),
+            borrowed: Borrowed::default(),
             environment: 0,
             kernel_options: Vec::new(),
             describes_modules: false,

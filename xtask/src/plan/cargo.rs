@@ -40,14 +40,13 @@ impl Planner<'_> {
         if let Some(((library, name), mode)) = stand_in.zip(linkage.mode) {
             let directory = self.private_dir.join("as-opencl").join(mode.name());
             let link = directory.join(name);
-            if !self.plan.producers.contains_key(link.as_str()) {
-                self.add(self.step(
-                    "symlink",
-                    Action::Symlink(Utf8PathBuf::to_string(&library)),
-                    vec![library],
-                    &link,
-                    None,
-                ))?;
+            if self.plan.producer(&link).is_none() {
+                // Windows lets few users make links.
+                let (verb, action) = match platform.os {
+                    Os::Windows => ("copy", Action::Copy),
+                    _ => ("symlink", Action::Symlink(Utf8PathBuf::to_string(&library))),
+                };
+                self.add(self.step(verb, action, vec![library], &link, None))?;
             }
             rustc_args.push(format!("-Lnative={directory}"));
             linkage.inputs.push(link);
@@ -59,8 +58,8 @@ impl Planner<'_> {
                 "stdc++"
             }));
         }
-        if platform.is_cross() && !platform.is_msvc() {
-            rustc_args.push(format!("-Clinker={}", self.toolchain.c.program()));
+        if platform.is_cross() {
+            rustc_args.push(format!("-Clinker={}", self.toolchain.linker_program()));
         }
         rustc_args.extend(
             linkage.flags.iter().chain(&linkage.args).map(|arg| format!("-Clink-arg={arg}")),

@@ -159,9 +159,8 @@ impl Planner<'_> {
         }
         // A built file may also be named by its plain path.
         let words = check.command.iter().filter_map(Template::literal);
-        needs.extend(
-            words.filter(|word| self.plan.producers.contains_key(*word)).map(Utf8PathBuf::from),
-        );
+        needs
+            .extend(words.filter(|word| self.plan.producer(word).is_some()).map(Utf8PathBuf::from));
         let mut prefix = Vec::new();
         if settings.gtest {
             prefix = host::split_words(

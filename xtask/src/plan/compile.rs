@@ -1,6 +1,6 @@
 //! The command lines that compile a target's C and C++ sources.
 
-use super::{Action, Language, Planner, Step};
+use super::{Action, Language, Planner, Step, msvc};
 use crate::error::Result;
 use crate::host::{Module, Os, Profile, Tool};
 use crate::manifest::{Built, LinkMode, Part, Target, Usage};
@@ -109,6 +109,10 @@ impl Planner<'_> {
                 defines.insert(0, format!("CL_TARGET_OPENCL_VERSION={}", cl.target_version));
             }
             system.extend(self.expand_all(&cl.includes, after)?);
+            if let Some(link) = self.borrowed_headers().filter(|_| cl.includes.is_empty()) {
+                system.push(crate::files::parent(&link).to_string());
+                after.push(link);
+            }
             if self.toolchain.platform.os == Os::Mac {
                 let (directory, headers) = self.forwarding_headers(mode == LinkMode::Loader);
                 system.push(directory.into_string());
@@ -124,6 +128,10 @@ impl Planner<'_> {
         let system_flag =
             if self.toolchain.platform.is_msvc() { "/external:I" } else { "-isystem" };
         common.preprocessor.extend(defines.iter().map(|define| format!("-D{define}")));
+        // Without this, `/external:I` silences no warning.
+        if self.toolchain.platform.is_msvc() && !system.is_empty() {
+            common.preprocessor.push("/external:W0".into());
+        }
         let mut seen = FxHashSet::default();
         for (flag, directories) in [("-I", includes), (system_flag, system)] {
             for directory in directories {
@@ -187,13 +195,13 @@ impl Planner<'_> {
     }
 
     /// A bare number allows the compiler's extensions, as CMake does; `c11` is passed as it is.
-    fn standard_flag(&self, standard: &str, suffix: &str) -> String {
-        let is_number = standard.starts_with(|c: char| c.is_ascii_digit());
-        match (self.toolchain.platform.is_msvc(), is_number) {
-            (true, true) => format!("/std:c{suffix}{standard}"),
-            (true, false) => format!("/std:{standard}"),
-            (false, true) => format!("-std=gnu{suffix}{standard}"),
-            (false, false) => format!("-std={standard}"),
+    fn standard_flag(&self, standard: &str, suffix: &str) -> Option<String> {
+        match standard.starts_with(|c: char| c.is_ascii_digit()) {
+            _ if self.toolchain.platform.is_msvc() => {
+                msvc::standard_flag(standard, !suffix.is_empty())
+            }
+            true => Some(format!("-std=gnu{suffix}{standard}")),
+            false => Some(format!("-std={standard}")),
         }
     }
 
@@ -240,14 +248,16 @@ impl Planner<'_> {
                 words!["-MD", "-MT", "object", "-MF", depfile, "-o", object, "-c", source]
             }
             None => {
-                words!["/nologo", "/EHsc", "/showIncludes", format!("/Fo{object}"), "/c", source]
+                let flags =
+                    words!["/nologo", "/EHsc", "/showIncludes", format!("/Fo{object}"), "/c"];
+                [flags, msvc::source_arguments(&source)].concat()
             }
         };
         let argv = [
             &tool.launcher[..],
             &tool.words,
             &common.preprocessor,
-            &[standard],
+            standard.as_slice(),
             profile,
             &common.flags,
             own_flags,

@@ -106,8 +106,8 @@ impl<'a> Planner<'a> {
     /// Adds a step unless another user of the same dependency has added it. Returns whether it is new.
     fn add_shared(&mut self, step: Step) -> Result<bool> {
         let signature = |step: &Step| text::hash((&step.action, &step.inputs));
-        let known = self.plan.producers.get(step.outputs[0].as_str());
-        if known.is_some_and(|index| signature(&self.plan.steps[*index]) == signature(&step)) {
+        let known = self.plan.producer(&step.outputs[0]);
+        if known.is_some_and(|index| signature(&self.plan.steps[index]) == signature(&step)) {
             return Ok(false);
         }
         self.add(step).map(|()| true)

@@ -2,7 +2,7 @@
 
 use super::artifact::Artifact;
 use super::libraries::Used;
-use super::{Action, Planner, Step};
+use super::{Action, Planner, Step, msvc};
 use crate::error::Result;
 use crate::host::Os;
 use crate::manifest::{LinkMode, Target, TargetKind};
@@ -202,7 +202,11 @@ impl Planner<'_> {
     ) -> (Vec<String>, Vec<Utf8PathBuf>) {
         let tool = if has_cxx { &self.toolchain.cxx } else { &self.toolchain.c };
         match self.toolchain.platform.is_msvc() {
-            true => (words!["link", "/nologo", format!("/OUT:{}", artifact.file)], Vec::new()),
+            true => {
+                let output = format!("/OUT:{}", artifact.file);
+                let start = words![self.toolchain.linker_program(), "/nologo", output];
+                ([start, msvc::link_flags(self.toolchain.profile)].concat(), Vec::new())
+            }
             false => (
                 [&tool.words[..], &tool.flags, &["-o".into(), artifact.file.to_string()]].concat(),
                 tool.programs.clone(),

@@ -12,6 +12,7 @@ mod groups;
 mod language;
 mod libraries;
 mod link;
+mod msvc;
 mod objects;
 mod package;
 mod placeholders;
@@ -29,6 +30,7 @@ pub use sanitizers::sanitizers;
 pub use step::{Action, CargoBuild, Content, Goal, Installed, Invocation, ResponseFile, Step};
 
 use crate::error::Result;
+use crate::files;
 use crate::host::{Module, Os, Toolchain, pkg_config::Modules};
 use crate::manifest::{Cl, Installation, Location, Manifest, Name, error_at};
 use crate::runtime::Store;
@@ -46,8 +48,8 @@ const MANY_FILES: usize = 16;
 #[derive(Default)]
 pub struct Plan {
     pub steps: Vec<Step>,
-    /// The step that writes each file.
-    pub producers: FxHashMap<String, usize>,
+    /// The step that writes each file, by [`files::key`].
+    producers: FxHashMap<String, usize>,
     pub goals: Vec<Goal>,
     pub installed: Vec<Installed>,
     pub checks: Vec<PlannedCheck>,
@@ -62,6 +64,13 @@ pub struct Plan {
     /// The programs that are linked to the runtime, and so see no other driver, by their paths in a
     /// prefix.
     pub tied_programs: FxHashSet<Utf8PathBuf>,
+}
+
+impl Plan {
+    /// The position of the step that writes a file.
+    pub fn producer(&self, path: impl AsRef<str>) -> Option<usize> {
+        self.producers.get(&*files::key(path.as_ref())).copied()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -185,8 +194,10 @@ impl<'a> Planner<'a> {
 
     fn add(&mut self, step: Step) -> Result {
         for output in &step.outputs {
-            if let Some(other) =
-                self.plan.producers.insert(output.to_string(), self.plan.steps.len())
+            if let Some(other) = self
+                .plan
+                .producers
+                .insert(files::key(output.as_str()).into(), self.plan.steps.len())
             {
                 let other = self.plan.steps.get(other).unwrap_or(&step);
                 let message =
@@ -244,7 +255,7 @@ impl<'a> Planner<'a> {
     }
 
     fn shorten<'p>(&self, path: &'p Utf8Path) -> &'p str {
-        let below = |base: &Utf8Path| path.as_str().strip_prefix(base.as_str())?.strip_prefix('/');
+        let below = |base: &Utf8Path| files::part_below(path.as_str(), base.as_str());
         let bases = [&self.linked_dir, self.build_dir, &self.manifest.directory];
         // A dependency's own directory lies in `linked_dir`.
         let mut bases = self.is_dependency.then_some(self.build_dir).into_iter().chain(bases);

@@ -3,7 +3,7 @@
 use super::{Language, Planner};
 use crate::error::Result;
 use crate::manifest::{SourceSettings, Target};
-use crate::text;
+use crate::{files, text};
 use camino::{Utf8Path, Utf8PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -25,7 +25,7 @@ impl Planner<'_> {
         let (mut sources, mut seen) = (Vec::new(), FxHashSet::default());
         for written in &target.sources {
             let path = self.path_of(written)?;
-            if !seen.insert(path.to_string()) {
+            if !seen.insert(files::key(path.as_str()).into_owned()) {
                 continue;
             }
             let settings = settings.remove(&path).unwrap_or_default();

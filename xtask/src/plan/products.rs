@@ -74,8 +74,7 @@ impl Planner<'_> {
             directories.map(|path| self.generated_dir().join(path)).collect();
         for data in &entries.data {
             for (from, to) in self.copies(data)? {
-                let merged =
-                    self.plan.producers.get(to.as_str()).map(|index| &mut self.plan.steps[*index]);
+                let merged = self.plan.producer(&to).map(|index| &mut self.plan.steps[index]);
                 let is_directory = |path: &Utf8PathBuf| directories.contains(path);
                 if let Some(step) = merged.filter(|step| {
                     is_directory(&from)
@@ -245,16 +244,21 @@ impl Planner<'_> {
             target.is_some_and(|index| self.manifest.entries.targets[index].imported.is_none());
         let mut argv = if is_built { self.toolchain.emulator.clone() } else { Vec::new() };
         argv.push(self.expand(&program, &mut inputs)?);
-        inputs.extend(program.literal().filter(|path| path.contains('/')).map(Utf8PathBuf::from));
+        inputs.extend(
+            program.literal().filter(|it| crate::files::has_separator(it)).map(Utf8PathBuf::from),
+        );
         argv.extend(self.expand_all(&generator.command[1..], &mut inputs)?);
         for input in &generator.inputs {
             inputs.push(self.path_of(input)?);
         }
-        let env = generator
+        let mut env: Vec<_> = generator
             .env
             .iter()
             .map(|(name, value)| Ok((name.clone(), self.expand(value, &mut inputs)?)))
             .collect::<Result<_>>()?;
+        if is_built {
+            env.splice(0..0, self.toolchain.dll_path(&self.linked_dir.join("bin")));
+        }
         let own: FxHashSet<_> = outputs.iter().collect();
         inputs.retain(|input| !own.contains(input));
         let stdout = generator.stdout.as_ref().map(|path| self.generated_dir().join(path));

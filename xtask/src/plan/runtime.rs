@@ -70,13 +70,31 @@ impl Planner<'_> {
         let installation = Installation { install: true, component: "runtime".into() };
         self.add(self.step("copy", Action::Copy, vec![store.archive()], &archive, None))?;
         self.install_built(&installation, &archive);
-        let step = match artifact.soname == runtime::SONAME {
-            true => {
-                self.step("copy", Action::Copy, vec![store.shared_library()], &artifact.file, None)
+        if [runtime::SONAME, runtime::DLL].contains(&artifact.soname.as_str()) {
+            let stored = [store.shared_library(), store.import_library()];
+            for (stored, copy) in stored.into_iter().zip(artifact.outputs()) {
+                // A program that links to the import library needs the DLL too.
+                let after = Vec::from_iter(Some(artifact.file.clone()).filter(|it| *it != copy));
+                self.add(Step {
+                    after,
+                    ..self.step("copy", Action::Copy, vec![stored], &copy, None)
+                })?;
             }
-            false => self.relink_runtime(&archive, &artifact)?,
-        };
-        self.add(step)?;
+        } else {
+            let step = self.relink_runtime(&archive, &artifact)?;
+            self.add(step)?;
+        }
+        if let Some((link, directory)) =
+            self.borrowed_headers().zip(self.toolchain.borrowed.headers.as_ref())
+        {
+            self.add(self.step(
+                "symlink",
+                Action::Symlink(directory.to_string()),
+                Vec::new(),
+                &link,
+                None,
+            ))?;
+        }
         self.publish(&artifact, &installation, None)?;
         self.plan_runtime_package(&artifact, &archive, &installation)?;
         self.register(&cl.runtime_name, artifact.by_name(), &installation, None)?;
@@ -117,6 +135,12 @@ impl Planner<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A link to this system's OpenCL headers, in a directory that has none of its other headers.
+    pub(super) fn borrowed_headers(&self) -> Option<Utf8PathBuf> {
+        let directory = self.inputs.loadable_dir.0.join(super::PRIVATE_DIR);
+        self.toolchain.borrowed.headers.as_ref().map(|_| directory.join("include/CL"))
     }
 
     /// Gives the runtime another name or version than the stored one has.

@@ -57,7 +57,14 @@ pub fn compile(
     let archive = run_cargo(&scratch, checkout, toolchain, jobs)?;
     match toolchain.platform.os {
         Os::Linux => make_libraries(&archive, &scratch, store, toolchain)?,
-        Os::Mac | Os::Windows => files::copy(&archive, &store.archive())?,
+        Os::Mac => files::copy(&archive, &store.archive())?,
+        // A DLL has neither a SONAME nor symbol versions, so rustc's will do.
+        Os::Windows => {
+            let import = if toolchain.platform.is_msvc() { "CL.dll.lib" } else { "libCL.dll.a" };
+            files::copy(&archive.with_file_name(super::DLL), &store.shared_library())?;
+            files::copy(&archive.with_file_name(import), &store.import_library())?;
+            files::copy(&archive, &store.archive())?
+        }
     }
     files::remove_dir(&scratch)
 }
@@ -107,11 +114,11 @@ fn run_cargo(
     }
     if platform.is_cross() {
         let triple = platform.triple.to_uppercase().replace(['-', '.'], "_");
-        command = command.env(format!("CARGO_TARGET_{triple}_LINKER"), toolchain.c.program());
+        command = command.env(format!("CARGO_TARGET_{triple}_LINKER"), toolchain.linker_program());
     }
     let mut outcome = command.run();
-    let cargo_home =
-        host::variable("CARGO_HOME").or_else(|| Some(host::variable("HOME")? + "/.cargo"));
+    let in_home = || Some(format!("{}/.cargo", std::env::home_dir()?.to_str()?));
+    let cargo_home = host::variable("CARGO_HOME").or_else(in_home);
     if outcome.is_err() && !cargo_home.is_some_and(|home| host::is_writable(home.as_ref())) {
         eprintln!("Cargo's home is not writable; trying again with a temporary one");
         outcome = command.env("CARGO_HOME", scratch.join("cargo-home")).run();

@@ -8,7 +8,7 @@ mod sources;
 pub use compile::{exported_names, shared_library_flags, system_libraries};
 
 use crate::error::{Error, Result};
-use crate::host::{self, Platform, Toolchain};
+use crate::host::{self, Os, Platform, Toolchain};
 use crate::{files, text};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::fs;
@@ -16,12 +16,14 @@ use std::fs;
 /// The default version in the library's file name, which follows its C ABI and not cacl's releases.
 pub const LIBRARY_VERSION: &str = "1.0";
 pub const SONAME: &str = "libCL.so.1";
+pub const DLL: &str = "CL.dll";
 /// Says which runtime a store, or an unpacked archive, holds.
 pub const ID_FILE: &str = "share/cacl/runtime-id";
 
 /// A directory that holds a compiled runtime, laid out as an install prefix.
 pub struct Store {
     pub directory: Utf8PathBuf,
+    platform: Platform,
     id: String,
     origin: Origin,
 }
@@ -47,7 +49,7 @@ impl Checkout {
         let root = Utf8Path::new(env!("CARGO_MANIFEST_DIR")).parent()?;
         // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out.
         let target_dir = Utf8Path::new(env!("OUT_DIR")).ancestors().nth(4)?;
-        let in_place = files::current_exe().ok()?.starts_with(target_dir.canonicalize().ok()?);
+        let in_place = files::current_exe().ok()?.starts_with(files::real(target_dir).ok()?);
         (in_place && root.join("runtime/Cargo.toml").exists())
             .then_some(Checkout { root, target_dir })
     }
@@ -74,6 +76,7 @@ impl Store {
         match host::variable("CACL_RUNTIME_DIR") {
             Some(directory) => Ok(Store {
                 directory: files::absolute(directory.as_ref())?,
+                platform: platform.clone(),
                 id: String::new(),
                 origin: Origin::Given,
             }),
@@ -84,14 +87,19 @@ impl Store {
     /// The first place that has this program's own runtime, or where it can be built.
     pub fn locate_own(platform: &Platform) -> Result<Self> {
         let id = bundle_id(platform);
-        let bundled =
-            |directory: Utf8PathBuf| Store { directory, id: id.clone(), origin: Origin::Bundle };
+        let bundled = |directory: Utf8PathBuf| Store {
+            directory,
+            platform: platform.clone(),
+            id: id.clone(),
+            origin: Origin::Bundle,
+        };
         let archive = bundled(files::parent(files::parent(&files::current_exe()?)).into());
         if archive.is_ready() {
             return Ok(archive);
         }
         let in_checkout = Checkout::find().map(|checkout| Store {
             directory: checkout.target_dir.join("cacl-runtime").join(&platform.triple),
+            platform: platform.clone(),
             id: checkout.fingerprint(),
             origin: Origin::Checkout(checkout),
         });
@@ -107,11 +115,23 @@ impl Store {
     }
 
     pub fn archive(&self) -> Utf8PathBuf {
-        self.directory.join("lib/libCL.a")
+        self.directory.join(if self.platform.is_msvc() {
+            "lib/CL_static.lib"
+        } else {
+            "lib/libCL.a"
+        })
     }
 
     pub fn shared_library(&self) -> Utf8PathBuf {
-        self.directory.join("lib/libCL.so")
+        match self.platform.os {
+            Os::Windows => self.directory.join("bin").join(DLL),
+            _ => self.directory.join("lib/libCL.so"),
+        }
+    }
+
+    /// Only Windows has one.
+    pub fn import_library(&self) -> Utf8PathBuf {
+        self.directory.join("lib").join(self.platform.import_library("CL"))
     }
 
     pub fn is_ready(&self) -> bool {

@@ -37,22 +37,22 @@ impl Missing {
             (
                 Package::OpenClHeaders,
                 "the OpenCL headers",
-                manifest.cl.includes.is_empty() && opencl_header(&toolchain.c).is_none(),
+                manifest.cl.includes.is_empty() && opencl_header(toolchain).is_none(),
             ),
             (
                 Package::IcdLoader,
                 "the ICD loader",
-                // macOS links to its own framework instead.
+                // macOS links to its own framework instead, and Windows has no package of it.
                 is_native
-                    && toolchain.platform.os != Os::Mac
-                    && loader_to_link(&toolchain.c).is_none(),
+                    && toolchain.platform.os == Os::Linux
+                    && loader_to_link(toolchain).is_none(),
             ),
             (Package::PkgConfig, "pkg-config", uses_pkg_config && lacks(&pkg_config::program())),
             (Package::Clang, "clang", cacl_clc::Toolchain::find().is_err()),
             (Package::SpirvTools, "spirv-as", lacks("spirv-as")),
         ] {
             if is_missing {
-                missing.add(thing, manager.map(|manager| manager.name_of(package).into()));
+                missing.add(thing, manager.and_then(|it| it.name_of(package)).map(Into::into));
             }
         }
         if !is_native {

@@ -13,7 +13,7 @@ pub fn clean(shared: &Shared) -> Result {
     let project = Project::open(shared, Opening::default())?;
     let (top, sources) = (&project.top_dir, &project.manifest.directory);
     let is_build_dir = top.join(PRIVATE_DIR).is_dir();
-    let _lock = is_build_dir.then(|| project.lock()).transpose()?;
+    let mut lock = is_build_dir.then(|| project.lock()).transpose()?;
     let listed =
         project.plan.checks.iter().flat_map(|planned| planned.check.settings.clean.clone());
     let holds_sources = files::lies_in(project.manifest.at.file(), top);
@@ -32,6 +32,8 @@ pub fn clean(shared: &Shared) -> Result {
             println!("remove {path}");
             continue;
         }
+        // Windows may keep a directory for as long as a file in it is open.
+        lock.take_if(|_| cfg!(windows) && *path == project.top_dir.join(PRIVATE_DIR));
         if path.is_dir() && !path.is_symlink() {
             files::remove_dir(path)?
         } else {

@@ -8,6 +8,7 @@ use crate::runtime::{self, Checkout};
 use crate::{files, host};
 use camino::{Utf8Path, Utf8PathBuf};
 use clap_complete::Shell;
+use std::env::consts::EXE_SUFFIX;
 use xshell::cmd;
 
 const COMPLETIONS: [(Shell, &str); 3] = [
@@ -26,7 +27,7 @@ fn program(shell: &xshell::Shell, release: bool) -> Result<Utf8PathBuf> {
     let _directory = shell.push_dir(root);
     cmd!(shell, "{cargo} build --release --package cacl --bin cacl --target-dir {target_dir}")
         .run()?;
-    Ok(target_dir.join("release/cacl"))
+    Ok(target_dir.join(format!("release/cacl{EXE_SUFFIX}")))
 }
 
 pub fn dist(shared: &Shared, output: Option<&Utf8Path>) -> Result {
@@ -54,6 +55,8 @@ pub fn dist(shared: &Shared, output: Option<&Utf8Path>) -> Result {
     super::install::build_sources(&project, &project.plan.installed)?;
     for installed in &project.plan.installed {
         match installed.content {
+            // The registry takes only absolute paths.
+            Content::Registration(_) if cfg!(windows) => {}
             // No absolute path holds everywhere, so the dynamic linker looks this name up.
             Content::Registration(_) => {
                 files::write(&root.join(&installed.path), format!("{}\n", runtime::SONAME))?
@@ -62,7 +65,7 @@ pub fn dist(shared: &Shared, output: Option<&Utf8Path>) -> Result {
         }
     }
     files::write(&root.join(runtime::ID_FILE), runtime::bundle_id(&project.toolchain.platform))?;
-    files::copy(&program(&shell, shared.release)?, &root.join("bin/cacl"))?;
+    files::copy(&program(&shell, shared.release)?, &root.join(format!("bin/cacl{EXE_SUFFIX}")))?;
     COMPLETIONS
         .iter()
         .try_for_each(|(shell, path)| files::write(&root.join(path), super::completions(*shell)))?;

@@ -6,7 +6,7 @@ use crate::device::installed::{self, Entry};
 use crate::device::{Device, Driver};
 use crate::error::{Error, Result};
 use crate::host::loader::{self, Flavour};
-use crate::host::{self, Environment, Tool, packages};
+use crate::host::{self, Environment, Os, Tool, packages};
 use crate::project::{Opening, Project};
 use crate::{files, text};
 use camino::Utf8Path;
@@ -25,8 +25,9 @@ fn compiler(tool: &Tool) -> Diagnosis {
         .arg("--version")
         .output()
         .map_err(|cause| format!("cannot start {}: {cause}", tool.program()))?;
-    let version =
-        String::from_utf8_lossy(&output.stdout).lines().next().unwrap_or_default().to_owned();
+    // `cl` has no such flag, but always starts with its version, on standard error.
+    let printed = if output.stdout.is_empty() { &output.stderr } else { &output.stdout };
+    let version = String::from_utf8_lossy(printed).lines().next().unwrap_or_default().to_owned();
     Ok(format!("{} ({version})", tool.programs.last().map_or(tool.program(), |path| path.as_str())))
 }
 
@@ -35,6 +36,15 @@ fn loader_in_use() -> Diagnosis {
         .next()
         .ok_or("there is no libOpenCL.so.1, which --link loader needs")?;
     Ok(format!("{path} ({})", Flavour::of(&path).describe()))
+}
+
+fn elevation() -> Diagnosis {
+    match crate::os::is_root() {
+        true => Err("this process is elevated, so Khronos's loader ignores OCL_ICD_FILENAMES and finds only \
+                     the registry's drivers.\nUse a prompt that is not elevated, or --link direct."
+            .into()),
+        false => Ok("this process is not elevated, so Khronos's loader reads OCL_ICD_FILENAMES".into()),
+    }
 }
 
 /// What the loader in use will make of the variables that choose drivers.
@@ -137,7 +147,7 @@ fn show_drivers(project: &Project) {
         true => is_read("OCL_ICD_FILENAMES"),
         false => is_read("OCL_ICD_VENDORS") && is_read("OPENCL_VENDOR_PATH"),
     });
-    if entries.is_empty() && problems.is_empty() {
+    if entries.is_empty() && problems.is_empty() && !cfg!(windows) {
         println!(
             "note     the loader finds no .icd file; checks need none, as they bring cacl's own"
         );
@@ -164,17 +174,25 @@ pub fn doctor(shared: &Shared) -> Result {
     show("C++ compiler", compiler(&toolchain.cxx));
     show(
         "OpenCL headers",
-        packages::opencl_header(&toolchain.c)
+        packages::opencl_header(toolchain)
             .map(Into::into)
             .ok_or("the compiler finds no CL/cl.h".into()),
     );
     show(
         "loader to link",
-        packages::loader_to_link(&toolchain.c)
-            .map(Into::into)
-            .ok_or("the linker finds no libOpenCL.so".into()),
+        packages::loader_to_link(toolchain).map(Into::into).ok_or(match toolchain.platform.os {
+            Os::Windows => {
+                "the linker finds no import library for OpenCL.dll, which only --link loader needs"
+                    .into()
+            }
+            _ => "the linker finds no libOpenCL.so".into(),
+        }),
     );
-    show("loader at run time", loader_in_use());
+    if cfg!(windows) {
+        show("elevation", elevation());
+    } else {
+        show("loader at run time", loader_in_use());
+    }
     show("kernel compiler", kernel_compiler());
     show(
         "SPIR-V assembler",

@@ -31,8 +31,8 @@ pub fn import(shared: &Shared, args: &ImportArgs) -> Result {
     }
 
     let scratch = tempfile::tempdir().cannot("create", "a directory for CMake")?;
-    let scratch =
-        files::utf8(scratch.path().canonicalize().cannot("find", "the scratch directory")?)?;
+    let scratch = files::real(&files::utf8(scratch.path().into())?)
+        .cannot("find", "the scratch directory")?;
     let defines = shared.define.iter().map(|define| format!("-D{define}"));
     let arguments: Vec<_> = defines.chain(args.cmake_args.clone()).collect();
     eprintln!("configure {source}");

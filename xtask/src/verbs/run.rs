@@ -162,7 +162,7 @@ pub fn run(shared: &Shared, args: &RunArgs) -> Result {
     match ending {
         Ending::Exited(0) if reason.is_empty() => Ok(()),
         Ending::Exited(0) | Ending::NotStarted(..) => Err(Error::failed(reason)),
-        Ending::Exited(code) => Err(Error::silent(code as u8)),
+        Ending::Exited(code) => Err(Error::silent(code.try_into().unwrap_or(1))),
         Ending::Signalled(signal) => Err(Error { status: 128 + signal as u8, ..failure }),
         Ending::Interrupted => signals::stop_if_received().and(Err(failure)),
         Ending::TimedOut(_) => Err(failure),

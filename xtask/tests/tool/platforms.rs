@@ -49,7 +49,31 @@ fn windows_uses_dlls_import_libraries_and_the_registry() {
     plan("x86_64-pc-windows-gnu", "direct")
         .says("x86_64-w64-mingw32-gcc")
         .says("--out-implib")
-        .says("libCL.dll.a");
+        .says("libCL.dll.a")
+        .says(".cacl/include/CL");
+}
+
+#[test]
+fn msvc_gets_only_flags_that_it_has() {
+    let plan = |settings: &str, more: &[&str]| {
+        let manifest =
+            format!("[[executable]]\nname = 'a'\nsources = ['a.c', 'b.cpp']\n{settings}");
+        let arguments = ["build", "--dry-run", "--target", "x86_64-pc-windows-msvc"];
+        Sandbox::new(&manifest, &[("a.c", EMPTY_MAIN), ("b.cpp", "")])
+            .cacl(&[&arguments, more].concat())
+            .ok()
+    };
+    plan("c-standard = '99'\ncxx-standard = '23'\nsystem-includes = ['.']", &[])
+        .says("/std:c11 ")
+        .says("/std:c++latest ")
+        .says("/external:W0 ")
+        .says("/Z7 ")
+        .says("/DEBUG ");
+    plan("c-standard = 'c90'\ncxx-standard = 'gnu++11'", &["--release"])
+        .says("/std:c++14 ")
+        .never_says("/std:c9")
+        .never_says("/std:c1")
+        .never_says("/DEBUG");
 }
 
 #[test]

@@ -18,6 +18,7 @@ fn is_test(thread: &str) -> bool {
     let is_cargo_test = || {
         let program = std::env::current_exe().unwrap_or_default();
         let hash = program.to_str().and_then(|path| path.rsplit_once('-')).map_or("", |it| it.1);
+        let hash = hash.trim_end_matches(std::env::consts::EXE_SUFFIX);
         hash.len() == 16 && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
     };
     let is_identifier = thread.chars().all(|c| c.is_alphanumeric() || c == '_');

@@ -19,6 +19,10 @@ pub fn is_same_file(file: &fs::File, path: &Path) -> io::Result<bool> {
     Ok(path.metadata().is_ok_and(|named| (named.dev(), named.ino()) == (open.dev(), open.ino())))
 }
 
+pub fn touch_directory(path: &Path) -> io::Result<()> {
+    fs::File::open(path)?.set_modified(SystemTime::now())
+}
+
 pub fn make_executable(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, PermissionsExt::from_mode(0o755))
 }

@@ -7,7 +7,7 @@ mod terminal;
 
 pub use files::{
     Change, is_executable, is_root, is_same_file, make_executable, private_dir, private_temp_dir,
-    share_with_all_users, symlink,
+    share_with_all_users, symlink, touch_directory,
 };
 pub use processes::{
     ProcessGroup, adopt_orphans, ended_child, kill, living_processes, reap, spawn,

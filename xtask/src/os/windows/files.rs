@@ -2,12 +2,13 @@
 
 use std::fs::{self, File, Metadata};
 use std::io;
-use std::os::windows::fs::{MetadataExt, symlink_dir, symlink_file};
+use std::os::windows::fs::{MetadataExt, OpenOptionsExt, symlink_dir, symlink_file};
 use std::os::windows::io::AsRawHandle;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use windows_sys::Win32::Storage::FileSystem::{
-    BY_HANDLE_FILE_INFORMATION, GetFileInformationByHandle,
+    BY_HANDLE_FILE_INFORMATION, FILE_FLAG_BACKUP_SEMANTICS, FILE_WRITE_ATTRIBUTES,
+    GetFileInformationByHandle,
 };
 
 /// It needs Developer Mode or elevation, so plans for Windows have no links.
@@ -29,6 +30,13 @@ pub fn is_same_file(file: &File, path: &Path) -> io::Result<bool> {
     };
     let open = identity(file)?;
     Ok(File::open(path).and_then(|named| identity(&named)).is_ok_and(|named| named == open))
+}
+
+pub fn touch_directory(path: &Path) -> io::Result<()> {
+    // Only this flag opens a directory.
+    let mut options = File::options();
+    options.access_mode(FILE_WRITE_ATTRIBUTES).custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
+    options.open(path)?.set_modified(SystemTime::now())
 }
 
 /// A file's extension decides that.

@@ -9,7 +9,7 @@ mod signals;
 pub use console::{Foreground, has_terminal, replace_output};
 pub use files::{
     Change, is_executable, is_same_file, make_executable, private_dir, private_temp_dir,
-    share_with_all_users, symlink,
+    share_with_all_users, symlink, touch_directory,
 };
 pub use jobs::{ProcessGroup, spawn};
 pub use processes::{adopt_orphans, ended_child, is_root, kill, living_processes, reap};

@@ -25,7 +25,7 @@ fn options(flags: &[String]) -> String {
 }
 
 fn in_prefix(path: &Utf8Path) -> String {
-    format!("${{_cacl_prefix}}/{}", escape(path.as_str()))
+    format!("${{_cacl_prefix}}/{}", escape(&crate::files::with_slashes(path)))
 }
 
 /// CMake allows fewer characters in a target's name than cacl does.

@@ -19,7 +19,8 @@ pub fn module(
     prefix: &Utf8Path,
     platform: &Platform,
 ) -> String {
-    let in_prefix = |path: &Utf8Path| format!("${{prefix}}/{}", escape(path.as_str()));
+    let in_prefix =
+        |path: &Utf8Path| format!("${{prefix}}/{}", escape(&crate::files::with_slashes(path)));
     let mut cflags: Vec<_> =
         export.includes.iter().map(|path| format!("-I{}", in_prefix(path))).collect();
     cflags.extend(export.flags.iter().map(|flag| escape(flag)));

@@ -1,0 +1,3 @@
+__declspec(dllimport) int answer(void);
+
+int start(void) { return answer(); }

@@ -1,0 +1,3 @@
+static_assert(__cplusplus > 202002L);
+
+extern "C" int twice(int x) { return 2 * x; }
