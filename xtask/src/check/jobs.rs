@@ -95,7 +95,11 @@ impl<'a> Jobs<'a> {
         for (driver, device) in &self.placer.place(project, planned, conditions, self.drivers)? {
             let chosen = device.as_ref().ok().and_then(Option::as_ref);
             let setting = Setting { project, planned, conditions, driver, device: chosen };
-            let job = self.job(check, &setting, device.as_ref().err())?;
+            let mut job = self.job(check, &setting, device.as_ref().err())?;
+            if job.foregone.is_none() {
+                let problem = self.placer.loader_problem(&setting)?;
+                job.foregone = problem.map(|reason| Attempt::not_run(Status::Failed, reason));
+            }
             match planned.check.settings.discover.filter(|_| job.foregone.is_none()) {
                 Some(framework) => jobs.extend(cases::expand(job, framework)),
                 None => jobs.push(job),

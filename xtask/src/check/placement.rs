@@ -4,7 +4,7 @@ use super::Setting;
 use crate::cli::Conditions;
 use crate::device::{self, Device, Driver};
 use crate::error::Result;
-use crate::host::Environment;
+use crate::host::{Environment, Os};
 use crate::manifest::{DeviceChoice, Requirements};
 use crate::plan::PlannedCheck;
 use crate::project::Project;
@@ -20,10 +20,36 @@ pub type Placement = (Driver, Result<Option<Device>, String>);
 /// Remembers what it has probed, by driver and environment.
 #[derive(Default)]
 pub struct Placer {
+    /// The answers of `loader_problem`, by environment.
+    loader_problems: HashMap<u64, Option<String>>,
     probed: HashMap<u64, Vec<Device>>,
 }
 
 impl Placer {
+    /// Why a check would see another platform than its driver's, which only Windows allows.
+    pub fn loader_problem(&mut self, setting: &Setting<'_>) -> Result<Option<String>> {
+        let (project, toolchain) = (setting.project, &setting.project.toolchain);
+        let is_exposed = toolchain.platform.os == Os::Windows && setting.planned.uses_loader;
+        if !is_exposed || project.shared.dry_run {
+            return Ok(None);
+        }
+        let environment = setting.environment()?;
+        let key = text::hash(&environment);
+        if let Some(problem) = self.loader_problems.get(&key) {
+            return Ok(problem.clone());
+        }
+        let (bin, private) = (project.build_dir.join("bin"), project.private_dir());
+        let problem = device::windows_loader::problem(
+            setting.driver,
+            &bin,
+            toolchain,
+            &private,
+            &environment,
+        )?;
+        self.loader_problems.insert(key, problem.clone());
+        Ok(problem)
+    }
+
     /// `others` are the drivers of `--icd`. A job sees only its own driver.
     pub fn place(
         &mut self,

@@ -131,6 +131,9 @@ pub enum Verb {
         library: String,
         /// Build these SPIR-V modules in place of listing devices
         modules: Vec<Utf8PathBuf>,
+        /// List this loader's platforms, and say which are the driver's
+        #[arg(long)]
+        loader: Option<String>,
     },
     /// The child process that runs recorded launches on a driver
     #[command(hide = true)]

@@ -107,12 +107,12 @@ impl Driver {
     }
 
     /// Runs a command that loads this driver, and parses what it prints.
-    pub(super) fn ask(
+    pub(super) fn ask<T>(
         &self,
         mut command: Command,
         environment: &Environment,
-        parse: fn(&str) -> Option<Vec<Device>>,
-    ) -> Result<Vec<Device>> {
+        parse: fn(&str) -> Option<T>,
+    ) -> Result<T> {
         let capture = || tempfile::NamedTempFile::new().cannot("create", "a temporary file");
         let (answer, noise) = (capture()?, capture()?);
         let reopen =

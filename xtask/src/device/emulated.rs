@@ -21,23 +21,35 @@ pub fn probe(
     private_dir: &Utf8Path,
     environment: &Environment,
 ) -> Result<Vec<Device>> {
-    let mut command = Command::new(&toolchain.emulator[0]);
-    command.args(&toolchain.emulator[1..]).arg(build(toolchain, private_dir)?);
+    let mut command = command(SOURCE, toolchain, private_dir)?;
     command.arg(host::loadable(&driver.library));
     driver.ask(command, environment, parse)
 }
 
-fn build(toolchain: &Toolchain, private_dir: &Utf8Path) -> Result<Utf8PathBuf> {
+/// Builds a C program for the target, and gives the command that runs it.
+pub(super) fn command(
+    source: &str,
+    toolchain: &Toolchain,
+    private_dir: &Utf8Path,
+) -> Result<Command> {
+    let program = build(source, toolchain, private_dir)?;
+    let words = [&toolchain.emulator[..], &[program.into()]].concat();
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    Ok(command)
+}
+
+fn build(source: &str, toolchain: &Toolchain, private_dir: &Utf8Path) -> Result<Utf8PathBuf> {
     let (compiler, platform) = (&toolchain.c, &toolchain.platform);
     let stamps = Vec::from_iter(compiler.programs.iter().map(|path| Stamp::of(path).value));
-    let key = text::hash((SOURCE, &compiler.words, &compiler.flags, stamps));
+    let key = text::hash((source, &compiler.words, &compiler.flags, stamps));
     let (directory, name) =
         (private_dir.join(format!("probe-{key:x}")), platform.executable("probe"));
     let program = directory.join(&name);
     if program.exists() {
         return Ok(program);
     }
-    files::write(&directory.join("probe.c"), SOURCE)?;
+    files::write(&directory.join("probe.c"), source)?;
     // Under another name until it is whole, in case this run is interrupted.
     let unfinished = platform.executable("unfinished");
     let arguments = match platform.os {

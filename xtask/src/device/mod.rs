@@ -5,6 +5,7 @@ pub mod emulated;
 mod filter;
 pub mod installed;
 pub mod probe;
+pub mod windows_loader;
 
 pub use driver::Driver;
 pub use filter::{fastest, keep_fit};

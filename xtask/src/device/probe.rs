@@ -14,7 +14,8 @@ use std::ptr::{null, null_mut};
 /// A platform or a device. Every object of a driver starts with a pointer to its dispatch table.
 pub type Handle = *mut c_void;
 /// `clGetPlatformInfo` or `clGetDeviceInfo`.
-type GetInfo = unsafe extern "C" fn(Handle, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
+pub(super) type GetInfo =
+    unsafe extern "C" fn(Handle, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
 
 /// The first slots of `cl_icd_dispatch`. An old driver's table is shorter than the whole struct.
 #[repr(C)]
@@ -36,7 +37,7 @@ const GPU_LANES: u64 = 64;
 
 /// A platform or a device, with the function that answers questions about it.
 #[derive(Clone, Copy)]
-pub struct Object(pub Handle, GetInfo);
+pub struct Object(pub Handle, pub(super) GetInfo);
 
 pub(super) fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).trim_end_matches('\0').trim().into()
@@ -80,7 +81,7 @@ impl Answers for Object {
 }
 
 /// Asks for a count, then for that many handles.
-fn list(ask: impl Fn(u32, *mut Handle, *mut u32) -> i32) -> Vec<Handle> {
+pub(super) fn list(ask: impl Fn(u32, *mut Handle, *mut u32) -> i32) -> Vec<Handle> {
     let mut count = 0;
     let found = ask(0, null_mut(), &mut count) == CL_SUCCESS && count > 0;
     let mut handles = vec![null_mut(); count as usize];
@@ -152,7 +153,7 @@ pub(super) fn describe(
 ///
 /// # Safety
 /// `Option<F>` is the `_t` type that `opencl-sys` has for that name.
-unsafe fn exported<F: Copy>(library: &Library, name: &str) -> Option<F> {
+pub(super) unsafe fn exported<F: Copy>(library: &Library, name: &str) -> Option<F> {
     // SAFETY: the caller vouches for `F`, and the library is never unloaded.
     unsafe { library.get::<F>(name).ok().map(|function| *function) }
 }
@@ -171,7 +172,7 @@ unsafe fn extension_function<F: Copy>(library: &Library, name: &CStr) -> Option<
     }
 }
 
-fn platforms(library: &Library) -> Result<Vec<Handle>> {
+pub(super) fn platforms(library: &Library) -> Result<Vec<Handle>> {
     // SAFETY: cl_khr_icd gives the function this type, and `list` passes room for what it asks.
     unsafe {
         let get_platforms: clIcdGetPlatformIDsKHR_t =
@@ -209,7 +210,7 @@ pub struct Platform {
 }
 
 /// Loads a driver into this process for good.
-pub fn load(path: &str) -> Result<(&'static Library, Vec<Platform>)> {
+pub(super) fn open(path: &str) -> Result<&'static Library> {
     // SAFETY: a driver's initialisers may do anything, which is why this is a process of its own.
     let library = unsafe { Library::new(path) };
     let library = library.map_err(|error| {
@@ -218,7 +219,12 @@ pub fn load(path: &str) -> Result<(&'static Library, Vec<Platform>)> {
         )
     })?;
     // Its threads may still be running when this function returns.
-    let library = Box::leak(Box::new(library));
+    Ok(Box::leak(Box::new(library)))
+}
+
+/// The same, and lists its platforms.
+pub fn load(path: &str) -> Result<(&'static Library, Vec<Platform>)> {
+    let library = open(path)?;
     let platforms = platforms(library)?;
     if platforms.is_empty() {
         return Err(Error::failed("it loads, but offers no platform; its hardware may be absent"));

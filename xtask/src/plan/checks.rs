@@ -25,6 +25,8 @@ pub struct PlannedCheck {
     pub driver: Option<Utf8PathBuf>,
     /// Its program has the runtime linked in, so no other driver can take its place.
     pub bypasses_loader: bool,
+    /// Its program is linked to the loader or, if it is no target, the project's programs are.
+    pub uses_loader: bool,
 }
 
 /// A cleanup follows the checks that name it, and all that depend on those: what one check sets
@@ -181,6 +183,8 @@ impl Planner<'_> {
             bypasses_loader: target
                 .and_then(|target| self.link_mode(target))
                 .is_some_and(|mode| mode != LinkMode::Loader),
+            uses_loader: target.map_or(Some(self.manifest.link), |target| self.link_mode(target))
+                == Some(LinkMode::Loader),
             after: Vec::new(),
             cleanups: Vec::new(),
             follows: Vec::new(),

@@ -41,7 +41,10 @@ pub fn dispatch(Cli { verb, shared }: &Cli) -> Result {
             print!("{}", completions(*shell));
             Ok(())
         }
-        Verb::Probe { library, modules } => crate::device::probe::run(library, modules),
+        Verb::Probe { library, loader: Some(loader), .. } => {
+            crate::device::windows_loader::run(loader, library)
+        }
+        Verb::Probe { library, modules, .. } => crate::device::probe::run(library, modules),
         Verb::Play(args) => crate::replay::player::run(args),
     }
 }

@@ -68,6 +68,9 @@ pub(super) fn prepare<'a>(
     let device = device.map_err(Error::failed)?;
     let setting =
         Setting { project, planned, conditions, driver: &driver, device: device.as_ref() };
+    if let Some(problem) = Placer::default().loader_problem(&setting)? {
+        return Err(Error::failed(problem));
+    }
     Job::new(&setting, planned, sources, tally)
 }
 
