@@ -11,6 +11,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
+/// The first bytes of an ELF file, a 64-bit Mach-O file and a universal one.
+const LIBRARY_MAGIC: [&[u8; 4]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
 
 #[derive(Clone)]
 pub struct Driver {
@@ -34,7 +36,9 @@ impl Driver {
         opened.map_err(|cause| {
             Error::usage(format_args!("cannot read the driver {path}: {cause}"))
         })?;
-        if start == *b"\x7fELF" || start.starts_with(b"MZ") && path.extension() != Some("icd") {
+        if LIBRARY_MAGIC.contains(&&start)
+            || start.starts_with(b"MZ") && path.extension() != Some("icd")
+        {
             return Ok(Driver::at(&path));
         }
         let text = files::read_text(&path)?;

@@ -57,7 +57,11 @@ pub fn compile(
     let archive = run_cargo(&scratch, checkout, toolchain, jobs)?;
     match toolchain.platform.os {
         Os::Linux => make_libraries(&archive, &scratch, store, toolchain)?,
-        Os::Mac => files::copy(&archive, &store.archive())?,
+        // Projects link their own from the archive. rustc's is for asking about the device.
+        Os::Mac => {
+            files::copy(&archive.with_extension("dylib"), &store.shared_library())?;
+            files::copy(&archive, &store.archive())?
+        }
         // A DLL has neither a SONAME nor symbol versions, so rustc's will do.
         Os::Windows => {
             let import = if toolchain.platform.is_msvc() { "CL.dll.lib" } else { "libCL.dll.a" };

@@ -125,7 +125,7 @@ impl Store {
     pub fn shared_library(&self) -> Utf8PathBuf {
         match self.platform.os {
             Os::Windows => self.directory.join("bin").join(DLL),
-            _ => self.directory.join("lib/libCL.so"),
+            _ => self.directory.join("lib").join(self.platform.shared_library("CL", None)),
         }
     }
 

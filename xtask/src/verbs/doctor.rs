@@ -6,7 +6,7 @@ use crate::device::installed::{self, Entry};
 use crate::device::{Device, Driver};
 use crate::error::{Error, Result};
 use crate::host::loader::{self, Flavour};
-use crate::host::{self, Environment, Os, Tool, packages};
+use crate::host::{self, Environment, Os, Tool, Toolchain, packages};
 use crate::project::{Opening, Project};
 use crate::{files, text};
 use camino::Utf8Path;
@@ -135,7 +135,34 @@ fn runtime(project: &Project) -> Diagnosis {
         ));
     }
     let library = project.store.shared_library();
+    if project.toolchain.platform.is_cross() {
+        return Ok(format!("{library}; `cacl devices --emulator COMMAND` tries it"));
+    }
     devices_of(Driver::at(&library).probe(&Environment::default(), &[]), &library)
+}
+
+fn show_loader(toolchain: &Toolchain) {
+    if toolchain.platform.os == Os::Mac {
+        println!(
+            "note     --link loader runs on Apple's driver; only direct and static reach cacl's runtime"
+        );
+        return;
+    }
+    show(
+        "loader to link",
+        packages::loader_to_link(toolchain).map(Into::into).ok_or(match toolchain.platform.os {
+            Os::Windows => {
+                "the linker finds no import library for OpenCL.dll, which only --link loader needs"
+                    .into()
+            }
+            _ => "the linker finds no libOpenCL.so".into(),
+        }),
+    );
+    if cfg!(windows) {
+        show("elevation", elevation());
+    } else {
+        show("loader at run time", loader_in_use());
+    }
 }
 
 fn show_drivers(project: &Project) {
@@ -178,21 +205,7 @@ pub fn doctor(shared: &Shared) -> Result {
             .map(Into::into)
             .ok_or("the compiler finds no CL/cl.h".into()),
     );
-    show(
-        "loader to link",
-        packages::loader_to_link(toolchain).map(Into::into).ok_or(match toolchain.platform.os {
-            Os::Windows => {
-                "the linker finds no import library for OpenCL.dll, which only --link loader needs"
-                    .into()
-            }
-            _ => "the linker finds no libOpenCL.so".into(),
-        }),
-    );
-    if cfg!(windows) {
-        show("elevation", elevation());
-    } else {
-        show("loader at run time", loader_in_use());
-    }
+    show_loader(toolchain);
     show("kernel compiler", kernel_compiler());
     show(
         "SPIR-V assembler",

@@ -126,6 +126,7 @@ fn on_macos_a_check_that_may_have_run_on_apples_driver_says_so() {
     cacl(&["check", "--link", "loader"]).ok().says("the loader mode runs on Apple's driver");
     cacl(&["check"]).ok().says("any that used the OpenCL framework ran on Apple's driver");
     cacl(&["check", "--link", "loader", "--min-launches", "1"]).exits(1).says("Apple's driver");
+    cacl(&["doctor"]).says("--link loader runs on Apple's driver").never_says("loader to link");
     cacl(&["run", "--", "true"]).ok().says("warning: no kernel ran on cacl's runtime");
     project.cacl(&["check", "--link", "loader"]).ok().never_says("Apple");
 }
