@@ -115,7 +115,7 @@ const LAYOUTS: &[&str] = &[
     "hash = hash * 31 + in[(id ^ <#9>) % n] + BYTES[x * 5 / 3 + y] + (int)(reals[lid % (1 << <#7>) * 33] * 256);",
     "for (int j = 0; j < <end>; j++) hash = hash * 31 + (int)(reals[get_local_id(<#2>) * 48 + j] * 256);",
     "if (<bool>) hash = hash * 31 + BYTES[<uint> % (1 + <#256>)] + SHORTS[<uint> % (1 + <#128>)] + in[<uint> % (1 + <#64>)];",
-    "{ global const float *own = reals + <walk>; hash = hash * 31 + (int)(own[0] * 256) * (int)(own[1] * 4) + (int)(fma(own[2], own[<#5>], own[3]) * 64); }",
+    "for (int j = 0; j < <end>; j += 5) { global const float *at = reals + <walk>; hash = hash * 31 + (int)(at[0] * 256) * (int)(at[1] * 4) + (int)(fma(at[2], at[<#5>], at[3]) * 64); }",
     "if (<bool>) hash = hash * 31 + (int)(reals[id * 64 + 126] * 256) * (int)(reals[id * 64 + 127] * 4) + own[lid % 7] * own[lid % 7 + 1];",
     "v_uint4 += vload4(0, in + <uint> % n) ^ ((global const uint4 *)in)[id / 4];",
     "v_uint4 ^= ((global const uint4 *)reals)[id] + ((global const uint4 *)reals)[id * <#9> + x];",
