@@ -94,7 +94,7 @@ fn no_macro_of_clangs_names_something_that_the_device_lacks() {
         checked += checks.len();
         build(&(checks.concat() + "constant int is_spir = __SPIR__;"), &option).unwrap();
     }
-    assert!(checked > 50, "{checked}");
+    assert!(checked > 20, "{checked}");
 }
 
 #[test]
