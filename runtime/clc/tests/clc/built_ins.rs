@@ -52,10 +52,14 @@ fn caller(index: usize, declaration: &str) -> String {
         }
     };
     let types = list.split(',').filter(|it| !matches!(it.trim(), "" | "void")).map(type_of);
-    let (parameters, arguments): (Vec<_>, Vec<_>) = types
+    let (parameters, mut arguments): (Vec<_>, Vec<_>) = types
         .enumerate()
         .map(|(at, ty)| (format!("{ty} a{index}_{at}"), format!("a{index}_{at}")))
         .unzip();
+    // SPIR-V 1.3 allows only a constant id here. `docs/sub-groups.md` says what that means for users.
+    if name == "sub_group_non_uniform_broadcast" {
+        arguments[1] = "1".into();
+    }
     let (parameters, arguments) = (parameters.join(", "), arguments.join(", "));
     format!("{result} f{index}({parameters}) {{ return {name}({arguments}); }}\n")
 }
