@@ -88,8 +88,7 @@ impl Driver {
     /// Runs `cacl-lab` itself in a new process, with these arguments.
     pub fn lab(&self, arguments: &[&str]) -> Result<Command> {
         // Under an emulator, a program cannot start another of its own kind without it.
-        let emulator = env::var("CACL_LAB_EMULATOR").unwrap_or_default();
-        let mut words = Vec::from_iter(emulator.split_whitespace().map(PathBuf::from));
+        let mut words = emulator();
         words.push(env::current_exe()?);
         let mut command = self.command(&words[0]);
         command.args(&words[1..]).args(arguments);
@@ -97,7 +96,15 @@ impl Driver {
     }
 }
 
+/// The command of the emulator that this program runs under. It is empty if there is none.
+fn emulator() -> Vec<PathBuf> {
+    let command = env::var("CACL_LAB_EMULATOR").unwrap_or_default();
+    command.split_whitespace().map(PathBuf::from).collect()
+}
+
+/// Under an emulator, the limit is twenty times as long.
 pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
+    let limit = if emulator().is_empty() { limit } else { 20 * limit };
     let dir = tempfile::tempdir()?;
     let [stdout, stderr] = ["stdout", "stderr"].map(|name| dir.path().join(name));
     command.stdout(File::create(&stdout)?).stderr(File::create(&stderr)?);
