@@ -24,6 +24,8 @@ pub use coverage::{BranchCoverage, Counter, FileCoverage, LineCoverage};
 pub use finding::{Finding, HasPlaces, Note, Place, WorkItem};
 pub use kind::{Kind, Kinds};
 pub use os::user_cache_dir;
+#[cfg(windows)]
+pub use os::{checked, owned};
 pub use packages::{PACKAGE_MANAGERS, Package, PackageManager};
 pub use profile::{DeviceProfile, DeviceType};
 pub use record::{Detail, Record};

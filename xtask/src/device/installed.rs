@@ -1,7 +1,7 @@
 //! The drivers that the machine's loaders find, given their environment variables.
 
-use crate::files;
 use crate::host::variable;
+use crate::{files, os};
 use camino::{Utf8Path, Utf8PathBuf};
 
 const DEFAULT_VENDORS: &str = "/etc/OpenCL/vendors";
@@ -51,7 +51,8 @@ pub fn listed_libraries() -> Vec<Entry> {
 pub fn all() -> Vec<Entry> {
     // Windows' loader reads no `.icd` file.
     if cfg!(windows) {
-        return listed_libraries();
+        let registered = os::registered_drivers().into_iter().map(|it| Entry::Library(it.into()));
+        return listed_libraries().into_iter().chain(registered).collect();
     }
     let in_directory = || {
         let directory = variable("OCL_ICD_VENDORS").map_or_else(vendors_dir, Into::into);

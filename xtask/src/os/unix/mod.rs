@@ -19,3 +19,8 @@ pub use terminal::{Foreground, has_terminal, replace_output};
 pub fn prepare_process() {
     signals::end_quietly_on_closed_pipe();
 }
+
+/// Only Windows has a registry.
+pub fn registered_drivers() -> Vec<String> {
+    Vec::new()
+}

@@ -25,7 +25,7 @@ fn wide(text: &str) -> Vec<u16> {
 ///
 /// # Safety
 /// Nothing else owns the handle.
-unsafe fn owned(handle: HANDLE) -> io::Result<OwnedHandle> {
+pub unsafe fn owned(handle: HANDLE) -> io::Result<OwnedHandle> {
     if handle.is_null() || handle == INVALID_HANDLE_VALUE {
         return Err(io::Error::last_os_error());
     }
@@ -33,6 +33,7 @@ unsafe fn owned(handle: HANDLE) -> io::Result<OwnedHandle> {
     Ok(unsafe { OwnedHandle::from_raw_handle(handle) })
 }
 
-fn checked(succeeded: windows_sys::core::BOOL) -> io::Result<()> {
+/// The outcome of a call that returns zero when it fails.
+pub fn checked(succeeded: windows_sys::core::BOOL) -> io::Result<()> {
     if succeeded != 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
