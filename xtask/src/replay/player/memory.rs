@@ -134,20 +134,7 @@ impl<'a> Memory<'a> {
             unsafe {
                 match &self.storage {
                     Storage::Svm(_, start) => {
-                        let to = start.add(part.start).cast();
-                        call!(
-                            api,
-                            clEnqueueSVMMemcpy(
-                                queue,
-                                CL_TRUE,
-                                to,
-                                from,
-                                size,
-                                0,
-                                null(),
-                                null_mut()
-                            )
-                        )
+                        copy_svm(api, start.add(part.start).cast(), from, size)
                     }
                     Storage::Buffer(it) | Storage::Image(it, _) => {
                         call!(
@@ -177,21 +164,7 @@ impl<'a> Memory<'a> {
         // SAFETY: the destination has room for the block, and the call blocks.
         unsafe {
             match &self.storage {
-                Storage::Svm(_, start) => {
-                    call!(
-                        api,
-                        clEnqueueSVMMemcpy(
-                            queue,
-                            CL_TRUE,
-                            to,
-                            start.cast(),
-                            size,
-                            0,
-                            null(),
-                            null_mut()
-                        )
-                    )
-                }
+                Storage::Svm(_, start) => copy_svm(api, to, start.cast(), size),
                 Storage::Buffer(it) => {
                     call!(
                         api,
@@ -223,6 +196,16 @@ impl Drop for Memory<'_> {
             };
         }
     }
+}
+
+/// Copies, and waits for that.
+///
+/// # Safety
+/// Each address has `size` bytes, of the host's memory or of SVM.
+unsafe fn copy_svm(api: &Api, to: *mut c_void, from: *const c_void, size: usize) -> Called {
+    let queue = api.queue;
+    // SAFETY: the caller vouches for the memory, and the call blocks.
+    unsafe { call!(api, clEnqueueSVMMemcpy(queue, CL_TRUE, to, from, size, 0, null(), null_mut())) }
 }
 
 /// Drivers need not take large alignments, so this allocates more than it needs.
