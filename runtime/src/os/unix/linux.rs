@@ -1,5 +1,8 @@
 //! What Linux answers through `/proc` and calls of its own.
 
+use std::io::{self, Read};
+use std::os::fd::AsRawFd;
+
 /// The first number after a name in `/proc/cpuinfo`; 0 where the system gives none.
 fn cpu_figure(name: &str) -> u64 {
     let text = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
@@ -29,5 +32,20 @@ pub fn try_read(address: usize, into: &mut [u8]) -> bool {
     let from = libc::iovec { iov_base: address as _, iov_len: into.len() };
     // SAFETY: `into` is writable, and the system checks the other address.
     let count = unsafe { libc::process_vm_readv(libc::getpid(), &to, 1, &from, 1, 0) };
+    // qemu-user lacks the call, and a sandbox may forbid it.
+    if count < 0 && io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT) {
+        return read_through_pipe(address, into);
+    }
     count == into.len() as isize
+}
+
+fn read_through_pipe(address: usize, into: &mut [u8]) -> bool {
+    let Ok((mut reader, writer)) = io::pipe() else { return false };
+    // An empty pipe takes this much without blocking.
+    into.chunks_mut(libc::PIPE_BUF).enumerate().all(|(index, part)| {
+        let from = address.wrapping_add(index * libc::PIPE_BUF);
+        // SAFETY: the system checks the address.
+        let count = unsafe { libc::write(writer.as_raw_fd(), from as _, part.len()) };
+        count == part.len() as isize && reader.read_exact(part).is_ok()
+    })
 }

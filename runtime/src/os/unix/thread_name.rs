@@ -38,11 +38,7 @@ fn words(address: usize, length: usize) -> Vec<usize> {
 
 fn read(address: usize, length: usize) -> Option<Vec<u8>> {
     let mut bytes = vec![0u8; Some(length).filter(|_| address != 0)?];
-    let to = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: length };
-    let from = libc::iovec { iov_base: address as _, iov_len: length };
-    // SAFETY: `bytes` has room, and the kernel checks the other address.
-    let count = unsafe { libc::process_vm_readv(libc::getpid(), &to, 1, &from, 1, 0) };
-    (count == length as isize).then_some(bytes)
+    super::try_read(address, &mut bytes).then_some(bytes)
 }
 
 /// The address and size of this thread's copy of the program's thread-local variables.
