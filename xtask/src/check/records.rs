@@ -149,6 +149,9 @@ impl<'a> Reader<'a> {
 
     /// The runtime has traced the places, unless it could not read the project's files.
     fn locate(&self, report: &mut impl HasPlaces, test: &str) {
+        if self.job.sources.project.toolchain.is_under_wine() {
+            report.edit_places(|place| place.file.iter_mut().for_each(leave_wine));
+        }
         if report.has_untraced_place() {
             let hints = Hints { test, directory: self.job.directory.as_std_path() };
             self.job.sources.locator.locate(report, &self.texts, &hints);
@@ -171,5 +174,12 @@ impl<'a> Reader<'a> {
     /// `made` is how many findings the processes say that they reported.
     pub fn finish(self, made: u64) -> Records {
         Records { lost: made.saturating_sub(self.arrived), ..self.records }
+    }
+}
+
+/// Wine's drive `Z:` is this system's root.
+fn leave_wine(file: &mut String) {
+    if let Some(path) = file.strip_prefix("Z:") {
+        *file = path.replace('\\', "/");
     }
 }

@@ -15,11 +15,12 @@ const MAX_CALLERS: usize = 3;
 const MAX_REMEMBERED: usize = 4096;
 
 /// A path with one of these belongs to the system or to a wrapper of OpenCL.
-const LIBRARY_PATHS: [&str; 13] = [
+const LIBRARY_PATHS: [&str; 14] = [
     "/usr/include/",
     "/usr/local/include/",
     "/usr/lib/",
     "/include/c++/",
+    "/VC/Tools/MSVC/",
     "/boost/compute/",
     "/site-packages/",
     "/lib/rustlib/",
@@ -107,7 +108,11 @@ fn resolve(addresses: &[usize]) -> Option<Place> {
 
 /// Adds the line's text. A file that is not here belongs to a library that was built elsewhere.
 fn in_users_file(place: Place) -> Option<Place> {
-    let file = place.file.as_ref().filter(|it| !LIBRARY_PATHS.iter().any(|x| it.contains(x)))?;
+    let is_library = |file: &str| {
+        let with_slashes = file.replace(std::path::MAIN_SEPARATOR, "/");
+        LIBRARY_PATHS.iter().any(|part| with_slashes.contains(part))
+    };
+    let file = place.file.as_ref().filter(|file| !is_library(file))?;
     let file = std::path::absolute(file).ok()?;
     let source = cacl_sources::read_text(&file)?;
     let text = cacl_sources::lines(&source).nth(place.line.checked_sub(1)? as usize);
