@@ -4,7 +4,7 @@ use super::{handle, lock, report, scheduler};
 use crate::os;
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
-use std::sync::MutexGuard;
+use std::sync::{Mutex, MutexGuard, TryLockError};
 
 /// Every global lock, so that a `fork` finds each in a state that the child can use.
 struct Locks {
@@ -35,6 +35,12 @@ extern "C" fn in_child() {
         locks.graph.leave_to_parent();
         locks.reports.leave_to_parent();
     }
+}
+
+/// Whether a thread held this lock when it was killed at exit. Taking it would wait for ever, and
+/// what it guards may be half changed.
+pub fn is_abandoned<T>(mutex: &Mutex<T>) -> bool {
+    os::has_killed_other_threads() && matches!(mutex.try_lock(), Err(TryLockError::WouldBlock))
 }
 
 /// Makes the final reports. If the application is failing already, it keeps its own exit status.

@@ -13,7 +13,7 @@ use crate::core::command::Command;
 use crate::core::context::Context;
 use crate::core::map_view::MapView;
 use crate::core::report::REPORTS;
-use crate::core::{lock, mapped};
+use crate::core::{lock, mapped, process};
 use cacl_protocol::{Finding, Kind};
 use opencl_sys::CL_MEM_SVM_ATOMICS;
 use std::ops::Range;
@@ -210,8 +210,11 @@ impl Ledger {
     }
 
     /// A read that was never waited for either had its result used too early, or is still free to
-    /// write memory that is going away.
-    pub fn report_at_exit(&self) {
+    /// write memory that is going away. Returns whether the entries could be read.
+    pub fn report_at_exit(&self) -> bool {
+        if process::is_abandoned(&self.entries) {
+            return false;
+        }
         let fault = |Entry { command, due, .. }: &Entry| {
             let finding = match due {
                 Due::Read(_) => {
@@ -230,6 +233,7 @@ impl Ledger {
         // The entries stay, as other threads may still wait.
         let faults: Vec<_> = lock(&self.entries).iter().filter_map(fault).collect();
         faults.into_iter().for_each(|(command, finding)| command.caller.report_at_exit(finding));
+        true
     }
 }
 

@@ -7,11 +7,15 @@ use crate::core::{context::Context, executable::Executable, lock, process, setti
 use cacl_protocol::{Detail, Finding, HasPlaces, Kind, OnFinding, Record, Suppression};
 use cacl_sources::{Hints, Locator};
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Failed calls whose reasons differ only in their numbers could otherwise fill the memory.
 const MAX_API_ERROR_SITES: usize = 1000;
 /// How many errors a process prints, and how many warnings. The tool still gets them all.
 const MAX_SHOWN: usize = 50;
+
+/// Whether a finding must fail the process. It has no lock, so that it can be read at any exit.
+pub static FAILS_PROCESS: AtomicBool = AtomicBool::new(false);
 
 /// A finding that has been seen before.
 struct Site {
@@ -32,7 +36,6 @@ pub struct Findings {
     /// The causes that were shown: errors, then warnings.
     shown: [BTreeSet<String>; 2],
     locator: Option<Locator>,
-    pub fail_process: bool,
 }
 
 enum Fate {
@@ -62,7 +65,7 @@ pub fn report(
         return false;
     }
     let must_fail = is_error && settings().on_finding == OnFinding::Fail;
-    findings.fail_process |= must_fail;
+    FAILS_PROCESS.fetch_or(must_fail, Relaxed);
     drop(guard);
     if let Fate::New(text) = fate {
         for_debugger.into_iter().for_each(crate::core::debugger::stop_at_host_finding);
@@ -82,7 +85,6 @@ impl Findings {
             used_rules: BTreeSet::new(),
             shown: [BTreeSet::new(), BTreeSet::new()],
             locator: None,
-            fail_process: false,
         }
     }
 
@@ -167,8 +169,8 @@ impl Findings {
         report
     }
 
-    /// Reports the repeats. Returns whether the process must fail.
-    pub fn finish(&mut self, channel: &mut Channel) -> bool {
+    /// Reports the repeats.
+    pub fn finish(&mut self, channel: &mut Channel) {
         for mut site in std::mem::take(&mut self.sites).into_values().flatten() {
             site.record(channel);
             if let Some(count @ 1..) = site.repeats {
@@ -177,7 +179,6 @@ impl Findings {
                 print(format_args!("{at}: note: {count} more of [{kind}]: {message}"));
             }
         }
-        self.fail_process
     }
 }
 

@@ -22,13 +22,16 @@ pub use launches::Reporter;
 pub use verdict::OwedErrors;
 
 use super::context::Context;
+use super::process::is_abandoned;
 use super::settings::{self, detects};
 use super::{command_races, handle, lock};
 use crate::error::Error;
 use cacl_protocol::{Finding, Kind, Place};
+use findings::FAILS_PROCESS;
 use opencl_sys::cl_int;
 use origin::Origin;
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 pub(super) struct Reports {
@@ -68,6 +71,7 @@ impl Reports {
 
     pub(super) fn leave_to_parent(&mut self) {
         *self = Reports::new(true);
+        FAILS_PROCESS.store(false, Relaxed);
     }
 }
 
@@ -148,13 +152,32 @@ pub(super) fn finish() -> bool {
     if handle::DISPATCH.get().is_none() || settings::load().is_err() {
         return false;
     }
+    if !make_final_reports() {
+        print(format_args!(
+            "cacl: warning: the program ended while another thread was in the runtime, so leaks, \
+             missing waits and counts may be unreported"
+        ));
+    }
+    FAILS_PROCESS.load(Relaxed)
+}
+
+/// Returns whether it could make them all.
+fn make_final_reports() -> bool {
+    if is_abandoned(&REPORTS) {
+        return false;
+    }
+    let mut is_complete = true;
     let ledgers = std::mem::take(&mut lock(&REPORTS).ledgers);
-    ledgers.iter().for_each(|ledger| ledger.report_at_exit());
+    ledgers.iter().for_each(|ledger| is_complete &= ledger.report_at_exit());
     if detects(Kind::Leak) && !lock(&REPORTS).forked {
-        leaks();
+        match is_abandoned(&handle::TABLE) {
+            true => is_complete = false,
+            false => leaks(),
+        }
     }
     let reports = &mut *lock(&REPORTS);
     coverage::write_all(reports);
     launches::write_all(reports);
-    reports.findings.finish(&mut reports.channel)
+    reports.findings.finish(&mut reports.channel);
+    is_complete
 }

@@ -1,10 +1,11 @@
 //! `CACL_ON_FINDING=fail`: the errors that turn a finding into a failure of its own test.
 
-use super::origin::Origin;
+use super::{FAILS_PROCESS, origin::Origin};
 use crate::core::{context::Context, lock, settings::settings};
 use crate::error::{Error, Result};
 use cacl_protocol::OnFinding;
 use std::collections::BTreeSet;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 const REASON: &str = "a kernel made a finding";
@@ -42,5 +43,5 @@ pub fn fail_command(context: &Context, origin: &Origin) -> Error {
 /// failed. Such an error must not be reported again as an `api-error`.
 pub fn stands_for_finding(error: &Error) -> bool {
     let is_wait = error.code == opencl_sys::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-    error.reason == REASON || is_wait && lock(&super::REPORTS).findings.fail_process
+    error.reason == REASON || is_wait && FAILS_PROCESS.load(Relaxed)
 }

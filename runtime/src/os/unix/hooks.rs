@@ -33,6 +33,11 @@ pub fn on_exit(handler: fn(u8)) {
     watch_exit_status();
 }
 
+/// Other threads run on until every exit handler has returned.
+pub fn has_killed_other_threads() -> bool {
+    false
+}
+
 extern "C" fn at_exit() {
     if let Some(handler) = EXIT_HANDLER.get() {
         handler(EXIT_STATUS.load(Relaxed) as u8);

@@ -13,7 +13,7 @@ mod process;
 mod thread_name;
 
 pub use files::{FileId, write_at_start};
-pub use hooks::{on_exit, on_fork, stay_loaded};
+pub use hooks::{has_killed_other_threads, on_exit, on_fork, stay_loaded};
 #[cfg(target_os = "linux")]
 pub use linux::{arguments, cache_size, clock_megahertz, try_read};
 pub use machine::{physical_memory, prefer_huge_pages};

@@ -28,6 +28,15 @@ pub fn on_exit(handler: fn(u8)) {
     std::hint::black_box((&AT_START, &AT_DETACH));
 }
 
+/// Whether the process is exiting, and the system has killed every thread but this one.
+pub fn has_killed_other_threads() -> bool {
+    #[link(name = "ntdll")]
+    unsafe extern "system" {
+        safe fn RtlDllShutdownInProgress() -> u8;
+    }
+    RtlDllShutdownInProgress() != 0
+}
+
 /// Two hooks lead here, and the first one counts.
 extern "C" fn at_exit() {
     static HAS_RUN: AtomicBool = AtomicBool::new(false);

@@ -7,7 +7,7 @@ mod memory;
 mod process;
 
 pub use files::{FileId, write_at_start};
-pub use hooks::{on_exit, on_fork, stay_loaded};
+pub use hooks::{has_killed_other_threads, on_exit, on_fork, stay_loaded};
 pub use machine::{cache_size, clock_megahertz, physical_memory, prefer_huge_pages};
 pub use memory::{FreshPages, try_read};
 pub use process::{

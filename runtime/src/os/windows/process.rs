@@ -3,7 +3,8 @@
 use super::FileId;
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::windows::io::AsRawHandle;
+use std::mem::ManuallyDrop;
+use std::os::windows::io::{AsRawHandle, FromRawHandle};
 use windows_sys::Win32::Foundation::LocalFree;
 use windows_sys::Win32::System::Threading::{
     GetCurrentProcess, GetCurrentThread, GetThreadDescription, TerminateProcess,
@@ -50,7 +51,14 @@ pub fn stdout_length(log: &std::path::Path) -> Option<u64> {
 
 /// Ignores failure.
 pub fn write_stderr(bytes: &[u8]) {
-    let _ = io::stderr().write_all(bytes);
+    let mut stream = io::stderr();
+    // A killed thread may hold the stream's lock.
+    let _ = if super::has_killed_other_threads() {
+        // SAFETY: the system checks the handle, and it is not closed.
+        ManuallyDrop::new(unsafe { File::from_raw_handle(stream.as_raw_handle()) }).write_all(bytes)
+    } else {
+        stream.write_all(bytes)
+    };
 }
 
 /// Flushes C's streams and ends the process with status 1. It runs no exit handlers, as it may be
