@@ -32,6 +32,11 @@ pub fn command_line<S: AsRef<str>>(words: &[S]) -> String {
     quoted.join(" ")
 }
 
+/// With a byte-order mark. Windows' tools would read UTF-8 as the local code page.
+pub fn utf16(text: &str) -> Vec<u8> {
+    [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+}
+
 /// The known word that `typed` is most likely a slip for.
 pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let fold = |word: &str| word.to_lowercase().replace('_', "-");
@@ -70,7 +75,6 @@ pub fn last_lines(output: &str, most: usize) -> String {
     lines[lines.len().saturating_sub(most)..].iter().map(|line| format!("\n    | {line}")).collect()
 }
 
-/// For caches only: the value may change with the Rust release.
 /// Such as `1,048,576`.
 pub fn grouped(number: u64) -> String {
     match number {
@@ -86,6 +90,7 @@ pub fn visible(character: char) -> char {
     if reorders || acts { char::REPLACEMENT_CHARACTER } else { character }
 }
 
+/// For caches only: the value may change with the Rust release.
 pub fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);

@@ -12,7 +12,7 @@ use crate::{files, text};
 use std::sync::OnceLock;
 
 /// Variables that change what compilers write without showing on their command lines.
-const INFLUENCES: [&str; 13] = [
+const INFLUENCES: [&str; 17] = [
     "CPATH",
     "C_INCLUDE_PATH",
     "CPLUS_INCLUDE_PATH",
@@ -26,6 +26,10 @@ const INFLUENCES: [&str; 13] = [
     "MACOSX_DEPLOYMENT_TARGET",
     "INCLUDE",
     "LIB",
+    "CL",
+    "_CL_",
+    "LINK",
+    "_LINK_",
 ];
 
 pub fn read(shared: &Shared, defines: &Defines) -> Result<Toolchain> {

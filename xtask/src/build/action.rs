@@ -5,7 +5,7 @@ use super::{cargo, configure, headers, kernel, response_file};
 use crate::depfile::prerequisites;
 use crate::error::{Cannot, Error, Result};
 use crate::host::jobserver;
-use crate::plan::{Action, Invocation, PRIVATE_DIR, Step};
+use crate::plan::{Action, Invocation, PRIVATE_DIR, Registration, Step};
 use crate::text::{self, command_line, quote};
 use crate::{files, os};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -49,10 +49,10 @@ fn describe_action(action: &Action, step: &Step) -> String {
             format!("# {input} -> {output} {}", command_line(options))
         }
         Action::Embed { .. } | Action::Configure { .. } => format!("# {input} -> {output}"),
-        Action::Write(text) if text.len() < 400 => {
+        Action::Write(text) if text.len() >= 400 => format!("# {output}: {} bytes", text.len()),
+        Action::Write(text) | Action::Register(Registration { text, .. }) => {
             text.lines().fold(format!("# {output}:"), |all, line| all + "\n#   " + line)
         }
-        Action::Write(text) => format!("# {output}: {} bytes", text.len()),
         Action::Refuse(_) => "# this cannot be built".into(),
     }
 }
@@ -108,6 +108,7 @@ fn perform_action(action: &Action, step: &Step, build_dir: &Utf8Path, jobs: usiz
             return make_executable(output).map(|()| done);
         }
         Action::Write(text) => write_if_changed(output, text.as_bytes())?,
+        Action::Register(registration) => write_if_changed(output, &registration.bytes())?,
         Action::Copy if step.inputs[0].is_dir() => {
             for directory in &step.inputs {
                 for file in files::below(directory, &|_| true) {

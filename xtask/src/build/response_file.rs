@@ -10,8 +10,10 @@ fn gnu(word: &str) -> String {
     format!("\"{}\"\n", word.replace('\\', r"\\").replace('"', "\\\""))
 }
 
+/// An option and its argument must be on one line, but the linker limits a line's length.
 fn msvc(word: &str) -> String {
-    format!("{}\r\n", text::quote_for_windows(word))
+    let end = if word.starts_with(['-', '/']) { " " } else { "\r\n" };
+    format!("{}{end}", text::quote_for_windows(word))
 }
 
 /// Returns the argument that stands for `words`.
@@ -23,9 +25,8 @@ pub fn write(
 ) -> Result<String> {
     let name = format!("responses/{:x}.rsp", text::hash(&step.outputs[0]));
     let path = build_dir.join(PRIVATE_DIR).join(name);
-    // Without a byte-order mark, Microsoft's tools would read the file in the local code page.
-    let (start, quote): (_, fn(&str) -> String) =
-        if form.is_msvc { ("\u{feff}", msvc) } else { ("", gnu) };
-    files::write(&path, words.iter().fold(start.to_owned(), |text, word| text + &quote(word)))?;
+    let quote = if form.is_msvc { msvc } else { gnu };
+    let lines: String = words.iter().map(|word| quote(word)).collect();
+    files::write(&path, if form.is_msvc { text::utf16(&lines) } else { lines.into() })?;
     Ok(format!("@{path}"))
 }

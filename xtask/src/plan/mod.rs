@@ -25,7 +25,7 @@ mod targets;
 pub use checks::PlannedCheck;
 pub use groups::Group;
 pub use language::Language;
-pub use runtime::registration;
+pub use runtime::Registration;
 pub use sanitizers::sanitizers;
 pub use step::{Action, CargoBuild, Content, Goal, Installed, Invocation, ResponseFile, Step};
 

@@ -6,18 +6,33 @@ use crate::error::Result;
 use crate::host::Os;
 use crate::manifest::{Installation, Location};
 use crate::runtime::{self, Store};
-use crate::text::words;
+use crate::text::{self, words};
 use camino::{Utf8Path, Utf8PathBuf};
 
-/// The text that tells a loader of the driver at an absolute path: an `.icd` file's one line or,
-/// on Windows, an entry to import into the registry.
-pub fn registration(os: Os, library: &Utf8Path) -> String {
-    if os != Os::Windows {
-        return format!("{library}\n");
+/// What tells a loader of the driver at an absolute path: an `.icd` file's one line or, on Windows,
+/// an entry to import into the registry.
+#[derive(Hash)]
+pub struct Registration {
+    pub text: String,
+    is_utf16: bool,
+}
+
+impl Registration {
+    pub fn new(os: Os, library: &Utf8Path) -> Self {
+        if os != Os::Windows {
+            return Registration { text: format!("{library}\n"), is_utf16: false };
+        }
+        let path = library.as_str().replace(['/', '\\'], r"\\").replace('"', "\\\"");
+        let key = r"[HKEY_LOCAL_MACHINE\SOFTWARE\Khronos\OpenCL\Vendors]";
+        let text = format!(
+            "Windows Registry Editor Version 5.00\r\n\r\n{key}\r\n\"{path}\"=dword:00000000\r\n"
+        );
+        Registration { is_utf16: !text.is_ascii(), text }
     }
-    let path = library.as_str().replace(['/', '\\'], r"\\").replace('"', "\\\"");
-    let key = r"[HKEY_LOCAL_MACHINE\SOFTWARE\Khronos\OpenCL\Vendors]";
-    format!("Windows Registry Editor Version 5.00\r\n\r\n{key}\r\n\"{path}\"=dword:00000000\r\n")
+
+    pub fn bytes(&self) -> Vec<u8> {
+        if self.is_utf16 { text::utf16(&self.text) } else { self.text.clone().into() }
+    }
 }
 
 impl Planner<'_> {
@@ -53,8 +68,10 @@ impl Planner<'_> {
         origin: Option<&Location>,
     ) -> Result {
         let path = self.registration_path(name);
-        let action =
-            Action::Write(registration(self.toolchain.platform.os, &self.loadable(library)));
+        let action = Action::Register(Registration::new(
+            self.toolchain.platform.os,
+            &self.loadable(library),
+        ));
         self.add(Step {
             after: vec![library.into()],
             ..self.step("write", action, Vec::new(), &path, origin)

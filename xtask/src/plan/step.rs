@@ -53,6 +53,7 @@ pub enum Action {
         file_values: Vec<String>,
     },
     Write(String),
+    Register(super::Registration),
     Copy,
     /// Performs another action, then marks its output as a program.
     Executable(Box<Action>),

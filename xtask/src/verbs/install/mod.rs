@@ -157,7 +157,7 @@ pub fn place(
         Content::File(source) => files::copy(source, destination)?,
         Content::Registration(library) => files::write(
             destination,
-            plan::registration(project.toolchain.platform.os, &prefix.join(library)),
+            plan::Registration::new(project.toolchain.platform.os, &prefix.join(library)).bytes(),
         )?,
     }
     os::share_with_all_users(destination.as_std_path()).cannot("set the mode of", destination)
