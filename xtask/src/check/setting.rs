@@ -68,6 +68,12 @@ impl Setting<'_> {
         {
             environment.set(&name, value);
         }
+        // A runtime under Wine cannot run this system's clang, and must look for its own.
+        if self.project.toolchain.is_under_wine()
+            && host::variable("CACL_CLANG").is_some_and(|clang| !clang.ends_with(".exe"))
+        {
+            environment.remove("CACL_CLANG");
+        }
         environment.set("FILECHECK_DUMP_INPUT_ON_FAILURE", 1);
         self.show_one_driver(&mut environment)?;
         self.configure_runtime(&mut environment)?;

@@ -1,7 +1,6 @@
 /* Does what its first argument says:
      hang         starts a detached copy of itself, and both wait for ever
      orphaned     succeeds if that copy was started, and has ended
-     interrupt    sends Ctrl-C to every process on its console, and waits for ever
      crash        writes through a null pointer
      echo WORD... prints each word in brackets */
 #include <stdio.h>
@@ -36,6 +35,5 @@ int main(int argc, char **argv) {
     return 0;
   }
   if (!strcmp(argv[1], "hang") && !start_child()) return 1;
-  if (!strcmp(argv[1], "interrupt") && !GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0)) return 1;
   Sleep(INFINITE);
 }
