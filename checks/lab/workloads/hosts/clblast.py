@@ -1,16 +1,20 @@
 """CLBlast's routines, with its default parameters, checked against NumPy."""
 
 from collections.abc import Callable
-from ctypes import byref, c_double, c_float, c_int, c_size_t, c_void_p
+from ctypes import Structure, byref, c_double, c_float, c_int, c_size_t, c_void_p
 from typing import Any
 
 import numpy as np
 
-from . import Workload, floats, system_library
+from . import Array, Workload, floats, system_library
 from .device import QUEUE, Finished, upload
 
 LIBRARY = system_library("libclblast.so.1", "libclblast1")
 ROW_MAJOR, PLAIN, TRANSPOSED, UPPER = c_int(101), c_int(111), c_int(112), c_int(121)
+
+
+class Complex(Structure):
+    _fields_ = (("real", c_float), ("imaginary", c_float))
 
 
 def routine(name: str, *arguments: Any) -> Callable[[], None]:
@@ -32,12 +36,25 @@ def routine(name: str, *arguments: Any) -> Callable[[], None]:
     return Finished(enqueue)
 
 
+def gemm(name: str, number: Callable[[int], Any], a: Array, b: Array, relative: float) -> Workload:
+    n, c = len(a), upload(0 * a)
+    factors = number(1), upload(a), n, upload(b), n
+    run = routine(name, ROW_MAJOR, PLAIN, PLAIN, n, n, n, *factors, number(0), c, n)
+    return Workload(run, c.get, a @ b, relative=relative)
+
+
 def sgemm() -> Workload:
-    n = 640
-    a, b, c = floats(n, n), floats(n, n, seed=2), upload(0 * floats(n, n))
-    factors = c_float(1), upload(a), n, upload(b), n
-    run = routine("Sgemm", ROW_MAJOR, PLAIN, PLAIN, n, n, n, *factors, c_float(0), c, n)
-    return Workload(run, c.get, a @ b, relative=1e-5)
+    return gemm("Sgemm", c_float, floats(640, 640), floats(640, 640, seed=2), 1e-5)
+
+
+def dgemm() -> Workload:
+    a, b = (floats(512, 512, seed=seed, dtype=np.float64) for seed in (1, 2))
+    return gemm("Dgemm", c_double, a, b, 1e-12)
+
+
+def cgemm() -> Workload:
+    a, b = (floats(384, 2 * 384, seed=seed).view(np.complex64) for seed in (1, 2))
+    return gemm("Cgemm", Complex, a, b, 1e-5)
 
 
 def dsyrk() -> Workload:
@@ -53,6 +70,22 @@ def sgemv() -> Workload:
     a, x, y = floats(n, n), floats(n, seed=2), upload(0 * floats(n))
     factors = c_float(1), upload(a), n, upload(x), 1
     run = routine("Sgemv", ROW_MAJOR, PLAIN, n, n, *factors, c_float(0), y, 1)
+    return Workload(run, y.get, a @ x, relative=1e-4)
+
+
+def dgemv() -> Workload:
+    n = 2048
+    a, x = floats(n, n, dtype=np.float64), floats(n, seed=2, dtype=np.float64)
+    y, factors = upload(0 * x), (c_double(1), upload(a), n, upload(x), 1)
+    run = routine("Dgemv", ROW_MAJOR, TRANSPOSED, n, n, *factors, c_double(0), y, 1)
+    return Workload(run, y.get, a.T @ x, relative=1e-12)
+
+
+def ssymv() -> Workload:
+    n = 2048
+    a, x, y = floats(n, n) + floats(n, n).T, floats(n, seed=2), upload(0 * floats(n))
+    factors = c_float(1), upload(np.ascontiguousarray(a)), n, upload(x), 1
+    run = routine("Ssymv", ROW_MAJOR, UPPER, n, *factors, c_float(0), y, 1)
     return Workload(run, y.get, a @ x, relative=1e-4)
 
 

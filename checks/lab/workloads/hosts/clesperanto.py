@@ -51,3 +51,17 @@ def mean_u8() -> Workload:
     expected = ndimage.uniform_filter(image.astype(float), 5, mode="nearest")
     # Each of its two passes rounds down.
     return filtered(image, lambda a, b: cle.mean_filter(a, b, 2, 2, 0), expected, absolute=2)
+
+
+def variance() -> Workload:
+    image = floats(1024, 1024)
+    mean, squares = (ndimage.uniform_filter(it, 5, mode="nearest") for it in (image, image**2))
+    return filtered(
+        image, lambda a, b: cle.variance_filter(a, b, 2, 2, 0), squares - mean**2, relative=1e-4
+    )
+
+
+def median() -> Workload:
+    image = floats(512, 512)
+    expected = ndimage.median_filter(image, 3, mode="nearest")
+    return filtered(image, lambda a, b: cle.median(a, b, 1, 1, 0), expected)

@@ -98,3 +98,53 @@ def scale_u8() -> Workload:
 def bilateral_u8() -> Workload:
     image = picture(1024, 1024)
     return filtered(image, "bilateral", lambda a, b: cv2.bilateralFilter(a, 7, 30, 3, b), 1)
+
+
+def gray_u8() -> Workload:
+    image = picture(2048, 2048, 3)
+    return filtered(image, "color_rgb", lambda a, b: cv2.cvtColor(a, cv2.COLOR_BGR2GRAY, b), 1)
+
+
+def yuv_u8() -> Workload:
+    image = picture(2048, 1024, 3)
+    return filtered(image, "color_yuv", lambda a, b: cv2.cvtColor(a, cv2.COLOR_BGR2YUV, b), 1)
+
+
+def pyramid_down_u8() -> Workload:
+    return filtered(picture(2048, 2048), "pyr_down", cv2.pyrDown, 1)
+
+
+def shrink_u8() -> Workload:
+    def apply(source: Any, destination: Any) -> Any:
+        return cv2.resize(source, (800, 600), destination, interpolation=cv2.INTER_AREA)
+
+    return filtered(picture(1536, 2048), "resize", apply, 1)
+
+
+def integral_u8() -> Workload:
+    return filtered(picture(2048, 2048), "integral_sum", cv2.integral)
+
+
+def transpose_u8() -> Workload:
+    return filtered(picture(2048, 2048), "transpose", cv2.transpose)
+
+
+def warp_perspective_u8() -> Workload:
+    tilt = np.array([[0.9, 0.1, 20], [-0.1, 0.95, 40], [2e-5, 4e-5, 1]])
+
+    def apply(source: Any, destination: Any) -> Any:
+        return cv2.warpPerspective(source, tilt, (1024, 1024), destination)
+
+    return filtered(picture(1024, 1024), "warp_", apply, 8)
+
+
+def remap_u8() -> Workload:
+    rows, columns = np.indices((1024, 1024), np.float32)
+    maps = [columns + 8 * np.sin(rows / 50), rows + 8 * np.cos(columns / 70)]
+    on_device = [cv2.UMat(each) for each in maps]
+
+    def apply(source: Any, destination: Any) -> Any:
+        across, down = maps if isinstance(source, np.ndarray) else on_device
+        return cv2.remap(source, across, down, cv2.INTER_LINEAR, destination, cv2.BORDER_REPLICATE)
+
+    return filtered(picture(1024, 1024), "remap", apply, 8)

@@ -9,7 +9,7 @@ from pyFAI.integrator.azimuthal import AzimuthalIntegrator
 from . import Workload, picture
 
 
-def integration(side: int, splitting: str, algorithm: str) -> Workload:
+def integration(side: int, splitting: str, algorithm: str, sectors: int = 0) -> Workload:
     image = picture(side, side, dtype=np.uint16)
     detector, centre = Detector(1e-4, 1e-4, max_shape=image.shape), side * 0.4e-4
     integrator = AzimuthalIntegrator(0.1, centre, centre, detector=detector, wavelength=1e-10)
@@ -17,7 +17,8 @@ def integration(side: int, splitting: str, algorithm: str) -> Workload:
 
     def integrate(implementation: str) -> None:
         method = (splitting, algorithm, implementation)
-        results[implementation] = integrator.integrate1d(image, 500, method=method, unit="2th_deg")
+        run, bins = (integrator.integrate2d, (20, sectors)) if sectors else (integrator.integrate1d, (500,))
+        results[implementation] = run(image, *bins, method=method, unit="2th_deg")
 
     def result() -> Any:
         if results["opencl"].method.impl_lower != "opencl":
@@ -36,3 +37,11 @@ def sparse_integration() -> Workload:
 
 def histogram_integration() -> Workload:
     return integration(512, "no", "histogram")
+
+
+def histogram_2d() -> Workload:
+    return integration(512, "no", "histogram", sectors=12)
+
+
+def table_integration() -> Workload:
+    return integration(512, "bbox", "lut")

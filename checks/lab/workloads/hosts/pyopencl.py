@@ -37,16 +37,15 @@ def prefix_sum() -> Workload:
     return Workload(Finished(lambda: add_up(source, sums)), sums.get, np.cumsum(items))
 
 
+def first_items(output: Any, count: Any, _event: object = None) -> Array:
+    return np.asarray(output.get()[: int(count.get())])
+
+
 def copy_if() -> Workload:
     items = integers(1000, 1 << 21, dtype=np.int32)
     source = upload(items)
     run = Finished(lambda: algorithm.copy_if(source, "ary[i] > 300"))
-
-    def kept() -> Array:
-        output, count, _ = run.returned
-        return np.asarray(output.get()[: int(count.get())])
-
-    return Workload(run, kept, items[items > 300])
+    return Workload(run, lambda: first_items(*run.returned), items[items > 300])
 
 
 def dot() -> Workload:
@@ -108,3 +107,36 @@ def threefry() -> Workload:
         return x
 
     return random_floats(clrandom.ThreefryGenerator, [7, 8, 9], hashed)
+
+
+def unique() -> Workload:
+    items = integers(4, 1 << 21, dtype=np.int32)
+    source = upload(items)
+    run = Finished(lambda: algorithm.unique(source))
+    return Workload(run, lambda: first_items(*run.returned), items[np.diff(items, prepend=-1) != 0])
+
+
+def partition() -> Workload:
+    items = integers(1000, 1 << 21, dtype=np.int32)
+    source = upload(items)
+    run = Finished(lambda: algorithm.partition(source, "ary[i] > 500"))
+
+    def parts() -> Array:
+        chosen, others, count, _ = run.returned
+        return np.concatenate([first_items(chosen, count), others.get()[: -int(count.get())]])
+
+    return Workload(run, parts, np.concatenate([items[items > 500], items[items <= 500]]))
+
+
+def complex_product() -> Workload:
+    a, b = (floats(1 << 22, seed=seed).view(np.complex64) for seed in (1, 2))
+    left, right = upload(a), upload(b)
+    run = Finished(lambda: left * right)
+    return Workload(run, lambda: run.returned.get(), a * b, relative=1e-6)
+
+
+def take() -> Workload:
+    items, indices = floats(1 << 18), integers(1 << 18, 1 << 22, dtype=np.int32)
+    on_device = upload(items), upload(indices)
+    run = Finished(lambda: pyopencl.array.take(*on_device))
+    return Workload(run, lambda: run.returned.get(), items[indices])

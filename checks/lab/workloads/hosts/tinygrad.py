@@ -51,3 +51,38 @@ def layer_norm() -> Workload:
     x = floats(4096, 768)
     expected = (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-5)
     return computed(Tensor.layernorm, [x], expected)
+
+
+def standardise() -> Workload:
+    x = floats(2048, 1024)
+    expected = (x - x.mean(-1, keepdims=True)) / x.std(-1, ddof=1, keepdims=True)
+    return computed(
+        lambda x: (x - x.mean(-1, keepdim=True)) / x.std(-1, keepdim=True), [x], expected
+    )
+
+
+def rms_norm() -> Workload:
+    x = floats(8192, 512)
+    expected = x / np.sqrt(np.square(x).mean(-1, keepdims=True))
+    return computed(lambda x: x * x.square().mean(-1, keepdim=True).rsqrt(), [x], expected)
+
+
+def matrix_product() -> Workload:
+    a, b = floats(512, 512), floats(512, 512, seed=2)
+    return computed(Tensor.matmul, [a, b], a @ b)
+
+
+def max_pool() -> Workload:
+    images = floats(8, 32, 128, 128)
+    expected = images.reshape(8, 32, 64, 2, 64, 2).max((3, 5))
+    return computed(Tensor.max_pool2d, [images], expected)
+
+
+def row_argmax() -> Workload:
+    x = floats(4096, 1024)
+    return computed(lambda x: x.argmax(-1), [x], x.argmax(-1))
+
+
+def column_sums() -> Workload:
+    x = floats(2048, 2048)
+    return computed(lambda x: x.sum(0), [x], x.sum(0, dtype=float))
