@@ -1,7 +1,7 @@
 //! The table of basic operations: arithmetic, comparisons and conversions. The optimiser knows
 //! their algebra, whereas it only calls the library functions in `math`.
 
-use crate::lanes::{HalfBits, HalfValue};
+use crate::lanes::{HalfBits, HalfValue, fma_to_odd};
 use crate::math::convert::{exact_half, fma_for_half, half_to_float, may_round_twice};
 
 /// Adding this to a small whole `f64` leaves the integer in the low bits.
@@ -215,9 +215,10 @@ operations! {
         /// This pair leaves a signalling NaN as it is. The float has to equal a half.
         WidenHalfExactly(half: u32) -> f32 = half_to_float(half);
         NarrowToHalfExactly(x: f32) -> u32 = exact_half(x);
-        /// For inputs that equal halves: a float that rounds to the same half as the exact result.
-        FmaForHalf(a: f32, b: f32, c: f32) -> f32 = a * b + c,
-            or if may_round_twice(a * b, c) => fma_for_half(a, b, c);
+        /// For inputs that equal halves: the exact result, rounded to a half.
+        FmaHalf(a: f32, b: f32, c: f32) -> HalfValue = HalfValue(a * b + c),
+            or if may_round_twice(a * b, c) => HalfValue(fma_for_half(a, b, c)),
+            natively fma_to_odd;
 
         ZeroExtend(a: u32) -> u64 = a.into();
         SignExtend(a: i32) -> i64 = a.into();

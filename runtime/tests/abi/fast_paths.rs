@@ -67,6 +67,45 @@ fn a_factor_that_is_out_of_bounds_is_zero_and_a_finding() {
 }
 
 #[test]
+fn the_last_of_several_factors_is_checked_too() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let source = "kernel void k(global const float *a, global float *out) {
+            int i = get_global_id(0);
+            float sum = i;
+            for (int j = 0; j < 6; j++) sum = fma(a[i + j], a[i / 16 + j], sum);
+            out[i] = sum;
+        }";
+        let (a, out) = (cl.buffer(&[2f32; 132]), cl.buffer(&[0f32; 128]));
+        cl.run(cl.kernel(source, ""), &[&a, &out], &[128]);
+        assert_eq!(cl.read::<f32>(out)[125..], [149.0, 150.0, 147.0]);
+    });
+    let findings = run.findings();
+    assert_eq!((findings.len(), findings[0].offset, findings[0].count), (1, Some(528), 1));
+}
+
+#[test]
+fn a_guard_that_lets_one_work_item_too_many_through_is_a_finding() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let source = "kernel void k(global uint *out, uint first) {
+            local uint tile[128];
+            uint id = 2 * get_local_id(0);
+            tile[id] = tile[id + 1] = 7;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (id >= first) out[id / 2] = tile[id - 4];
+        }";
+        let (kernel, out) = (cl.kernel(source, ""), cl.buffer(&[9u32; 64]));
+        for (first, expected) in [(4, [9, 9, 7, 7]), (2, [9, 0, 7, 7])] {
+            cl.run(kernel, &[&out, &first], &[64]);
+            assert_eq!(cl.read::<u32>(out)[..4], expected);
+        }
+    });
+    let findings = run.findings();
+    assert_eq!((findings.len(), findings[0].count), (1, 1));
+}
+
+#[test]
 fn additions_gathered_by_each_thread_reach_the_buffer_and_its_aliases() {
     let cl = Session::new();
     let source = "kernel void k(global uint *bins, global const uint *alias, global uint *seen) {

@@ -49,10 +49,16 @@ impl Sampler {
         }
     }
 
+    /// From coordinates to texels, along an axis of this size.
+    #[inline(always)]
+    pub fn scale(self, size: i32) -> f32 {
+        if self.is_normalised { size as f32 } else { 1.0 }
+    }
+
     /// Coordinates in texels, folded into the image if the mode repeats.
     #[inline(always)]
     fn unnormalise(self, axis: Axis, at: &Lanes, out: &mut Lanes<f32>) {
-        let scale = if self.is_normalised { axis.size as f32 } else { 1.0 };
+        let scale = self.scale(axis.size);
         let at = |i: usize| f32::from_bits(at[i]);
         match self.addressing {
             Addressing::Repeat => stage!(*out, |i| (at(i) - at(i).floor()) * scale),

@@ -31,12 +31,22 @@ pub fn decode(format: &Format, lanes: &mut [Lanes; 4]) {
 /// Gives the components that the format lacks their fixed values.
 #[inline(always)]
 pub fn fill_absent(format: &Format, lanes: &mut [Lanes; 4]) {
-    let opaque = if format.is_integer() { 1 } else { 1f32.to_bits() };
     for (component, lanes) in lanes.iter_mut().enumerate() {
         if format.components[component].is_none() {
-            *lanes = [if component == ALPHA { opaque } else { 0 }; _];
+            *lanes = [absent(format, component); _];
         }
     }
+}
+
+#[inline(always)]
+pub fn absent(format: &Format, component: usize) -> u32 {
+    let opaque = if format.is_integer() { 1 } else { 1f32.to_bits() };
+    if component == ALPHA { opaque } else { 0 }
+}
+
+#[inline(always)]
+pub fn unorm8(word: u32, shift: u8) -> f32 {
+    f32::from((word >> shift) as u8) * (1.0 / 255.0)
 }
 
 /// As `decode`, but only for the components that the format has.
@@ -45,7 +55,7 @@ pub fn decode_channels(format: &Format, lanes: &mut [Lanes; 4]) {
     if let Some(shifts) = format.unorm8_shifts {
         let word = lanes[0];
         for (out, shift) in lanes.iter_mut().zip(shifts) {
-            stage!(*out, |i| (f32::from((word[i] >> shift) as u8) * (1.0 / 255.0)).to_bits());
+            stage!(*out, |i| unorm8(word[i], shift).to_bits());
         }
         return;
     }

@@ -1,30 +1,21 @@
 //! Says which texels a read touches, for the detectors.
 
-use super::Image;
 use super::address::Sampler;
-use super::chunk::Lanes;
+use super::{Image, Read};
 use crate::lanes::{Bits, CHUNK};
 
 impl Image {
     /// Calls `visit` with each active lane and each texel that has a part in its colour: up to
-    /// eight under a linear filter, and none for the border. The other arguments are those of
-    /// [`Image::sample`].
-    pub fn each_sampled(
-        &self,
-        sampler: u32,
-        float_coordinates: bool,
-        at: [&Lanes; 3],
-        active: u32,
-        visit: &mut dyn FnMut(usize, [i32; 3]),
-    ) {
-        let sampler = Sampler::new(sampler, float_coordinates);
+    /// eight under a linear filter, and none for the border.
+    pub fn each_sampled(&self, read: &Read, visit: &mut dyn FnMut(usize, [i32; 3])) {
+        let sampler = Sampler::new(read.sampler, read.has_float_coordinates);
         let is_linear = sampler.is_linear && !self.format.is_integer();
         // For each axis, two positions and their weights. Without a filter the second has none.
         let mut positions = [[[0; CHUNK]; 2]; 3];
         let mut weights = [[[1.0; CHUNK], [0.0; CHUNK]]; 3];
         for coordinate in 0..self.kind.coordinates() {
             let (axis, is_layer) = (self.axis(coordinate), coordinate == self.kind.dimensions());
-            let (at, pair) = (at[coordinate], &mut positions[coordinate]);
+            let (at, pair) = (read.at[coordinate], &mut positions[coordinate]);
             if is_linear && !is_layer {
                 sampler.neighbours(axis, at, pair, &mut weights[coordinate]);
             } else {
@@ -36,7 +27,7 @@ impl Image {
             }
         }
         let corners = if is_linear { 1 << self.kind.dimensions() } else { 1 };
-        for lane in Bits(active) {
+        for lane in Bits(read.active) {
             for corner in 0..corners {
                 let side = |axis: usize| corner >> axis & 1;
                 let texel = [0, 1, 2].map(|axis| positions[axis][side(axis)][lane] as i32);

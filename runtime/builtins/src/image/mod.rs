@@ -5,6 +5,7 @@ mod chunk;
 mod colour;
 mod footprint;
 mod format;
+mod interior;
 mod sample;
 mod texels;
 
@@ -12,6 +13,7 @@ use crate::lanes::{Bits, Simd};
 pub use chunk::Aligned;
 use chunk::Lanes;
 pub use format::Format;
+use interior::bilinear;
 
 /// The most texels that an image may span, counting the padding of its rows and slices. Texels are
 /// indexed in 32 bits, which SIMD handles twice as fast as addresses.
@@ -47,6 +49,24 @@ pub struct Image {
 unsafe impl Send for Image {}
 // SAFETY: as above.
 unsafe impl Sync for Image {}
+
+/// A read for one chunk of lanes.
+pub struct Read<'a> {
+    /// OpenCL C's bit field, or 0 for a read without a sampler.
+    pub sampler: u32,
+    pub has_float_coordinates: bool,
+    pub at: [&'a Lanes; 3],
+    pub active: u32,
+    /// A bit for each component of the colour that is needed. The others may be left as they are.
+    pub wanted: u32,
+}
+
+impl Read<'_> {
+    #[inline(always)]
+    fn components(&self) -> impl Iterator<Item = usize> {
+        Bits(self.wanted).map(|component| component % 4)
+    }
+}
 
 /// One dimension of an image, or its array of layers.
 #[derive(Clone, Copy)]
@@ -103,23 +123,31 @@ impl Image {
         self.axes().zip(at).map(along).sum()
     }
 
-    /// Reads a colour for each lane, active or not. `sampler` is OpenCL C's bit field, or 0 for a
-    /// read without one. Returns the mask of active lanes that are outside the image with no
-    /// addressing mode to bring them back; they read zero.
+    /// Reads a colour for each active lane. Returns the mask of those that are outside the image with
+    /// no addressing mode to bring them back; they read zero.
     ///
     /// # Safety
     /// `data` is readable for `size_in_bytes`.
-    pub unsafe fn sample(
+    pub unsafe fn sample(&self, simd: Simd, read: &Read, out: &mut [Lanes; 4]) -> u32 {
+        let sampler = address::Sampler::new(read.sampler, read.has_float_coordinates);
+        let quick = for_simd!(simd, fn[][](image: &Image, sampler: address::Sampler, read: &Read<'_>, out: &mut [Lanes; 4]) -> bool
+            = with_vector!(LEVEL, bilinear(LEVEL, image, sampler, read, out)));
+        // SAFETY: `simd` vouches for the instructions, and the caller for the memory.
+        unsafe {
+            let is_done =
+                sampler.is_linear && self.has_quick_interior() && quick(self, sampler, read, out);
+            if is_done { 0 } else { self.sample_anywhere(simd, sampler, read, out) }
+        }
+    }
+
+    unsafe fn sample_anywhere(
         &self,
         simd: Simd,
-        sampler: u32,
-        float_coordinates: bool,
-        at: [&Lanes; 3],
-        active: u32,
+        sampler: address::Sampler,
+        read: &Read,
         out: &mut [Lanes; 4],
     ) -> u32 {
-        let sampler = address::Sampler::new(sampler, float_coordinates);
-        let read = if sampler.is_linear && !self.format.is_integer() {
+        let filter = if sampler.is_linear && !self.format.is_integer() {
             for_simd!(simd, fn[][](image: &Image, sampler: address::Sampler, at: [&Lanes; 3], out: &mut [Lanes; 4]) -> u32
                 = sample::linear(image, sampler, at, out))
         } else {
@@ -127,7 +155,7 @@ impl Image {
                 = sample::nearest(image, sampler, at, out))
         };
         // SAFETY: `simd` vouches for the instructions, and the caller for the memory.
-        let outside = unsafe { read(self, sampler, at, out) } & active;
+        let outside = unsafe { filter(self, sampler, read.at, out) } & read.active;
         for lane in Bits(outside) {
             out.iter_mut().for_each(|component| component[lane] = 0);
         }

@@ -84,6 +84,44 @@ unsafe fn f16c<const NARROWS: bool, const WIDENS: bool>(level: Level, lanes: &mu
     }
 }
 
+/// `a * b + c` rounded to odd, which then rounds to the same half as the exact result. Only AVX-512 can
+/// choose the direction of rounding in each instruction.
+///
+/// # Safety
+/// The CPU has the level, and the lanes are whole SIMD registers of it.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub unsafe fn fma_to_odd<const N: usize>(
+    level: Level,
+    a: [f32; N],
+    b: [f32; N],
+    c: [f32; N],
+) -> Option<[u32; N]> {
+    #[cfg(target_arch = "x86_64")]
+    if level == Level::Avx512 {
+        use std::arch::x86_64::*;
+        const DOWN: i32 = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
+        const UP: i32 = _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC;
+        let mut out = [0; N];
+        for vector in 0..N / 16 {
+            // SAFETY: as the caller promises.
+            unsafe {
+                let a = _mm512_loadu_ps(a.as_ptr().add(16 * vector));
+                let b = _mm512_loadu_ps(b.as_ptr().add(16 * vector));
+                let c = _mm512_loadu_ps(c.as_ptr().add(16 * vector));
+                let down = _mm512_castps_si512(_mm512_fmadd_round_ps::<DOWN>(a, b, c));
+                let up = _mm512_castps_si512(_mm512_fmadd_round_ps::<UP>(a, b, c));
+                // An exact zero has the right sign in `up`.
+                let is_odd = _mm512_test_epi32_mask(down, _mm512_set1_epi32(1));
+                let odd = _mm512_mask_mov_epi32(up, is_odd, down);
+                _mm512_storeu_si512(out.as_mut_ptr().add(16 * vector).cast(), odd);
+            }
+        }
+        return Some(out);
+    }
+    None
+}
+
 macro_rules! as_float {
     () => {
         type Stored = u32;

@@ -179,7 +179,7 @@ macro_rules! links {
                     let first = (strip.addr() - file.addr()) / (4 * CHUNK);
                     let words = file.add((*link).operands.out as usize).cast::<u32>().add(first);
                     for (chunk, &lanes) in transmute::<[$V; 8], Chunks>([a, b, c, d, e, f, g, h]).iter().enumerate() {
-                        words.add(chunk).write(crate::lanes::signs::signs(Level::$level, lanes));
+                        words.add(chunk).write(crate::lanes::signs(Level::$level, lanes));
                     }
                 }
             }

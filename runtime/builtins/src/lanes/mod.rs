@@ -7,17 +7,23 @@
 mod simd;
 #[macro_use]
 mod table;
+#[macro_use]
+pub mod vector;
 
 mod chains;
 mod halves;
 #[cfg(target_arch = "x86_64")]
 mod links;
 mod loops;
+mod scalar;
 mod signs;
 
 pub use chains::{Chain, Link, LinkFn, MAX_LINKS, link, strip_chunks};
-pub(crate) use halves::{HalfBits, HalfValue};
+pub(crate) use halves::{HalfBits, HalfValue, fma_to_odd};
 pub(crate) use loops::{all_varying, any_mix, once};
+pub(crate) use scalar::scalar;
+pub use scalar::{Course, Held, ScalarFn, ScalarLink};
+pub(crate) use signs::signs;
 pub use signs::signs_fn;
 pub use simd::{Level, Simd};
 
@@ -49,11 +55,15 @@ impl Width {
     }
 }
 
+/// `N` lanes as they sit in a register.
+pub type Stored<T, const N: usize> = [<T as Lane>::Stored; N];
+
 /// A type that an operation takes or gives.
 pub trait Lane: Copy + Default {
     /// How it sits in a register.
     type Stored: Copy + Default;
     const WIDTH: Width;
+    const IS_F32: bool = false;
     fn load(stored: Self::Stored) -> Self;
     fn store(self) -> Self::Stored;
     fn from_word(word: u64) -> Self;
@@ -79,10 +89,11 @@ pub trait Lane: Copy + Default {
 }
 
 macro_rules! lanes {
-    ($($lane:ty: $bits:ty, $width:ident;)*) => {$(
+    ($($lane:ty: $bits:ty, $width:ident $(, $flag:ident)?;)*) => {$(
         impl Lane for $lane {
             type Stored = $lane;
             const WIDTH: Width = Width::$width;
+            $(const $flag: bool = true;)?
             #[inline(always)]
             fn load(stored: Self) -> Self { stored }
             #[inline(always)]
@@ -97,7 +108,7 @@ macro_rules! lanes {
 
 lanes! {
     u8: u8, W8; u16: u16, W16;
-    u32: u32, W32; i32: u32, W32; f32: u32, W32;
+    u32: u32, W32; i32: u32, W32; f32: u32, W32, IS_F32;
     u64: u64, W64; i64: u64, W64; f64: u64, W64;
 }
 
@@ -163,6 +174,20 @@ pub trait Operation {
     fn rare(a: Self::A, b: Self::B, c: Self::C) -> Self::Out {
         Self::usual(a, b, c)
     }
+
+    /// A quicker form for whole SIMD registers, at the levels that have one.
+    ///
+    /// # Safety
+    /// The CPU has the level.
+    #[inline(always)]
+    unsafe fn native<const N: usize>(
+        _: Level,
+        _: Stored<Self::A, N>,
+        _: Stored<Self::B, N>,
+        _: Stored<Self::C, N>,
+    ) -> Option<Stored<Self::Out, N>> {
+        None
+    }
 }
 
 #[inline(always)]
@@ -197,10 +222,16 @@ impl Iterator for Bits {
 #[inline(always)]
 unsafe fn apply<O: Operation, const N: usize>(
     level: Level,
-    a: [<O::A as Lane>::Stored; N],
-    b: [<O::B as Lane>::Stored; N],
-    c: [<O::C as Lane>::Stored; N],
-) -> [<O::Out as Lane>::Stored; N] {
+    a: Stored<O::A, N>,
+    b: Stored<O::B, N>,
+    c: Stored<O::C, N>,
+) -> Stored<O::Out, N> {
+    // SAFETY: as the caller promises.
+    unsafe {
+        if let Some(out) = O::native(level, a, b, c) {
+            return O::Out::pack(level, out);
+        }
+    }
     let mut out = [<O::Out as Lane>::Stored::default(); N];
     let mut any_rare = false;
     for i in 0..N {

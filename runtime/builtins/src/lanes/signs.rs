@@ -20,10 +20,12 @@ unsafe fn pack_chunks(level: Level, file: *mut u8, operands: &Operands, chunks: 
     }
 }
 
+/// The top bit of each lane.
+///
 /// # Safety
 /// The CPU has `level`.
 #[inline(always)]
-pub(super) unsafe fn signs(level: Level, lanes: [i32; CHUNK]) -> u32 {
+pub unsafe fn signs(level: Level, lanes: [i32; CHUNK]) -> u32 {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: the caller vouches for the level, and any bits are a valid vector.
     unsafe {

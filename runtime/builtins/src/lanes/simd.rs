@@ -27,6 +27,10 @@ impl Simd {
         Simd(level)
     }
 
+    pub fn limited_to(self, limit: Level) -> Self {
+        Simd(self.0.min(limit))
+    }
+
     #[inline(always)]
     pub fn level(self) -> Level {
         self.0

@@ -7,20 +7,21 @@
 /// Sin32(x: f32) -> f32 = sin_small(x), unless is_large(x) => sin_large(x);
 /// ```
 ///
-/// `unless` takes the slow path lane by lane. `or if` takes it for a whole SIMD register at once. The
-/// enum needs a `const fn is_chained`.
+/// `unless` takes the slow path lane by lane. `or if` takes it for a whole SIMD register at once.
+/// `natively` names the function for `Operation::native`. The enum needs a `const fn is_chained`.
 macro_rules! operations {
     ($(#[$about:meta])* pub enum $table:ident: $forms:ident {
         $($(#[$row_about:meta])* $name:ident($($input:ident: $ty:ty),+) -> $out:ty = $usual:expr
             $(, unless $is_rare:expr => $rare:expr)?
-            $(, or if $is_unusual:expr => $general:expr)?;)*
+            $(, or if $is_unusual:expr => $general:expr)?
+            $(, natively $native:path)?;)*
     }) => {
         $(#[$about])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum $table { $($(#[$row_about])* $name),* }
 
         const _: () = {
-            use $crate::lanes::{self, Lane, LaneFn, LinkFn, Operation, Simd, Width};
+            use $crate::lanes::{self, Lane, LaneFn, LinkFn, Operation, ScalarFn, Simd, Width};
             $(
                 struct $name;
                 impl Operation for $name {
@@ -29,6 +30,18 @@ macro_rules! operations {
                     operations!(@inputs [$($input: $ty),+] $usual
                         $(, false, [#[cold] #[inline(never)]], $is_rare, $rare)?
                         $(, true, [#[inline(always)]], $is_unusual, $general)?);
+                    $(
+                        #[inline(always)]
+                        unsafe fn native<const N: usize>(
+                            level: lanes::Level,
+                            a: lanes::Stored<Self::A, N>,
+                            b: lanes::Stored<Self::B, N>,
+                            c: lanes::Stored<Self::C, N>,
+                        ) -> Option<lanes::Stored<$out, N>> {
+                            // SAFETY: the caller vouches for the level.
+                            unsafe { $native(level, a, b, c) }
+                        }
+                    )?
                 }
             )*
 
@@ -67,6 +80,11 @@ macro_rules! operations {
 
                 pub fn uniform(self, simd: Simd) -> LaneFn {
                     match self { $($table::$name => lanes::once::<$name>(simd)),* }
+                }
+
+                /// The operation as threaded code, where `held` is the input that is the held value.
+                pub fn scalar(self, simd: Simd, held: Option<usize>) -> ScalarFn {
+                    match self { $($table::$name => lanes::scalar::<$name>(simd, held)),* }
                 }
             }
         };

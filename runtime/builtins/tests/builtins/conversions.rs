@@ -1,11 +1,12 @@
 //! Each rounding picks the right one of the two numbers around its input.
 
-use crate::inputs::{float, from_word};
+use crate::inputs::{float, from_word, levels};
 use crate::levels::Row;
 use cacl_builtins::Math::{self, *};
 use cacl_builtins::Op;
-use cacl_builtins::lanes::Width;
+use cacl_builtins::lanes::{CHUNK, Operands, Width};
 use fastrand::Rng;
+use std::array::from_fn;
 
 /// Of a non-negative half. Infinity counts as the next power of two, as it does for rounding.
 fn half_value(half: u64) -> f64 {
@@ -106,7 +107,7 @@ fn a_half_keeps_its_bits_through_the_exact_pair() {
 #[test]
 fn a_multiply_add_of_halves_is_rounded_once() {
     let mut rng = fastrand::Rng::with_seed(1);
-    let mut differs_from_floats = 0;
+    let (mut differs_from_floats, mut cases) = (0, Vec::new());
     for _ in 0..200_000 {
         // Few bits in the factors put many products halfway between two halves.
         let halves = [0x7be0, 0xfbc1, 0x8fff].map(|bits| u64::from(rng.u16(..) & bits));
@@ -114,8 +115,27 @@ fn a_multiply_add_of_halves_is_rounded_once() {
         let [a, b, c] = floats.map(|float| from_word(float, Width::W32));
         let expected = F64ToF16Even.evaluate([(a * b + c).to_bits(), 0, 0]);
         let rounded = |op: Op| Op::NarrowToHalf.evaluate([op.evaluate(floats), 0, 0]);
-        assert_eq!(rounded(Op::FmaForHalf), expected, "{halves:x?}");
+        assert_eq!(rounded(Op::FmaHalf), expected, "{halves:x?}");
+        cases.push((floats, expected));
         differs_from_floats += usize::from(rounded(Op::Fma32) != expected);
     }
     assert!(differs_from_floats > 0, "no case needed the correction");
+    for (cases, simd) in cases.chunks_exact(CHUNK).zip(levels().into_iter().cycle()) {
+        #[repr(align(64))]
+        struct Registers([[u32; CHUNK]; 4]);
+        let mut registers =
+            Registers(from_fn(|input| from_fn(|lane| cases[lane].0[input % 3] as u32)));
+        let operands = Operands { out: 3 * 128, inputs: [0, 128, 2 * 128] };
+        // SAFETY: the four registers hold one chunk each.
+        unsafe {
+            Op::FmaHalf.varying(simd, 0).unwrap()(registers.0.as_mut_ptr().cast(), &operands, 1)
+        };
+        for (&result, &(floats, expected)) in registers.0[3].iter().zip(cases) {
+            assert_eq!(
+                Op::NarrowToHalf.evaluate([result.into(), 0, 0]),
+                expected,
+                "{floats:x?} at {simd:?}"
+            );
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Texel layouts, and sampling against a model that works one lane at a time.
 
 use crate::inputs::levels;
-use cacl_builtins::image::{Format, Image, Kind};
+use cacl_builtins::image::{Format, Image, Kind, Read};
 use cacl_builtins::lanes::CHUNK;
 use fastrand::Rng;
 use std::array::from_fn;
@@ -24,6 +24,11 @@ fn image(kind: Kind, format: Format, width: u32) -> (Image, Vec<u8>) {
     let image = Image { data, kind, format, width, height, depth, layers, row_pitch, slice_pitch };
     let mut bytes = vec![0; image.size_in_bytes()];
     (Image { data: bytes.as_mut_ptr(), ..image }, bytes)
+}
+
+/// A read of all components, with float coordinates if it has a sampler.
+fn read_at(sampler: u32, at: [&[u32; CHUNK]; 3], active: u32) -> Read<'_> {
+    Read { sampler, has_float_coordinates: sampler != 0, at, active, wanted: 0xf }
 }
 
 #[test]
@@ -61,7 +66,7 @@ fn every_format_reads_back_what_active_lanes_wrote() {
         // SAFETY: `bytes` is the image's memory.
         unsafe {
             assert_eq!(image.write(simd, at, active, colours.each_ref()), 1 << 31);
-            assert_eq!(image.sample(simd, 0, false, at, active, &mut read), 1 << 31);
+            assert_eq!(image.sample(simd, &read_at(0, at, active), &mut read), 1 << 31);
         }
         assert_eq!(read.map(|lanes| lanes[31]), [0; 4]);
         if !format.is_integer() {
@@ -122,8 +127,9 @@ fn every_sampler_on_every_kind() {
             let reads = levels().map(|simd| {
                 let mut read = [[7; CHUNK]; 4];
                 // SAFETY: `bytes` is the image's memory.
-                let outside =
-                    unsafe { image.sample(simd, sampler, true, bits.each_ref(), !0, &mut read) };
+                let outside = unsafe {
+                    image.sample(simd, &read_at(sampler, bits.each_ref(), !0), &mut read)
+                };
                 assert_eq!(outside, 0);
                 read
             });
@@ -153,6 +159,41 @@ fn every_sampler_on_every_kind() {
 }
 
 #[test]
+fn a_linear_filter_gives_the_same_bits_whether_or_not_another_lane_is_at_an_edge() {
+    const WIDTH: u32 = 90;
+    let mut rng = Rng::with_seed(9);
+    for format in Format::all().filter(|format| format.element_size() == 4 && !format.is_integer())
+    {
+        let (image, mut bytes) = image(Kind::Two, format, WIDTH);
+        // No float is a NaN or infinite.
+        bytes.fill_with(|| rng.u8(..) & 0xbb);
+        for (sampler, step) in [0x22, 0x24, 0x23, 0x27, 0x29]
+            .into_iter()
+            .flat_map(|it| [0.3, 2.0, -2.0, 11.0].map(|step| (it, step)))
+        {
+            let scales = if sampler & 1 == 0 { [1.0; 2] } else { [WIDTH as f32, 4.0] };
+            let (start, row) = (rng.f32() * 89.0, 0.5 + rng.f32() * 2.9);
+            let across = |lane| (0.5 + (start + step * lane as f32).rem_euclid(88.9)) / scales[0];
+            let mut xs: [u32; CHUNK] = from_fn(|lane| across(lane).to_bits());
+            xs[31] = 0;
+            let at = [&xs, &[(row / scales[1]).to_bits(); CHUNK], &[0; CHUNK]];
+            for simd in levels() {
+                let [inside, with_edge] = [!0 >> 1, !0].map(|active| {
+                    let mut read = [[7; CHUNK]; 4];
+                    // SAFETY: `bytes` is the image's memory.
+                    unsafe { image.sample(simd, &read_at(sampler, at, active), &mut read) };
+                    read.map(|lanes| lanes[..31].to_vec())
+                });
+                assert_eq!(
+                    inside, with_edge,
+                    "{format:?} with {sampler:x}, step {step}, at {simd:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn wild_coordinates_are_reported_only_without_addressing() {
     let (image, _bytes) = image(Kind::Three, Format::from_cl(RGBA, FLOAT).unwrap(), 5);
     let wild = [f32::NAN, f32::INFINITY, -1e30, 3e9, -0.1, 0.0, 0.1, 0.9];
@@ -160,7 +201,7 @@ fn wild_coordinates_are_reported_only_without_addressing() {
     for (sampler, simd) in (0x10..0x30).flat_map(|sampler| levels().map(|simd| (sampler, simd))) {
         // SAFETY: `_bytes` is the image's memory.
         let outside =
-            unsafe { image.sample(simd, sampler, true, [&at; 3], 0xff, &mut [[0; CHUNK]; 4]) };
+            unsafe { image.sample(simd, &read_at(sampler, [&at; 3], 0xff), &mut [[0; CHUNK]; 4]) };
         assert_eq!(outside, if sampler & 0xe == 0 { 0x1f } else { 0 }, "{sampler:x}");
     }
 }

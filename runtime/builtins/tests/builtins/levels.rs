@@ -1,7 +1,10 @@
 //! Every SIMD level gives the bits that the constant folder gives, in a lane loop and in a chain.
 
 use crate::inputs::{float, from_word, integer, levels};
-use cacl_builtins::lanes::{Bits, CHUNK, Chain, LaneFn, Link, LinkFn, Operands, Simd, Width};
+use cacl_builtins::lanes::{
+    Bits, CHUNK, Chain, Course, Held, LaneFn, Link, LinkFn, Operands, ScalarFn, ScalarLink, Simd,
+    Width,
+};
 use cacl_builtins::{Math, Op};
 use fastrand::Rng;
 
@@ -37,6 +40,7 @@ impl Row {
         output() -> Width;
         evaluate(inputs: [u64; 3]) -> u64;
         varying(simd: Simd, uniform: u8) -> Option<LaneFn>;
+        scalar(simd: Simd, held: Option<usize>) -> ScalarFn;
         link(simd: Simd, held: usize, uniform: u8) -> Option<LinkFn>;
     }
 }
@@ -116,6 +120,37 @@ fn loops_and_links_agree_with_one_lane_at_a_time() {
                         &format!("chained at {simd:?}, mix {uniform}"),
                     );
                 }
+            }
+        }
+    }
+}
+
+#[test]
+fn threaded_code_agrees_whichever_input_it_holds() {
+    let (mut rng, mut registers) = (Rng::with_seed(2), Registers([0; _]));
+    for row in Op::ALL.iter().copied().map(Row::Op).chain(Math::ALL.iter().copied().map(Row::Math))
+    {
+        let inputs = fill(&mut registers, row, 0, &mut rng);
+        for (&[a, b, c], simd) in inputs[..60].iter().zip(levels().into_iter().cycle()) {
+            for held in (0..row.inputs().len()).map(Some).chain([None]) {
+                let (mut words, operands) =
+                    ([a, b, c, 0], Operands { out: 24, inputs: [0, 8, 16] });
+                let links = [
+                    ScalarLink { run: row.scalar(simd, held), operands, extra: [0; 4] },
+                    ScalarLink::STOP,
+                ];
+                let (value, course) =
+                    (Held::new(words[held.unwrap_or(3)]), Course { top: links.as_ptr(), fuel: 0 });
+                // SAFETY: the operands are within `words`, and the last link returns.
+                unsafe {
+                    ScalarLink::run_from(links.as_ptr(), words.as_mut_ptr().cast(), value, course)
+                };
+                let results = [words[3], row.evaluate([a, b, c])];
+                let are_nan = results.iter().all(|&word| from_word(word, row.output()).is_nan());
+                assert!(
+                    results[0] == results[1] || are_nan,
+                    "{row:?} of {a:x}, {b:x}, {c:x} holding {held:?}"
+                );
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Analyses: facts about a function that more than one stage needs.
 
+mod addresses;
 mod depth_first;
 mod dominators;
 mod loops;
@@ -8,6 +9,7 @@ mod spinning;
 mod uniformity;
 mod verify;
 
+pub use addresses::{Strides, distance, is_plain_load};
 pub use depth_first::DepthFirst;
 pub use dominators::Dominators;
 pub use loops::{Loop, LoopId, Loops};

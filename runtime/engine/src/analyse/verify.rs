@@ -132,6 +132,10 @@ impl Verifier<'_> {
     /// Which of an access's optional operands it needs depends on what it does.
     fn check_written_values(&self, inst: &Inst) -> Result<(), String> {
         let Some(access) = inst.action.access() else { return Ok(()) };
+        if let Action::Atomic(_, Atomic::Apply(formula), _) = inst.action {
+            require!((formula as usize) < self.function.formulas.len(), "there is no such formula");
+            return Ok(());
+        }
         let operands::Access { value, comparand, fourth, .. } = inst.operands();
         let writes = !matches!(inst.action, Action::Load(_) | Action::Atomic(_, Atomic::Load, _));
         let compares = matches!(inst.action, Action::Atomic(_, Atomic::CompareExchange, _));

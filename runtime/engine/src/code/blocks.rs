@@ -12,6 +12,7 @@ pub struct Block<S> {
 
 /// How a block ends. Targets are indices into `Code::blocks`.
 #[derive(Clone)]
+#[repr(u8)]
 pub enum Exit<S> {
     Return,
     Jump(u32),

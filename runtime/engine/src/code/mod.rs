@@ -11,13 +11,13 @@ pub use blocks::{Block, Comparison, Edge, Exit};
 pub use registers::{Input, Reg, RegisterFile};
 pub use scalar::{ScalarAccess, ScalarBranch, ScalarLoop, ScalarStep, Twin, VIEW_BYTES, ViewOf};
 pub use steps::*;
-pub use tables::{Copies, LoopLayout, ObjectLayout, Sharing, Tables};
+pub use tables::{Copies, Formula, LoopLayout, ObjectLayout, Sharing, Tables};
 
 // The types that the code shares with the IR.
 pub use crate::ir::{Atomic, Initially, MemoryOp, MemoryScope, QUAD, Semantics, Transfer};
 pub use crate::ir::{BatchValue, Collective, Fenced, ImageQuery, Query, Sampling, Scope, Use};
+pub use crate::ir::{Distance, Route, Team};
 pub use crate::ir::{Fault, Flows, Op, PrintfArg, Sink, Site, SiteData, Source, Space, Storage};
-pub use crate::ir::{Route, Team};
 
 use std::sync::Arc;
 

@@ -3,8 +3,9 @@
 //! It has only uniform registers. Each varying register that the loop uses has a uniform *twin*, which
 //! holds the running lane's value. A `u32` is a register's offset in the file, unless it says otherwise.
 
-use super::{Comparison, Extension, MemoryStep, Op, Reg};
-use cacl_builtins::lanes::{LaneFn, Operands};
+use super::{Comparison, MemoryStep, Op, Reg};
+use cacl_builtins::Math;
+use cacl_builtins::lanes::{Operands, ScalarLink};
 
 /// Room for what one access needs to know of the running lane's copy of its object.
 pub const VIEW_BYTES: usize = 32;
@@ -12,6 +13,12 @@ pub const VIEW_BYTES: usize = 32;
 pub struct ScalarLoop {
     /// They start with those of the latch.
     pub steps: Vec<ScalarStep>,
+    /// The step that the shortest backward branch leads to.
+    pub top: usize,
+    /// For each step: the register of the last operation's result, if that is the same on all paths to it.
+    pub held: Vec<Option<u32>>,
+    /// The same steps as threaded code, once the executor has bound them.
+    pub links: Vec<ScalarLink>,
     /// The twins to fill before a lane runs, and those to copy back after it.
     pub imports: Vec<Twin>,
     pub exports: Vec<Twin>,
@@ -38,46 +45,35 @@ pub struct ViewOf {
     pub object: u32,
     pub writes: bool,
     pub bytes: u8,
-    /// The access's base, if the view is to include it.
-    pub base: Option<u32>,
+    /// The access's `Indexing::after`, which the view includes.
+    pub after: u64,
 }
 
-#[repr(u8)]
 pub enum ScalarStep {
     Op(Op, Operands),
-    /// A load of 4 bytes from an object that is not interleaved, and whose view includes its base.
-    LoadWord(ScalarAccess),
-    /// A branch whose sum is the left side of its comparison, which is "less than" in 32 bits.
-    Count(ScalarBranch),
-    Load(ScalarAccess),
+    Math(Math, Operands),
+    Access(ScalarAccess),
     Branch(ScalarBranch),
-    Store(ScalarAccess),
-    Math(LaneFn, Operands),
     /// Any other access. Its registers are all uniform.
     Memory(Box<MemoryStep>),
     /// The lane leaves the loop for this block.
     Leave(u32),
 }
 
-/// A plain access of up to 8 bytes to a known object.
+/// A plain load or store of up to 8 bytes in a known object.
 pub struct ScalarAccess {
     pub view: u32,
-    pub base: u32,
-    pub addend: u32,
-    pub index: u32,
     /// What is read or written.
     pub value: u32,
-    pub scale: u32,
-    pub bytes: u8,
-    pub extension: Extension,
-    /// For an access that is out of bounds.
-    pub fallback: Box<MemoryStep>,
+    /// The address is `array[index]` for this register of 32 bits, in an object that is not interleaved.
+    pub simple_index: Option<u32>,
+    /// It runs as this step if it is out of bounds.
+    pub step: Box<MemoryStep>,
 }
 
-/// Adds two registers of 32 bits, as a counted loop does, and then compares two. Where there is nothing
-/// to add, the sum is of zeros.
+/// Compares two registers. Before that it may add two of 32 bits, as a counted loop does.
 pub struct ScalarBranch {
-    pub sum: Operands,
+    pub sum: Option<Operands>,
     pub comparison: Comparison,
     /// Indices of steps.
     pub targets: [u32; 2],

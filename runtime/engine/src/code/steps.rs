@@ -4,10 +4,10 @@
 //! register, so outputs are `Option`s.
 
 use super::{
-    Collective, Copies, Fault, Fenced, ImageQuery, MemoryOp, Reg, Sampling, Scope, Semantics, Site,
-    Space, Team, Use,
+    Collective, Copies, Distance, Fault, Fenced, ImageQuery, MemoryOp, QUAD, Reg, Sampling, Scope,
+    Semantics, Site, Space, Team, Use,
 };
-use cacl_builtins::lanes::{Chain, LaneFn, Operands};
+use cacl_builtins::lanes::{Chain, LaneFn, Operands, ScalarLink};
 
 /// Room for the summary at the start of a pattern's register. Two tables follow, each with a
 /// 32-bit entry for each lane.
@@ -16,8 +16,11 @@ pub const PATTERN_HEADER: usize = 128;
 pub const AHEAD_HEADER: usize = 64;
 /// Room for what an access remembers of where it has been.
 pub const TRAIL_BYTES: usize = 16;
-/// How many elements of each row a read-ahead buffer keeps.
-pub const COLUMNS: usize = 8;
+
+/// How many words of each row a read-ahead buffer keeps, for loads of this size.
+pub const fn columns(bytes: u8) -> usize {
+    if bytes == QUAD { 16 } else { 8 }
+}
 
 #[derive(Clone)]
 pub enum Step {
@@ -25,6 +28,8 @@ pub enum Step {
     Lanes(LaneFn, Operands),
     /// Several of those, which hand their results on in the CPU's registers.
     Chain(Box<Chain>),
+    /// Several operations on uniform values, as threaded code with no branch.
+    Thread(Box<[ScalarLink]>),
     /// A move to a varying register that a lane loop can't do, because it broadcasts a uniform
     /// value or must leave the inactive lanes as they are.
     Move {
@@ -34,9 +39,9 @@ pub enum Step {
     },
     Pattern(Box<PatternStep>),
     Memory(Box<MemoryStep>),
-    /// With the loads and the multiply-add as steps of their own, for when the fused form fails.
+    /// With the loads and the multiply-adds as steps of their own, for when the fused form fails.
     Products(Box<ProductsStep>, Vec<Step>),
-    /// Loads of neighbouring words, as one `QUAD` and then as steps of their own.
+    /// Loads of neighbouring words: the first with the outputs of all, and then each as a step of its own.
     Bundle(Box<MemoryStep>, Vec<Step>),
     Call(Box<Call>),
 }
@@ -66,24 +71,24 @@ impl PatternStep {
     }
 }
 
-/// A load, a store or an atomic at `base + (addend + index) * op.scale`.
+/// A load, a store or an atomic. The fields that most accesses need come first, in one cache line.
 #[derive(Clone, Debug)]
+#[repr(C, align(64))]
 pub struct MemoryStep {
+    pub indexing: Indexing,
+    pub pattern: Option<u32>,
+    pub target: Target,
+    /// If there is a pattern: where in the file the step remembers where it last accessed memory.
+    pub trail: u32,
+    /// The registers that receive what is read.
+    pub outputs: [Option<Reg>; 4],
+    /// What is written: one value, or four for a `QUAD`. They are varying if there is a pattern.
+    pub values: [Reg; 4],
+    pub index: Reg,
     pub op: MemoryOp,
     pub writes: bool,
     pub site: Site,
-    pub target: Target,
-    /// The offsets of two uniform registers: `base` and `addend`.
-    pub base: u32,
-    pub addend: u32,
-    pub index: Reg,
-    pub extension: Extension,
-    pub pattern: Option<u32>,
-    /// What is written: one value, or four for a `QUAD`. They are varying if there is a pattern.
-    pub values: [Reg; 4],
     pub comparand: Reg,
-    /// The registers that receive what is read.
-    pub outputs: [Option<Reg>; 4],
     /// While uninitialised bits are tracked: those of the value written, and of the value read.
     pub shadow: Reg,
     pub shadow_output: Option<Reg>,
@@ -91,31 +96,51 @@ pub struct MemoryStep {
     pub discard: Reg,
     /// The load's own buffer for reading ahead.
     pub ahead: Option<u32>,
-    /// If there is a pattern: where in the file the step remembers where it last accessed memory.
-    pub trail: u32,
 }
 
-/// How the sum of an access's addend and index becomes 64 bits, in a form that needs no branch.
+/// How an index becomes an offset: `base + (addend + index) * scale`, with the access's displacements. A
+/// sum of 32 bits wraps there, and is then extended. This form of all that needs no branch.
 #[derive(Clone, Copy, Debug)]
-pub struct Extension {
-    bias: u64,
-    mask: u64,
+pub struct Indexing {
+    /// Two uniform registers.
+    pub base: u32,
+    pub addend: u32,
+    pub scale: u32,
+    /// Added to the sum before it is masked. It makes a signed sum unsigned, which `after` undoes.
+    pub before: u32,
+    pub mask: u64,
+    pub after: u64,
 }
 
-impl Extension {
-    pub fn new(op: MemoryOp, is_index_wide: bool) -> Self {
-        match is_index_wide {
-            true => Extension { bias: 0, mask: u64::MAX },
-            false => Extension { bias: u64::from(op.is_signed) << 31, mask: u32::MAX.into() },
+impl Indexing {
+    pub fn new(op: MemoryOp, [base, addend]: [u32; 2], is_index_wide: bool) -> Self {
+        debug_assert!(!is_index_wide || op.index_displacement == 0);
+        let bias = u32::from(op.is_signed && !is_index_wide) << 31;
+        Indexing {
+            base,
+            addend,
+            scale: op.scale,
+            before: bias.wrapping_add_signed(op.index_displacement),
+            mask: if is_index_wide { u64::MAX } else { u32::MAX.into() },
+            after: (i64::from(op.displacement) - i64::from(bias) * i64::from(op.scale)) as u64,
         }
     }
 
-    /// The extended sum, and how much it can grow before it wraps.
+    /// The offset from the base, for this sum of the addend and the index.
     #[inline(always)]
-    pub fn apply(self, sum: u64) -> (u64, u64) {
-        let biased = sum.wrapping_add(self.bias) & self.mask;
-        // A 64-bit index may wrap, as the address does. No pattern spans more than 32 bits.
-        (biased.wrapping_sub(self.bias), (self.mask - biased) | (self.mask >> 32))
+    pub fn offset(&self, sum: u64) -> u64 {
+        self.masked(sum).wrapping_mul(self.scale.into()).wrapping_add(self.after)
+    }
+
+    /// Whether the sum wraps if it grows by this much. A sum of 64 bits may, as the address does too.
+    #[inline(always)]
+    pub fn wraps(&self, sum: u64, growth: u64) -> bool {
+        self.masked(sum).wrapping_add(growth) > self.mask
+    }
+
+    #[inline(always)]
+    fn masked(&self, sum: u64) -> u64 {
+        sum.wrapping_add(self.before.into()) & self.mask
     }
 }
 
@@ -128,18 +153,25 @@ pub enum Target {
     Origin(Reg),
 }
 
-/// `out = factors[0] * factors[1] + addend`, where `addend` and `out` are varying floats.
+/// Adds products to `addend` one after another, each with a fused multiply-add. `addend` and `out` are
+/// varying floats.
 #[derive(Clone)]
 pub struct ProductsStep {
-    pub factors: [Factor; 2],
+    pub factors: [Factors; 2],
+    /// For each product, where its two factors are.
+    pub places: Vec<[u32; 2]>,
     pub addend: u32,
-    pub out: u32,
+    pub out: Reg,
 }
 
+/// The first factors of all products, or the second ones.
 #[derive(Clone)]
-pub enum Factor {
-    Register(Reg),
-    Load(Box<MemoryStep>),
+pub enum Factors {
+    /// Each place is a register.
+    Registers { are_uniform: bool },
+    /// Each place is a number of bytes beyond this load, which has a pattern and a known object. None is
+    /// further than the distance.
+    Loads(Box<MemoryStep>, Distance),
 }
 
 /// A step that is too rare or too heavy for the cost of its dispatch to matter.

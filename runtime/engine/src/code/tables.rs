@@ -2,6 +2,7 @@
 
 use super::{Flows, PrintfArg, Site, SiteData, Storage};
 use crate::variant::Variant;
+use cacl_builtins::lanes::ScalarLink;
 use cacl_protocol::Place;
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub struct Tables {
     pub uses_sub_groups: bool,
     pub sites: Vec<SiteData>,
     pub printfs: Vec<Vec<PrintfArg>>,
+    pub formulas: Vec<Formula>,
     pub flows: Flows,
     /// Where each block starts in the source, if that is known.
     pub block_sites: Vec<Option<Site>>,
@@ -89,4 +91,15 @@ impl Sharing {
             granule: self.granule.min(other.granule),
         }
     }
+}
+
+/// What an `Atomic::Apply` computes.
+pub struct Formula {
+    /// They start with the old value held.
+    pub links: Vec<ScalarLink>,
+    /// The links' register file as it starts. The old value goes first, and then the operands.
+    pub words: Vec<u64>,
+    pub operands: usize,
+    /// The word that has the new value in the end.
+    pub result: usize,
 }

@@ -4,7 +4,7 @@
 //!
 //! | part | job |
 //! |---|---|
-//! | `primitives/` | SIMD registers, and plain and atomic accesses to raw memory |
+//! | `primitives/` | plain and atomic accesses to raw memory |
 //! | `batch/` | cuts a range into batches, and names sets of lanes |
 //! | `state/` | what one thread holds while it runs: the `Machine` |
 //! | `observer.rs` | the interface through which detectors and coverage watch a run |

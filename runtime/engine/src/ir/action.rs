@@ -155,6 +155,11 @@ impl Action {
         }
     }
 
+    /// Whether a load may move past it.
+    pub fn keeps_memory(self) -> bool {
+        matches!(self.effect(), Effect::Pure | Effect::Reads)
+    }
+
     /// How many loads the bundle has that starts with this action; zero if none does.
     pub fn bundle(self) -> usize {
         if let Action::Memory(op) = self { op.bundle.into() } else { 0 }

@@ -1,7 +1,7 @@
 //! A function: its instructions, its blocks, and the objects and sites that they refer to.
 
 use super::{Action, Args, Block, Object, ObjectData, Operands, PrintfArg, Site, SiteData};
-use super::{Flows, Storage, Value, Width};
+use super::{Flows, Formula, Storage, Value, Width};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -68,6 +68,7 @@ pub struct Function {
     pub sites: Vec<SiteData>,
     /// For each `Action::Printf`, the types of the arguments after the format.
     pub printfs: Vec<Vec<PrintfArg>>,
+    pub formulas: Vec<Formula>,
     /// Empty until `add_shadows` has run.
     pub flows: Flows,
     leaves: FxHashMap<(Action, Width), Value>,
@@ -82,6 +83,7 @@ impl Default for Function {
             objects: Vec::new(),
             sites: vec![SiteData::default()],
             printfs: Vec::new(),
+            formulas: Vec::new(),
             flows: Flows::default(),
             leaves: FxHashMap::default(),
         };

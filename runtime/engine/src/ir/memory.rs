@@ -47,6 +47,8 @@ text_enum! {
         CompareExchange,
         /// Stores `op(old, value)`. Two bytes are a half, which `op` gets as a float.
         Update(op: Op),
+        /// Stores the result of this one of `Function::formulas`.
+        Apply(formula: u32),
     }
 
     /// The work-items, from few to all, with which an atomic or a fence synchronises.
@@ -105,6 +107,9 @@ text_struct! {
         pub scale: u32,
         /// Whether a 32-bit index is extended by its sign.
         pub is_signed: bool,
+        /// The constant parts of the base and of the addend, which then take no step of their own.
+        pub displacement: i32,
+        pub index_displacement: i32,
         /// For the first of several loads of neighbouring words, which follow each other: their number.
         pub bundle: u8,
         pub access: Access,
@@ -116,6 +121,19 @@ text_struct! {
         pub bytes: u8,
         /// The object, if lanes have different copies of it.
         pub replicated: Option<Object>,
+    }
+}
+
+/// How far one access lies beyond another that differs from it only in its displacements.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Distance {
+    pub indices: u32,
+    pub bytes: u32,
+}
+
+impl Distance {
+    pub fn max(self, other: Distance) -> Distance {
+        Distance { indices: self.indices.max(other.indices), bytes: self.bytes.max(other.bytes) }
     }
 }
 

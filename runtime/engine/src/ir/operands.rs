@@ -95,7 +95,7 @@ operands! {
     }
 
     /// As `Access`, at the address `base + (addend + index) * scale`. The base and the addend are
-    /// uniform, and the sum in brackets has the width of the index.
+    /// uniform, and each has a displacement added. The sum in brackets has the width of the index.
     Memory {
         base: required W64,
         addend: required Any,

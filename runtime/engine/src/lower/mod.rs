@@ -3,6 +3,8 @@
 
 mod chains;
 mod emit;
+mod formulas;
+mod held_values;
 mod lifetimes;
 mod objects;
 mod places;
@@ -12,12 +14,12 @@ mod row_walks;
 mod signs;
 
 use crate::analyse::{Dominators, Loops, Uniformity};
-use crate::code::{COLUMNS, Code, Tables};
+use crate::code::{Code, Tables, columns};
 use crate::ir::{Action, Function, Scope, Value, text};
 use crate::settings::SETTINGS;
 use crate::variant::Variant;
 use cacl_builtins::lanes::Simd;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// A variant of a kernel with its registers chosen. Only the number of lanes is still open.
@@ -28,8 +30,8 @@ pub struct Lowered {
     object_numbers: Vec<Option<u32>>,
     loops: Loops,
     uniformity: Uniformity,
-    /// The loads that are fused with the multiply-add that follows them.
-    factors: FxHashSet<Value>,
+    /// Each by its first instruction.
+    sums: FxHashMap<Value, products::Sum>,
     /// The loads that may read ahead.
     row_walks: Vec<Value>,
     sorts_lanes: bool,
@@ -45,7 +47,8 @@ impl Lowered {
         if variant.is_optimised {
             chains::schedule(&mut function, &uniformity, SETTINGS.simd);
         }
-        let factors = products::sink_factors(&mut function, &uniformity);
+        let sums = products::find_sums(&mut function, &uniformity);
+        uniformity.extend(&function, &variant);
         let registers = registers::allocate(&function, &loops, &uniformity);
         SETTINGS.print_ir(kernel, "lower", || {
             text::print_with_notes(&function, &loops.order, &|value| registers.describe(value))
@@ -66,6 +69,11 @@ impl Lowered {
             looks_up_addresses: objects.looks_up_addresses,
             untraced: objects.untraced,
             sites: std::mem::take(&mut function.sites),
+            formulas: function
+                .formulas
+                .iter()
+                .map(|it| formulas::lower(it, SETTINGS.simd))
+                .collect(),
             printfs: std::mem::take(&mut function.printfs),
         });
         let object_numbers = objects.numbers;
@@ -75,7 +83,7 @@ impl Lowered {
             object_numbers,
             loops,
             uniformity,
-            factors,
+            sums,
             row_walks,
             sorts_lanes,
             registers,
@@ -89,7 +97,7 @@ impl Lowered {
     /// How many bytes of registers each lane needs to keep in the cache.
     pub fn register_bytes(&self) -> usize {
         // Most loads that could read ahead turn out not to, so only one buffer counts.
-        let bytes = self.registers.bytes_per_lane() + self.row_walks.len().min(1) * COLUMNS * 4;
+        let bytes = self.registers.bytes_per_lane() + self.row_walks.len().min(1) * columns(4) * 4;
         // In a sorted loop, half the chunks are idle on average.
         if self.sorts_lanes { bytes / 2 } else { bytes }
     }

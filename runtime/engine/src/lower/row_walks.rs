@@ -4,7 +4,7 @@
 use super::objects::Objects;
 use crate::analyse::Loops;
 use crate::code::Copies;
-use crate::ir::{Action, Function, Transfer, Value, operands};
+use crate::ir::{Action, Function, QUAD, Transfer, Value, operands};
 
 /// The most row walks in a kernel. Each needs a read-ahead buffer of its own.
 const MAX_ROW_WALKS: usize = 16;
@@ -19,8 +19,9 @@ pub fn find(function: &Function, loops: &Loops, objects: &Objects) -> Vec<Value>
         let layout = &objects.layouts[objects.numbers[op.access.object?.index()]? as usize];
         let is_steady =
             layout.copies == Copies::One && !layout.sharing.is_written && !objects.may_communicate;
-        let is_word_load =
-            op.transfer == Transfer::Load && op.access.bytes == 4 && !op.access.is_volatile;
+        let is_word_load = op.transfer == Transfer::Load
+            && matches!(op.access.bytes, 4 | QUAD)
+            && !op.access.is_volatile;
         let is_repeated =
             loops.between(homes[value.index()], homes[pattern.index()]).next().is_some();
         (is_steady && is_word_load && is_repeated && pattern.is_present()).then_some(value)

@@ -1,11 +1,13 @@
-//! Merges the scalars of one vector access again. Four 32-bit values move as a `QUAD`; two of them,
-//! or narrow ones, move as one word. Either is far cheaper than a strided access for each scalar.
+//! Merges the scalars of one vector access again. Four 32-bit values move as a `QUAD`, and narrow ones as
+//! one word. Either is far cheaper than a strided access for each scalar.
 //!
 //! ```text
-//! %x = Load(bytes=4) address: %p                  %w = Load(bytes=8) address: %p
-//! %y = Load(bytes=4 part=4) address: %p + 4   →   %x = Truncate %w
-//!                                                 %y = Truncate (UShr64 %w, 32L)
+//! %x = Load(bytes=2) address: %p                  %w = Load(bytes=4) address: %p
+//! %y = Load(bytes=2 part=2) address: %p + 2   →   %x = And32 %w, 0xffff
+//!                                                 %y = UShr32 %w, 16
 //! ```
+//!
+//! Two 32-bit values are stored as one word too. They are loaded quicker apart, by permutations or as a bundle.
 
 use super::Context;
 use crate::ir::{
@@ -43,6 +45,9 @@ fn group(function: &Function, insts: &[Value]) -> Option<(Vec<Value>, usize)> {
         return None;
     };
     let count = match access.bytes {
+        4 if function[first.site].bytes == 8 && first.action == Action::Load(access) => {
+            return None;
+        }
         4 if function[first.site].bytes == 8 => 2,
         1 | 4 => 4,
         2 => 2,
@@ -115,10 +120,6 @@ fn merge_loads(function: &mut Function, block: Block, access: Access, members: &
         let shift = bits * index as u64;
         let (action, args) = match merged.bytes {
             QUAD => (Action::Part(index as u8), vec![whole]),
-            8 => (
-                Action::Op(Op::Truncate),
-                vec![with_constant(function, block, Op::UShr64, whole, shift)],
-            ),
             _ => {
                 let shifted = with_constant(function, block, Op::UShr32, whole, shift);
                 (

@@ -24,6 +24,7 @@ mod split_counters;
 mod ssa;
 #[cfg(test)]
 mod tests;
+mod thread_jumps;
 mod trace_objects;
 mod unroll;
 mod widen_halves;
@@ -61,6 +62,7 @@ const PASSES: &[(&str, Pass)] = passes![
     specialise,
     split_addresses,
     split_counters,
+    thread_jumps,
     trace_objects,
     unroll,
     widen_halves,
@@ -128,6 +130,9 @@ fn improve(pipeline: &mut Pipeline, variant: Variant) {
         pipeline.run("merge_accesses");
     }
     pipeline.run_all(CLEAN_UP);
+    if may_change_accesses {
+        pipeline.run("thread_jumps");
+    }
     repeat(pipeline, "unroll");
     if may_change_accesses && pipeline.run("mem2reg") {
         pipeline.run("specialise");

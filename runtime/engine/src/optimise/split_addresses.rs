@@ -79,6 +79,13 @@ impl Splitter<'_, '_> {
         } else {
             Form { base: None, addend: None, index: Some(given.address), scale: 1, is_signed: true }
         };
+        let (addend, index_displacement) = self.without_constant(addend);
+        let (base, displacement) = self.without_constant(base);
+        // Without an index, a sum of two uniform values takes no step either.
+        let (addend, index) = match (addend.and_then(|it| self.editor.parts(it)), index) {
+            (Some((Op::Add32, [a, b, _])), None) => (Some(a), Some(b)),
+            _ => (addend, index),
+        };
         let [zero, long_zero] =
             [Width::W32, Width::W64].map(|width| self.editor.constant(0, width));
         let (index, scale) = (index.unwrap_or(zero), scale as u32);
@@ -101,8 +108,55 @@ impl Splitter<'_, '_> {
             third: given.third,
             fourth: given.fourth,
         };
-        let action = Action::Memory(MemoryOp { access, transfer, scale, is_signed, bundle: 0 });
-        self.editor.function[value].rewrite(action, &split.args());
+        let op = MemoryOp {
+            access,
+            transfer,
+            scale,
+            is_signed,
+            displacement,
+            index_displacement,
+            bundle: 0,
+        };
+        self.editor.function[value].rewrite(Action::Memory(op), &split.args());
+    }
+
+    /// A value as the sum of another, if any, and a constant that fits a displacement.
+    fn without_constant(&mut self, value: Option<Value>) -> (Option<Value>, i32) {
+        let Some(whole) = value else { return (None, 0) };
+        let (rest, constant) = self.peel(whole, MAX_DEPTH);
+        match self.editor.function[whole].width {
+            Width::W32 => (rest, constant as i32),
+            _ => i32::try_from(constant as i64).map_or((value, 0), |constant| (rest, constant)),
+        }
+    }
+
+    /// Takes the constant out of sums, and out of their products with constants.
+    fn peel(&mut self, value: Value, depth: u32) -> (Option<Value>, u64) {
+        use Op::*;
+        if let Some(bits) = self.editor.function.as_constant(value) {
+            return (None, bits);
+        }
+        let whole = (Some(value), 0);
+        let Some((op, [a, b, _])) = self.editor.parts(value).filter(|_| depth > 0) else {
+            return whole;
+        };
+        match (op, self.editor.function.as_constant(b)) {
+            (Add32 | Add64 | Sub32 | Sub64, _) => {
+                let (left, right) = (self.peel(a, depth - 1), self.peel(b, depth - 1));
+                if (left.1, right.1) == (0, 0) {
+                    return whole;
+                }
+                let pair = if ADD.contains(&op) { ADD } else { SUB };
+                (self.combine(pair, left.0, right.0), op.evaluate([left.1, right.1, 0]))
+            }
+            (Mul32 | Mul64 | Shl32 | Shl64, Some(bits)) => match self.peel(a, depth - 1) {
+                (Some(rest), constant @ 1..) => {
+                    (Some(self.editor.op(op, &[rest, b])), op.evaluate([constant, bits, 0]))
+                }
+                _ => whole,
+            },
+            _ => whole,
+        }
     }
 
     fn is_varying(&mut self, value: Value) -> bool {
@@ -167,9 +221,6 @@ impl Splitter<'_, '_> {
             && let Some((narrow, is_signed)) = self.extended(value)
         {
             form = Form { addend: Some(narrow), scale, is_signed, ..form };
-            if let (None, Some((Op::Add32, [a, b, _]))) = (index, self.editor.parts(narrow)) {
-                (form.addend, form.index) = (Some(a), Some(b));
-            }
         }
         form
     }

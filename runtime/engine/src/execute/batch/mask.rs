@@ -90,7 +90,7 @@ impl Mask {
     }
 
     pub fn count(&self) -> u64 {
-        self.words.iter().map(|word| u64::from(word.count_ones())).sum()
+        Bits(self.chunks).map(|chunk| u64::from(self.word(chunk).count_ones())).sum()
     }
 
     pub fn insert(&mut self, lane: usize) {

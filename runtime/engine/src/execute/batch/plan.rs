@@ -94,7 +94,8 @@ impl Plan {
             // Batches of equal size, as far as whole strips allow.
             let even = self.groups[d].div_ceil(self.groups[d].div_ceil(room));
             let step = if STRIP.is_multiple_of(used) { STRIP / used } else { 1 };
-            self.per_batch[d] = even.next_multiple_of(step).min(room).min(self.groups[d]);
+            let in_strips = Some(even.next_multiple_of(step)).filter(|&count| count <= room);
+            self.per_batch[d] = in_strips.unwrap_or(even).min(self.groups[d]);
             used *= self.per_batch[d];
         }
     }

@@ -2,29 +2,28 @@
 //! and permuted. Otherwise each different address is loaded once.
 
 use super::masked;
-use super::pattern::Shape;
 use super::runs::{NEARBY, SPARSE};
 use super::window::Window;
 use crate::execute::primitives::elements::Element;
-use crate::execute::primitives::vector::{LONG_RUN, RUN, Vector};
 use crate::execute::state::Machine;
-use cacl_builtins::for_simd;
+use cacl_builtins::lanes::vector::{LONG_RUN, RUN, Vector};
 use cacl_builtins::lanes::{Bits, CHUNK, Level, Simd};
+use cacl_builtins::{for_simd, with_vector};
 use std::mem::MaybeUninit;
 
 /// A look-up table that fits this many pairs of SIMD registers is held in them.
 const MOST_PAIRS: usize = 4;
 
 /// Loads these chunks of a window that has a table.
-pub type GatherFn<T> = unsafe fn(&Machine<'_>, Window, u32, *mut <T as Element>::Lane);
+pub type GatherFn<T> = unsafe fn(&Machine<'_>, &Window, u32, *mut <T as Element>::Lane);
 
 /// # Safety
 /// The CPU has the level.
 #[inline(always)]
 pub unsafe fn gather_fn<T: Element>(level: Level) -> GatherFn<T> {
     // SAFETY: as the caller promises.
-    for_simd!(unsafe { Simd::assume(level) }, fn[T: Element][T](machine: &Machine<'_>, window: Window, chunks: u32, out: *mut T::Lane)
-        = with_vector!(LEVEL, gather::<T>(LEVEL, machine, &window, chunks, out)))
+    for_simd!(unsafe { Simd::assume(level) }, fn[T: Element][T](machine: &Machine<'_>, window: &Window, chunks: u32, out: *mut T::Lane)
+        = with_vector!(LEVEL, gather::<T>(LEVEL, machine, window, chunks, out)))
 }
 
 #[inline(always)]
@@ -40,10 +39,7 @@ unsafe fn gather<V: Vector, T: Element>(
         let (runs, table) = (&window.pattern().runs, window.table.cast::<i32>());
         if V::HAS_PERMUTES && size_of::<T>() <= 4 {
             if window.can_overread(NEARBY as u64) {
-                let picks = table.add(machine.job.registers.lanes);
-                for chunk in Bits(chunks & runs.near) {
-                    load_near::<V, T>(window.origin, [table, picks], chunk, out);
-                }
+                load_near::<V, T>(machine, window, chunks & runs.near, out);
                 chunks &= !runs.near;
             }
             if window.pattern().is_small
@@ -52,35 +48,28 @@ unsafe fn gather<V: Vector, T: Element>(
                 return look_up::<V, T>(window, chunks, out);
             }
         }
+        load_halves::<T>(level, window, chunks & runs.halves, out);
+        chunks &= !runs.halves;
         // An echo gets the lanes of the chunk before it, if that one is gathered here too.
         let echoes = chunks & runs.echoes & chunks << 1;
         for chunk in Bits(chunks & !echoes) {
-            let (first, bit) = (chunk * CHUNK, 1 << chunk);
+            let (first, word) = (chunk * CHUNK, machine.mask.word(chunk));
             let copies = 1 + (echoes >> 1 >> chunk).trailing_ones() as usize;
-            let word = machine.mask.word(chunk);
-            if copies == 1 && runs.halves & bit == 0 {
-                if word.count_ones() < SPARSE {
-                    for lane in Bits(word).map(|lane| first + lane) {
-                        out.add(lane)
-                            .write(window.entry(lane).cast::<T>().read_unaligned().widen());
-                    }
-                    continue;
+            if copies == 1 && word.count_ones() < SPARSE {
+                for lane in Bits(word).map(|lane| first + lane) {
+                    out.add(lane).write(window.entry(lane).cast::<T>().read_unaligned().widen());
                 }
-                if masked::has_gathers(level) && masked::gather::<T>(window, chunk, word, out) {
-                    continue;
-                }
+                continue;
             }
-            let mut low = [load_run::<T>(window.origin, table.add(first)); 2];
-            if runs.quarters & bit == 0 {
-                low[1] = load_run::<T>(window.origin, table.add(first + RUN));
+            if copies == 1
+                && masked::has_gathers(level)
+                && masked::gather::<T>(window, chunk, word, out)
+            {
+                continue;
             }
-            let high = match runs.halves & bit {
-                0 => [
-                    load_run::<T>(window.origin, table.add(first + LONG_RUN)),
-                    load_run::<T>(window.origin, table.add(first + LONG_RUN + RUN)),
-                ],
-                _ => low,
-            };
+            let run = |number: usize| table.add(first + number * RUN);
+            let low = [load_run::<T>(window.origin, run(0)), load_run::<T>(window.origin, run(1))];
+            let high = [load_run::<T>(window.origin, run(2)), load_run::<T>(window.origin, run(3))];
             for copy in 0..copies {
                 masked::write_runs(level, out.add(first + copy * CHUNK), low);
                 masked::write_runs(level, out.add(first + copy * CHUNK + LONG_RUN), high);
@@ -89,9 +78,38 @@ unsafe fn gather<V: Vector, T: Element>(
     }
 }
 
+/// For chunks whose second half repeats the first.
+///
+/// # Safety
+/// The CPU has the level, the window vouches for these chunks, and `out` is a register of `T`.
+#[inline(always)]
+pub unsafe fn load_halves<T: Element>(
+    level: Level,
+    window: &Window,
+    chunks: u32,
+    out: *mut T::Lane,
+) {
+    let (runs, mut half) = (&window.pattern().runs, [[T::Lane::default(); RUN]; 2]);
+    let echoes = runs.echoes & chunks << 1;
+    // SAFETY: as the caller promises.
+    unsafe {
+        for chunk in Bits(chunks) {
+            let (first, table) = (chunk * CHUNK, window.table.add(chunk).cast::<i32>());
+            if echoes >> chunk & 1 == 0 {
+                half = [load_run::<T>(window.origin, table); 2];
+                if runs.quarters >> chunk & 1 == 0 {
+                    half[1] = load_run::<T>(window.origin, table.add(RUN));
+                }
+            }
+            masked::write_runs(level, out.add(first), half);
+            masked::write_runs(level, out.add(first + LONG_RUN), half);
+        }
+    }
+}
+
 /// All loads come before the store, which a CPU may otherwise make them wait for.
 #[inline(always)]
-pub unsafe fn load_run<T: Element>(origin: *const u8, offsets: *const i32) -> [T::Lane; RUN] {
+unsafe fn load_run<T: Element>(origin: *const u8, offsets: *const i32) -> [T::Lane; RUN] {
     let mut run = [T::Lane::default(); RUN];
     for (lane, bits) in run.iter_mut().enumerate() {
         // SAFETY: the caller vouches for the entries.
@@ -120,27 +138,39 @@ unsafe fn store_picked<V: Vector, T: Element>(words: V, offsets: V, out: *mut T:
     }
 }
 
+/// For chunks whose runs are near.
+///
+/// # Safety
+/// As for `load_halves`, and `NEARBY` bytes can be read beyond the window.
 #[inline(always)]
 pub unsafe fn load_near<V: Vector, T: Element>(
-    origin: *const u8,
-    [offsets, picks]: [*const i32; 2],
-    chunk: usize,
+    machine: &Machine,
+    window: &Window,
+    chunks: u32,
     out: *mut T::Lane,
 ) {
+    let (origin, offsets) = (window.origin, window.table.cast::<i32>());
+    let picks = offsets.wrapping_add(machine.job.registers.lanes);
     // SAFETY: each run starts at an address in bounds, and the caller has checked the bytes that follow.
     unsafe {
-        for first in (0..CHUNK / V::LANES).map(|vector| chunk * CHUNK + vector * V::LANES) {
-            let start = |lane: usize| {
-                origin.wrapping_offset(
-                    (offsets.add(lane).read() - (picks.add(lane).read() & (NEARBY - 1))) as isize,
-                )
-            };
-            let second =
-                if V::LANES == RUN { start(first).add(size_of::<V>()) } else { start(first + RUN) };
-            let own = V::load(picks.add(first));
-            let words = V::load(start(first).cast())
-                .permute_pair(V::load(second.cast()), own.shift_right(own.splat(2)));
-            store_picked::<V, T>(words, own, out.add(first));
+        for chunk in Bits(chunks) {
+            for first in (0..CHUNK / V::LANES).map(|vector| chunk * CHUNK + vector * V::LANES) {
+                let start = |lane: usize| {
+                    origin.wrapping_offset(
+                        (offsets.add(lane).read() - (picks.add(lane).read() & (NEARBY - 1)))
+                            as isize,
+                    )
+                };
+                let second = if V::LANES == RUN {
+                    start(first).add(size_of::<V>())
+                } else {
+                    start(first + RUN)
+                };
+                let own = V::load(picks.add(first));
+                let words = V::load(start(first).cast())
+                    .permute_pair(V::load(second.cast()), own.shift_right(own.splat(2)));
+                store_picked::<V, T>(words, own, out.add(first));
+            }
         }
     }
 }
@@ -155,19 +185,15 @@ pub fn fits_registers<V: Vector>(bytes: usize) -> bool {
 /// Loads from a small table, such as one of a filter's weights.
 #[inline(always)]
 unsafe fn look_up<V: Vector, T: Element>(window: &Window, chunks: u32, out: *mut T::Lane) {
-    let Shape::Table { low, high } = window.pattern().shape else { return };
-    let scale = window.pattern().scale as i32;
-    let span = (high - low) as usize * scale as usize + size_of::<T>();
+    let extent = &window.extent;
+    let (start, span) = (extent.start as i32, extent.span as usize + size_of::<T>());
     let pairs = span.div_ceil(2 * size_of::<V>());
     // SAFETY: the window vouches for the span, and for the table's entries in these chunks.
     unsafe {
         let mut copy = MaybeUninit::<[[V; 2]; MOST_PAIRS]>::zeroed();
-        window
-            .origin
-            .offset((low * scale) as isize)
-            .copy_to_nonoverlapping(copy.as_mut_ptr().cast(), span);
+        window.origin.offset(start as isize).copy_to_nonoverlapping(copy.as_mut_ptr().cast(), span);
         let copy = copy.assume_init_ref();
-        let (lowest, pair_bits) = (copy[0][0].splat(low * scale), (2 * size_of::<V>()).ilog2());
+        let (lowest, pair_bits) = (copy[0][0].splat(start), (2 * size_of::<V>()).ilog2());
         for chunk in Bits(chunks) {
             for first in (0..CHUNK / V::LANES).map(|vector| chunk * CHUNK + vector * V::LANES) {
                 let offsets = V::load(window.table.cast::<i32>().add(first)).sub(lowest);

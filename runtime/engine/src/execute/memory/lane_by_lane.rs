@@ -1,5 +1,6 @@
 //! The slow way to access memory, which works for any step: each lane is checked and moved alone.
 
+use super::formulas::Evaluator;
 use crate::code::{Atomic, MemoryStep, Op, QUAD, Transfer};
 use crate::execute::primitives::atomic::Word;
 use crate::execute::primitives::elements::{read, write};
@@ -84,9 +85,13 @@ pub unsafe fn atomic(machine: &mut Machine, step: &MemoryStep, lane: usize, word
             Some(Op::NarrowToHalf.evaluate([op.evaluate([old, value, 0]), 0, 0]))
         }
         Atomic::Update(op) => Some(op.evaluate([old, value, 0])),
+        Atomic::Apply(formula) => {
+            Some(Evaluator::new(machine, step, formula).next(machine, lane, old))
+        }
     };
     // SAFETY: as the caller promises.
-    machine.write(step.outputs[0], lane, unsafe { word.update(semantics, next) });
+    let old = unsafe { word.update(semantics, next) };
+    machine.write(step.outputs[0], lane, old);
 }
 
 /// For a word that the optimiser merged from a vector's components: moves those that are in bounds,

@@ -7,7 +7,7 @@
 use super::runs::{MAX_STRIDE, strided_run};
 use super::window::Window;
 use crate::execute::primitives::elements::Element;
-use crate::execute::primitives::vector::{LONG_RUN, RUN};
+use cacl_builtins::lanes::vector::{LONG_RUN, RUN};
 use cacl_builtins::lanes::{CHUNK, Level};
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
@@ -95,29 +95,43 @@ pub unsafe fn scatter<T: Element>(
     true
 }
 
-/// Stores the active lanes of a consecutive chunk.
+/// Stores the lanes of a consecutive run whose bits are set.
 ///
 /// # Safety
-/// The CPU has `level`, `from` is a chunk of lanes, and each active lane's place at `to` is valid.
+/// The CPU has `level`, and each of those lanes' places at `to` is valid.
 #[inline(always)]
-pub unsafe fn store<T: Element>(
+pub unsafe fn store<T: Element, const LENGTH: usize>(
     level: Level,
-    from: *const T::Lane,
-    word: u32,
+    lanes: [T::Lane; LENGTH],
+    bits: u32,
     to: *mut u8,
 ) -> bool {
     #[cfg(target_arch = "x86_64")]
-    if level == Level::Avx512 && size_of::<T::Lane>() >= 4 {
-        for first in (0..CHUNK).step_by(64 / size_of::<T::Lane>()) {
-            let (to, active) = (to.wrapping_add(first * size_of::<T>()), word >> first);
+    if level == Level::Avx512 {
+        let mut elements = [T::narrow(Default::default()); CHUNK];
+        for lane in 0..LENGTH {
+            elements[lane] = T::narrow(lanes[lane]);
+        }
+        for first in (0..LENGTH).step_by(64 / size_of::<T>()) {
+            let (to, active) = (to.wrapping_add(first * size_of::<T>()), bits >> first);
             // SAFETY: as the caller promises. An inactive lane's place is not touched.
             unsafe {
-                let lanes = _mm512_loadu_si512(from.add(first).cast());
+                let from = elements.as_ptr().add(first);
                 match size_of::<T>() {
-                    1 => _mm512_mask_cvtepi32_storeu_epi8(to.cast(), active as u16, lanes),
-                    2 => _mm512_mask_cvtepi32_storeu_epi16(to.cast(), active as u16, lanes),
-                    4 => _mm512_mask_storeu_epi32(to.cast(), active as u16, lanes),
-                    _ => _mm512_mask_storeu_epi64(to.cast(), active as u8, lanes),
+                    1 => _mm256_mask_storeu_epi8(to.cast(), active, _mm256_loadu_epi8(from.cast())),
+                    2 => {
+                        _mm512_mask_storeu_epi16(to.cast(), active, _mm512_loadu_epi16(from.cast()))
+                    }
+                    4 => _mm512_mask_storeu_epi32(
+                        to.cast(),
+                        active as u16,
+                        _mm512_loadu_epi32(from.cast()),
+                    ),
+                    _ => _mm512_mask_storeu_epi64(
+                        to.cast(),
+                        active as u8,
+                        _mm512_loadu_epi64(from.cast()),
+                    ),
                 }
             }
         }

@@ -5,17 +5,18 @@
 //! If the check fails, `lane_by_lane` does the access again and reports the lanes at fault.
 
 mod atomics;
+mod formulas;
 mod gathers;
 mod lane_by_lane;
 mod loads;
 mod masked;
 mod observed;
 mod pattern;
+mod plain;
 mod prefetch;
 mod products;
 mod quads;
 mod read_ahead;
-mod regular;
 mod runs;
 mod stores;
 mod transfers;
@@ -41,7 +42,6 @@ pub fn memory_fn(step: &MemoryStep, is_optimised: bool, simd: Simd) -> MemoryFn 
         Transfer::Load | Transfer::Store if has_pattern && step.op.access.bytes == QUAD => {
             quads::quad_fn(step, simd)
         }
-        Transfer::Load if step.ahead.is_some() => read_ahead::read_ahead_fn(simd),
         Transfer::Load | Transfer::Store => transfers::transfer_fn(step, simd),
     }
 }

@@ -48,7 +48,7 @@ fn admits_all(
     let region = machine.regions.all[number];
     let Some(last) = region.size.checked_sub(step.op.access.bytes.into()) else { return false };
     // These variants don't split addresses, so the index is the whole offset.
-    debug_assert!(machine.offset_at(step, 1).0 == 1 && region.spread == 1);
+    debug_assert!(machine.offset_at(step, 1) == 1 && region.spread == 1);
     let (copies, mut greatest) = (machine.lanes.copies(region.copies), 0);
     let mut place = |lane: usize, offset: u64, copy: u64| {
         let offset = offset.wrapping_add(region.shift);

@@ -2,42 +2,77 @@
 //! consecutive or equal. Accesses at that index then need one range check, and can move whole runs.
 
 use super::gathers::fits_registers;
-use super::regular::{Extent, Layout};
-use super::runs::{Runs, Tables};
+use super::runs::{Layout, Runs, Tables};
+use super::window::pattern_of;
 use crate::MAX_WORK_GROUP_SIZE;
-use crate::code::{PATTERN_HEADER, PatternStep, Reg};
-use crate::execute::batch::mask::FULL;
-use crate::execute::primitives::vector::Vector;
+use crate::code::{Distance, MemoryStep, PATTERN_HEADER, PatternStep, Reg};
+use crate::execute::batch::mask::{FULL, Mask};
 use crate::execute::state::Machine;
-use cacl_builtins::for_simd;
+use cacl_builtins::lanes::vector::{LONG_RUN, Vector};
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
+use cacl_builtins::{for_simd, with_vector};
 
 pub type PatternFn = unsafe fn(&mut Machine<'_>, &PatternStep);
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
-    /// Lane `n` has index `origin + n * step`, and its bytes follow those of lane `n - 1`.
-    Consecutive { step: u32 },
-    /// Indices lie from `origin + low` to `origin + high`. The table has each lane's distance from
-    /// `origin` in bytes, and that of some active lane for an inactive one.
-    Table { low: i32, high: i32 },
-    /// Too far apart for the table.
-    Scattered,
-}
-
+/// Two tables follow it in its register, unless the lanes are a line. The first has each lane's distance
+/// from `origin` in bytes. For an inactive lane it has that of some active one.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Pattern {
-    pub origin: u64,
-    pub shape: Shape,
-    pub layout: Layout,
     pub extent: Extent,
-    pub runs: Runs,
+    pub layout: Layout,
     /// All that the table leads to fits a few SIMD registers, from which permutations can pick it.
     pub is_small: bool,
-    /// Bytes from one index to the next.
-    pub scale: u32,
+    /// For a line: lane `n` has index `origin + n * step`, and its bytes follow those of lane `n - 1`.
+    pub step: Option<u32>,
+    pub origin: u64,
+    pub runs: Runs,
     /// Numbers the patterns that a thread makes, so that a step can tell if it has seen this one.
     pub serial: u64,
+}
+
+/// The range of a pattern's indices.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub lowest: u64,
+    /// From the lowest index to the highest.
+    pub indices: u64,
+    /// The same in bytes.
+    pub span: u64,
+    /// In bytes from the pattern's origin to the lowest index, in one copy of the object.
+    pub start: i64,
+}
+
+impl Extent {
+    /// For indices that are too far apart for a table. No region is this large.
+    const ENDLESS: Extent = Extent { lowest: 0, indices: 0, span: 1 << 63, start: 0 };
+
+    /// `low` and `high` count from `origin`.
+    #[inline(always)]
+    fn new(origin: u64, [low, high]: [i64; 2], scale: u32) -> Self {
+        let indices = (high - low) as u64;
+        Extent {
+            lowest: origin.wrapping_add_signed(low),
+            indices,
+            span: indices * u64::from(scale),
+            start: low * i64::from(scale),
+        }
+    }
+
+    /// That of a line's active lanes.
+    #[inline(always)]
+    pub fn of_line(origin: u64, step: u32, mask: &Mask, scale: u32) -> Self {
+        let index = |lane: usize| lane as i64 * i64::from(step);
+        Extent::new(origin, [index(mask.first()), index(mask.last())], scale)
+    }
+
+    /// With room for further accesses, up to this far beyond.
+    #[inline(always)]
+    pub fn widened(self, by: Distance) -> Self {
+        let (indices, span) =
+            (self.indices + u64::from(by.indices), self.span + u64::from(by.bytes));
+        Extent { indices, span, ..self }
+    }
 }
 
 const _: () = assert!(size_of::<Pattern>() <= PATTERN_HEADER);
@@ -72,6 +107,53 @@ pub fn pattern_fn(index: Reg, simd: Simd) -> PatternFn {
     if index.stride == 4 { compiled::<u32>(simd) } else { compiled::<u64>(simd) }
 }
 
+/// The extent of the active lanes alone. With `whole_chunks` it covers all that the table has for their
+/// chunks, where a lane that the pattern left out stands at its origin.
+///
+/// # Safety
+/// The step has an index of 32 bits, and a pattern with a table.
+pub unsafe fn active_extent(machine: &Machine, step: &MemoryStep, whole_chunks: bool) -> Extent {
+    #[inline(always)]
+    unsafe fn measure<V: Vector>(
+        machine: &Machine,
+        step: &MemoryStep,
+        whole_chunks: bool,
+    ) -> Extent {
+        // SAFETY: as the caller promises. The index is a varying register.
+        unsafe {
+            let (indices, &Pattern { origin, extent, .. }) =
+                (machine.pointer::<i32>(step.index.offset), pattern_of(machine, step));
+            let anchor =
+                if whole_chunks { origin as i32 } else { indices.add(machine.mask.first()).read() };
+            let zero = V::counting().splat(0);
+            let (mut low, mut high) = (zero, zero);
+            for chunk in Bits(machine.mask.chunks) {
+                let word = if whole_chunks { FULL } else { machine.mask.word(chunk) };
+                for lane in (0..CHUNK).step_by(V::LANES) {
+                    let own = V::load(indices.add(chunk * CHUNK + lane));
+                    let distances = own.sub(zero.splat(anchor)).keep(word >> lane);
+                    (low, high) = (low.min(distances), high.max(distances));
+                }
+            }
+            // A lane that the pattern left out may have any index, which its entry does not follow.
+            let (start, lowest) =
+                (anchor.wrapping_sub(origin as i32), extent.lowest.wrapping_sub(origin) as i64);
+            let from_origin = |it: i32| {
+                (i64::from(start) + i64::from(it)).clamp(lowest, lowest + extent.indices as i64)
+            };
+            Extent::new(
+                origin,
+                [low.least(), high.greatest()].map(from_origin),
+                step.indexing.scale,
+            )
+        }
+    }
+    let measure = for_simd!(machine.job.simd, fn[][](machine: &Machine<'_>, step: &MemoryStep, whole_chunks: bool) -> Extent
+        = with_vector!(LEVEL, measure(machine, step, whole_chunks)));
+    // SAFETY: as the caller promises.
+    unsafe { measure(machine, step, whole_chunks) }
+}
+
 struct Examiner<'a, V, I> {
     machine: &'a Machine<'a>,
     step: &'a PatternStep,
@@ -101,12 +183,11 @@ unsafe fn examine<V: Vector, I: Index>(machine: &mut Machine, step: &PatternStep
         match step.consecutive_step {
             Some(by) if examiner.is_linear(first, by) => {
                 pattern.origin = origin.into().wrapping_sub(first as u64 * u64::from(by));
-                pattern.shape = Shape::Consecutive { step: by };
-                let last = machine.mask.last();
-                let range = [first, last].map(|lane| lane as i64 * i64::from(by));
-                pattern.extent = Extent::new(pattern.origin, range, step.scale, step.bytes);
-                let has_whole_ends = first.is_multiple_of(CHUNK) && last % CHUNK == CHUNK - 1;
-                pattern.layout = if has_whole_ends { Layout::Line } else { Layout::Irregular };
+                pattern.step = Some(by);
+                pattern.extent = Extent::of_line(pattern.origin, by, &machine.mask, step.scale);
+                let has_whole_ends =
+                    first.is_multiple_of(CHUNK) && machine.mask.last() % CHUNK == CHUNK - 1;
+                pattern.layout = if has_whole_ends { Layout::Line } else { Layout::RaggedLine };
             }
             _ => examiner.tabulate(pattern),
         }
@@ -222,19 +303,26 @@ impl<V: Vector, I: Index> Examiner<'_, V, I> {
                 }
                 all_bits = all_bits.or(offsets);
             }
+            // An idle half of a chunk repeats the other, which keeps the chunk as regular as that half is.
+            if word >> LONG_RUN == 0 || word << LONG_RUN == 0 {
+                let busy = usize::from(word << LONG_RUN == 0);
+                let halves = table.wrapping_add(chunk * CHUNK).cast::<[i32; LONG_RUN]>();
+                // SAFETY: the table has an entry for each lane.
+                unsafe { halves.add(1 - busy).write(halves.add(busy).read()) };
+            }
         }
-        let (low, high) = (low.least(), !high.xor(zero.splat(-1)).least());
+        let (low, high) = (low.least(), high.greatest());
         let lanes = machine.job.registers.lanes;
         let reach = u64::from(high.abs_diff(low)) * scale + stride * lanes as u64;
+        pattern.step = None;
         if !too_far.is_zero() || reach > i32::MAX as u64 {
-            (pattern.shape, pattern.layout) = (Shape::Scattered, Layout::Irregular);
+            (pattern.extent, pattern.layout) = (Extent::ENDLESS, Layout::Scattered);
             return;
         }
         let bytes = i32::from(step.bytes);
         let may_permute = bytes <= 4 && all_bits.and(zero.splat(bytes - 1)).is_zero();
         let is_small = fits_registers::<V>(reach as usize + bytes as usize);
         pattern.is_small = is_small && may_permute && copies.is_none() && unbroken == 0;
-        (pattern.shape, pattern.scale) = (Shape::Table { low, high }, step.scale);
         pattern.runs = Runs { unbroken, consecutive: unbroken, ..Runs::default() };
         if step.is_loaded || step.is_stored {
             let (picks, is_stored) = (table.wrapping_add(lanes), step.is_stored);
@@ -243,8 +331,7 @@ impl<V: Vector, I: Index> Examiner<'_, V, I> {
             // SAFETY: the active chunks were just tabulated, and the register has room for both tables.
             unsafe { tables.classify::<V>(&machine.mask, &mut pattern.runs) };
         }
-        pattern.extent =
-            Extent::new(pattern.origin, [low.into(), high.into()], step.scale, step.bytes);
+        pattern.extent = Extent::new(pattern.origin, [low.into(), high.into()], step.scale);
         pattern.layout = Layout::of_table(&pattern.runs, machine.mask.chunks);
     }
 }

@@ -1,33 +1,34 @@
-//! Multiply-adds whose factors come straight from memory: the inner loop of every matrix product
-//! and filter. Skipping the registers in between saves over half of the loads and stores.
+//! Sums of products whose factors come straight from memory: the inner loop of every matrix product
+//! and filter. The factors skip the register file, and the sum stays in the CPU's registers.
 
-use super::window::window_of;
-use crate::code::{Factor, ProductsStep};
-use crate::execute::batch::mask::FULL;
-use crate::execute::primitives::vector::{LONG_RUN, RUN};
+use super::prefetch;
+use super::runs::Layout;
+use super::window::{Access, whole_window};
+use crate::MAX_WORK_GROUP_SIZE;
+use crate::code::{Factors, ProductsStep};
 use crate::execute::state::Machine;
 use cacl_builtins::for_simd;
+use cacl_builtins::lanes::vector::{LONG_RUN, RUN};
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
 
-/// Returns `false`, and does nothing, unless both factors can be read in whole runs.
+/// Returns `false`, and does nothing, unless all factors can be read in whole runs.
 pub type ProductsFn = unsafe fn(&mut Machine<'_>, &ProductsStep) -> bool;
 
-pub fn products_fn(simd: Simd) -> ProductsFn {
-    for_simd!(simd, fn[][](machine: &mut Machine<'_>, step: &ProductsStep) -> bool = multiply_add(machine, step))
+/// Runs that are summed side by side, so that no multiply-add waits for the one before.
+const AT_ONCE: usize = 4;
+
+pub fn products_fn(step: &ProductsStep, simd: Simd) -> ProductsFn {
+    fn compiled<F: Float>(simd: Simd) -> ProductsFn {
+        for_simd!(simd, fn[F: Float][F](machine: &mut Machine<'_>, step: &ProductsStep) -> bool
+            = add_products::<F>(machine, step))
+    }
+    if step.out.stride == 4 { compiled::<f32>(simd) } else { compiled::<f64>(simd) }
 }
 
-/// Where a factor's runs are: at `origin` plus the table's entry for the run's first lane.
-#[derive(Clone, Copy)]
-struct Source {
-    origin: *const u8,
-    table: *const i32,
-    /// Whether a run's lanes share one value.
-    is_repeated: bool,
-    has_long_runs: bool,
-}
+type Offsets = [i32; MAX_WORK_GROUP_SIZE];
 
-const fn offsets(stride: i32) -> [i32; crate::MAX_WORK_GROUP_SIZE] {
-    let mut offsets = [0; crate::MAX_WORK_GROUP_SIZE];
+const fn offsets(stride: i32) -> Offsets {
+    let mut offsets = [0; MAX_WORK_GROUP_SIZE];
     let mut lane = 0;
     while lane < offsets.len() {
         offsets[lane] = lane as i32 * stride;
@@ -36,68 +37,89 @@ const fn offsets(stride: i32) -> [i32; crate::MAX_WORK_GROUP_SIZE] {
     offsets
 }
 
-static CONSECUTIVE: [i32; crate::MAX_WORK_GROUP_SIZE] = offsets(4);
-static SAME: [i32; crate::MAX_WORK_GROUP_SIZE] = offsets(0);
+static SAME: Offsets = offsets(0);
+
+trait Float: Copy + Default {
+    const CONSECUTIVE: &Offsets;
+    fn mul_add(self, factor: Self, addend: Self) -> Self;
+}
+
+macro_rules! floats {
+    ($($float:ty),*) => {$(
+        impl Float for $float {
+            const CONSECUTIVE: &Offsets = &offsets(size_of::<$float>() as i32);
+
+            #[inline(always)]
+            fn mul_add(self, factor: Self, addend: Self) -> Self {
+                self.mul_add(factor, addend)
+            }
+        }
+    )*};
+}
+
+floats!(f32, f64);
+
+/// A run of factors is at `origin`, plus its product's place, plus the table's entry for its first lane.
+#[derive(Clone, Copy)]
+struct Source {
+    origin: *const u8,
+    table: *const i32,
+    /// Which of a product's two places is this factor's.
+    side: usize,
+    /// Whether a run's lanes share one value.
+    is_repeated: bool,
+    has_long_runs: bool,
+}
 
 /// `None` unless every run of every active chunk can be read whole.
 #[inline(always)]
-unsafe fn source(machine: &Machine, factor: &Factor) -> Option<Source> {
-    let load = match factor {
-        Factor::Load(load) => load,
-        Factor::Register(register) => {
-            let table = if register.is_uniform() { &SAME } else { &CONSECUTIVE };
-            return Some(Source {
-                origin: machine.pointer(register.offset),
-                table: table.as_ptr(),
-                is_repeated: register.is_uniform(),
-                has_long_runs: true,
-            });
+unsafe fn source<F: Float>(machine: &Machine, step: &ProductsStep, side: usize) -> Option<Source> {
+    let (origin, table, layout) = match step.factors[side] {
+        Factors::Registers { are_uniform: true } => {
+            (machine.file, SAME.as_ptr(), Layout::LongRepeats)
         }
+        Factors::Registers { .. } => (machine.file, F::CONSECUTIVE.as_ptr(), Layout::LongRuns),
+        // SAFETY: the load has an object, and a pattern that was worked out before this step.
+        Factors::Loads(ref load, further) => unsafe {
+            let window = whole_window(machine, load, Access::of::<F>(false), further)?;
+            let layout = window.pattern().layout;
+            if matches!(layout, Layout::Line | Layout::LongRuns | Layout::Runs) {
+                prefetch::next_tile(machine, load, &window, layout);
+            }
+            match layout {
+                Layout::Line => (window.origin, F::CONSECUTIVE.as_ptr(), Layout::LongRuns),
+                _ => (window.origin, window.table.cast(), layout),
+            }
+        },
     };
-    // SAFETY: the load has a pattern, which its step worked out before this one.
-    let window = unsafe { window_of(machine, load, load.pattern?) }?;
-    let (mask, origin) = (&machine.mask, window.origin.cast_const());
-    if window.table.is_null() {
-        let is_whole = |chunk: u32| mask.word(chunk as usize) == FULL;
-        let has_whole_ends =
-            is_whole(mask.chunks.trailing_zeros()) && is_whole((mask.chunks | 1).ilog2());
-        return has_whole_ends.then_some(Source {
-            origin,
-            table: CONSECUTIVE.as_ptr(),
-            is_repeated: false,
-            has_long_runs: true,
-        });
-    }
-    let runs = &window.pattern().runs;
-    let is_repeated = mask.chunks & !runs.repeated == 0;
-    (is_repeated || mask.chunks & !runs.consecutive == 0).then_some(Source {
+    let is_repeated = matches!(layout, Layout::LongRepeats | Layout::Repeats);
+    let has_long_runs = matches!(layout, Layout::LongRepeats | Layout::LongRuns);
+    (is_repeated || has_long_runs || layout == Layout::Runs).then_some(Source {
         origin,
-        table: window.table.cast(),
+        table,
+        side,
         is_repeated,
-        has_long_runs: runs.are_long,
+        has_long_runs,
     })
 }
 
 #[inline(always)]
-unsafe fn multiply_add(machine: &mut Machine, step: &ProductsStep) -> bool {
+unsafe fn add_products<F: Float>(machine: &mut Machine, step: &ProductsStep) -> bool {
     // SAFETY: `source` checks all that is read.
     unsafe {
-        let (Some(a), Some(b)) =
-            (source(machine, &step.factors[0]), source(machine, &step.factors[1]))
-        else {
-            return false;
-        };
-        if a.has_long_runs && b.has_long_runs {
-            in_runs_of::<LONG_RUN>(machine, step, a, b)
+        let Some(a) = source::<F>(machine, step, 0) else { return false };
+        let Some(b) = source::<F>(machine, step, 1) else { return false };
+        if a.has_long_runs && b.has_long_runs && size_of::<F>() == 4 {
+            in_runs_of::<F, LONG_RUN>(machine, step, a, b)
         } else {
-            in_runs_of::<RUN>(machine, step, a, b)
+            in_runs_of::<F, RUN>(machine, step, a, b)
         }
     }
     true
 }
 
 #[inline(always)]
-unsafe fn in_runs_of<const LENGTH: usize>(
+unsafe fn in_runs_of<F: Float, const LENGTH: usize>(
     machine: &Machine,
     step: &ProductsStep,
     a: Source,
@@ -106,33 +128,65 @@ unsafe fn in_runs_of<const LENGTH: usize>(
     // SAFETY: both sources were checked, and have runs of this length.
     unsafe {
         match (a.is_repeated, b.is_repeated) {
-            (false, false) => runs::<LENGTH, false, false>(machine, step, a, b),
-            (true, false) => runs::<LENGTH, true, false>(machine, step, a, b),
-            (false, true) => runs::<LENGTH, true, false>(machine, step, b, a),
-            (true, true) => runs::<LENGTH, true, true>(machine, step, a, b),
+            (false, false) => sum_runs::<F, LENGTH, false, false>(machine, step, a, b),
+            (true, false) => sum_runs::<F, LENGTH, true, false>(machine, step, a, b),
+            (false, true) => sum_runs::<F, LENGTH, true, false>(machine, step, b, a),
+            (true, true) => sum_runs::<F, LENGTH, true, true>(machine, step, a, b),
         }
     }
 }
 
 #[inline(always)]
-unsafe fn runs<const LENGTH: usize, const A_REPEATS: bool, const B_REPEATS: bool>(
+unsafe fn sum_runs<F: Float, const LENGTH: usize, const A_REPEATS: bool, const B_REPEATS: bool>(
     machine: &Machine,
     step: &ProductsStep,
     a: Source,
     b: Source,
 ) {
-    let [addend, out] = [step.addend, step.out].map(|offset| machine.pointer::<f32>(offset));
-    // SAFETY: the sources hold every run of the active chunks, and so do the two registers.
+    let (addend, out) = (machine.pointer::<F>(step.addend), machine.pointer::<F>(step.out.offset));
+    let mut chunks = Bits(machine.mask.chunks);
+    // SAFETY: the sources hold every run of the active chunks, and so do the two registers. All runs are
+    // read before any is written, so `out` may be one of the inputs, and a chunk may be here twice.
     unsafe {
-        for chunk in Bits(machine.mask.chunks) {
-            for run in 0..CHUNK / LENGTH {
-                let first = chunk * CHUNK + run * LENGTH;
-                let (a, b) = (a.run::<LENGTH, A_REPEATS>(first), b.run::<LENGTH, B_REPEATS>(first));
-                let mut sums = addend.add(first).cast::<[f32; LENGTH]>().read();
-                for lane in 0..LENGTH {
-                    sums[lane] = a[lane].mul_add(b[lane], sums[lane]);
+        // A loop that was not unrolled has one product, and is better off without the set-up below.
+        if let [places] = step.places[..] {
+            for chunk in chunks {
+                for first in (0..CHUNK / LENGTH).map(|run| chunk * CHUNK + run * LENGTH) {
+                    let mut sum = addend.add(first).cast::<[F; LENGTH]>().read();
+                    let factors = [places[a.side], places[b.side]];
+                    add_product::<F, LENGTH, A_REPEATS, B_REPEATS>(
+                        &mut sum,
+                        [a.start(first), b.start(first)],
+                        factors,
+                    );
+                    out.add(first).cast::<[F; LENGTH]>().write(sum);
                 }
-                out.add(first).cast::<[f32; LENGTH]>().write(sums);
+            }
+            return;
+        }
+        while let Some(chunk) = chunks.next() {
+            let other =
+                if AT_ONCE * LENGTH > CHUNK { chunks.next().unwrap_or(chunk) } else { chunk };
+            let (mut firsts, mut starts) = ([0; AT_ONCE], [[a.origin; 2]; AT_ONCE]);
+            let mut sums = [[F::default(); LENGTH]; AT_ONCE];
+            for run in 0..AT_ONCE {
+                let lane = run * LENGTH;
+                firsts[run] = [chunk, other][lane / CHUNK] * CHUNK + lane % CHUNK;
+                starts[run] = [a.start(firsts[run]), b.start(firsts[run])];
+                sums[run] = addend.add(firsts[run]).cast::<[F; LENGTH]>().read();
+            }
+            for places in &step.places {
+                for run in 0..AT_ONCE {
+                    let factors = [places[a.side], places[b.side]];
+                    add_product::<F, LENGTH, A_REPEATS, B_REPEATS>(
+                        &mut sums[run],
+                        starts[run],
+                        factors,
+                    );
+                }
+            }
+            for run in 0..AT_ONCE {
+                out.add(firsts[run]).cast::<[F; LENGTH]>().write(sums[run]);
             }
         }
     }
@@ -140,15 +194,46 @@ unsafe fn runs<const LENGTH: usize, const A_REPEATS: bool, const B_REPEATS: bool
 
 impl Source {
     #[inline(always)]
-    unsafe fn run<const LENGTH: usize, const REPEATS: bool>(self, first: usize) -> [f32; LENGTH] {
-        // SAFETY: the caller checked this run.
-        unsafe {
-            let start = self.origin.wrapping_offset(self.table.add(first).read() as isize);
-            if REPEATS {
-                [start.cast::<f32>().read_unaligned(); LENGTH]
-            } else {
-                start.cast::<[f32; LENGTH]>().read_unaligned()
-            }
+    unsafe fn start(self, first: usize) -> *const u8 {
+        // SAFETY: the caller vouches that the lane's chunk is active.
+        self.origin.wrapping_offset(unsafe { self.table.add(first).read() } as isize)
+    }
+}
+
+#[inline(always)]
+unsafe fn add_product<
+    F: Float,
+    const LENGTH: usize,
+    const A_REPEATS: bool,
+    const B_REPEATS: bool,
+>(
+    sum: &mut [F; LENGTH],
+    starts: [*const u8; 2],
+    places: [u32; 2],
+) {
+    // SAFETY: the caller checked both runs.
+    let (a, b) = unsafe {
+        (
+            read::<F, LENGTH, A_REPEATS>(starts[0], places[0]),
+            read::<F, LENGTH, B_REPEATS>(starts[1], places[1]),
+        )
+    };
+    for lane in 0..LENGTH {
+        sum[lane] = a[lane].mul_add(b[lane], sum[lane]);
+    }
+}
+
+#[inline(always)]
+unsafe fn read<F: Float, const LENGTH: usize, const REPEATS: bool>(
+    start: *const u8,
+    place: u32,
+) -> [F; LENGTH] {
+    let from = start.wrapping_add(place as usize);
+    // SAFETY: the caller checked this run.
+    unsafe {
+        match REPEATS {
+            true => [from.cast::<F>().read_unaligned(); LENGTH],
+            false => from.cast::<[F; LENGTH]>().read_unaligned(),
         }
     }
 }

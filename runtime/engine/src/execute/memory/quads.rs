@@ -1,15 +1,15 @@
 //! Loads and stores of four 32-bit values a lane, transposed between memory and four registers.
 
 use super::lane_by_lane::lane_by_lane;
-use super::regular::Layout;
-use super::window::{MemoryFn, Window, window, window_of};
-use crate::code::MemoryStep;
-use crate::code::{QUAD, Transfer};
+use super::runs::Layout;
+use super::window::{Access, MemoryFn, Window, pattern_of, whole_window, window};
+use super::{masked, prefetch, read_ahead};
+use crate::code::{Distance, MemoryStep, QUAD, Transfer};
 use crate::execute::batch::Mask;
-use crate::execute::primitives::elements::prefetch;
-use crate::execute::primitives::vector::{LONG_RUN, RUN};
+use crate::execute::primitives::elements;
 use crate::execute::state::Machine;
 use cacl_builtins::for_simd;
+use cacl_builtins::lanes::vector::{LONG_RUN, RUN};
 use cacl_builtins::lanes::{Bits, CHUNK, Level, Simd};
 
 pub fn quad_fn(step: &MemoryStep, simd: Simd) -> MemoryFn {
@@ -17,10 +17,18 @@ pub fn quad_fn(step: &MemoryStep, simd: Simd) -> MemoryFn {
         for_simd!(simd, fn[const LOAD: bool][LOAD](machine: &mut Machine<'_>, step: &MemoryStep)
             = transfer::<LOAD>(LEVEL, machine, step))
     }
-    if step.op.transfer == Transfer::Load {
-        compiled::<true>(simd)
-    } else {
-        compiled::<false>(simd)
+    match (step.op.transfer, step.ahead) {
+        (Transfer::Load, Some(_)) => {
+            for_simd!(simd, fn[][](machine: &mut Machine<'_>, step: &MemoryStep) = {
+                let plain = compiled::<true>(Simd::assume(LEVEL));
+                match pattern_of(machine, step).layout {
+                    Layout::Irregular => read_ahead::load::<4>(LEVEL, machine, step, plain),
+                    _ => plain(machine, step),
+                }
+            })
+        }
+        (Transfer::Load, None) => compiled::<true>(simd),
+        _ => compiled::<false>(simd),
     }
 }
 
@@ -33,24 +41,64 @@ pub fn bundle_fn(simd: Simd) -> BundleFn {
 
 #[inline(always)]
 unsafe fn load_bundle(level: Level, machine: &Machine, step: &MemoryStep) -> bool {
+    /// The later loads are up to three words further on, and so are their indices at most.
+    const OTHERS: Distance = Distance { indices: 12, bytes: 12 };
     // SAFETY: as in `transfer`. The pattern was made for single words, so only its table applies.
     unsafe {
-        let is_gather = |window: &Window| {
-            // The words of an interleaved object are not next to each other.
-            !window.table.is_null()
-                && window.pattern().layout == Layout::Irregular
-                && window.region().spread == 1
+        let layout = pattern_of(machine, step).layout;
+        if !matches!(layout, Layout::Halves | Layout::Irregular) {
+            return false;
+        }
+        let window = whole_window(machine, step, Access::of::<u32>(false), OTHERS);
+        // The words of an interleaved object are not next to each other.
+        let Some(window) = window.filter(|window| window.region().spread == 1) else {
+            return false;
         };
-        let window = step.pattern.and_then(|pattern| window_of(machine, step, pattern));
-        let Some(window) = window.filter(is_gather) else { return false };
-        let registers =
-            step.outputs.map(|output| machine.pointer(output.unwrap_or(step.discard).offset));
-        window.prefetch_next_tile(machine, step);
-        transfer_lanes::<true, false>(level, &machine.mask, registers, 0, |lane| {
-            window.entry(lane).cast()
-        });
+        let registers = outputs(machine, step);
+        prefetch::next_tile(machine, step, &window, Layout::Irregular);
+        if layout == Layout::Halves {
+            load_halves(level, &window, machine.mask.chunks, registers);
+        } else {
+            let address = |lane| window.entry(lane).cast();
+            transfer_lanes::<true, false>(level, &machine.mask, registers, 0, address);
+        }
     }
     true
+}
+
+#[inline(always)]
+fn outputs(machine: &Machine, step: &MemoryStep) -> [*mut f32; 4] {
+    let mut registers = [std::ptr::null_mut(); 4];
+    for (register, output) in registers.iter_mut().zip(&step.outputs) {
+        *register = machine.pointer(output.unwrap_or(step.discard).offset);
+    }
+    registers
+}
+
+/// As `gathers::load_halves`, for four registers at once.
+#[inline(always)]
+unsafe fn load_halves(level: Level, window: &Window, chunks: u32, registers: [*mut f32; 4]) {
+    let (runs, mut halves) = (&window.pattern().runs, [[[0.0f32; RUN]; 2]; 4]);
+    let echoes = runs.echoes & chunks << 1;
+    // SAFETY: the caller vouches for the level and the registers, and the window for each lane's 16 bytes.
+    unsafe {
+        for chunk in Bits(chunks) {
+            if echoes >> chunk & 1 == 0 {
+                let address = |lane| window.entry(chunk * CHUNK + lane).cast();
+                let to = halves.as_mut_ptr();
+                let to = [to, to.add(1), to.add(2), to.add(3)].map(<*mut _>::cast);
+                transfer_run::<true>(level, to, 0, address);
+                match runs.quarters >> chunk & 1 {
+                    0 => transfer_run::<true>(level, to, RUN, address),
+                    _ => halves.iter_mut().for_each(|half| half[1] = half[0]),
+                }
+            }
+            for (register, half) in registers.into_iter().zip(halves) {
+                masked::write_runs(level, register.add(chunk * CHUNK), half);
+                masked::write_runs(level, register.add(chunk * CHUNK + LONG_RUN), half);
+            }
+        }
+    }
 }
 
 #[inline(always)]
@@ -61,26 +109,26 @@ unsafe fn transfer<const LOAD: bool>(level: Level, machine: &mut Machine, step: 
         let Some(window) = window(machine, step) else {
             return lane_by_lane(machine, step);
         };
-        let registers = if LOAD {
-            step.outputs.map(|output| output.unwrap_or(step.discard))
-        } else {
-            step.values
+        let registers = match LOAD {
+            true => outputs(machine, step),
+            false => step.values.map(|register| machine.pointer(register.offset)),
         };
-        let registers = registers.map(|register| machine.pointer::<f32>(register.offset));
-        if window.table.is_null() {
-            let ahead = window.next_batch(machine, QUAD.into());
-            return transfer_lanes::<LOAD, true>(level, &machine.mask, registers, ahead, |lane| {
+        let (mask, entry) = (&machine.mask, |lane| window.entry(lane).cast());
+        if window.is_line() {
+            let ahead = prefetch::lead(machine, step, &window);
+            return transfer_lanes::<LOAD, true>(level, mask, registers, ahead, |lane| {
                 window.origin.cast::<f32>().wrapping_add(4 * lane)
             });
         }
-        window.prefetch_next_tile(machine, step);
-        transfer_lanes::<LOAD, false>(level, &machine.mask, registers, 0, |lane| {
-            window.entry(lane).cast()
-        });
+        prefetch::next_tile(machine, step, &window, Layout::Irregular);
+        match window.pattern().layout {
+            Layout::LongRuns => transfer_lanes::<LOAD, true>(level, mask, registers, 0, entry),
+            _ => transfer_lanes::<LOAD, false>(level, mask, registers, 0, entry),
+        }
     }
 }
 
-/// With `IS_LINE` all lanes are consecutive, and the next batch's are `ahead` bytes further on.
+/// With `IS_LINE` each long run is consecutive. Unless it is zero, `ahead` is how far on to prefetch.
 #[inline(always)]
 unsafe fn transfer_lanes<const LOAD: bool, const IS_LINE: bool>(
     level: Level,
@@ -95,7 +143,7 @@ unsafe fn transfer_lanes<const LOAD: bool, const IS_LINE: bool>(
             for half in [0, LONG_RUN] {
                 let (first, bits) = (chunk * CHUNK + half, (mask.word(chunk) >> half) as u16);
                 if IS_LINE && ahead != 0 {
-                    prefetch(
+                    elements::prefetch(
                         address(first).cast::<u8>().wrapping_add(ahead),
                         LONG_RUN * usize::from(QUAD),
                     );

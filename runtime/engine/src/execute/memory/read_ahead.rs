@@ -1,20 +1,17 @@
 //! Loads for lanes that each walk along a row of their own, as in a matrix times a vector.
 //!
 //! Gathering one element from each of hundreds of rows misses the cache at every lane. So once a load
-//! has moved on by one element, it takes the next eight of each row at once, and serves the following
+//! has moved on by one element, it takes the next several of each row at once, and serves the following
 //! iterations from those.
 
-use super::lane_by_lane::lane_by_lane;
 use super::pattern::Pattern;
-use super::regular::{self, Layout};
-use super::window::{MemoryFn, Window, window};
-use super::{loads, quads};
-use crate::code::{AHEAD_HEADER, COLUMNS, MemoryStep, Target};
-use crate::execute::primitives::elements::{Held, prefetch};
-use crate::execute::primitives::vector::RUN;
+use super::quads;
+use super::window::{Access, MemoryFn, Window, pattern_of, whole_window};
+use crate::code::{AHEAD_HEADER, Distance, MemoryStep, Target, columns};
+use crate::execute::primitives::elements::prefetch;
 use crate::execute::state::Machine;
-use cacl_builtins::for_simd;
-use cacl_builtins::lanes::{Bits, CHUNK, Level, Simd};
+use cacl_builtins::lanes::vector::RUN;
+use cacl_builtins::lanes::{Bits, CHUNK, Level};
 
 /// The header of the buffer. It is all zero at first.
 struct Ahead {
@@ -30,78 +27,75 @@ struct Ahead {
     beyond: *const u8,
 }
 
-pub fn read_ahead_fn(simd: Simd) -> MemoryFn {
-    for_simd!(simd, fn[][](machine: &mut Machine<'_>, step: &MemoryStep) = load(LEVEL, machine, step))
-}
-
+/// For a load of `PARTS` words that has a buffer and whose pattern is irregular. `plain` is the function
+/// that does the load without reading ahead.
 #[inline(always)]
-unsafe fn load(level: Level, machine: &mut Machine, step: &MemoryStep) {
-    // SAFETY: the step loads 32-bit values at a pattern, and has a buffer. The window vouches for
-    // its table's entries, and `has_room` for the bytes that follow each.
+pub unsafe fn load<const PARTS: usize>(
+    level: Level,
+    machine: &mut Machine,
+    step: &MemoryStep,
+    plain: MemoryFn,
+) {
+    // SAFETY: the step loads from an object at a pattern, into registers of 32 bits, and has a buffer. The
+    // window vouches for its table's entries, and `has_room` for the bytes that follow each.
     unsafe {
-        if step
-            .pattern
-            .is_some_and(|it| (*machine.pointer::<Pattern>(it)).layout != Layout::Irregular)
-        {
-            return regular::regular_fn::<Held<u32, u32>>(step, Simd::assume(level))(machine, step);
-        }
-        let Some(window) = window(machine, step) else {
-            return lane_by_lane(machine, step);
+        let (chunks, Pattern { runs, serial, .. }) =
+            (machine.mask.chunks, pattern_of(machine, step));
+        let is_gather = chunks & (runs.consecutive | runs.repeated | runs.near | runs.echoes) == 0;
+        let window =
+            whole_window(machine, step, Access::of::<[u32; PARTS]>(false), Distance::default());
+        let (Some(window), Some(buffer), true) = (window, step.ahead, is_gather) else {
+            return plain(machine, step);
         };
-        let chunks = machine.mask.chunks;
-        let (runs, serial) = (&window.pattern().runs, window.pattern().serial);
-        let is_gather = !window.table.is_null()
-            && chunks & (runs.consecutive | runs.repeated | runs.near | runs.echoes) == 0;
-        let Some(buffer) = step.ahead.filter(|_| is_gather) else {
-            return loads::load_window::<Held<u32, u32>>(level, machine, step, &window);
-        };
+        let count = columns(4 * PARTS as u8);
         let ahead = &mut *machine.pointer::<Ahead>(buffer);
-        let columns = machine.pointer::<[[f32; CHUNK]; COLUMNS]>(buffer + AHEAD_HEADER as u32);
+        let first_column = machine.pointer::<[f32; CHUNK]>(buffer + AHEAD_HEADER as u32);
+        let lanes_of = |chunk: usize, column: usize| first_column.add(chunk * count + column);
         let origin = window.origin.addr();
-        let is_same_pattern = std::mem::replace(&mut ahead.serial, serial) == serial;
+        let is_same_pattern = std::mem::replace(&mut ahead.serial, *serial) == *serial;
         let previous = std::mem::replace(&mut ahead.previous, origin);
-        let has_stepped = is_same_pattern && previous.wrapping_add(4) == origin;
+        let has_stepped = is_same_pattern && previous.wrapping_add(4 * PARTS) == origin;
         let had_stepped = std::mem::replace(&mut ahead.has_stepped, has_stepped);
         let is_walking = has_stepped || (had_stepped && !is_same_pattern);
         if !is_same_pattern {
             ahead.beyond =
                 window.region().start.wrapping_add((window.region().size - window.slack) as usize);
         }
-        let bytes = chunks.count_ones() as usize * CHUNK * 4;
-        prefetch(ahead.beyond, bytes);
-        ahead.beyond = ahead.beyond.wrapping_add(bytes);
-        let column = origin.wrapping_sub(ahead.first).rotate_right(2);
-        let column = if is_same_pattern && column < COLUMNS && chunks & !ahead.chunks == 0 {
-            column
-        } else if is_walking && has_room(machine, step, &window) {
-            (ahead.first, ahead.chunks) = (origin, chunks);
+        if PARTS == 1 {
+            let bytes = chunks.count_ones() as usize * CHUNK * 4;
+            prefetch(ahead.beyond, bytes);
+            ahead.beyond = ahead.beyond.wrapping_add(bytes);
+        }
+        let mut column = origin.wrapping_sub(ahead.first).rotate_right(2);
+        if !is_same_pattern || column > count - PARTS || chunks & !ahead.chunks != 0 {
+            if !is_walking || !has_room(machine, step, &window, count) {
+                ahead.chunks = 0;
+                return plain(machine, step);
+            }
+            (ahead.first, ahead.chunks, column) = (origin, chunks, 0);
             for chunk in Bits(chunks) {
                 for run in (0..CHUNK).step_by(RUN) {
-                    for half in [0, 4] {
-                        let to = [0, 1, 2, 3].map(|part| {
-                            (&raw mut (*columns.add(chunk))[half + part]).cast::<f32>()
-                        });
-                        let address =
-                            |lane| window.address(chunk * CHUNK + lane, 4).cast::<f32>().add(half);
-                        quads::transfer_run::<true>(level, to, run, address);
+                    let row = |lane| window.entry(chunk * CHUNK + lane).cast::<f32>();
+                    for quad in (0..count).step_by(4) {
+                        let to = [0, 1, 2, 3].map(|part| lanes_of(chunk, quad + part).cast());
+                        quads::transfer_run::<true>(level, to, run, |lane| row(lane).add(quad));
                     }
                 }
             }
-            0
-        } else {
-            ahead.chunks = 0;
-            return loads::load_window::<Held<u32, u32>>(level, machine, step, &window);
-        };
-        let out = machine.pointer::<[f32; CHUNK]>(step.outputs[0].unwrap_or(step.discard).offset);
-        for chunk in Bits(chunks) {
-            out.add(chunk).write((*columns.add(chunk))[column]);
+        }
+        for part in 0..PARTS {
+            let out =
+                machine.pointer::<[f32; CHUNK]>(step.outputs[part].unwrap_or(step.discard).offset);
+            for chunk in Bits(chunks) {
+                out.add(chunk).write(lanes_of(chunk, column + part).read());
+            }
         }
     }
 }
 
-/// Whether all columns lie within the region, and will not change.
+/// Whether this many columns lie within the region, and will not change.
 #[inline(always)]
-fn has_room(machine: &Machine, step: &MemoryStep, window: &Window) -> bool {
+fn has_room(machine: &Machine, step: &MemoryStep, window: &Window, columns: usize) -> bool {
     let is_constant = matches!(step.target, Target::Object(number) if machine.regions.is_constant(number as usize));
-    is_constant && window.slack >= 4 * COLUMNS as u64
+    is_constant && window.slack >= 4 * columns as u64
 }

@@ -2,7 +2,7 @@
 
 use crate::execute::batch::Mask;
 use crate::execute::batch::mask::FULL;
-use crate::execute::primitives::vector::{LONG_RUN, RUN, Vector};
+use cacl_builtins::lanes::vector::{LONG_RUN, RUN, Vector};
 use cacl_builtins::lanes::{Bits, CHUNK};
 
 /// The bytes that one permutation picks a run's lanes from.
@@ -39,6 +39,41 @@ pub struct Runs {
     pub quarters: u32,
     /// Every chunk is consecutive, or every chunk repeated, even in runs of `LONG_RUN` lanes.
     pub are_long: bool,
+}
+
+/// What all chunks of a pattern have in common. `Runs` explains the words.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
+pub enum Layout {
+    /// All lanes are consecutive, and the first and the last chunk are whole.
+    Line,
+    /// The same, but it starts or ends within a chunk.
+    RaggedLine,
+    LongRuns,
+    Runs,
+    LongRepeats,
+    Repeats,
+    Near,
+    Halves,
+    /// There is a table, but its chunks have none of those in common.
+    Irregular,
+    /// The indices are too far apart for a table.
+    Scattered,
+}
+
+impl Layout {
+    #[inline(always)]
+    pub fn of_table(runs: &Runs, chunks: u32) -> Layout {
+        match (runs.consecutive == chunks, runs.repeated == chunks, runs.are_long) {
+            (true, _, true) => Layout::LongRuns,
+            (true, _, false) => Layout::Runs,
+            (_, true, true) => Layout::LongRepeats,
+            (_, true, false) => Layout::Repeats,
+            _ if runs.near == chunks => Layout::Near,
+            _ if runs.halves == chunks => Layout::Halves,
+            _ => Layout::Irregular,
+        }
+    }
 }
 
 /// A pattern's two tables.

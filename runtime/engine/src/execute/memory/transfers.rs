@@ -2,7 +2,7 @@
 
 use super::lane_by_lane::lane_by_lane;
 use super::window::{MemoryFn, uniform_address, window};
-use super::{loads, regular, stores};
+use super::{loads, plain, stores};
 use crate::code::{MemoryStep, QUAD, Target, Transfer};
 use crate::execute::primitives::elements::{Element, Held, read, write};
 use crate::execute::state::Machine;
@@ -13,7 +13,7 @@ pub fn transfer_fn(step: &MemoryStep, simd: Simd) -> MemoryFn {
         match (step.op.transfer, step.pattern) {
             (Transfer::Load, None) => load_once::<T, 1>,
             (_, None) => store_once::<T, 1>,
-            _ if matches!(step.target, Target::Object(_)) => regular::regular_fn::<T>(step, simd),
+            _ if matches!(step.target, Target::Object(_)) => plain::plain_fn::<T>(step, simd),
             (Transfer::Load, _) => loads::load_fn::<T>(simd),
             _ => stores::store_fn::<T>(simd),
         }

@@ -1,8 +1,10 @@
 //! Checks the bounds of a whole batch's access at once.
 
-use super::pattern::{Pattern, Shape, pattern_fn};
-use super::prefetch::{self, UNCACHED};
-use crate::code::{Copies, MemoryStep, PATTERN_HEADER, PatternStep, Reg, Target, Transfer};
+use super::pattern::{Extent, Pattern, active_extent, pattern_fn};
+use super::runs::Layout;
+use crate::code::{
+    Copies, Distance, MemoryStep, PATTERN_HEADER, PatternStep, Reg, Target, Transfer,
+};
 use crate::execute::state::{Machine, Region};
 use cacl_builtins::lanes::CHUNK;
 
@@ -13,15 +15,61 @@ pub type MemoryFn = unsafe fn(&mut Machine<'_>, &MemoryStep);
 pub struct Window {
     /// What the pattern's offsets count from.
     pub origin: *mut u8,
-    /// Null if the lanes are consecutive.
+    /// Of no use if the lanes are a line.
     pub table: *const [i32; CHUNK],
     pattern: *const Pattern,
     region: *const Region,
+    pub extent: Extent,
     /// How many of the region's bytes follow the last one that is accessed.
     pub slack: u64,
 }
 
+/// What a step does at each address. A caller that knows it in advance gets a shorter check.
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub bytes: u64,
+    pub writes: bool,
+}
+
+impl Access {
+    #[inline(always)]
+    pub fn of<T>(writes: bool) -> Self {
+        Access { bytes: size_of::<T>() as u64, writes }
+    }
+}
+
 impl Window {
+    /// The bounds check. The extent is of the pattern in `register`, and starts at `offset` in the region.
+    #[inline(always)]
+    fn new(
+        machine: &Machine,
+        step: &MemoryStep,
+        access: Access,
+        (register, extent): (u32, Extent),
+        (region, offset): (&Region, u64),
+    ) -> Option<Self> {
+        let sum = extent.lowest.wrapping_add(machine.read_uniform(step.indexing.addend));
+        if step.indexing.wraps(sum, extent.indices) || (access.writes && region.is_write_protected)
+        {
+            return None;
+        }
+        let origin = offset.wrapping_sub(extent.start as u64).wrapping_mul(region.spread);
+        let pattern = machine.pointer::<Pattern>(register).cast_const();
+        Some(Window {
+            slack: region.size.checked_sub(offset)?.checked_sub(extent.span + access.bytes)?,
+            origin: region.start.wrapping_add(origin as usize),
+            table: pattern.wrapping_byte_add(PATTERN_HEADER).cast(),
+            pattern,
+            region,
+            extent,
+        })
+    }
+
+    #[inline(always)]
+    pub fn is_line(&self) -> bool {
+        self.pattern().step.is_some()
+    }
+
     #[inline(always)]
     pub fn pattern(&self) -> &Pattern {
         // SAFETY: a window lasts for one step, in which neither registers nor regions move.
@@ -41,24 +89,6 @@ impl Window {
         !self.region().is_shared || self.slack >= bytes
     }
 
-    /// How far ahead to prefetch for the next batch, if lanes are consecutive.
-    #[inline(always)]
-    pub fn next_batch(&self, machine: &Machine, bytes: usize) -> usize {
-        if self.region().is_shared { machine.job.registers.lanes * bytes } else { 0 }
-    }
-
-    /// Prefetches what the step will access next time, if it moves through a large buffer at an even pace.
-    ///
-    /// # Safety
-    /// The window is the step's, and has a table.
-    #[inline(always)]
-    pub unsafe fn prefetch_next_tile(&self, machine: &Machine, step: &MemoryStep) {
-        if self.region().size >= UNCACHED {
-            // SAFETY: as the caller promises.
-            unsafe { prefetch::next_tile(machine, step, *self) }
-        }
-    }
-
     #[inline(always)]
     pub fn holds(&self, from: *mut u8, bytes: usize) -> bool {
         from >= self.region().start && from.wrapping_add(bytes).addr() as u64 <= self.region().end()
@@ -68,7 +98,7 @@ impl Window {
     /// The lane was active when the window was made.
     #[inline(always)]
     pub unsafe fn address(&self, lane: usize, bytes: usize) -> *mut u8 {
-        if self.table.is_null() {
+        if self.is_line() {
             return self.origin.wrapping_add(lane * bytes);
         }
         // SAFETY: there is a table, and the lane is active.
@@ -121,7 +151,7 @@ fn common_region<'m>(machine: &'m Machine, origins: Reg, address: u64) -> Option
 /// The address of an access whose index is uniform, and whether other threads can see it.
 #[inline(always)]
 pub fn uniform_address(machine: &Machine, step: &MemoryStep) -> Option<(*mut u8, bool)> {
-    let (offset, _) = machine.offset_at(step, machine.read_uniform(step.index.offset));
+    let offset = machine.offset_at(step, machine.read_uniform(step.index.offset));
     let (region, offset) = region_of(machine, step, offset)?;
     let is_inside = region.admits(offset, step.op.access.bytes.into(), step.writes);
     is_inside.then(|| (region.start.wrapping_add(offset as usize), region.is_shared))
@@ -135,20 +165,34 @@ pub fn uniform_address(machine: &Machine, step: &MemoryStep) -> Option<(*mut u8,
 pub unsafe fn window(machine: &mut Machine, step: &MemoryStep) -> Option<Window> {
     // SAFETY: as the caller promises.
     unsafe {
-        let mut register = step.pattern?;
-        loop {
-            let window = window_of(machine, step, register);
-            if window.is_some() || register == machine.job.registers.spare_pattern {
-                return window;
-            }
-            register = examine_active_lanes(machine, step);
-        }
+        window_of(machine, step, step.pattern?, None)
+            .or_else(|| window_of_active_lanes(machine, step))
     }
 }
 
-/// Makes a pattern for just the active lanes, and gives its register. The step's own may have been
-/// made before a branch, and include lanes that are out of bounds but not here.
+/// The step's pattern may have been made before a branch, and include lanes that are out of bounds but not
+/// here, as in `if (id > 0) x = a[id - 1]`. Its table still serves, unless a load would then read too far.
 #[inline(never)]
+unsafe fn window_of_active_lanes(machine: &mut Machine, step: &MemoryStep) -> Option<Window> {
+    // SAFETY: as for `window`.
+    unsafe {
+        let pattern = pattern_of(machine, step);
+        if pattern.layout != Layout::Scattered && pattern.step.is_none() && step.index.stride == 4 {
+            let is_own = matches!(step.target, Target::Object(number)
+                if machine.regions.all[number as usize].has_margin_for(pattern.extent.span));
+            // A load reads all lanes of an active chunk.
+            let whole_chunks = !is_own && step.op.transfer == Transfer::Load;
+            let extent = active_extent(machine, step, whole_chunks);
+            if let Some(window) = window_of(machine, step, step.pattern?, Some(extent)) {
+                return Some(window);
+            }
+        }
+        let register = examine_active_lanes(machine, step);
+        window_of(machine, step, register, None)
+    }
+}
+
+/// Makes a pattern for just the active lanes, and gives its register.
 unsafe fn examine_active_lanes(machine: &mut Machine, step: &MemoryStep) -> u32 {
     let (object, copies) = match step.target {
         Target::Object(number) => (Some(number), machine.regions.all[number as usize].copies),
@@ -173,38 +217,55 @@ unsafe fn examine_active_lanes(machine: &mut Machine, step: &MemoryStep) -> u32 
     own.out
 }
 
-/// As `window`, but only by the pattern in this register.
+/// As `window`, but only by the pattern in this register, or by a part of its extent.
 #[inline(always)]
-pub unsafe fn window_of(machine: &Machine, step: &MemoryStep, register: u32) -> Option<Window> {
+unsafe fn window_of(
+    machine: &Machine,
+    step: &MemoryStep,
+    register: u32,
+    part: Option<Extent>,
+) -> Option<Window> {
     // SAFETY: the register holds a pattern.
     let pattern = unsafe { &*machine.pointer::<Pattern>(register) };
-    let (low, high, table) = match pattern.shape {
-        Shape::Consecutive { step } => {
-            let index = |lane: usize| lane as i64 * i64::from(step);
-            (index(machine.mask.first()), index(machine.mask.last()), std::ptr::null())
-        }
-        Shape::Table { low, high } => (
-            low.into(),
-            high.into(),
-            machine.pointer::<[i32; CHUNK]>(register + PATTERN_HEADER as u32).cast_const(),
-        ),
-        Shape::Scattered => return None,
+    let extent = match pattern.step {
+        Some(by) => Extent::of_line(pattern.origin, by, &machine.mask, step.indexing.scale),
+        None => part.unwrap_or(pattern.extent),
     };
-    let (lowest, room) = machine.offset_at(step, pattern.origin.wrapping_add_signed(low));
-    let (region, lowest) = region_of(machine, step, lowest)?;
-    let (spread, scale) = ((high - low) as u64, i64::from(step.op.scale));
-    let bytes = spread * scale as u64 + u64::from(step.op.access.bytes);
-    // The later loads of a bundle have indices up to a few words further on, which must not wrap either.
-    if spread + 4 * u64::from(step.op.bundle) > room || !region.admits(lowest, bytes, step.writes) {
-        return None;
-    }
-    Some(Window {
-        origin: region
-            .start
-            .wrapping_offset(((lowest as i64 - low * scale) * region.spread as i64) as isize),
-        table,
-        pattern,
-        region,
-        slack: region.size - lowest - bytes,
-    })
+    let (region, offset) = region_of(machine, step, machine.offset_at(step, extent.lowest))?;
+    let access = Access { bytes: step.op.access.bytes.into(), writes: step.writes };
+    Window::new(machine, step, access, (register, extent), (region, offset))
+}
+
+/// # Safety
+/// The step has a pattern.
+#[inline(always)]
+pub unsafe fn pattern_of<'m>(machine: &'m Machine, step: &MemoryStep) -> &'m Pattern {
+    // SAFETY: as the caller promises.
+    unsafe { &*machine.pointer(step.pattern.unwrap_unchecked()) }
+}
+
+/// The quick form of `window`, for all the lanes of the step's pattern. It also vouches for like accesses
+/// up to `further` beyond this one.
+///
+/// # Safety
+/// The step has a pattern, and its target is an object.
+#[inline(always)]
+pub unsafe fn whole_window(
+    machine: &Machine,
+    step: &MemoryStep,
+    access: Access,
+    further: Distance,
+) -> Option<Window> {
+    // SAFETY: as the caller promises. Each object has a region.
+    let (register, extent, region) = unsafe {
+        let Target::Object(number) = step.target else { std::hint::unreachable_unchecked() };
+        let extent = pattern_of(machine, step).extent.widened(further);
+        (
+            step.pattern.unwrap_unchecked(),
+            extent,
+            machine.regions.all.get_unchecked(number as usize),
+        )
+    };
+    let offset = machine.offset_at(step, extent.lowest).wrapping_add(region.shift);
+    Window::new(machine, step, access, (register, extent), (region, offset))
 }

@@ -2,8 +2,6 @@
 
 #[macro_use]
 mod combine;
-#[macro_use]
-pub mod vector;
 
 pub mod atomic;
 pub mod elements;

@@ -6,12 +6,13 @@ use crate::execute::observer::Observers;
 use crate::execute::state::Machine;
 use crate::execute::steps::{self, MoveFn};
 use crate::variant::Variant;
-use cacl_builtins::lanes::{Chain, LaneFn, Operands, Simd};
+use cacl_builtins::lanes::{Chain, Course, Held, LaneFn, Operands, ScalarLink, Simd};
 
 #[repr(u8)]
 pub enum BoundStep {
     Lanes(LaneFn, Operands),
     Chain(Box<Chain>),
+    Thread(Box<[ScalarLink]>),
     Move(MoveFn, Operands),
     Pattern(PatternFn, Box<PatternStep>),
     Memory(MemoryFn, Box<MemoryStep>),
@@ -25,6 +26,7 @@ pub fn bind(step: Step, variant: Variant, simd: Simd) -> BoundStep {
     match step {
         Step::Lanes(run, operands) => BoundStep::Lanes(run, operands),
         Step::Chain(chain) => BoundStep::Chain(chain),
+        Step::Thread(links) => BoundStep::Thread(links),
         Step::Move { to, from, is_masked } => BoundStep::Move(
             steps::move_fn(to, from, is_masked, simd),
             Operands { out: to.offset, inputs: [from.offset, 0, 0] },
@@ -36,7 +38,7 @@ pub fn bind(step: Step, variant: Variant, simd: Simd) -> BoundStep {
         }
         Step::Products(step, unfused) => {
             let unfused = unfused.into_iter().map(|step| bind(step, variant, simd)).collect();
-            BoundStep::Products(memory::products_fn(simd), Box::new((*step, unfused)))
+            BoundStep::Products(memory::products_fn(&step, simd), Box::new((*step, unfused)))
         }
         Step::Bundle(whole, singly) => {
             let singly = singly.into_iter().map(|step| bind(step, variant, simd)).collect();
@@ -60,6 +62,13 @@ pub unsafe fn run_steps(machine: &mut Machine, observers: &mut Observers, steps:
                 run(machine, memory);
             } else if let BoundStep::Chain(chain) = step {
                 chain.run(file, chunks);
+            } else if let BoundStep::Thread(links) = step {
+                ScalarLink::run_from(
+                    links.as_ptr(),
+                    file,
+                    Held::new(0),
+                    Course { top: links.as_ptr(), fuel: 0 },
+                );
             } else {
                 run_rarer(machine, observers, step);
             }
@@ -89,7 +98,10 @@ unsafe fn run_rarer(machine: &mut Machine, observers: &mut Observers, step: &Bou
             }
             BoundStep::ObservedMemory(step) => memory::observed_access(machine, observers, step),
             BoundStep::Call(call) => steps::run_call(machine, observers, call),
-            BoundStep::Lanes(..) | BoundStep::Chain(_) | BoundStep::Memory(..) => {}
+            BoundStep::Lanes(..)
+            | BoundStep::Chain(_)
+            | BoundStep::Thread(_)
+            | BoundStep::Memory(..) => {}
         }
     }
 }

@@ -68,6 +68,17 @@ unsafe fn run_to_end(
                 continue;
             }
             run_steps(machine, observers, &block.steps);
+            if let Exit::Compare(test, [stays, _]) = &block.exit
+                && *stays == current
+            {
+                // A loop of one block, which no lane leaves before the others.
+                let [a, b] = test.inputs;
+                while test.passes(machine.read_uniform(a), machine.read_uniform(b))
+                    && !stop.load(Relaxed)
+                {
+                    run_steps(machine, observers, &block.steps);
+                }
+            }
             current = next_block(machine, observers, block, &mut leaving)?;
         }
     }

@@ -4,7 +4,7 @@ use super::bind::{BoundStep, bind, run_steps};
 use super::schedule::{self, Position};
 use super::shuffled::Shuffled;
 use super::strands::Strands;
-use super::{inputs, pool};
+use super::{inputs, pool, scalar};
 use crate::code::{Block, Code, RegisterFile, Tables};
 use crate::execute::batch::Lanes;
 use crate::execute::observer::Observers;
@@ -18,6 +18,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 /// A thread claims an eighth of its fair share of the batches that are left.
 const CLAIM_DIVISOR: u64 = 8;
+/// With at most this many batches for each thread, it pays to run the prologue again for a partial one.
+const FEW_BATCHES: u64 = 8;
 
 /// `Code` whose steps are bound to their functions.
 pub struct Runnable {
@@ -44,7 +46,10 @@ impl Batches {
 
 impl Runnable {
     pub fn new(Code { blocks, registers, tables }: Code, simd: Simd) -> Self {
-        let bind_block = |block: Block<_>| block.map(|step| bind(step, tables.variant, simd));
+        let bind_block = |mut block: Block<_>| {
+            block.scalar.iter_mut().for_each(|code| code.links = scalar::bind(code, simd));
+            block.map(|step| bind(step, tables.variant, simd))
+        };
         Runnable { blocks: blocks.into_iter().map(bind_block).collect(), registers, tables }
     }
 
@@ -96,12 +101,20 @@ impl Runnable {
         let (mut strands, mut failure) = (Strands::default(), None);
         // SAFETY: the machine is set up for this code, and the caller vouches for the memory.
         unsafe { run_steps(&mut machine, observers, &self.blocks[0].steps) };
+        let (has_few_batches, mut examined) =
+            (batches.count <= FEW_BATCHES * batches.threads, machine.batch_mask);
         // `start` is the batch's first group. `None` if the launch was stopped, or has failed.
         let mut run_batch = |shuffled: Option<&mut Shuffled>, batch, start| {
             let (machine, blocks) = (&mut machine, &self.blocks[..]);
             machine.start_batch(batch, start);
             for &(input, register) in &moving_inputs {
                 machine.write(Some(register), 0, inputs::value_of(machine, input, 0));
+            }
+            // The prologue's patterns would have lanes that a partial batch lacks, and those are out of bounds.
+            if has_few_batches && !std::ptr::eq(examined, machine.batch_mask) {
+                examined = machine.batch_mask;
+                // SAFETY: as above.
+                unsafe { run_steps(machine, observers, &blocks[0].steps) };
             }
             observers.iter_mut().for_each(|observer| observer.start_batch(machine));
             // SAFETY: as above.

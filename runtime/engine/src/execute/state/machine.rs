@@ -166,16 +166,15 @@ impl<'a> Machine<'a> {
         self.file.wrapping_add(offset as usize).cast()
     }
 
-    /// The step's offset at the given index, and how much the index can grow before it wraps.
     #[inline(always)]
-    pub fn offset_at(&self, step: &MemoryStep, index: u64) -> (u64, u64) {
-        let (sum, room) = step.extension.apply(index.wrapping_add(self.read_uniform(step.addend)));
-        (self.read_uniform(step.base).wrapping_add(sum.wrapping_mul(step.op.scale.into())), room)
+    pub fn offset_at(&self, MemoryStep { indexing, .. }: &MemoryStep, index: u64) -> u64 {
+        let sum = index.wrapping_add(self.read_uniform(indexing.addend));
+        self.read_uniform(indexing.base).wrapping_add(indexing.offset(sum))
     }
 
     #[inline(always)]
     pub fn locate(&mut self, step: &MemoryStep, lane: usize) -> Location {
-        let (offset, _) = self.offset_at(step, self.read(step.index, lane));
+        let offset = self.offset_at(step, self.read(step.index, lane));
         match step.target {
             Target::Object(number) => (
                 Some(number as usize),

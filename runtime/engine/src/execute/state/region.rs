@@ -1,5 +1,6 @@
 //! A region: the bytes of one object during a launch, as one thread sees them.
 
+use super::regions::MARGIN;
 use crate::code::{Copies, Sharing, Space};
 use crate::launch::Memory;
 
@@ -73,6 +74,11 @@ impl Region {
     #[inline(always)]
     pub fn admits(&self, offset: u64, bytes: u64, writes: bool) -> bool {
         self.holds(offset, bytes) && !(self.is_write_protected && writes)
+    }
+
+    /// Whether all that lies within this many bytes of an access can be read, with 64 to spare.
+    pub fn has_margin_for(&self, bytes: u64) -> bool {
+        !self.is_shared && bytes * self.spread + 64 <= MARGIN
     }
 
     /// Whether the address is in one of the copies, or just past the last.

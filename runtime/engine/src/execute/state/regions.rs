@@ -9,6 +9,9 @@ use std::collections::BTreeMap;
 
 /// Left between objects, so that a pointer just past one does not point into the next.
 const GAP: u64 = 128;
+/// Readable bytes before and after all of a thread's own objects, so that the inactive lanes of a load
+/// may lie a little outside their object.
+pub const MARGIN: u64 = 4096;
 /// The most local and private memory that one batch may have.
 const MAX_BATCH_MEMORY: u64 = 1 << 31;
 /// A tag is this plus the number of its region. No address has these high bits.
@@ -153,7 +156,7 @@ impl OwnMemory<'_> {
             Copies::PerLane => (1, padded, padded * lanes),
             Copies::Interleaved(bytes) => (lanes, bytes.into(), size * lanes),
         };
-        let offset = self.size.next_multiple_of(align.max(GAP));
+        let offset = self.size.max(MARGIN).next_multiple_of(align.max(GAP));
         (self.size, self.align) = (offset + extent + GAP, self.align.max(align));
         let start = std::ptr::without_provenance_mut(offset as usize);
         let region = Region::shared(start, size, space, object.sharing);
@@ -168,7 +171,8 @@ impl OwnMemory<'_> {
                 self.size
             )));
         }
-        let half = self.size.next_multiple_of(self.align) as usize;
+        let size = if self.size == 0 { 0 } else { self.size + MARGIN };
+        let half = size.next_multiple_of(self.align) as usize;
         let has_shadow = self.job.tables.variant.has_shadows;
         let memory = Zeroed::new(if has_shadow { 2 * half } else { half }, self.align as usize)?;
         for region in regions.iter_mut().filter(|region| !region.is_shared) {

@@ -4,7 +4,7 @@ use super::raw_texels::RawTexels;
 use crate::code::{ImageOperation, ImageQuery, ImageStep, Reg, Sampling};
 use crate::execute::observer::{Observers, TexelAccesses, TexelVisitor};
 use crate::execute::state::{FindingKey, Machine};
-use cacl_builtins::image::{Aligned, Image};
+use cacl_builtins::image::{Aligned, Image, Read};
 use cacl_builtins::lanes::{Bits, CHUNK};
 use cacl_protocol::{Finding, Kind};
 
@@ -60,6 +60,13 @@ unsafe fn run_part(
     let at = step.at.map(input);
     let writes = matches!(step.operation, ImageOperation::Write { .. });
     let raw = |image, bytes: u8| RawTexels { image, at, bytes: bytes.into(), writes };
+    let read = |sampling, sampler, active| Read {
+        sampler,
+        has_float_coordinates: sampling == Sampling::Float,
+        at,
+        active,
+        wanted: (0..4).map(|part| u32::from(step.outputs[part].is_some()) << part).sum(),
+    };
     let outside = match (step.operation, image) {
         (_, None) => 0,
         _ if writes && !machine.job.may_write_image(argument) => {
@@ -81,7 +88,7 @@ unsafe fn run_part(
         (ImageOperation::Read { sampling, sampler }, Some(image)) => {
             let sampler = machine.read(sampler, first) as u32;
             // SAFETY: the caller vouches for the image.
-            unsafe { image.sample(simd, sampler, sampling == Sampling::Float, at, lanes, results) }
+            unsafe { image.sample(simd, &read(sampling, sampler, lanes), results) }
         }
         (ImageOperation::Write { texel, .. }, Some(image)) => {
             // SAFETY: the caller vouches for the image.
@@ -120,13 +127,9 @@ unsafe fn run_part(
         match sampling {
             Sampling::None => Bits(lanes & !outside).for_each(|bit| visit(bit, position(bit))),
             Sampling::Raw(bytes) => raw(image, bytes).each(lanes & !outside, visit),
-            Sampling::Integer | Sampling::Float => image.each_sampled(
-                sampler,
-                sampling == Sampling::Float,
-                at,
-                lanes & !outside,
-                &mut visit,
-            ),
+            Sampling::Integer | Sampling::Float => {
+                image.each_sampled(&read(sampling, sampler, lanes & !outside), &mut visit)
+            }
         }
     };
     let ImageStep { site, shadow_output, .. } = *step;

@@ -4,9 +4,9 @@
 
 use crate::code::{Collective, Op, Route};
 use crate::execute::batch::mask::{FULL, Mask};
-use crate::execute::primitives::vector::{RUN, Vector};
-use cacl_builtins::for_simd;
+use cacl_builtins::lanes::vector::{RUN, Vector};
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
+use cacl_builtins::{for_simd, with_vector};
 
 /// The registers hold each chunk of the mask. `source` is read only by a shuffle.
 #[derive(Clone, Copy)]

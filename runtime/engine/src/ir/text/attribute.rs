@@ -102,6 +102,7 @@ macro_rules! single_words {
 single_words! {
     u8: |number| number.to_string(), |word| word.parse().ok();
     u32: |number| number.to_string(), |word| word.parse().ok();
+    i32: |number| number.to_string(), |word| word.parse().ok();
     u64: |number| number.to_string(), |word| word.parse().ok();
     Op: |op| format!("{op:?}"), |word| Op::ALL.iter().copied().find(|op| op.text() == word);
     Math: |math| format!("{math:?}"), |word| Math::ALL.iter().copied().find(|it| it.text() == word);

@@ -46,7 +46,8 @@ pub fn print_with_notes(
         let arguments = arguments.iter().map(|argument| format!(" ({})", argument.text()));
         format!("printf{}\n", arguments.collect::<String>())
     });
-    objects.chain(printfs).chain([printer.site_lines, code]).collect()
+    let formulas = function.formulas.iter().map(|formula| format!("; formula{formula}\n"));
+    objects.chain(printfs).chain(formulas).chain([printer.site_lines, code]).collect()
 }
 
 /// In the order of their ids, which for most blocks is that of the source.

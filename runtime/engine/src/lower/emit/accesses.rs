@@ -1,12 +1,14 @@
 //! Writes the steps that touch memory.
 
 use super::Emitter;
+use crate::analyse::distance;
 use crate::code::{
-    AHEAD_HEADER, COLUMNS, Copies, Extension, Factor, MemoryStep, PatternStep, ProductsStep, Reg,
-    Step, TRAIL_BYTES, Target,
+    AHEAD_HEADER, Copies, Distance, Factors, Indexing, MemoryStep, PatternStep, ProductsStep, Reg,
+    Step, TRAIL_BYTES, Target, columns,
 };
-use crate::ir::{MemoryOp, PatternKey, QUAD, Transfer, Value, Width, operands};
+use crate::ir::{MemoryOp, PatternKey, Transfer, Value, Width, operands};
 use crate::lower::Lowered;
+use crate::lower::products::Sum;
 
 impl Emitter<'_> {
     pub(super) fn pattern(&mut self, value: Value, key: PatternKey) {
@@ -49,10 +51,12 @@ impl Emitter<'_> {
             writes: op.transfer.writes(),
             site: function[value].site,
             target: object.map_or_else(|| Target::Origin(self.input(given.origin)), Target::Object),
-            base: self.input(given.base).offset,
-            addend: self.input(given.addend).offset,
+            indexing: Indexing::new(
+                op,
+                [given.base, given.addend].map(|it| self.input(it).offset),
+                function[given.index].width == Width::W64,
+            ),
             index: self.input(given.index),
-            extension: Extension::new(op, function[given.index].width == Width::W64),
             pattern,
             values,
             comparand: self.optional_input(given.comparand),
@@ -60,7 +64,7 @@ impl Emitter<'_> {
             shadow: self.optional_input(given.shadow),
             shadow_output,
             discard: self.scratch(0, op.access.width()),
-            ahead: self.read_ahead_buffer(value),
+            ahead: self.read_ahead_buffer(value, op),
             trail: pattern.map_or(0, |_| self.reserve(TRAIL_BYTES, 8)),
         };
         self.steps.push(Step::Memory(Box::new(step)));
@@ -75,34 +79,43 @@ impl Emitter<'_> {
         let singly = self.steps.split_off(start);
         let Step::Memory(first) = &singly[0] else { unreachable!("a bundle has only loads") };
         let mut whole = first.clone();
-        whole.op.access.bytes = QUAD;
         whole.outputs = std::array::from_fn(|part| self.register(*loads.get(part)?));
         self.steps.push(Step::Bundle(whole, singly));
         Some(loads.len())
     }
 
-    /// If the step just written is a multiply-add that follows the loads of its factors, makes them
-    /// one step.
-    pub(super) fn fuse_factors(&mut self, value: Value) {
-        let Lowered { function, factors, .. } = self.lowered;
-        let &[a, b, addend] = &function[value].args[..] else { return };
-        let count = [a, b].iter().filter(|factor| factors.contains(factor)).count();
-        if count == 0 {
-            return;
-        }
-        let unfused = self.steps.split_off(self.steps.len() - 1 - count);
-        let mut loads = unfused.iter();
-        let factors = [a, b].map(|factor| match factors.contains(&factor).then(|| loads.next()) {
-            Some(Some(Step::Memory(load))) => Factor::Load(load.clone()),
-            _ => Factor::Register(self.input(factor)),
+    /// If the values start with a sum of products, writes it and gives its length.
+    pub(super) fn sum(&mut self, values: &[Value]) -> Option<usize> {
+        let Lowered { function, sums, .. } = self.lowered;
+        let Sum { products, has_loads } = sums.get(&values[0])?;
+        let (start, loads) = (self.steps.len(), has_loads.iter().filter(|&&it| it).count());
+        let count = products.len() * (1 + loads);
+        values[..count].iter().for_each(|&value| self.instruction(value));
+        let unfused = self.steps.split_off(start);
+
+        let (mut places, mut first_loads) = (vec![[0; 2]; products.len()], unfused.iter());
+        let factors = [0, 1].map(|side| {
+            let factors: Vec<Value> = products.iter().map(|&it| function[it].args[side]).collect();
+            let mut further = Distance::default();
+            for (place, &factor) in places.iter_mut().zip(&factors) {
+                let distance = distance(function, factors[0], factor).filter(|_| has_loads[side]);
+                place[side] = distance.map_or(self.input(factor).offset, |it| it.bytes);
+                further = further.max(distance.unwrap_or_default());
+            }
+            match has_loads[side].then(|| first_loads.next()) {
+                Some(Some(Step::Memory(load))) => Factors::Loads(load.clone(), further),
+                _ => Factors::Registers { are_uniform: self.input(factors[0]).is_uniform() },
+            }
         });
-        let (addend, out) = (self.input(addend).offset, self.input(value).offset);
-        self.steps.push(Step::Products(Box::new(ProductsStep { factors, addend, out }), unfused));
+        let addend = self.input(function[products[0]].args[2]).offset;
+        let step = ProductsStep { factors, places, addend, out: self.input(values[count - 1]) };
+        self.steps.push(Step::Products(Box::new(step), unfused));
+        Some(count)
     }
 
-    fn read_ahead_buffer(&mut self, value: Value) -> Option<u32> {
+    fn read_ahead_buffer(&mut self, value: Value, op: MemoryOp) -> Option<u32> {
         self.lowered.row_walks.iter().find(|&&walk| walk == value)?;
-        Some(self.reserve(AHEAD_HEADER + COLUMNS * 4 * self.lanes, AHEAD_HEADER))
+        Some(self.reserve(AHEAD_HEADER + columns(op.access.bytes) * 4 * self.lanes, AHEAD_HEADER))
     }
 
     /// Room in the file for what a step keeps from one run to the next.

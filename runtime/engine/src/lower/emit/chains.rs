@@ -5,53 +5,87 @@ use crate::code::Step;
 use crate::ir::{Action, Value, Width};
 use crate::lower::Lowered;
 use crate::lower::chains::link_of;
-use cacl_builtins::lanes::{CHUNK, Chain, Link, LinkFn, MAX_LINKS, Simd, strip_chunks};
+use cacl_builtins::lanes::{
+    CHUNK, Chain, Level, Link, LinkFn, MAX_LINKS, Operands, ScalarLink, Simd, strip_chunks,
+};
 
 /// A chain that spares no write still keeps its strip in the cache, which pays from this length on.
 const LONG: usize = 4;
+/// Threaded code has a link more than it has operations.
+const SHORTEST_THREAD: usize = 2;
 
-/// The lanes in a strip, if a batch fills enough of one for chains to be used.
-fn strip(lanes: usize, simd: Simd, width: Width) -> Option<usize> {
-    strip_chunks(simd, width).map(|chunks| chunks * CHUNK).filter(|&strip| 2 * lanes > strip)
+/// The widest level of whose strips a batch fills more than half, and the lanes in such a strip.
+fn strip(lanes: usize, simd: Simd, width: Width) -> Option<(Simd, usize)> {
+    let at = |simd| Some((simd, strip_chunks(simd, width)? * CHUNK));
+    [simd, simd.limited_to(Level::Avx2)]
+        .into_iter()
+        .filter_map(at)
+        .find(|&(_, strip)| 2 * lanes > strip)
 }
 
 /// How many lanes a register of this width must have room for.
 pub fn padded(lanes: usize, simd: Simd, width: Width) -> usize {
-    lanes.next_multiple_of(strip(lanes, simd, width).unwrap_or(CHUNK))
+    lanes.next_multiple_of(strip(lanes, simd, width).map_or(CHUNK, |(_, strip)| strip))
 }
 
 impl Emitter<'_> {
     pub(super) fn instructions(&mut self, mut values: &[Value]) {
         while !values.is_empty() {
-            let taken = self.bundle(values).or_else(|| self.chain(values)).unwrap_or_else(|| {
-                self.instruction(values[0]);
-                1
-            });
+            let taken = self
+                .sum(values)
+                .or_else(|| self.bundle(values))
+                .or_else(|| self.thread(values))
+                .or_else(|| self.chain(values))
+                .unwrap_or_else(|| {
+                    self.instruction(values[0]);
+                    1
+                });
             values = &values[taken..];
         }
     }
 
-    /// The link for a value that follows `previous`, and whether it holds that one's result.
-    fn link(&self, value: Value, previous: Option<Value>) -> Option<(LinkFn, bool)> {
-        let Lowered { function, uniformity, factors, .. } = self.lowered;
-        let args = &function[value].args;
-        if args.iter().any(|arg| factors.contains(arg)) {
-            return None;
+    /// If the values start with several uniform operations, writes those as threaded code and gives their number.
+    fn thread(&mut self, values: &[Value]) -> Option<usize> {
+        let function = &self.lowered.function;
+        let (mut links, mut held) = (Vec::new(), None);
+        for &value in values.iter().take(MAX_LINKS) {
+            let Action::Op(op) = function[value].action else { break };
+            let Some(out) = Some(self.input(value)).filter(|it| it.is_uniform()) else { break };
+            let (args, mut inputs) = (&function[value].args, [0; 3]);
+            inputs.iter_mut().zip(args).for_each(|(input, &arg)| *input = self.input(arg).offset);
+            let run = op.scalar(self.simd, args.iter().position(|&arg| Some(arg) == held));
+            links.push(ScalarLink {
+                run,
+                operands: Operands { out: out.offset, inputs },
+                extra: [0; 4],
+            });
+            held = Some(value);
         }
+        let count = Some(links.len()).filter(|&count| count >= SHORTEST_THREAD)?;
+        links.push(ScalarLink::STOP);
+        self.steps.push(Step::Thread(links.into()));
+        Some(count)
+    }
+
+    /// The link for a value that follows `previous`, and whether it holds that one's result.
+    fn link(&self, simd: Simd, value: Value, previous: Option<Value>) -> Option<(LinkFn, bool)> {
+        let Lowered { function, uniformity, .. } = self.lowered;
+        let args = &function[value].args;
         let handed = args.iter().position(|&arg| Some(arg) == previous);
         let held = handed.or_else(|| args.iter().position(|&arg| uniformity.is_varying(arg)))?;
-        Some((link_of(function, uniformity, self.simd, value, held)?, handed.is_some()))
+        Some((link_of(function, uniformity, simd, value, held)?, handed.is_some()))
     }
 
     /// Writes a chain for the first of the values, if that pays, and gives how many it took.
     fn chain(&mut self, values: &[Value]) -> Option<usize> {
         let Lowered { function, tables, .. } = self.lowered;
         let width = function[values[0]].width;
-        strip(self.lanes, self.simd, width).filter(|_| tables.variant.is_optimised)?;
+        let (simd, _) =
+            strip(self.lanes, self.simd, width).filter(|_| tables.variant.is_optimised)?;
         let mut forms: Vec<(LinkFn, bool)> = Vec::new();
         while let Some(&value) = values.get(forms.len()).filter(|_| forms.len() < MAX_LINKS)
             && function[value].width == width
-            && let Some(form) = self.link(value, values[..forms.len()].last().copied())
+            && let Some(form) = self.link(simd, value, values[..forms.len()].last().copied())
         {
             forms.push(form);
         }
@@ -85,7 +119,7 @@ impl Emitter<'_> {
             },
         );
         let signs = signs.map(|signs| self.input(signs).offset);
-        let chain = Chain::new(self.simd, width, links.collect(), loops, signs);
+        let chain = Chain::new(simd, width, links.collect(), loops, signs);
         self.steps.push(Step::Chain(Box::new(chain.expect("a level with links has chains"))));
         Some(count)
     }

@@ -189,10 +189,7 @@ impl Emitter<'_> {
         use Action::*;
         let (inst, simd) = (&self.lowered.function[value], self.simd);
         let call = match inst.action {
-            Op(op) => {
-                self.arithmetic(value, op.uniform(simd), |mix| op.varying(simd, mix));
-                return self.fuse_factors(value);
-            }
+            Op(op) => return self.arithmetic(value, op.uniform(simd), |mix| op.varying(simd, mix)),
             Math(math) => {
                 return self.arithmetic(value, math.uniform(simd), |mix| math.varying(simd, mix));
             }

@@ -4,11 +4,11 @@ use super::Emitter;
 use super::blocks::comparison_of;
 use crate::analyse::LoopId;
 use crate::code::{
-    Comparison, Copies, Extension, MemoryStep, Reg, Step, Target, Twin, VIEW_BYTES, ViewOf,
+    Comparison, Copies, Indexing, MemoryStep, Reg, Step, Target, Twin, VIEW_BYTES, ViewOf,
 };
 use crate::code::{ScalarAccess, ScalarBranch, ScalarLoop, ScalarStep};
 use crate::ir::{Action, Block, Exit, MemoryOp, Op, QUAD, Space, Transfer, Value, Width, operands};
-use crate::lower::Lowered;
+use crate::lower::{Lowered, held_values};
 use cacl_builtins::lanes::Operands;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -56,6 +56,9 @@ impl Emitter<'_> {
         }
         let code = ScalarLoop {
             steps: Vec::new(),
+            top: 0,
+            held: Vec::new(),
+            links: Vec::new(),
             imports: Vec::new(),
             exports: Vec::new(),
             tests: Vec::new(),
@@ -93,6 +96,14 @@ fn communicates(actions: impl Iterator<Item = Action>) -> bool {
     !read.is_disjoint(&written) || may_overlap(&read, &written) || may_overlap(&written, &read)
 }
 
+fn innermost_top(steps: &[ScalarStep]) -> usize {
+    let jumps = steps.iter().enumerate().flat_map(|(from, step)| {
+        let targets = if let ScalarStep::Branch(branch) = step { &branch.targets[..] } else { &[] };
+        targets.iter().filter_map(move |&to| Some((from.checked_sub(to as usize)?, to as usize)))
+    });
+    jumps.min().map_or(0, |(_, to)| to)
+}
+
 impl<'a> Writer<'_, 'a> {
     fn write(mut self) -> ScalarLoop {
         let Lowered { function, loops, .. } = self.lowered;
@@ -113,6 +124,8 @@ impl<'a> Writer<'_, 'a> {
         for (step, side, block) in std::mem::take(&mut self.jumps) {
             self.aim(step, side, self.starts[&block]);
         }
+        self.code.top = innermost_top(&self.code.steps);
+        self.code.held = held_values::find(&self.code.steps);
         let mut written: Vec<Reg> = self.written.into_iter().collect();
         written.sort_unstable_by_key(|register| register.offset);
         for register in written {
@@ -180,9 +193,7 @@ impl<'a> Writer<'_, 'a> {
         for &value in self.split_test(block).1 {
             let step = match function[value].action {
                 Action::Op(op) => ScalarStep::Op(op, self.operands(value)),
-                Action::Math(math) => {
-                    ScalarStep::Math(math.uniform(self.emitter.simd), self.operands(value))
-                }
+                Action::Math(math) => ScalarStep::Math(math, self.operands(value)),
                 Action::Signs => {
                     let inputs = [self.input(function[value].operand()); 3];
                     ScalarStep::Op(Op::Copy32, Operands { out: self.input(value), inputs })
@@ -217,20 +228,16 @@ impl<'a> Writer<'_, 'a> {
         let sum = match steps
             .pop_if(|last| is_straight && matches!(last, ScalarStep::Op(Op::Add32, _)))
         {
-            Some(ScalarStep::Op(_, operands)) => operands,
-            _ => Operands { out: self.zero, inputs: [self.zero; 3] },
+            Some(ScalarStep::Op(_, operands)) => Some(operands),
+            _ => None,
         };
         let block = self.lowered.loops.position(block) as u32;
-        let is_less = comparison.passes_if_less && !comparison.passes_if_equal;
-        let counts = is_less && comparison.inputs[0] == sum.out && sum.out != self.zero;
-        let make = if counts { ScalarStep::Count } else { ScalarStep::Branch };
-        steps.push(make(ScalarBranch { sum, comparison, targets: [0; 2], block }));
+        steps.push(ScalarStep::Branch(ScalarBranch { sum, comparison, targets: [0; 2], block }));
         steps.len() - 1
     }
 
     fn aim(&mut self, branch: usize, side: usize, target: u32) {
-        if let ScalarStep::Branch(branch) | ScalarStep::Count(branch) = &mut self.code.steps[branch]
-        {
+        if let ScalarStep::Branch(branch) = &mut self.code.steps[branch] {
             branch.targets[side] = target;
         }
     }
@@ -311,15 +318,14 @@ impl<'a> Writer<'_, 'a> {
         .map(|operand| uniform(if operand.is_present() { self.input(operand) } else { self.zero }));
         let outputs = self.emitter.outputs(value).map(|it| Some(uniform(self.output(it?))));
         let object = op.access.object.and_then(|object| self.emitter.object_number(object));
+        let is_index_wide = function[given.index].width == Width::W64;
         let step = Box::new(MemoryStep {
             op,
             writes: op.transfer.writes(),
             site: function[value].site,
             target: object.map_or(Target::Origin(origin), Target::Object),
-            base: base.offset,
-            addend: addend.offset,
+            indexing: Indexing::new(op, [base.offset, addend.offset], is_index_wide),
             index,
-            extension: Extension::new(op, function[given.index].width == Width::W64),
             pattern: None,
             values,
             comparand,
@@ -336,30 +342,17 @@ impl<'a> Writer<'_, 'a> {
             return ScalarStep::Memory(step);
         };
         let copies = self.lowered.tables.objects[object as usize].copies;
-        let has_fixed_base = function[given.base].action.is_leaf();
-        let is_word = op.access.bytes == 4 && !matches!(copies, Copies::Interleaved(_));
-        let (make, base): (fn(_) -> _, _) = match (step.writes, is_word && has_fixed_base) {
-            (true, _) => (ScalarStep::Store, None),
-            (false, true) => (ScalarStep::LoadWord, Some(step.base)),
-            (false, false) => (ScalarStep::Load, None),
-        };
-        make(ScalarAccess {
-            view: self.view(ViewOf {
-                place: 0,
-                object,
-                writes: step.writes,
-                bytes: op.access.bytes,
-                base,
-            }),
-            base: step.base,
-            addend: step.addend,
-            index: index.offset,
-            value: moved.offset,
-            scale: op.scale,
-            bytes: op.access.bytes,
-            extension: step.extension,
-            fallback: step,
-        })
+        let is_zero = |value| function.as_constant(value) == Some(0);
+        let is_array = is_zero(given.base)
+            && !is_index_wide
+            && op.scale == u32::from(op.access.bytes)
+            && !matches!(copies, Copies::Interleaved(_));
+        let simple_index = [(addend, given.index), (index, given.addend)]
+            .into_iter()
+            .find_map(|(term, other)| (is_array && is_zero(other)).then_some(term.offset));
+        let (writes, bytes, after) = (step.writes, op.access.bytes, step.indexing.after);
+        let view = self.view(ViewOf { place: 0, object, writes, bytes, after });
+        ScalarStep::Access(ScalarAccess { view, value: moved.offset, simple_index, step })
     }
 
     /// The place of a view that is like this one in all else.

@@ -113,6 +113,7 @@ impl Editor<'_> {
         let (inner, [x, y, _]) = self.parts(a)?;
         Some(match (op, inner) {
             (NarrowToHalf, RoundToHalf) => self.op(NarrowToHalf, &[x]),
+            (RoundToHalf, FmaHalf) => a,
             (Truncate, ZeroExtend | SignExtend) => x,
             (Truncate, _) if self.narrows_freely(a, 4) => {
                 let low = [x, y].map(|half| self.op(Truncate, &[half]));
@@ -201,6 +202,11 @@ impl Editor<'_> {
                 self.with_constant(AND, shifted, bits)
             }
             (And32 | And64, _) if used_bits & !bits == 0 => a,
+            (And32 | And64 | UShr32 | UShr64, _)
+                if let Some(part) = self.of_disjoint_sum(op, a, bits) =>
+            {
+                part
+            }
             (And64, 0..=TRUE) if self.context.variant.is_some() => {
                 let low = self.op(Truncate, &[a]);
                 let low = self.with_constant(AND, low, bits);

@@ -1,7 +1,7 @@
 //! Value range analysis: an upper bound for each value, which lets 64-bit and signed arithmetic
-//! become 32-bit and unsigned.
+//! become 32-bit and unsigned, and its known low zeros, which say when a sum has no carries.
 
-use super::Editor;
+use super::{ADD, Editor};
 use crate::MAX_WORK_GROUP_SIZE;
 use crate::ir::{Action, BatchValue, Exit, Function, Op, Query, Value};
 use crate::variant::SMALL_RANGE;
@@ -10,12 +10,15 @@ use crate::variant::SMALL_RANGE;
 pub struct Facts {
     /// No value is above this, read as unsigned.
     pub max: u64,
+    /// At least this many of the lowest bits are zero.
+    pub zeros: u32,
     pub is_boolean: bool,
     pub depends_on_lane: bool,
 }
 
 impl Facts {
-    pub const NONE: Facts = Facts { max: u64::MAX, is_boolean: false, depends_on_lane: true };
+    pub const NONE: Facts =
+        Facts { max: u64::MAX, zeros: 0, is_boolean: false, depends_on_lane: true };
 }
 
 impl Editor<'_> {
@@ -59,6 +62,7 @@ impl Editor<'_> {
         };
         Facts {
             max,
+            zeros: if let Action::Const(bits) = action { bits.trailing_zeros() } else { 0 },
             is_boolean: matches!(action, Action::Const(0 | 0xffff_ffff)),
             depends_on_lane: variant.is_none_or(|variant| variant.varies(self.function, action)),
         }
@@ -77,7 +81,61 @@ impl Editor<'_> {
             Action::Load(access) if access.bytes < 4 => ((1 << (8 * access.bytes)) - 1, false),
             _ => (u64::MAX, false),
         };
-        Facts { max, is_boolean, depends_on_lane: all().any(|arg| arg.depends_on_lane) }
+        let depends_on_lane = all().any(|arg| arg.depends_on_lane);
+        Facts { max, zeros: self.low_zeros(value), is_boolean, depends_on_lane }
+    }
+
+    fn low_zeros(&self, value: Value) -> u32 {
+        use Op::*;
+        let inst = &self.function[value];
+        let zeros = |index: usize| self.facts_of(inst.args[index]).zeros;
+        let bits = 8 * inst.width.bytes() as u32;
+        let found = match inst.action {
+            Action::Op(Add32 | Add64 | Sub32 | Sub64 | Or32 | Or64) => zeros(0).min(zeros(1)),
+            Action::Op(And32 | And64) => zeros(0).max(zeros(1)),
+            Action::Op(Mul32 | Mul64) => zeros(0) + zeros(1),
+            Action::Op(Shl32 | Shl64) => {
+                zeros(0) + self.function.as_constant(inst.args[1]).unwrap_or(0) as u32 % bits
+            }
+            Action::Op(ZeroExtend | SignExtend | Truncate) => zeros(0),
+            Action::Phi if let Some((start, step)) = self.counter(value) => {
+                self.facts_of(start).zeros.min(step.trailing_zeros())
+            }
+            _ => 0,
+        };
+        found.min(bits)
+    }
+
+    /// For a phi of the current block that is a loop's counter: its start, and its constant step.
+    fn counter(&self, phi: Value) -> Option<(Value, u64)> {
+        let id = self.loops.innermost(self.block).filter(|_| self.loops.is_header(self.block))?;
+        let (this, function) = (&self.loops.all[id], &*self.function);
+        let [start, next] = [this.preheader, this.latch]
+            .map(|pred| function[phi].args[function.pred_index(self.block, pred)]);
+        let (op, counter, step) = self.parts_with_constant(next)?;
+        (ADD.contains(&op) && counter == phi).then_some((start, step))
+    }
+
+    /// Shifts or masks one half of a sum that has no carries, if the other half is then lost or left whole.
+    /// `(16 * k + id) / 256` is then the same in all lanes, and `(16 * k + id) % 256` has a fixed pattern.
+    pub(super) fn of_disjoint_sum(&mut self, op: Op, sum: Value, bits: u64) -> Option<Value> {
+        use Op::*;
+        let (Add32 | Add64, [a, b, _]) = self.parts(sum)? else { return None };
+        let low_bits = |high: Value| !u64::MAX.unbounded_shl(self.facts_of(high).zeros);
+        let (high, low) =
+            [(a, b), (b, a)].into_iter().find(|&(high, low)| self.max(low) <= low_bits(high))?;
+        let (gap, used) = (low_bits(high), u64::MAX.unbounded_shr(self.max(low).leading_zeros()));
+        match op {
+            UShr32 | UShr64 if op.evaluate([used, bits, 0]) == 0 => {
+                Some(self.with_constant([op; 2], high, bits))
+            }
+            And32 | And64 if bits & !gap == 0 => Some(self.with_constant([op; 2], low, bits)),
+            And32 | And64 if used & !bits == 0 => {
+                let kept = self.with_constant([op; 2], high, bits);
+                Some(self.op(ADD[op.output() as usize], &[kept, low]))
+            }
+            _ => None,
+        }
     }
 
     fn gives_boolean(&self, op: Op, args: &[Value]) -> bool {
@@ -102,14 +160,11 @@ impl Editor<'_> {
     fn max_of_counter(&self, phi: Value) -> Option<u64> {
         use Op::*;
         let id = self.loops.innermost(self.block)?;
-        let (this, function) = (&self.loops.all[id], &*self.function);
-        let [start, next] = [this.preheader, this.latch]
-            .map(|pred| function[phi].args[function.pred_index(self.block, pred)]);
+        let (function, (start, step)) = (&*self.function, self.counter(phi)?);
         let Exit::Branch(test, [stays, leaves], _) = function[self.block].exit else { return None };
-        let (Add32 | Add64, counter, step) = self.parts_with_constant(next)? else { return None };
         let (op, [tested, limit, _]) = self.parts(test)?;
         let is_guard = self.loops.contains(id, stays) && !self.loops.contains(id, leaves);
-        if !is_guard || counter != phi || tested != phi {
+        if !is_guard || tested != phi {
             return None;
         }
         let ones = function[phi].width.ones();

@@ -151,7 +151,7 @@ impl<'c> Num<'c> {
         if self.ty != HALF {
             return self.nums.op(self.ty.pick([Fma32, Fma64]), &args, self.ty);
         }
-        self.nums.op(FmaForHalf, &args.map(Num::widened), FLOAT).narrowed(HALF)
+        self.nums.op(FmaHalf, &args.map(Num::widened), FLOAT).narrowed(HALF)
     }
 
     /// The upper half of the whole product.

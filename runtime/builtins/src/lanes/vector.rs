@@ -14,9 +14,16 @@ pub trait Vector: Copy {
     /// Whether `permute_pair` is quicker than loading each lane.
     const HAS_PERMUTES: bool;
 
+    /// # Safety
+    /// The CPU has the instructions, and the lanes are readable.
     unsafe fn load(from: *const i32) -> Self;
+    /// # Safety
+    /// The lanes are writable.
     unsafe fn store(self, to: *mut i32);
     /// The low and the high halves of `wide[i] - origin`.
+    ///
+    /// # Safety
+    /// As for `load`.
     unsafe fn differences(wide: *const u64, origin: u64) -> (Self, Self);
 
     fn splat(self, lane: i32) -> Self;
@@ -49,6 +56,11 @@ pub trait Vector: Copy {
         // SAFETY: no vector has more lanes.
         unsafe { self.run_minima().store(lanes.as_mut_ptr()) };
         lanes[0].min(lanes[Self::LANES - RUN])
+    }
+
+    #[inline(always)]
+    fn greatest(self) -> i32 {
+        !self.xor(self.splat(-1)).least()
     }
 
     /// Each run's least lane in all its lanes.
@@ -84,6 +96,9 @@ pub trait Vector: Copy {
     }
 
     /// Each lane's number.
+    ///
+    /// # Safety
+    /// The CPU has the instructions.
     #[inline(always)]
     unsafe fn counting() -> Self {
         // SAFETY: no vector has more lanes, and the caller vouches for the CPU.
@@ -94,18 +109,19 @@ pub trait Vector: Copy {
 const COUNTING: [i32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 
 /// Calls a function with the `Vector` for a SIMD level as its first type argument.
+#[macro_export]
 macro_rules! with_vector {
     ($level:expr, $function:ident $(::<$($generic:ty),*>)? ($($argument:expr),*)) => {
         match $level {
             #[cfg(target_arch = "x86_64")]
-            cacl_builtins::lanes::Level::Avx512 => {
+            $crate::lanes::Level::Avx512 => {
                 $function::<std::arch::x86_64::__m512i, $($($generic),*)?>($($argument),*)
             }
             #[cfg(target_arch = "x86_64")]
-            cacl_builtins::lanes::Level::Avx2 => {
+            $crate::lanes::Level::Avx2 => {
                 $function::<std::arch::x86_64::__m256i, $($($generic),*)?>($($argument),*)
             }
-            _ => $function::<[i32; $crate::execute::primitives::vector::RUN], $($($generic),*)?>($($argument),*),
+            _ => $function::<[i32; $crate::lanes::vector::RUN], $($($generic),*)?>($($argument),*),
         }
     };
 }
@@ -123,16 +139,19 @@ impl Vector for [i32; RUN] {
     const LANES: usize = RUN;
     const HAS_PERMUTES: bool = false;
 
+    #[inline(always)]
     unsafe fn load(from: *const i32) -> Self {
         // SAFETY: the caller vouches for the lanes, as in the next two.
-        unsafe { from.cast::<Self>().read() }
+        unsafe { from.cast::<Self>().read_unaligned() }
     }
 
+    #[inline(always)]
     unsafe fn store(self, to: *mut i32) {
         // SAFETY: as above.
         unsafe { to.cast::<Self>().write(self) }
     }
 
+    #[inline(always)]
     unsafe fn differences(wide: *const u64, origin: u64) -> (Self, Self) {
         // SAFETY: as above.
         let wide = unsafe { wide.cast::<[u64; RUN]>().read() };
@@ -140,6 +159,7 @@ impl Vector for [i32; RUN] {
         (wide.map(|lane| lane as i32), wide.map(|lane| (lane >> 32) as i32))
     }
 
+    #[inline(always)]
     fn splat(self, lane: i32) -> Self {
         [lane; RUN]
     }
@@ -158,22 +178,27 @@ impl Vector for [i32; RUN] {
         shift_left: |a: i32, count| a.wrapping_shl(count as u32);
     }
 
+    #[inline(always)]
     fn permute(self, indices: Self) -> Self {
         indices.map(|index| self[index as usize % RUN])
     }
 
+    #[inline(always)]
     fn permute_pair(self, second: Self, indices: Self) -> Self {
         indices.map(|index| [self, second][index as usize / RUN % 2][index as usize % RUN])
     }
 
+    #[inline(always)]
     fn keep(self, bits: u32) -> Self {
         std::array::from_fn(|i| if bits & (1 << i) != 0 { self[i] } else { 0 })
     }
 
+    #[inline(always)]
     fn run_starts(self) -> Self {
         [self[0]; RUN]
     }
 
+    #[inline(always)]
     fn is_zero(self) -> bool {
         self == [0; RUN]
     }
