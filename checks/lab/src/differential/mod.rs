@@ -45,7 +45,7 @@ pub struct Arguments {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// How many kernels to try
-    #[arg(long, default_value_t = 56)]
+    #[arg(long, default_value_t = 64)]
     count: u64,
     /// Shrink each kernel that fails before printing it
     #[arg(long)]

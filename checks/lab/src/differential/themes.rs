@@ -9,7 +9,8 @@ pub const THEMES: [&[&str]; 7] =
 
 /// The ways in which lanes are computed and moved. Their statements are not mixed with other themes',
 /// because they share out `out` in their own way.
-pub const LANE_THEMES: [&[&str]; 5] = [NARROW, LAYOUTS, FEW_LANES, HALVES, RANGES];
+pub const LANE_THEMES: [&[&str]; 8] =
+    [NARROW, LAYOUTS, FEW_LANES, HALVES, RANGES, SUMS, GUARDS, FORMULAS];
 
 /// `RETRY(word, new)` exchanges until it succeeds, with `old` as the value that it expects.
 #[rustfmt::skip]
@@ -136,6 +137,7 @@ const FEW_LANES: &[&str] = &[
     "if (id % 50 == 1) for (int j = 0; j < <end>; j++) { out[8 + 2 * n + id] += <uint>; atomic_add(&totals[j % 4], out[8 + 2 * n + id]); }",
     "if (id < 3) for (int j = 0; j < 40; j++) { if (in[j] % 23 == id) { hash += j; break; } *(j & 1 ? &v_uint : &w_uint) += j; }",
     "{ int is_odd = id & 1, j = 0; if (id % 45 == 0) do { if (is_odd) hash ^= in[j]; else v_double = floor(TAME(v_double * 1.5 + j)); } while (++j < <same> % 9); hash += j; }",
+    "if (id % 40 == 0) for (long j = <end>; j >= <#3> && (in[j] % 31 || j & 1); j--) { v_float = TAME(v_float * 0.5f + reals[j + <#3>]); hash = (hash ^ SHORTS[j]) * 7 + BYTES[j + id]; }",
     "tile[lid] = <uint>; barrier(CLK_LOCAL_MEM_FENCE); if (lid == 0) for (uint i = 1; i < size; i++) tile[i] += tile[i - 1]; barrier(CLK_LOCAL_MEM_FENCE); hash += tile[lid]; barrier(CLK_LOCAL_MEM_FENCE);",
 ];
 
@@ -159,4 +161,48 @@ const RANGES: &[&str] = &[
     "{ int at = max(<int>, -<#2>); hash = hash * 31 + (at < 0) + at / 8 + (at >> 24 & <#300>); }",
     "for (uint step = size / 2; step > 0; step /= 2) if (lid < step) hash = hash * 31 + min(lid, step) + (lid < <#40>);",
     "hash = hash * 31 + (x - (int)get_local_id(0)) + <int> / (2 + <#300>) + <int> % (1 << <#31>) + <int> / (<same> % 99 + 1);",
+    "for (int j = 0; j < 90 + <#9>; j++) { uint at = (j << <#9>) + lid % (1 + <#33>); hash = hash * 31 + (at >> <#10>) + (at & (1 << <#10>) - 1) + (at & <#999>); }",
+    "for (ulong j = 8 * <#3>; j < 900; j += 4 << <#4>) hash = hash * 31 + (j + x % 8) % 64 + (j + x % 8) / 8 + ((j * 6 + y % 4) & 252);",
+];
+
+/// Sums of products that are unrolled, whose factors are loads at constant distances, or shared.
+#[rustfmt::skip]
+const SUMS: &[&str] = &[
+    "for (int j = 0; j < 2 + <#12>; j++) v_float = fma(reals[id + j], reals[y * 48 + j], v_float); v_float = TAME(v_float);",
+    "for (int j = 0; j < 2 + <#12>; j++) v_float = fma(reals[<walk>], reals[<walk>], v_float); v_float = TAME(v_float);",
+    "for (int j = 0; j < 9; j++) v_float = fma(reals[id + 9 - j], reals[lid / 8 * 3 + j * <#5>], v_float); v_float = TAME(v_float);",
+    "{ float more = x; for (int j = 0; j < 3 + <#8>; j++) { float a = reals[get_local_id(0) * 17 + j], b = reals[row + j * 5]; v_float = fma(a, b, v_float); more = fma(b, reals[id + j], more); } v_float = TAME(v_float - more); }",
+    "{ float sum = id % 7; for (int j = 0; j < 6; j++) { sum = fma(reals[x + j], j & 1 ? w_float : v_float, sum); if (j == <#9>) hash += (int)sum; } v_float = TAME(sum); }",
+    "{ global double *own_slot = (global double *)(out + 8) + id; *own_slot = <#9> + x; for (int j = 0; j < 5; j++) v_double = fma(*own_slot, reals[id + j] + 0.0, v_double); v_double = TAME(v_double); *own_slot = 0; }",
+    "if (lid < 64) double_tile[lid] = reals[id]; barrier(CLK_LOCAL_MEM_FENCE); if (size >= 64) for (int j = 0; j < 7; j++) v_double = fma(double_tile[lid % 32 + j], double_tile[lid / 16 % 8 + 3 * j], v_double); v_double = TAME(v_double); barrier(CLK_LOCAL_MEM_FENCE);",
+    // The last factor ends where its buffer does.
+    "for (int j = 0; j < 8; j++) v_float = fma(reals[63 * n + 57 + id + j], reals[64 * n + 56 + j], v_float); v_float = TAME(v_float);",
+    "for (int j = 0; j < <end> / 4; j++) v_uint4 = v_uint4 * 3 + ((global const uint4 *)reals)[id * 16 + j + <#4>];",
+];
+
+/// Accesses that only their condition keeps in bounds, and loops with `&&` or `||` in theirs.
+#[rustfmt::skip]
+const GUARDS: &[&str] = &[
+    "tile[lid] = <uint>; barrier(CLK_LOCAL_MEM_FENCE); for (uint gap = 1; gap < size; gap *= 2) if (lid >= gap) hash = hash * 31 + tile[lid - gap]; barrier(CLK_LOCAL_MEM_FENCE);",
+    "tile[1023 - lid] = <uint>; barrier(CLK_LOCAL_MEM_FENCE); for (int j = 0; j < <end>; j++) if (lid >= j) hash = hash * 31 + tile[1023 - lid + j]; barrier(CLK_LOCAL_MEM_FENCE);",
+    "for (int j = 0; j < <end>; j++) if (id * 3 >= 7 * j) hash = hash * 31 + BYTES[id * 3 - 7 * j] + (int)(reals[id * 3 - 7 * j] * 256);",
+    "for (int j = 0; j < <end>; j++) if (id * 5 + j < n + 64) hash = hash * 31 + in[id * 5 + j];",
+    "for (int j = 0; j < <end>; j++) if (lid % 11 + j < 8) own[lid % 11 + j] += own[7 - j] + <uint>;",
+    "for (int j = 1; j < 2 + <same> % 1; j++) if (id % 64 < 40) { if (2 * id < n) out[8 + 3 * n + 2 * id + j - 1] += <uint>; }",
+    "{ int j = 0; while (j < <#40> && in[id + j] % 9) hash = hash * 31 + j++; hash += j; }",
+    "{ int j = 0; while (j < <same> % 5 || (j < 40 && BYTES[id + j] > 30)) v_uint = v_uint * 3 + j++; hash += j; }",
+];
+
+/// Retry loops whose new value takes several operations. Each word sees only updates that commute.
+#[rustfmt::skip]
+const FORMULAS: &[&str] = &[
+    "{ uint a = <uint>, b = <uint>, c = <uint>; RETRY(id / (1 + <#40>) % 3, (old + a) - (b - old) - old + c); }",
+    "{ uint factor = <uint> | 1; if (<bool>) RETRY(3 + x % 2, (old + 1) * factor - 1); }",
+    "{ ulong wide = <ulong>; uint bits = <uint>; RETRY(5 + lid / 9 % 2, (uint)(((ulong)old << 7 ^ wide) >> 7) ^ bits); }",
+    "{ float step = <uint> % 4; RETRY(7, as_uint((as_float(old) * 2 + step * 2) * 0.5f)); }",
+    "RETRY(8 + y % 2, old + (old < 100));",
+    // Each work-item draws a ticket, and the sum of those is the same in any order.
+    "if (<bool>) { uint old, next, seen = 0; do { old = seen; next = (old ^ 5 ^ 5) * 2 + 1 - old; } while ((seen = atomic_cmpxchg(totals + 10, old, next)) != old); atomic_add(totals + 11, old + 3 * next); }",
+    "{ uint a = in[id], b = in[id + 1], c = in[id + 2], d = in[id + 3], e = in[id + 4], f = in[id + 5]; RETRY(12, old + a + b + c + d + e + (<#2> ? f : 1)); }",
+    "if (<bool>) atomic_add(totals + 15, atomic_add(totals + 13 + id / 7 % 2, 1));",
 ];

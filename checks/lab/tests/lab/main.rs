@@ -19,7 +19,7 @@ fn planted_bugs_are_found_at_their_lines_and_their_twins_are_silent() {
 
 #[test]
 fn generated_kernels_agree_with_the_hosts_compiler() {
-    assert!(lab(&["differential"], &[]).contains("56 kernels agree"));
+    assert!(lab(&["differential"], &[]).contains("64 kernels agree"));
 }
 
 #[test]
