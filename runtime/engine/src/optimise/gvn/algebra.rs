@@ -289,6 +289,13 @@ impl Editor<'_> {
             (_, _, Some(0)) if is_mask && (yes.is_some() || self.context.variant.is_some()) => {
                 self.op(And32, &[test, a])
             }
+            (_, Some(0), Some(_))
+                if is_mask
+                    && self.context.variant.is_some()
+                    && let Some(opposite) = self.opposite(test) =>
+            {
+                self.op(And32, &[opposite, b])
+            }
             (_, Some(TRUE), _) if is_mask && self.context.variant.is_some() => {
                 self.op(Or32, &[test, b])
             }
