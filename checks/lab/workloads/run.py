@@ -34,13 +34,28 @@ PAIRS: dict[str, list[tuple[str, str]]] = {
         ("unique", "partition"),
         ("complex_product", "take"),
     ],
-    "clblast": [("sgemm", "dsyrk"), ("sgemv", "sasum"), ("transpose", "sger"), ("dgemm", "cgemm"), ("dgemv", "ssymv")],
+    "clblast": [
+        ("sgemm", "dsyrk"),
+        ("sgemv", "sasum"),
+        ("transpose", "sger"),
+        ("dgemm", "cgemm"),
+        ("dgemv", "ssymv"),
+    ],
     "vkfft": [("rows", "plane")],
     "silx": [("backprojection", "projection"), ("statistics", "median")],
-    "pyfai": [("sparse_integration", "histogram_integration"), ("histogram_2d", "table_integration")],
+    "pyfai": [
+        ("sparse_integration", "histogram_integration"),
+        ("histogram_2d", "table_integration"),
+    ],
     "sasmodels": [("cylinder", "ellipsoid_2d")],
     "clesperanto": [("laplace", "gaussian_3d"), ("maximum_u16", "mean_u8"), ("variance", "median")],
-    "tinygrad": [("convolution", "attention"), ("softmax", "layer_norm"), ("standardise", "rms_norm"), ("matrix_product", "max_pool"), ("row_argmax", "column_sums")],
+    "tinygrad": [
+        ("convolution", "attention"),
+        ("softmax", "layer_norm"),
+        ("standardise", "rms_norm"),
+        ("matrix_product", "max_pool"),
+        ("row_argmax", "column_sums"),
+    ],
 }
 HALVES = ("tuned", "untuned")
 SETUP = 'see "Third-party workloads" in docs/performance.md'

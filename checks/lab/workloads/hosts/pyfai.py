@@ -17,7 +17,9 @@ def integration(side: int, splitting: str, algorithm: str, sectors: int = 0) -> 
 
     def integrate(implementation: str) -> None:
         method = (splitting, algorithm, implementation)
-        run, bins = (integrator.integrate2d, (20, sectors)) if sectors else (integrator.integrate1d, (500,))
+        run, bins = (
+            (integrator.integrate2d, (20, sectors)) if sectors else (integrator.integrate1d, (500,))
+        )
         results[implementation] = run(image, *bins, method=method, unit="2th_deg")
 
     def result() -> Any:
