@@ -62,6 +62,11 @@ impl Mask {
         chunk * CHUNK + (self.word(chunk) | 1).ilog2() as usize
     }
 
+    #[inline(always)]
+    pub fn has_all_of(&self, other: &Mask) -> bool {
+        Bits(other.chunks).all(|chunk| other.word(chunk) & !self.word(chunk) == 0)
+    }
+
     pub fn intersect(&mut self, other: &Mask) {
         for chunk in Bits(std::mem::take(&mut self.chunks)) {
             self.set_word(chunk, self.word(chunk) & other.word(chunk));

@@ -97,7 +97,14 @@ unsafe fn run_rarer(machine: &mut Machine, observers: &mut Observers, step: &Bou
                 }
             }
             BoundStep::ObservedMemory(step) => memory::observed_access(machine, observers, step),
-            BoundStep::Call(call) => steps::run_call(machine, observers, call),
+            BoundStep::Call(call) => match **call {
+                Call::Barrier { .. }
+                    if observers.is_empty() && machine.mask.has_all_of(machine.batch_mask) =>
+                {
+                    machine.reports.phase.barriers += 1
+                }
+                _ => steps::run_call(machine, observers, call),
+            },
             BoundStep::Lanes(..)
             | BoundStep::Chain(_)
             | BoundStep::Thread(_)

@@ -33,7 +33,7 @@ fn are_whole(machine: &Machine, scope: Scope) -> bool {
     let (mask, batch) = (&machine.mask, machine.batch_mask);
     let missing = |chunk: usize| batch.word(chunk) & !mask.word(chunk);
     match small_size(machine, scope.into()).filter(|&size| are_aligned(machine, size)) {
-        None => mask.chunks == batch.chunks && Bits(mask.chunks).all(|chunk| missing(chunk) == 0),
+        None => mask.has_all_of(batch),
         Some(size) => Bits(mask.chunks).filter(|&chunk| missing(chunk) != 0).all(|chunk| {
             let mut teams = (0..CHUNK).step_by(size).map(|first| FULL >> (CHUNK - size) << first);
             teams.all(|team| team & missing(chunk) == 0 || team & mask.word(chunk) == 0)
