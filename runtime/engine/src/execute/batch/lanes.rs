@@ -3,6 +3,7 @@
 use super::mask::Mask;
 use super::plan::Plan;
 use crate::code::Copies;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// The same for all batches of a plan. Groups follow each other, and each group's work-items are
 /// in linear order.
@@ -21,8 +22,25 @@ pub struct Lanes {
     zeros: Vec<u32>,
 }
 
+/// All that the lanes depend on: the sizes of a group, of a batch and of the last, partial batch, and
+/// the order of the dimensions.
+type Shape = ([[u64; 3]; 3], [usize; 3]);
+
+/// Keeps the lanes of the last launch, which the next one usually shares.
+#[derive(Default)]
+pub struct LastLanes(Mutex<Option<(Shape, Arc<Lanes>)>>);
+
+impl LastLanes {
+    pub fn of(&self, plan: &Plan) -> Arc<Lanes> {
+        let shape = ([plan.local, plan.per_batch, plan.left_over()], plan.order());
+        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        last.take_if(|(known, _)| *known != shape);
+        last.get_or_insert_with(|| (shape, Arc::new(Lanes::new(plan)))).1.clone()
+    }
+}
+
 impl Lanes {
-    pub fn new(plan: &Plan) -> Lanes {
+    fn new(plan: &Plan) -> Lanes {
         let (count, group_size) = (plan.lane_count(), plan.group_size() as usize);
         let zeros = vec![0; count];
         let table = || [0; 3].map(|_| zeros.clone());
@@ -50,7 +68,7 @@ impl Lanes {
                 lane += 1;
             }
         }
-        let left = [0, 1, 2].map(|d| plan.groups[d] % plan.per_batch[d]);
+        let left = plan.left_over();
         for edges in (0..8).filter(|edges| (0..3).all(|d| edges >> d & 1 == 0 || left[d] > 0)) {
             let is_inside = |&lane: &usize| {
                 (0..3).all(|d| {

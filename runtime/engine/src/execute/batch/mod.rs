@@ -4,6 +4,6 @@ mod lanes;
 pub mod mask;
 mod plan;
 
-pub use lanes::Lanes;
+pub use lanes::{Lanes, LastLanes};
 pub use mask::Mask;
 pub use plan::{GroupUse, Plan, STRIP, unflatten};

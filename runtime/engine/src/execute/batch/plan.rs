@@ -119,6 +119,11 @@ impl Plan {
         (self.groups_per_batch() * self.group_size() as usize).next_multiple_of(CHUNK)
     }
 
+    /// The groups in the last batch along each dimension, if that is a partial one.
+    pub fn left_over(&self) -> [u64; 3] {
+        [0, 1, 2].map(|d| self.groups[d] % self.per_batch[d])
+    }
+
     fn batches(&self) -> [u64; 3] {
         [0, 1, 2].map(|d| self.groups[d].div_ceil(self.per_batch[d]))
     }

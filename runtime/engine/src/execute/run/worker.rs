@@ -6,7 +6,7 @@ use super::shuffled::Shuffled;
 use super::strands::Strands;
 use super::{inputs, pool, scalar};
 use crate::code::{Block, Code, RegisterFile, Tables};
-use crate::execute::batch::Lanes;
+use crate::execute::batch::{Lanes, LastLanes};
 use crate::execute::observer::Observers;
 use crate::execute::state::{Job, Machine, Regions, Reports, Tallies};
 use crate::float_mode::DefaultFloatMode;
@@ -24,6 +24,7 @@ const FEW_BATCHES: u64 = 8;
 /// `Code` whose steps are bound to their functions.
 pub struct Runnable {
     blocks: Vec<Block<BoundStep>>,
+    lanes: LastLanes,
     pub registers: RegisterFile,
     pub tables: Arc<Tables>,
 }
@@ -50,7 +51,12 @@ impl Runnable {
             block.scalar.iter_mut().for_each(|code| code.links = scalar::bind(code, simd));
             block.map(|step| bind(step, tables.variant, simd))
         };
-        Runnable { blocks: blocks.into_iter().map(bind_block).collect(), registers, tables }
+        Runnable {
+            blocks: blocks.into_iter().map(bind_block).collect(),
+            lanes: LastLanes::default(),
+            registers,
+            tables,
+        }
     }
 
     /// Calls `observers` once on each thread that takes part.
@@ -63,7 +69,7 @@ impl Runnable {
         threads: usize,
         observers: &(dyn Fn() -> Observers<'a> + Sync),
     ) -> Result<Reports, OutOfResources> {
-        let (lanes, count) = (Lanes::new(job.plan), job.plan.batch_count());
+        let (lanes, count) = (self.lanes.of(job.plan), job.plan.batch_count());
         let batches =
             Batches { next: AtomicU64::new(0), count, threads: count.min(threads as u64) };
         // SAFETY: as the caller promises; `share` returns only when all threads are done.
