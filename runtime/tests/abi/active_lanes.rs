@@ -9,6 +9,7 @@ fn results(cl: &Session, statements: &str) -> Vec<i32> {
         #define MINE (sub_group_broadcast_first(key) == key)
         #define ONCE(statement) do {{ statement; }} while (0)
         int peers(int key) {{ for (;;) if (MINE) return ACTIVE; }}
+        bool vote(private int *result) {{ *result = ACTIVE; return true; }}
         kernel void k(global int *out) {{
             int lane = get_sub_group_local_id(), key = lane % 3, result = 0;
             {statements}
@@ -22,7 +23,7 @@ fn results(cl: &Session, statements: &str) -> Vec<i32> {
 
 #[test]
 fn code_before_a_break_runs_once_for_each_iteration_and_code_after_the_loop_once() {
-    const INSIDE: [&str; 8] = [
+    const INSIDE: [&str; 13] = [
         "for (;;) if (MINE) { result = ACTIVE; break; }",
         "while (1) { if (!MINE) continue; result = ACTIVE; break; }",
         "do if (MINE) { result = ACTIVE; break; } while (key >= 0);",
@@ -38,6 +39,12 @@ fn code_before_a_break_runs_once_for_each_iteration_and_code_after_the_loop_once
         }",
         "for (;;) if (MINE) { for (int i = 0; i < 2; i++) result = ACTIVE; break; }",
         "result = peers(key);",
+        // The way out is conditional in the source, but the condition is known.
+        "while (!MINE || !vote(&result));",
+        "for (;;) if (MINE && vote(&result)) break;",
+        "for (;;) if (MINE) { int done = vote(&result); if (done) break; }",
+        "for (int i = 0; i < 3; i++) if (key == i) { result = ACTIVE; if (i < 5) break; }",
+        "for (;;) if (MINE) { for (int i = 0; i < 2; i++) { vote(&result); if (i) goto done; } } done:",
     ];
     const AFTER: [&str; 5] = [
         "for (;;) if (MINE) break; result = ACTIVE;",

@@ -3,6 +3,7 @@
 mod addresses;
 mod depth_first;
 mod dominators;
+mod loop_collectives;
 mod loops;
 mod orientation;
 mod spinning;
@@ -12,6 +13,7 @@ mod verify;
 pub use addresses::{Strides, distance, is_plain_load};
 pub use depth_first::DepthFirst;
 pub use dominators::Dominators;
+pub use loop_collectives::LoopCollectives;
 pub use loops::{Loop, LoopId, Loops};
 pub use orientation::orientation;
 pub use spinning::{may_wait_for_other_groups, spinning_loops, waits_for_memory};

@@ -8,8 +8,8 @@
 //! ```
 
 use super::Context;
-use crate::analyse::Dominators;
-use crate::ir::{Block, BlockData, Exit, Function, Value};
+use crate::analyse::{Dominators, LoopCollectives};
+use crate::ir::{Action, Block, BlockData, Exit, Function, Op, Query, Value, Width};
 use rustc_hash::FxHashMap;
 
 pub fn run(function: &mut Function, _: &mut Context) {
@@ -31,19 +31,48 @@ pub fn find_predecessors(function: &mut Function) {
 }
 
 pub fn simplify(function: &mut Function) {
+    keep_collectives_in_loops(function);
+    for block in function.block_ids() {
+        if let Some(target) = certain_target(function, block) {
+            function[block].exit = Exit::Jump(target);
+        }
+    }
     let order = drop_unreachable(function);
     merge_chains(function, &order);
     shape_loops(function);
 }
 
-fn drop_unreachable(function: &mut Function) -> Vec<Block> {
-    for block in function.block_ids() {
-        if let Exit::Branch(test, targets, _) = function[block].exit
-            && let Some(bits) = function.as_constant(test)
+/// For a block that branches on a constant.
+fn certain_target(function: &Function, block: Block) -> Option<Block> {
+    let Exit::Branch(test, targets, _) = function[block].exit else { return None };
+    Some(targets[usize::from(function.as_constant(test)? as i32 >= 0)])
+}
+
+/// Hides the constant of each branch that must not be folded.
+fn keep_collectives_in_loops(function: &mut Function) {
+    if function.block_ids().all(|block| certain_target(function, block).is_none())
+        || function.placed().all(|value| function[value].action.scope().is_none())
+    {
+        return;
+    }
+    drop_unreachable(function);
+    shape_loops(function);
+    let collectives = LoopCollectives::new(function);
+    for &block in &collectives.loops.order {
+        if let Exit::Branch(_, targets, site) = function[block].exit
+            && let Some(target) = certain_target(function, block)
+            && collectives.need_choice(block, target)
         {
-            function[block].exit = Exit::Jump(targets[usize::from(bits as i32 >= 0)]);
+            let zeros = [Action::Query(Query::OpaqueZero), Action::Const(0)];
+            let zeros = zeros.map(|zero| function.leaf(zero, Width::W64));
+            let op = if target == targets[0] { Op::Eq64 } else { Op::Ne64 };
+            let test = function.append(block, Action::Op(op), &zeros, Width::W32);
+            function[block].exit = Exit::Branch(test, targets, site);
         }
     }
+}
+
+fn drop_unreachable(function: &mut Function) -> Vec<Block> {
     let order = Dominators::reverse_postorder(function);
     let mut is_reached = vec![false; function.blocks.len()];
     order.iter().for_each(|block| is_reached[block.index()] = true);

@@ -9,11 +9,12 @@
 //! ```
 
 use super::{Context, simplify_cfg};
-use crate::analyse::{Dominators, Loops};
+use crate::analyse::LoopCollectives;
 use crate::ir::{Action, Block, Exit, Function};
 
 pub fn run(function: &mut Function, _: &mut Context) {
-    let (loops, uses) = (Loops::new(function, &Dominators::new(function)), function.use_counts());
+    let (collectives, uses) = (LoopCollectives::new(function), function.use_counts());
+    let loops = &collectives.loops;
     for &block in loops.order.iter().filter(|&&block| !loops.is_header(block)) {
         if let Exit::Branch(test, targets, _) = function[block].exit
             && function[block].insts == [test]
@@ -23,8 +24,10 @@ pub fn run(function: &mut Function, _: &mut Context) {
             for (pred, arg) in
                 function[block].preds.clone().into_iter().zip(function[test].args.clone())
             {
-                if let Some(bits) = function.as_constant(arg) {
-                    bypass(function, pred, block, targets[usize::from(bits as i32 >= 0)]);
+                let Some(bits) = function.as_constant(arg) else { continue };
+                let target = targets[usize::from(bits as i32 >= 0)];
+                if !collectives.need_choice(pred, target) {
+                    bypass(function, pred, block, target);
                 }
             }
         }
