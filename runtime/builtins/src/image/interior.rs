@@ -48,6 +48,7 @@ pub unsafe fn bilinear<V: Vector>(
         (across[i], down[i]) = (x.fraction, y.fraction);
         at_edge[i] = -i32::from(x.is_at_edge | y.is_at_edge);
     }
+    // This hint and the next keep the arrays in memory, as in `stage!`.
     black_box((&indices, &across, &down));
     // SAFETY: as the caller promises. Each index is that of a texel with neighbours to its right and below.
     let corners = unsafe {

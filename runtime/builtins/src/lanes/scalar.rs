@@ -61,6 +61,17 @@ impl ScalarLink {
         // SAFETY: as the caller promises.
         unsafe { ((*link).run)(link, file, held, course) }
     }
+
+    /// Runs links that have no branch.
+    ///
+    /// # Safety
+    /// As for `ScalarFn`, and the last link is `STOP`.
+    #[inline(always)]
+    pub unsafe fn run_straight(links: &[Self], file: *mut u8, held: u64) {
+        let top = links.as_ptr();
+        // SAFETY: as the caller promises.
+        unsafe { Self::run_from(top, file, Held::new(held), Course { top, fuel: 0 }) };
+    }
 }
 
 /// Input number `HELD` is the held value, if there is such an input.

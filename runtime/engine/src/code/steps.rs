@@ -29,7 +29,7 @@ pub enum Step {
     /// Several of those, which hand their results on in the CPU's registers.
     Chain(Box<Chain>),
     /// Several operations on uniform values, as threaded code with no branch.
-    Thread(Box<[ScalarLink]>),
+    ThreadedCode(Box<[ScalarLink]>),
     /// A move to a varying register that a lane loop can't do, because it broadcasts a uniform
     /// value or must leave the inactive lanes as they are.
     Move {

@@ -2,7 +2,7 @@
 
 use crate::code::{Formula, MemoryStep};
 use crate::execute::state::Machine;
-use cacl_builtins::lanes::{Course, Held, ScalarLink};
+use cacl_builtins::lanes::ScalarLink;
 use smallvec::SmallVec;
 
 pub struct Evaluator<'a> {
@@ -28,16 +28,8 @@ impl<'a> Evaluator<'a> {
         {
             *word = machine.read(*register, lane);
         }
-        let links = formula.links.as_ptr();
         // SAFETY: the links use only these words, have no branch, and end in one that returns.
-        unsafe {
-            ScalarLink::run_from(
-                links,
-                words.as_mut_ptr().cast(),
-                Held::new(old),
-                Course { top: links, fuel: 0 },
-            )
-        };
+        unsafe { ScalarLink::run_straight(&formula.links, words.as_mut_ptr().cast(), old) };
         words[formula.result]
     }
 }

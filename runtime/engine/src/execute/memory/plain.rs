@@ -60,7 +60,7 @@ fn choose_load<T: Element, const READS_AHEAD: bool>(simd: Simd, layout: Layout) 
 #[inline(always)]
 fn choose_store<T: Element>(simd: Simd, layout: Layout) -> MemoryFn {
     match layout {
-        Layout::Line | Layout::RaggedLine => compiled!(simd, store, Line),
+        Layout::Line | Layout::RaggedLine => compiled!(simd, store, RaggedLine),
         Layout::LongRuns => compiled!(simd, store, LongRuns),
         Layout::Runs => compiled!(simd, store, Runs),
         Layout::Scattered => stores::store_fn::<T>(simd),

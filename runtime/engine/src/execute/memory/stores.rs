@@ -26,12 +26,12 @@ unsafe fn store<T: Element>(level: Level, machine: &mut Machine, step: &MemorySt
         let Some(window) = window(machine, step) else {
             return lane_by_lane(machine, step);
         };
-        let layout = if window.is_line() { Layout::Line } else { Layout::Irregular };
+        let layout = if window.is_line() { Layout::RaggedLine } else { Layout::Irregular };
         store_all::<T>(level, layout, machine, step, &window);
     }
 }
 
-/// Stores the active lanes. `Layout::Line` stands for any line, and `Irregular` for any table.
+/// Stores the active lanes. `Layout::RaggedLine` stands for any line, and `Irregular` for any table.
 ///
 /// # Safety
 /// The CPU has the level, and the window is the step's and has this layout.
@@ -49,12 +49,12 @@ pub unsafe fn store_all<T: Element>(
     unsafe {
         let mut ahead = 0;
         match layout {
-            Layout::Line => ahead = prefetch::lead(machine, step, window),
+            Layout::RaggedLine => ahead = prefetch::lead(machine, step, window),
             _ => prefetch::next_tile(machine, step, window, layout),
         }
         for chunk in Bits(machine.mask.chunks) {
             let (first, word) = (chunk * CHUNK, machine.mask.word(chunk));
-            if layout == Layout::Line {
+            if layout == Layout::RaggedLine {
                 let to = window.origin.wrapping_add(first * bytes);
                 if ahead != 0 {
                     elements::prefetch(to.wrapping_add(ahead), CHUNK * bytes);

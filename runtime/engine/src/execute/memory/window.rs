@@ -1,7 +1,7 @@
 //! Checks the bounds of a whole batch's access at once.
 
 use super::pattern::{Extent, Pattern, active_extent, pattern_fn};
-use super::runs::Layout;
+use super::runs::{Layout, NEARBY};
 use crate::code::{
     Copies, Distance, MemoryStep, PATTERN_HEADER, PatternStep, Reg, Target, Transfer,
 };
@@ -11,6 +11,9 @@ use cacl_builtins::lanes::CHUNK;
 pub type MemoryFn = unsafe fn(&mut Machine<'_>, &MemoryStep);
 
 /// Where the active lanes of an access lie, all within one region.
+///
+/// For a load it also vouches that each entry of its table in an active chunk can be read. Those of inactive
+/// lanes may lie in the `MARGIN` around a thread's own objects.
 #[derive(Clone, Copy)]
 pub struct Window {
     /// What the pattern's offsets count from.
@@ -157,10 +160,10 @@ pub fn uniform_address(machine: &Machine, step: &MemoryStep) -> Option<(*mut u8,
     is_inside.then(|| (region.start.wrapping_add(offset as usize), region.is_shared))
 }
 
-/// `None` if some active lane may be out of bounds.
+/// `None` if some active lane may be out of bounds, or the step has no pattern.
 ///
 /// # Safety
-/// The step has a pattern, which was worked out for at least the active lanes.
+/// Its pattern was worked out for at least the active lanes.
 #[inline(always)]
 pub unsafe fn window(machine: &mut Machine, step: &MemoryStep) -> Option<Window> {
     // SAFETY: as the caller promises.
@@ -179,7 +182,7 @@ unsafe fn window_of_active_lanes(machine: &mut Machine, step: &MemoryStep) -> Op
         let pattern = pattern_of(machine, step);
         if pattern.layout != Layout::Scattered && pattern.step.is_none() && step.index.stride == 4 {
             let is_own = matches!(step.target, Target::Object(number)
-                if machine.regions.all[number as usize].has_margin_for(pattern.extent.span));
+                if machine.regions.all[number as usize].has_margin_for(pattern.extent.span, NEARBY as u64));
             // A load reads all lanes of an active chunk.
             let whole_chunks = !is_own && step.op.transfer == Transfer::Load;
             let extent = active_extent(machine, step, whole_chunks);

@@ -6,13 +6,13 @@ use crate::execute::observer::Observers;
 use crate::execute::state::Machine;
 use crate::execute::steps::{self, MoveFn};
 use crate::variant::Variant;
-use cacl_builtins::lanes::{Chain, Course, Held, LaneFn, Operands, ScalarLink, Simd};
+use cacl_builtins::lanes::{Chain, LaneFn, Operands, ScalarLink, Simd};
 
 #[repr(u8)]
 pub enum BoundStep {
     Lanes(LaneFn, Operands),
     Chain(Box<Chain>),
-    Thread(Box<[ScalarLink]>),
+    ThreadedCode(Box<[ScalarLink]>),
     Move(MoveFn, Operands),
     Pattern(PatternFn, Box<PatternStep>),
     Memory(MemoryFn, Box<MemoryStep>),
@@ -26,7 +26,7 @@ pub fn bind(step: Step, variant: Variant, simd: Simd) -> BoundStep {
     match step {
         Step::Lanes(run, operands) => BoundStep::Lanes(run, operands),
         Step::Chain(chain) => BoundStep::Chain(chain),
-        Step::Thread(links) => BoundStep::Thread(links),
+        Step::ThreadedCode(links) => BoundStep::ThreadedCode(links),
         Step::Move { to, from, is_masked } => BoundStep::Move(
             steps::move_fn(to, from, is_masked, simd),
             Operands { out: to.offset, inputs: [from.offset, 0, 0] },
@@ -62,13 +62,8 @@ pub unsafe fn run_steps(machine: &mut Machine, observers: &mut Observers, steps:
                 run(machine, memory);
             } else if let BoundStep::Chain(chain) = step {
                 chain.run(file, chunks);
-            } else if let BoundStep::Thread(links) = step {
-                ScalarLink::run_from(
-                    links.as_ptr(),
-                    file,
-                    Held::new(0),
-                    Course { top: links.as_ptr(), fuel: 0 },
-                );
+            } else if let BoundStep::ThreadedCode(links) = step {
+                ScalarLink::run_straight(links, file, 0);
             } else {
                 run_rarer(machine, observers, step);
             }
@@ -98,6 +93,7 @@ unsafe fn run_rarer(machine: &mut Machine, observers: &mut Observers, step: &Bou
             }
             BoundStep::ObservedMemory(step) => memory::observed_access(machine, observers, step),
             BoundStep::Call(call) => match **call {
+                // With the whole batch here, this is all that `collectives::barrier` would do.
                 Call::Barrier { .. }
                     if observers.is_empty() && machine.mask.has_all_of(machine.batch_mask) =>
                 {
@@ -107,7 +103,7 @@ unsafe fn run_rarer(machine: &mut Machine, observers: &mut Observers, step: &Bou
             },
             BoundStep::Lanes(..)
             | BoundStep::Chain(_)
-            | BoundStep::Thread(_)
+            | BoundStep::ThreadedCode(_)
             | BoundStep::Memory(..) => {}
         }
     }

@@ -107,7 +107,7 @@ impl Runnable {
         let (mut strands, mut failure) = (Strands::default(), None);
         // SAFETY: the machine is set up for this code, and the caller vouches for the memory.
         unsafe { run_steps(&mut machine, observers, &self.blocks[0].steps) };
-        let (has_few_batches, mut examined) =
+        let (has_few_batches, mut prologue_mask) =
             (batches.count <= FEW_BATCHES * batches.threads, machine.batch_mask);
         // `start` is the batch's first group. `None` if the launch was stopped, or has failed.
         let mut run_batch = |shuffled: Option<&mut Shuffled>, batch, start| {
@@ -117,8 +117,8 @@ impl Runnable {
                 machine.write(Some(register), 0, inputs::value_of(machine, input, 0));
             }
             // The prologue's patterns would have lanes that a partial batch lacks, and those are out of bounds.
-            if has_few_batches && !std::ptr::eq(examined, machine.batch_mask) {
-                examined = machine.batch_mask;
+            if has_few_batches && !std::ptr::eq(prologue_mask, machine.batch_mask) {
+                prologue_mask = machine.batch_mask;
                 // SAFETY: as above.
                 unsafe { run_steps(machine, observers, &blocks[0].steps) };
             }

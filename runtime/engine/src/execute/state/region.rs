@@ -76,9 +76,9 @@ impl Region {
         self.holds(offset, bytes) && !(self.is_write_protected && writes)
     }
 
-    /// Whether all that lies within this many bytes of an access can be read, with 64 to spare.
-    pub fn has_margin_for(&self, bytes: u64) -> bool {
-        !self.is_shared && bytes * self.spread + 64 <= MARGIN
+    /// Whether a load of this size is safe anywhere within `distance` of an offset that is in bounds.
+    pub fn has_margin_for(&self, distance: u64, bytes: u64) -> bool {
+        !self.is_shared && distance * self.spread + bytes <= MARGIN
     }
 
     /// Whether the address is in one of the copies, or just past the last.

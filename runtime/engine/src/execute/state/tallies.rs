@@ -28,6 +28,7 @@ impl Tallies {
             let is_alone =
                 || regions.all.iter().filter(|other| other.overlaps(&region)).count() == 1;
             if object.is_tally && pays && !is_seen_by_host(job, object.storage) && is_alone() {
+                // Unlike a thread's other regions it has no margin, which only loads would need.
                 let copy = Zeroed::new(region.size as usize, 64)?;
                 regions.all[number] = Region { start: copy.start(), is_shared: false, ..region };
                 tallies.push((region, copy));

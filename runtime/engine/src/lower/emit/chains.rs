@@ -11,8 +11,8 @@ use cacl_builtins::lanes::{
 
 /// A chain that spares no write still keeps its strip in the cache, which pays from this length on.
 const LONG: usize = 4;
-/// Threaded code has a link more than it has operations.
-const SHORTEST_THREAD: usize = 2;
+/// One operation alone is quicker as a plain step, which needs no link to stop it.
+const SHORTEST_THREADED_CODE: usize = 2;
 
 /// The widest level of whose strips a batch fills more than half, and the lanes in such a strip.
 fn strip(lanes: usize, simd: Simd, width: Width) -> Option<(Simd, usize)> {
@@ -34,7 +34,7 @@ impl Emitter<'_> {
             let taken = self
                 .sum(values)
                 .or_else(|| self.bundle(values))
-                .or_else(|| self.thread(values))
+                .or_else(|| self.threaded_code(values))
                 .or_else(|| self.chain(values))
                 .unwrap_or_else(|| {
                     self.instruction(values[0]);
@@ -45,7 +45,7 @@ impl Emitter<'_> {
     }
 
     /// If the values start with several uniform operations, writes those as threaded code and gives their number.
-    fn thread(&mut self, values: &[Value]) -> Option<usize> {
+    fn threaded_code(&mut self, values: &[Value]) -> Option<usize> {
         let function = &self.lowered.function;
         let (mut links, mut held) = (Vec::new(), None);
         for &value in values.iter().take(MAX_LINKS) {
@@ -61,9 +61,9 @@ impl Emitter<'_> {
             });
             held = Some(value);
         }
-        let count = Some(links.len()).filter(|&count| count >= SHORTEST_THREAD)?;
+        let count = Some(links.len()).filter(|&count| count >= SHORTEST_THREADED_CODE)?;
         links.push(ScalarLink::STOP);
-        self.steps.push(Step::Thread(links.into()));
+        self.steps.push(Step::ThreadedCode(links.into()));
         Some(count)
     }
 

@@ -47,7 +47,7 @@ fn are_in_different_groups(machine: &Machine) -> bool {
 #[inline(never)]
 pub unsafe fn finish_loop(machine: &mut Machine, code: &ScalarLoop) -> Option<()> {
     let (file, mut left) = (machine.file, std::mem::take(&mut machine.mask));
-    let word = |offset: u32| file.wrapping_add(offset as usize).cast::<u64>();
+    let word = |offset| links::word(file, offset);
     // SAFETY: all offsets are of words in the file, and the caller vouches for the rest.
     unsafe {
         code.saved.iter().for_each(|&[register, copy]| *word(copy) = *word(register));
