@@ -1,7 +1,7 @@
 //! The table of basic operations: arithmetic, comparisons and conversions. The optimiser knows
 //! their algebra, whereas it only calls the library functions in `math`.
 
-use crate::lanes::{HalfBits, HalfValue, fma_to_odd};
+use crate::lanes::{HalfBits, HalfValue, Level, fma_to_odd, high_products};
 use crate::math::convert::{exact_half, fma_for_half, half_to_float, may_round_twice};
 
 /// Adding this to a small whole `f64` leaves the integer in the low bits.
@@ -14,6 +14,34 @@ const INTEGER_BIAS: f64 = (3u64 << 51) as f64;
 fn quotient(a: f64, b: f64) -> u32 {
     let whole = (((a + 0.5f64.copysign(a)) * (1.0 / b)).trunc() + INTEGER_BIAS).to_bits() as u32;
     if b == 0.0 { 0 } else { whole }
+}
+
+#[inline(always)]
+fn high_product(a: i32, b: i32) -> i32 {
+    ((i64::from(a) * i64::from(b)) >> 32) as i32
+}
+
+/// Finishes a division, given the high product of `a` and the divisor's inverse.
+#[inline(always)]
+fn quotient_from(high: i32, a: i32, shift: u32) -> i32 {
+    high.wrapping_add(a).wrapping_shr(shift).wrapping_sub(a >> 31)
+}
+
+/// # Safety
+/// As for `high_products`.
+#[inline(always)]
+unsafe fn quotients_by_inverse<const N: usize>(
+    level: Level,
+    a: [i32; N],
+    inverses: [i32; N],
+    shifts: [u32; N],
+) -> Option<[i32; N]> {
+    // SAFETY: as the caller promises.
+    let mut out = unsafe { high_products(level, a, inverses, shifts)? };
+    for lane in 0..N {
+        out[lane] = quotient_from(out[lane], a[lane], shifts[lane]);
+    }
+    Some(out)
 }
 
 /// Converts a float to an integer with saturation, as Rust's `as` does, in a form that compiles to
@@ -60,9 +88,10 @@ operations! {
         Sub64(a: u64, b: u64) -> u64 = a.wrapping_sub(b);
         Mul32(a: u32, b: u32) -> u32 = a.wrapping_mul(b);
         Mul64(a: u64, b: u64) -> u64 = a.wrapping_mul(b);
-        UMulHigh32(a: u32, b: u32) -> u32 = ((u64::from(a) * u64::from(b)) >> 32) as u32;
+        UMulHigh32(a: u32, b: u32) -> u32 = ((u64::from(a) * u64::from(b)) >> 32) as u32,
+            natively high_products;
         UMulHigh64(a: u64, b: u64) -> u64 = ((u128::from(a) * u128::from(b)) >> 64) as u64;
-        SMulHigh32(a: i32, b: i32) -> i32 = ((i64::from(a) * i64::from(b)) >> 32) as i32;
+        SMulHigh32(a: i32, b: i32) -> i32 = high_product(a, b), natively high_products;
         SMulHigh64(a: i64, b: i64) -> i64 = ((i128::from(a) * i128::from(b)) >> 64) as i64;
         UDiv32(a: u32, b: u32) -> u32 = quotient(a.into(), b.into());
         UDiv64(a: u64, b: u64) -> u64 = a.checked_div(b).unwrap_or(0);
@@ -176,10 +205,8 @@ operations! {
         /// Signed division by a constant, as `gvn/division.rs` in the engine sets it up.
         SDivPower32(a: i32, log: u32) -> i32 =
             a.wrapping_add(a >> 31 & 1i32.wrapping_shl(log).wrapping_sub(1)).wrapping_shr(log);
-        SDivInverse32(a: i32, inverse: i32, shift: u32) -> i32 = {
-            let high = ((i64::from(a) * i64::from(inverse)) >> 32) as i32;
-            high.wrapping_add(a).wrapping_shr(shift).wrapping_sub(a >> 31)
-        };
+        SDivInverse32(a: i32, inverse: i32, shift: u32) -> i32 =
+            quotient_from(high_product(a, inverse), a, shift), natively quotients_by_inverse;
 
         // Narrow integers, of which one instruction does two or four times as many.
         Copy8(a: u8) -> u8 = a;

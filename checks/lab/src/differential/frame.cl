@@ -75,6 +75,7 @@ kernel void generated(global const uint *in, global const float *reals, int n,
     local uint tile[1024], counters[4];
     local float real_tile[1024];
     local double double_tile[64];
+    local ulong records[1024];
     VARIABLES
     for (uint i = lid; i < 4; i += size)
         counters[i] = 0;

@@ -34,6 +34,8 @@ static struct {
 #define read_only
 #define constant const
 #define local static
+// The spelling for pointers to local memory.
+#define __local
 #define get_global_size(d) range[d]
 #define get_group_id(d) group[d]
 #define get_local_size(d) group_size[d]

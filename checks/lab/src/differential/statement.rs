@@ -132,6 +132,10 @@ impl Writer {
             );
             let pattern = pick(&mut self.random, patterns);
             let guard = if pattern.contains("barrier") { "" } else { guard };
+            let pattern = match pattern.contains('$') {
+                true => pattern.replace('$', pick(&mut self.random, &INTEGERS)),
+                false => pattern.into(),
+            };
             self.line(&format!("{guard}{{ {pattern} }}"));
             self.open.pop();
         }

@@ -1,5 +1,5 @@
 //! Statements that aim at one weak spot each: what a special case of the engine looks for, with near
-//! misses of it, and what strains the front end. Patterns are those of `expression.rs`.
+//! misses of it, and what strains the front end. Patterns are those of `expression.rs`, and `$` is an integer type.
 //!
 //! Results must not depend on the order of work-items, so each word of `totals` sees only operations
 //! that commute with each other. If the number of work-items is odd, `alias` is the same buffer.
@@ -9,8 +9,8 @@ pub const THEMES: [&[&str]; 7] =
 
 /// The ways in which lanes are computed and moved. Their statements are not mixed with other themes',
 /// because they share out `out` in their own way.
-pub const LANE_THEMES: [&[&str]; 8] =
-    [NARROW, LAYOUTS, FEW_LANES, HALVES, RANGES, SUMS, GUARDS, FORMULAS];
+pub const LANE_THEMES: [&[&str]; 10] =
+    [NARROW, LAYOUTS, FEW_LANES, HALVES, RANGES, SUMS, GUARDS, FORMULAS, RECORDS, CONVERSIONS];
 
 /// `RETRY(word, new)` exchanges until it succeeds, with `old` as the value that it expects.
 #[rustfmt::skip]
@@ -118,6 +118,7 @@ const LAYOUTS: &[&str] = &[
     "if (<bool>) hash = hash * 31 + BYTES[<uint> % (1 + <#256>)] + SHORTS[<uint> % (1 + <#128>)] + in[<uint> % (1 + <#64>)];",
     "for (int j = 0; j < <end>; j += 5) { global const float *at = reals + <walk>; hash = hash * 31 + (int)(at[0] * 256) * (int)(at[1] * 4) + (int)(fma(at[2], at[<#5>], at[3]) * 64); }",
     "if (<bool>) hash = hash * 31 + (int)(reals[id * 64 + 126] * 256) * (int)(reals[id * 64 + 127] * 4) + own[lid % 7] * own[lid % 7 + 1];",
+    "for (int j = 0; j < <end> / 4; j++) v_uint4 = v_uint4 * 3 + ((global const uint4 *)reals)[id * 16 + j + <#4>];",
     "v_uint4 += vload4(0, in + <uint> % n) ^ ((global const uint4 *)in)[id / 4];",
     "v_uint4 ^= ((global const uint4 *)reals)[id] + ((global const uint4 *)reals)[id * <#9> + x];",
     "((global uchar *)(out + 8 + 3 * n))[3 * id + <#3>] += <uchar>;",
@@ -177,7 +178,6 @@ const SUMS: &[&str] = &[
     "if (lid < 64) double_tile[lid] = reals[id]; barrier(CLK_LOCAL_MEM_FENCE); if (size >= 64) for (int j = 0; j < 7; j++) v_double = fma(double_tile[lid % 32 + j], double_tile[lid / 16 % 8 + 3 * j], v_double); v_double = TAME(v_double); barrier(CLK_LOCAL_MEM_FENCE);",
     // The last factor ends where its buffer does.
     "for (int j = 0; j < 8; j++) v_float = fma(reals[63 * n + 57 + id + j], reals[64 * n + 56 + j], v_float); v_float = TAME(v_float);",
-    "for (int j = 0; j < <end> / 4; j++) v_uint4 = v_uint4 * 3 + ((global const uint4 *)reals)[id * 16 + j + <#4>];",
 ];
 
 /// Accesses that only their condition keeps in bounds, and loops with `&&` or `||` in theirs.
@@ -203,6 +203,36 @@ const FORMULAS: &[&str] = &[
     "RETRY(8 + y % 2, old + (old < 100));",
     // Each work-item draws a ticket, and the sum of those is the same in any order.
     "if (<bool>) { uint old, next, seen = 0; do { old = seen; next = (old ^ 5 ^ 5) * 2 + 1 - old; } while ((seen = atomic_cmpxchg(totals + 10, old, next)) != old); atomic_add(totals + 11, old + 3 * next); }",
+    // It has one operand too many for a formula.
     "{ uint a = in[id], b = in[id + 1], c = in[id + 2], d = in[id + 3], e = in[id + 4], f = in[id + 5]; RETRY(12, old + a + b + c + d + e + (<#2> ? f : 1)); }",
+    // Neighbours have other words, or the same one in short rows, and a word comes up again within a chunk.
+    "{ uint a = <uint>; RETRY(id / (1 + <#5>) % 3, (old + a) * 2 - old - 7); }",
+    "{ ulong wide = <ulong>; if (<bool>) RETRY((id + in[id] % 2) / 3 % 3, (uint)((old + wide << 5) >> 5) + 1); }",
+    "{ __local uint *word = tile + lid / (1 + <#5>); uint a = <uint>, old; tile[lid] = 9; barrier(CLK_LOCAL_MEM_FENCE); do old = atomic_add(word, 0); while (atomic_cmpxchg(word, old, (old + a) * 2 - old) != old); barrier(CLK_LOCAL_MEM_FENCE); hash += tile[lid]; barrier(CLK_LOCAL_MEM_FENCE); }",
+    // Plain atomics of neighbours are merged in the same way.
     "if (<bool>) atomic_add(totals + 15, atomic_add(totals + 13 + id / 7 % 2, 1));",
+];
+
+/// Fields of records that neighbouring work-items have side by side, in any order and up to the end of the buffer.
+#[rustfmt::skip]
+const RECORDS: &[&str] = &[
+    "{ const int fields = 2 + <#3>; global const $ *at = (global const $ *)reals + id * fields + <#3>; hash = hash * 31 + at[fields - 1] * 3 + at[<#2>] + (at[1] >> 5); }",
+    "{ const int fields = 2 + <#3>; global const $ *at = (global const $ *)(reals + 64 * (n + 1)) - (n - id) * fields; if (<bool>) v_$ = max(at[1], at[fields - 1]); }",
+    "{ global const uchar *at = BYTES + 3 * (id - x + clamp(x + <#5> - 2, 0, width - 1)); v_uchar = min(at[2], max(at[0], at[1])); v_ushort = at[0] * 3 + at[2]; }",
+    "{ global uchar *at = (global uchar *)(out + 8 + 3 * n) + 3 * id; at[2] = <uchar>; at[0] = <#200>; at[1] = v_uchar ^ w_uchar; }",
+    "{ global uchar *at = (global uchar *)(out + 8 + 3 * n) + 3 * id; if (<bool>) { uchar a = at[0], b = at[1], c = at[2]; at[0] = b; at[1] = c + BYTES[id]; at[2] = (a + b + 1) >> 1; } }",
+    "{ global ushort *at = (global ushort *)(out + 8 + 2 * n) + 2 * id; at[1] = SHORTS[id] | 1; at[<#2>] = at[1] + 2; at[0] = <ushort>; }",
+    "{ const int fields = 2 + <#3>; __local $ *all = (__local $ *)records, *at = all + lid * fields; $ a = <$>, b = <$>; if (lid < 256) for (int f = 0; f < fields; f++) at[f] = a + f * b; if (lid < 256 && <bool>) for (int f = fields - 1; f >= 0; f--) at[f] = f & 1 ? b : 7; barrier(CLK_LOCAL_MEM_FENCE); if (lid < 256) for (int f = 0; f < fields; f++) hash = hash * 31 + at[f] + (all[lid + f * min(size, 256u)] >> 3); barrier(CLK_LOCAL_MEM_FENCE); }",
+];
+
+/// Doubles that may be done as floats or just may not, saturation to narrow types, and high products.
+#[rustfmt::skip]
+const CONVERSIONS: &[&str] = &[
+    "{ float a = reals[id] / 3, b = reals[id + <#9>] / 7; hash = hash * 31 + as_uint((float)(a * 0.75)) + as_uint((float)(a / (b + 3.0))) + as_uint((float)(1.5 - b)) + as_uint((float)(a * 0.1)) + as_uint((float)(a + (double)b)); }",
+    "{ float a = reals[id] / 3 * (id & 1 ? 1e-38f : 1), b = reals[id + 1] / 7 * (id & 2 ? 1e-39f : 1); hash = hash * 31 + as_uint((float)fma((double)a, -1.0 / (1 << <#31>), (double)b)) + as_uint((float)fma(3.0, (double)a, (double)b)); }",
+    "{ float a = as_float(as_uint(0.1f) + id % 5 - 2), b = -as_float(as_uint(0.7f) + id % 3 - 1); hash = hash * 256 + (a < 0.1) + 2 * (a <= 0.1) + 4 * (a > 0.1) + 8 * (a >= 0.1) + 16 * (b < -0.7) + 32 * (b <= -0.7) + 64 * (b > -0.7) + 128 * (b >= -0.7); }",
+    "{ float a = as_float(in[id] % 3 * 0x3fc00000 - id % 2); hash = hash * 16 + (a < 1e300) + 2 * (a >= 1e-300) + 4 * (a <= 0.0) + 8 * (a > 2e38); }",
+    "hash = hash * 31 + (short)clamp(<int>, -32768 - <#2>, 32767 + <#2>) + (char)clamp((int)in[id] >> 20, -127 - <#3>, 126 + <#3>) + (ushort)(short)(in[id] & 31);",
+    "hash = hash * 31 + ((in[id] & 0xffff >> <#2>) << 15 + <#3> >> 15 + <#3>) + ((int)(in[id] << 24) >> 23 + <#2>);",
+    "hash = hash * 31 + (uint)((ulong)in[id] * in[id + 1] >> 32) + (int)((long)(int)in[id + 2] * -(int)in[id + 3] >> 32) + (int)in[id] / (3 + <#999>) + in[id] % (3 + <#999>);",
 ];

@@ -12,6 +12,7 @@ pub mod vector;
 
 mod chains;
 mod halves;
+mod high_products;
 #[cfg(target_arch = "x86_64")]
 mod links;
 mod loops;
@@ -20,6 +21,7 @@ mod signs;
 
 pub use chains::{Chain, Link, LinkFn, MAX_LINKS, link, strip_chunks};
 pub(crate) use halves::{HalfBits, HalfValue, fma_to_odd};
+pub(crate) use high_products::high_products;
 pub(crate) use loops::{all_varying, any_mix, once};
 pub(crate) use scalar::scalar;
 pub use scalar::{Course, Held, ScalarFn, ScalarLink};

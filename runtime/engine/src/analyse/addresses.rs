@@ -1,4 +1,4 @@
-//! What is known of split addresses before they run: how far apart lanes are, and how far apart two loads.
+//! What is known of split addresses before they run: how far apart lanes are, and how far apart two accesses.
 
 use super::Dominators;
 use crate::ir::{Action, BatchValue, Distance, Function, Op::*, Transfer, Value, operands};
@@ -16,48 +16,55 @@ impl Strides {
         for block in Dominators::reverse_postorder(function) {
             for &value in &function[block].insts {
                 let inst = &function[value];
-                let widest = inst
-                    .args
-                    .iter()
-                    .try_fold(0, |widest: u64, arg| Some(widest.max(strides[arg.index()]?)));
+                let widest = |args: &[Value]| {
+                    args.iter().try_fold(0, |most: u64, arg| Some(most.max(strides[arg.index()]?)))
+                };
+                // For a product, with or without an addend.
+                let scaled = |factor: Option<u64>| {
+                    let (product, addend) = (widest(&inst.args[..2])?, widest(&inst.args[2..])?);
+                    Some(addend.max(if product == 0 { 0 } else { product.saturating_mul(factor?) }))
+                };
                 let constant = inst.args.get(1).and_then(|&arg| function.as_constant(arg));
-                strides[value.index()] = match (inst.action, constant) {
-                    _ if widest == Some(0) => widest,
-                    (Action::Op(Mul32 | Mul64 | MulAdd32 | MulAdd64), Some(factor)) => {
-                        widest.map(|it| it.saturating_mul(factor))
+                strides[value.index()] = match inst.action {
+                    Action::Op(Mul32 | Mul64 | MulAdd32 | MulAdd64) => scaled(constant),
+                    Action::Op(Shl32 | Shl64 | ShlAdd32) => {
+                        scaled(constant.map(|count| 1 << (count % 64)))
                     }
-                    (Action::Op(Shl32 | Shl64 | ShlAdd32), Some(count)) => {
-                        widest.map(|it| it.saturating_mul(1 << (count % 64)))
-                    }
-                    (Action::Op(Mul32 | Mul64 | MulAdd32 | MulAdd64 | Shl32 | Shl64), _) => None,
-                    (Action::Memory(_), _) => None,
-                    _ => widest,
+                    Action::Memory(_) => widest(&inst.args).filter(|&stride| stride == 0),
+                    _ => widest(&inst.args),
                 };
             }
         }
         Strides(strides)
     }
 
+    /// About how many bytes apart the lanes of an access are.
+    pub fn of(&self, function: &Function, access: Value) -> Option<u64> {
+        let Action::Memory(op) = function[access].action else { return None };
+        let operands::Memory { index, .. } = function[access].operands();
+        Some(self.0[index.index()]?.saturating_mul(op.scale.into()))
+    }
+
     /// Whether the lanes of an access are known to be at most this many bytes apart.
     pub fn are_within(&self, function: &Function, access: Value, bytes: u64) -> bool {
-        let Action::Memory(op) = function[access].action else { return false };
-        let operands::Memory { index, .. } = function[access].operands();
-        self.0[index.index()].is_some_and(|stride| stride.saturating_mul(op.scale.into()) <= bytes)
+        self.of(function, access).is_some_and(|stride| stride <= bytes)
     }
 }
 
-/// Whether the value is a load of this size, with a pattern and a known object, that may be moved.
-pub fn is_plain_load(function: &Function, value: Value, bytes: usize) -> bool {
-    let Action::Memory(op) = function[value].action else { return false };
+/// The direction and the size of a load or a store that has a pattern and a known object, and may be moved.
+pub fn plain_access(function: &Function, value: Value) -> Option<(Transfer, usize)> {
+    let Action::Memory(op) = function[value].action else { return None };
     let operands::Memory { pattern, .. } = function[value].operands();
-    let is_plain = op.transfer == Transfer::Load && !op.access.is_volatile;
-    is_plain
-        && usize::from(op.access.bytes) == bytes
-        && op.access.object.is_some()
-        && pattern.is_present()
+    let is_plain = !op.transfer.is_atomic() && !op.access.is_volatile;
+    (is_plain && op.access.object.is_some() && pattern.is_present())
+        .then_some((op.transfer, op.access.bytes.into()))
 }
 
-/// For two plain loads that differ only in their displacements, of which none of the second's is less.
+pub fn is_plain_load(function: &Function, value: Value, bytes: usize) -> bool {
+    plain_access(function, value) == Some((Transfer::Load, bytes))
+}
+
+/// For two accesses with a pattern that differ only in their displacements, of which none of the second's is less.
 pub fn distance(function: &Function, first: Value, second: Value) -> Option<Distance> {
     let (Action::Memory(from), Action::Memory(to)) =
         (function[first].action, function[second].action)

@@ -10,7 +10,7 @@ mod spinning;
 mod uniformity;
 mod verify;
 
-pub use addresses::{Strides, distance, is_plain_load};
+pub use addresses::{Strides, distance, is_plain_load, plain_access};
 pub use depth_first::DepthFirst;
 pub use dominators::Dominators;
 pub use loop_collectives::LoopCollectives;

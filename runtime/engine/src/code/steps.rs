@@ -8,6 +8,7 @@ use super::{
     Semantics, Site, Space, Team, Use,
 };
 use cacl_builtins::lanes::{Chain, LaneFn, Operands, ScalarLink};
+use std::num::NonZeroU32;
 
 /// Room for the summary at the start of a pattern's register. Two tables follow, each with a
 /// 32-bit entry for each lane.
@@ -41,7 +42,7 @@ pub enum Step {
     Memory(Box<MemoryStep>),
     /// With the loads and the multiply-adds as steps of their own, for when the fused form fails.
     Products(Box<ProductsStep>, Vec<Step>),
-    /// Loads of neighbouring words: the first with the outputs of all, and then each as a step of its own.
+    /// Neighbouring loads or stores: the first with the registers of all, and then each as a step of its own.
     Bundle(Box<MemoryStep>, Vec<Step>),
     Call(Box<Call>),
 }
@@ -58,6 +59,8 @@ pub struct PatternStep {
     /// Whether any plain load uses it, and any plain store.
     pub is_loaded: bool,
     pub is_stored: bool,
+    /// The size of a record, if a bundle of fields uses it.
+    pub record: Option<u8>,
 }
 
 impl PatternStep {
@@ -78,8 +81,8 @@ pub struct MemoryStep {
     pub indexing: Indexing,
     pub pattern: Option<u32>,
     pub target: Target,
-    /// If there is a pattern: where in the file the step remembers where it last accessed memory.
-    pub trail: u32,
+    /// If the step prefetches: where in the file it remembers where it last accessed memory.
+    pub trail: Option<NonZeroU32>,
     /// The registers that receive what is read.
     pub outputs: [Option<Reg>; 4],
     /// What is written: one value, or four for a `QUAD`. They are varying if there is a pattern.
@@ -87,6 +90,8 @@ pub struct MemoryStep {
     pub index: Reg,
     pub op: MemoryOp,
     pub writes: bool,
+    /// For a whole bundle: which field the last of its accesses has.
+    pub last_field: u8,
     pub site: Site,
     pub comparand: Reg,
     /// While uninitialised bits are tracked: those of the value written, and of the value read.

@@ -160,7 +160,7 @@ impl Action {
         matches!(self.effect(), Effect::Pure | Effect::Reads)
     }
 
-    /// How many loads the bundle has that starts with this action; zero if none does.
+    /// How many accesses the bundle has that starts with this action; zero if none does.
     pub fn bundle(self) -> usize {
         if let Action::Memory(op) = self { op.bundle.into() } else { 0 }
     }

@@ -3,6 +3,7 @@
 
 mod add_origins;
 mod add_shadows;
+mod bundle_fields;
 mod bundle_loads;
 mod context;
 mod dead_code;
@@ -45,6 +46,7 @@ macro_rules! passes {
 const PASSES: &[(&str, Pass)] = passes![
     add_origins,
     add_shadows,
+    bundle_fields,
     bundle_loads,
     dead_code,
     fuse,
@@ -106,7 +108,7 @@ pub fn finish(function: &mut Function, kernel: &str, variant: Variant, variables
     }
     pipeline.run_all(&["split_addresses", "dead_code"]);
     if variant.is_optimised && !variant.observes_accesses {
-        pipeline.run_all(&["narrow", "dead_code", "bundle_loads"]);
+        pipeline.run_all(&["narrow", "dead_code", "bundle_fields", "bundle_loads"]);
     }
     if variant.is_optimised {
         pipeline.run_all(&["fuse", "dead_code"]);

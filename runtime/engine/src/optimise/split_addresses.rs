@@ -116,6 +116,7 @@ impl Splitter<'_, '_> {
             displacement,
             index_displacement,
             bundle: 0,
+            fields: 0,
         };
         self.editor.function[value].rewrite(Action::Memory(op), &split.args());
     }

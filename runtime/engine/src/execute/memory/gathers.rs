@@ -68,8 +68,9 @@ unsafe fn gather<V: Vector, T: Element>(
                 continue;
             }
             let run = |number: usize| table.add(first + number * RUN);
-            let low = [load_run::<T>(window.origin, run(0)), load_run::<T>(window.origin, run(1))];
-            let high = [load_run::<T>(window.origin, run(2)), load_run::<T>(window.origin, run(3))];
+            let origin = window.origin;
+            let low = [load_run::<T>(level, origin, run(0)), load_run::<T>(level, origin, run(1))];
+            let high = [load_run::<T>(level, origin, run(2)), load_run::<T>(level, origin, run(3))];
             for copy in 0..copies {
                 masked::write_runs(level, out.add(first + copy * CHUNK), low);
                 masked::write_runs(level, out.add(first + copy * CHUNK + LONG_RUN), high);
@@ -96,9 +97,9 @@ pub unsafe fn load_halves<T: Element>(
         for chunk in Bits(chunks) {
             let (first, table) = (chunk * CHUNK, window.table.add(chunk).cast::<i32>());
             if echoes >> chunk & 1 == 0 {
-                half = [load_run::<T>(window.origin, table); 2];
+                half = [load_run::<T>(level, window.origin, table); 2];
                 if runs.quarters >> chunk & 1 == 0 {
-                    half[1] = load_run::<T>(window.origin, table.add(RUN));
+                    half[1] = load_run::<T>(level, window.origin, table.add(RUN));
                 }
             }
             masked::write_runs(level, out.add(first), half);
@@ -109,7 +110,11 @@ pub unsafe fn load_halves<T: Element>(
 
 /// All loads come before the store, which a CPU may otherwise make them wait for.
 #[inline(always)]
-unsafe fn load_run<T: Element>(origin: *const u8, offsets: *const i32) -> [T::Lane; RUN] {
+unsafe fn load_run<T: Element>(
+    level: Level,
+    origin: *const u8,
+    offsets: *const i32,
+) -> [T::Lane; RUN] {
     let mut run = [T::Lane::default(); RUN];
     for (lane, bits) in run.iter_mut().enumerate() {
         // SAFETY: the caller vouches for the entries.
@@ -118,7 +123,9 @@ unsafe fn load_run<T: Element>(origin: *const u8, offsets: *const i32) -> [T::La
         }
         .widen();
     }
-    run
+    // The compiler would otherwise spill the scalars, and store them one by one.
+    // SAFETY: the caller vouches for the level.
+    unsafe { masked::as_vectors(level, run) }
 }
 
 /// Stores the elements that lie in these words, each at the place that its byte offset has in a word.
@@ -149,6 +156,24 @@ pub unsafe fn load_near<V: Vector, T: Element>(
     chunks: u32,
     out: *mut T::Lane,
 ) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        // A run that fits one AVX2 register takes a third of the instructions.
+        if V::LANES == RUN && chunks & window.pattern().runs.barely_near == 0 {
+            permute_runs::<V, T, false>(machine, window, chunks, out)
+        } else {
+            permute_runs::<V, T, true>(machine, window, chunks, out)
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn permute_runs<V: Vector, T: Element, const NEEDS_PAIRS: bool>(
+    machine: &Machine,
+    window: &Window,
+    chunks: u32,
+    out: *mut T::Lane,
+) {
     let (origin, offsets) = (window.origin, window.table.cast::<i32>());
     let picks = offsets.wrapping_add(machine.job.registers.lanes);
     // SAFETY: each run starts at an address in bounds, and the caller has checked the bytes that follow.
@@ -167,8 +192,12 @@ pub unsafe fn load_near<V: Vector, T: Element>(
                     start(first + RUN)
                 };
                 let own = V::load(picks.add(first));
-                let words = V::load(start(first).cast())
-                    .permute_pair(V::load(second.cast()), own.shift_right(own.splat(2)));
+                let (words, indices) =
+                    (V::load(start(first).cast()), own.shift_right(own.splat(2)));
+                let words = match NEEDS_PAIRS {
+                    true => words.permute_pair(V::load(second.cast()), indices),
+                    false => words.permute(indices),
+                };
                 store_picked::<V, T>(words, own, out.add(first));
             }
         }

@@ -17,6 +17,8 @@ mod prefetch;
 mod products;
 mod quads;
 mod read_ahead;
+#[cfg(target_arch = "x86_64")]
+mod records;
 mod runs;
 mod stores;
 mod transfers;
@@ -26,8 +28,7 @@ pub use lane_by_lane::lane_by_lane;
 pub use observed::observed_access;
 pub use pattern::{PatternFn, pattern_fn};
 pub use products::{ProductsFn, products_fn};
-pub use quads::{BundleFn, bundle_fn};
-pub use window::MemoryFn;
+pub use window::{BundleFn, MemoryFn};
 
 use crate::code::{MemoryStep, QUAD, Transfer};
 use cacl_builtins::lanes::Simd;
@@ -43,5 +44,14 @@ pub fn memory_fn(step: &MemoryStep, is_optimised: bool, simd: Simd) -> MemoryFn 
             quads::quad_fn(step, simd)
         }
         Transfer::Load | Transfer::Store => transfers::transfer_fn(step, simd),
+    }
+}
+
+pub fn bundle_fn(step: &MemoryStep, simd: Simd) -> BundleFn {
+    match step.op.fields {
+        0 => quads::bundle_fn(simd),
+        #[cfg(target_arch = "x86_64")]
+        _ if simd.level() != cacl_builtins::lanes::Level::Baseline => records::bundle_fn(step),
+        _ => |_, _| false,
     }
 }

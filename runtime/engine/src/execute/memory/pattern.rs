@@ -323,15 +323,17 @@ impl<V: Vector, I: Index> Examiner<'_, V, I> {
         let may_permute = bytes <= 4 && all_bits.and(zero.splat(bytes - 1)).is_zero();
         let is_small = fits_registers::<V>(reach as usize + bytes as usize);
         pattern.is_small = is_small && may_permute && copies.is_none() && unbroken == 0;
-        pattern.runs = Runs { unbroken, consecutive: unbroken, ..Runs::default() };
+        let mut runs = Runs { unbroken, consecutive: unbroken, ..Runs::default() };
         if step.is_loaded || step.is_stored {
             let (picks, is_stored) = (table.wrapping_add(lanes), step.is_stored);
             let is_loaded = step.is_loaded && !pattern.is_small;
-            let tables = Tables { offsets: table, picks, bytes, may_permute, is_loaded, is_stored };
+            let record = step.record.map(i32::from);
+            let tables =
+                Tables { offsets: table, picks, bytes, may_permute, is_loaded, is_stored, record };
             // SAFETY: the active chunks were just tabulated, and the register has room for both tables.
-            unsafe { tables.classify::<V>(&machine.mask, &mut pattern.runs) };
+            unsafe { tables.classify::<V>(&machine.mask, &mut runs) };
         }
         pattern.extent = Extent::new(pattern.origin, [low.into(), high.into()], step.scale);
-        pattern.layout = Layout::of_table(&pattern.runs, machine.mask.chunks);
+        (pattern.runs, pattern.layout) = (runs, Layout::of_table(&runs, machine.mask.chunks));
     }
 }

@@ -27,11 +27,9 @@ const _: () = assert!(size_of::<Trail>() == crate::code::TRAIL_BYTES);
 /// The window is the step's.
 #[inline(always)]
 pub unsafe fn lead(machine: &Machine, step: &MemoryStep, window: &Window) -> usize {
-    if window.region().size < UNCACHED {
-        return 0;
-    }
-    // SAFETY: a step with a pattern has this part of the file to itself.
-    let trail = unsafe { &mut *machine.pointer::<Trail>(step.trail) };
+    let Some(trail) = step.trail.filter(|_| window.region().size >= UNCACHED) else { return 0 };
+    // SAFETY: the step has this part of the file to itself.
+    let trail = unsafe { &mut *machine.pointer::<Trail>(trail.get()) };
     let origin = window.origin.addr();
     let pace = origin.wrapping_sub(std::mem::replace(&mut trail.origin, origin));
     // A clamped edge changes the pace a little.

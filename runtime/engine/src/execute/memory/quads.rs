@@ -2,7 +2,7 @@
 
 use super::lane_by_lane::lane_by_lane;
 use super::runs::Layout;
-use super::window::{Access, MemoryFn, Window, pattern_of, whole_window, window};
+use super::window::{Access, BundleFn, MemoryFn, Window, pattern_of, whole_window, window};
 use super::{masked, prefetch, read_ahead};
 use crate::code::{Distance, MemoryStep, QUAD, Transfer};
 use crate::execute::batch::Mask;
@@ -32,9 +32,7 @@ pub fn quad_fn(step: &MemoryStep, simd: Simd) -> MemoryFn {
     }
 }
 
-/// Returns `false`, and does nothing, unless the loads are gathers and all 16 bytes are in bounds.
-pub type BundleFn = unsafe fn(&mut Machine<'_>, &MemoryStep) -> bool;
-
+/// For a bundle of words. It applies if the loads are gathers and all 16 bytes are in bounds.
 pub fn bundle_fn(simd: Simd) -> BundleFn {
     for_simd!(simd, fn[][](machine: &mut Machine<'_>, step: &MemoryStep) -> bool = load_bundle(LEVEL, machine, step))
 }

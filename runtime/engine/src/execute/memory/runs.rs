@@ -10,6 +10,9 @@ pub const NEARBY: i32 = 64;
 /// With fewer active lanes than this, a chunk is quicker to move one lane at a time.
 pub const SPARSE: u32 = 3;
 
+/// If this many chunks have no order to them, the indices likely come from data, and the rest are not looked at.
+const PATIENCE: usize = 4;
+
 /// The most bytes from lane to lane that count as a stride.
 pub const MAX_STRIDE: usize = 8;
 
@@ -29,6 +32,10 @@ pub struct Runs {
     pub repeated: u32,
     /// Every run lies within `NEARBY` bytes. The second table has each lane's place among those.
     pub near: u32,
+    /// Those of them in which some run needs more than half of those bytes.
+    pub barely_near: u32,
+    /// The chunk is full, and in every run each lane has the next record. For bytes that holds for long runs.
+    pub records: u32,
     /// In each `strided_run`, the lanes are `stride` bytes apart.
     pub strided: u32,
     pub stride: u8,
@@ -39,6 +46,14 @@ pub struct Runs {
     pub quarters: u32,
     /// Every chunk is consecutive, or every chunk repeated, even in runs of `LONG_RUN` lanes.
     pub are_long: bool,
+}
+
+impl Runs {
+    #[inline(always)]
+    fn are_all_irregular(&self) -> bool {
+        let &Runs { consecutive, repeated, near, records, strided, echoes, halves, .. } = self;
+        consecutive | repeated | near | records | strided | echoes | halves == 0
+    }
 }
 
 /// What all chunks of a pattern have in common. `Runs` explains the words.
@@ -87,6 +102,8 @@ pub struct Tables {
     /// Whether to look for what only loads gain from, and for what only stores do.
     pub is_loaded: bool,
     pub is_stored: bool,
+    /// The size of the records to look for.
+    pub record: Option<i32>,
 }
 
 impl Tables {
@@ -102,7 +119,10 @@ impl Tables {
             let places = counting.and(counting.splat(RUN as i32 - 1));
             let neighbours = places.shift_left(places.splat(self.bytes.trailing_zeros() as i32));
             let (mut long_runs, mut long_repeats) = (runs.unbroken, 0);
-            for chunk in Bits(mask.chunks & !runs.unbroken) {
+            for (seen, chunk) in Bits(mask.chunks & !runs.unbroken).enumerate() {
+                if seen == PATIENCE && runs.are_all_irregular() {
+                    break;
+                }
                 let (bit, word, table) =
                     (1 << chunk, mask.word(chunk), self.offsets.add(chunk * CHUNK));
                 let gap = |from: usize, to: usize| {
@@ -124,6 +144,12 @@ impl Tables {
                     long_repeats |= u32::from(pairs_are(0)) << chunk;
                     continue;
                 }
+                if let (Some(size), FULL) = (self.record, word)
+                    && (self.bytes > 1 || pairs_are(RUN as i32 * size))
+                    && runs_equal(table, places.mul(places.splat(size)))
+                {
+                    runs.records |= bit;
+                }
                 if V::LANES == LONG_RUN && self.is_stored && self.may_permute {
                     let stride = if runs.strided == 0 { gap(0, 1) } else { runs.stride.into() };
                     if (self.bytes + 1..=MAX_STRIDE as i32).contains(&stride)
@@ -140,10 +166,14 @@ impl Tables {
                     FULL => span.unsigned_abs() < NEARBY as u32,
                     _ => word.count_ones() >= SPARSE,
                 };
-                if V::HAS_PERMUTES && self.may_permute && may_be_near && self.pick::<V>(chunk, word)
-                {
-                    runs.near |= bit;
-                    continue;
+                if V::HAS_PERMUTES && self.may_permute && may_be_near {
+                    let picks = self.pick::<V>(chunk, word);
+                    if picks.and(picks.splat(-NEARBY)).is_zero() {
+                        runs.near |= bit;
+                        let is_barely = !picks.and(picks.splat(NEARBY / 2)).is_zero();
+                        runs.barely_near |= u32::from(is_barely) << chunk;
+                        continue;
+                    }
                 }
                 if gap(1, LONG_RUN + 1) == 0 && are_equal::<LONG_RUN>(table, table.add(LONG_RUN)) {
                     runs.halves |= bit;
@@ -160,10 +190,10 @@ impl Tables {
         }
     }
 
-    /// Writes the chunk's picks, and says whether all its runs are near. An inactive lane gets the
+    /// Writes the chunk's picks, and gives the bits that any of them has. An inactive lane gets the
     /// lowest address of its run.
     #[inline(always)]
-    unsafe fn pick<V: Vector>(&self, chunk: usize, word: u32) -> bool {
+    unsafe fn pick<V: Vector>(&self, chunk: usize, word: u32) -> V {
         // SAFETY: as for `classify`.
         unsafe {
             let counting = V::counting();
@@ -186,7 +216,7 @@ impl Tables {
                 all = all.or(picks);
                 picks.or(halves).store(self.picks.add(first));
             }
-            all.and(all.splat(-NEARBY)).is_zero()
+            all
         }
     }
 }

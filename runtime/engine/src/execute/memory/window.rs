@@ -9,6 +9,8 @@ use crate::execute::state::{Machine, Region};
 use cacl_builtins::lanes::CHUNK;
 
 pub type MemoryFn = unsafe fn(&mut Machine<'_>, &MemoryStep);
+/// Returns `false`, and does nothing, if the bundle's accesses are better made one by one.
+pub type BundleFn = unsafe fn(&mut Machine<'_>, &MemoryStep) -> bool;
 
 /// Where the active lanes of an access lie, all within one region.
 ///
@@ -214,6 +216,7 @@ unsafe fn examine_active_lanes(machine: &mut Machine, step: &MemoryStep) -> u32 
         ),
         is_loaded: step.op.transfer == Transfer::Load,
         is_stored: step.op.transfer == Transfer::Store,
+        record: None,
     };
     // SAFETY: the spare is a pattern's register, and the index is varying.
     unsafe { pattern_fn(step.index, machine.job.simd)(machine, &own) };

@@ -42,7 +42,7 @@ pub fn bind(step: Step, variant: Variant, simd: Simd) -> BoundStep {
         }
         Step::Bundle(whole, singly) => {
             let singly = singly.into_iter().map(|step| bind(step, variant, simd)).collect();
-            BoundStep::Bundle(memory::bundle_fn(simd), Box::new((*whole, singly)))
+            BoundStep::Bundle(memory::bundle_fn(&whole, simd), Box::new((*whole, singly)))
         }
         Step::Call(call) => BoundStep::Call(call),
     }
@@ -56,11 +56,18 @@ pub unsafe fn run_steps(machine: &mut Machine, observers: &mut Observers, steps:
     for step in steps {
         // SAFETY: each function was chosen for its operands, and the caller vouches for the rest.
         unsafe {
+            if let BoundStep::Memory(run, memory) = step {
+                run(machine, memory);
+                continue;
+            }
+            // Keeps these tests branches. A jump table would be a second indirect jump for each step.
+            std::hint::black_box(());
             if let BoundStep::Lanes(run, operands) = step {
                 run(file, operands, chunks);
-            } else if let BoundStep::Memory(run, memory) = step {
-                run(machine, memory);
-            } else if let BoundStep::Chain(chain) = step {
+                continue;
+            }
+            std::hint::black_box(());
+            if let BoundStep::Chain(chain) = step {
                 chain.run(file, chunks);
             } else if let BoundStep::ThreadedCode(links) = step {
                 ScalarLink::run_straight(links, file, 0);

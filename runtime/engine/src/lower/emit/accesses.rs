@@ -9,6 +9,11 @@ use crate::code::{
 use crate::ir::{MemoryOp, PatternKey, Transfer, Value, Width, operands};
 use crate::lower::Lowered;
 use crate::lower::products::Sum;
+use std::num::NonZeroU32;
+
+/// An access leaves prefetching to one of this many before it, if that is within half a cache line.
+const RECENT: usize = 8;
+const HALF_LINE: u32 = 32;
 
 impl Emitter<'_> {
     pub(super) fn pattern(&mut self, value: Value, key: PatternKey) {
@@ -25,6 +30,7 @@ impl Emitter<'_> {
             consecutive_step: PatternStep::consecutive_step(key.bytes, key.scale, copies),
             is_loaded: self.transfers.contains(&(value, Transfer::Load)),
             is_stored: self.transfers.contains(&(value, Transfer::Store)),
+            record: self.records.get(&value).copied(),
         })));
     }
 
@@ -49,6 +55,7 @@ impl Emitter<'_> {
         let step = MemoryStep {
             op,
             writes: op.transfer.writes(),
+            last_field: 0,
             site: function[value].site,
             target: object.map_or_else(|| Target::Origin(self.input(given.origin)), Target::Object),
             indexing: Indexing::new(
@@ -65,23 +72,47 @@ impl Emitter<'_> {
             shadow_output,
             discard: self.scratch(0, op.access.width()),
             ahead: self.read_ahead_buffer(value, op),
-            trail: pattern.map_or(0, |_| self.reserve(TRAIL_BYTES, 8)),
+            trail: pattern.and_then(|_| self.trail(value)),
         };
         self.steps.push(Step::Memory(Box::new(step)));
     }
 
-    /// If the values start with a bundle of loads, writes it and gives its length.
+    fn trail(&mut self, value: Value) -> Option<NonZeroU32> {
+        let function = &self.lowered.function;
+        let is_near = |&other: &Value| {
+            let apart = distance(function, other, value).or(distance(function, value, other));
+            apart.is_some_and(|apart| apart.bytes < HALF_LINE)
+        };
+        if self.prefetchers.iter().rev().take(RECENT).any(is_near) {
+            return None;
+        }
+        self.prefetchers.push(value);
+        NonZeroU32::new(self.reserve(TRAIL_BYTES, 8))
+    }
+
+    /// If the values start with a bundle, writes it and gives its length.
     pub(super) fn bundle(&mut self, values: &[Value]) -> Option<usize> {
         let (function, start) = (&self.lowered.function, self.steps.len());
-        let loads =
+        let members =
             values.get(..function[values[0]].action.bundle()).filter(|it| !it.is_empty())?;
-        loads.iter().for_each(|&load| self.instruction(load));
+        members.iter().for_each(|&member| self.instruction(member));
         let singly = self.steps.split_off(start);
-        let Step::Memory(first) = &singly[0] else { unreachable!("a bundle has only loads") };
-        let mut whole = first.clone();
-        whole.outputs = std::array::from_fn(|part| self.register(*loads.get(part)?));
+        let whole = singly.iter().find_map(|step| match step {
+            Step::Memory(first) => Some(first.clone()),
+            _ => None,
+        });
+        let mut whole = whole.expect("a bundle has accesses");
+        for &member in members {
+            let place = distance(function, members[0], member).expect("members are alike").bytes;
+            let field = (place / u32::from(whole.op.access.bytes)) as usize;
+            whole.last_field = field as u8;
+            match function[member].operands::<operands::Memory>().value {
+                Value::ABSENT => whole.outputs[field] = self.register(member),
+                stored => whole.values[field] = self.varying(stored, field),
+            }
+        }
         self.steps.push(Step::Bundle(whole, singly));
-        Some(loads.len())
+        Some(members.len())
     }
 
     /// If the values start with a sum of products, writes it and gives its length.

@@ -28,6 +28,10 @@ struct Emitter<'a> {
     uses: Vec<u32>,
     /// Each pattern, with each kind of access that uses it.
     transfers: FxHashSet<(Value, Transfer)>,
+    /// The size of the records, for each pattern that a bundle of fields uses.
+    records: FxHashMap<Value, u8>,
+    /// The accesses of the block being written that prefetch.
+    prefetchers: Vec<Value>,
     /// The patience of each loop that may spin, by its latch.
     spin_latches: FxHashMap<Block, u16>,
     /// The steps of the block or edge being written.
@@ -58,6 +62,8 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
         parts: FxHashMap::default(),
         uses: function.use_counts(),
         transfers: FxHashSet::default(),
+        records: FxHashMap::default(),
+        prefetchers: Vec::new(),
         spin_latches: blocks::spin_latches(lowered),
         steps: Vec::new(),
         lanes,
@@ -67,6 +73,9 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
         if let Action::Memory(op) = function[value].action {
             let operands::Memory { pattern, .. } = function[value].operands();
             emitter.transfers.insert((pattern, op.transfer));
+            emitter
+                .records
+                .extend((op.fields > 0).then_some((pattern, op.fields * op.access.bytes)));
         }
         if let Action::Part(index) = function[value].action {
             let register = emitter.register(value);

@@ -322,6 +322,7 @@ impl<'a> Writer<'_, 'a> {
         let step = Box::new(MemoryStep {
             op,
             writes: op.transfer.writes(),
+            last_field: 0,
             site: function[value].site,
             target: object.map_or(Target::Origin(origin), Target::Object),
             indexing: Indexing::new(op, [base.offset, addend.offset], is_index_wide),
@@ -334,7 +335,7 @@ impl<'a> Writer<'_, 'a> {
             shadow_output: None,
             discard: Reg::default(),
             ahead: None,
-            trail: 0,
+            trail: None,
         });
         let moved = if step.writes { Some(values[0]) } else { outputs[0] };
         let is_plain = !op.transfer.is_atomic() && op.access.bytes != QUAD;

@@ -114,6 +114,7 @@ impl Editor<'_> {
         Some(match (op, inner) {
             (NarrowToHalf, RoundToHalf) => self.op(NarrowToHalf, &[x]),
             (RoundToHalf, FmaHalf) => a,
+            (F64ToF32, _) => self.rounded_to_float(a)?,
             (Truncate, ZeroExtend | SignExtend) => x,
             (Truncate, _) if self.narrows_freely(a, 4) => {
                 let low = [x, y].map(|half| self.op(Truncate, &[half]));
@@ -169,6 +170,7 @@ impl Editor<'_> {
             (Add32 | Add64, ..) if let Some(whole) = self.undone(a, b).or(self.undone(b, a)) => {
                 whole
             }
+            (FLt64 | FLe64, ..) => self.compared_as_floats(op, [a, b])?,
             (SLt64 | SLe64, ..) if is_extended(a) && is_extended(b) => {
                 let low = [a, b].map(|value| self.op(Truncate, &[value]));
                 self.op(if op == SLt64 { SLt32 } else { SLe32 }, &low)
@@ -200,6 +202,9 @@ impl Editor<'_> {
             {
                 let shifted = self.with_constant(USHR, x, count);
                 self.with_constant(AND, shifted, bits)
+            }
+            (Shl32 | UShr32 | SShr32, ..32) if let Some(simpler) = self.extension(op, a, bits) => {
+                simpler
             }
             (And32 | And64, _) if used_bits & !bits == 0 => a,
             (And32 | And64 | UShr32 | UShr64, _)
@@ -239,6 +244,24 @@ impl Editor<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// Simplifies the shifts that extend a `char` or a `short`, which follow the mask that made it one.
+    fn extension(&mut self, op: Op, a: Value, count: u64) -> Option<Value> {
+        let (inner, x, bits) =
+            self.parts_with_constant(a).filter(|_| self.context.variant.is_some())?;
+        let (kept, half) = (TRUE >> count, (1i64 << 31) >> count);
+        match (op, inner) {
+            (Shl32, And32) if bits & kept == kept => Some(self.with_constant(SHL, x, count)),
+            (UShr32, Shl32) if bits == count => Some(self.with_constant(AND, x, kept)),
+            (SShr32, Shl32) if bits == count => {
+                let (SMin32, raised, high) = self.parts_with_constant(x)? else { return None };
+                let (SMax32, _, low) = self.parts_with_constant(raised)? else { return None };
+                let fits = |bound: u64| (-half..half).contains(&(bound as i32).into());
+                (fits(low) && fits(high)).then_some(x)
+            }
+            _ => None,
+        }
     }
 
     /// `pow(x, 2)` as one product, which is within the power's error bound.

@@ -12,6 +12,7 @@
 
 mod algebra;
 mod division;
+mod doubles;
 mod halves;
 mod ranges;
 
