@@ -324,3 +324,40 @@ fn an_index_that_wraps_is_out_of_bounds_even_beside_its_neighbour() {
     });
     assert_eq!(run.findings().iter().map(|it| it.count).collect::<Vec<_>>(), [1]);
 }
+
+#[test]
+fn records_that_overhang_their_buffers_move_the_fields_inside() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let source = "kernel void k(global const uchar *in, global uchar *out) {
+            int i = 3 * get_global_id(0);
+            uchar blue = in[i], green = in[i + 1], red = in[i + 2];
+            out[i] = red, out[i + 1] = green, out[i + 2] = blue;
+        }";
+        let pixels: Vec<u8> = (0..3 * 128 - 1).map(|byte| (byte % 250 + 1) as u8).collect();
+        let (input, out) = (cl.buffer(&pixels), cl.buffer(&[0u8; 3 * 128 - 1]));
+        cl.run(cl.kernel(source, ""), &[&input, &out], &[128]);
+        let swapped = pixels.chunks(3).flat_map(|it| [*it.get(2).unwrap_or(&0), it[1], it[0]]);
+        assert_eq!(cl.read::<u8>(out), swapped.take(pixels.len()).collect::<Vec<_>>());
+    });
+    let found: Vec<_> = run.findings().iter().map(|it| (it.offset, it.count)).collect();
+    assert_eq!(found, [(Some(383), 1); 2]);
+}
+
+#[test]
+fn neighbours_that_chose_one_table_each_count_for_reading_past_it() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let source = "constant int few[2] = {1, 2}, many[4] = {10, 20, 30, 40};
+        kernel void k(global int *out, int n) {
+            int i = get_global_id(0);
+            constant int *table = i / 20 % 2 ? few : many;
+            for (int j = 0; j < n; j++) out[i] += table[j];
+        }";
+        let out = cl.buffer(&[0; 100]);
+        cl.run(cl.kernel(source, ""), &[&out, &3], &[100]);
+        assert_eq!(cl.read::<i32>(out), [[60; 20], [3; 20], [60; 20], [3; 20], [60; 20]].concat());
+    });
+    let findings = run.findings();
+    assert_eq!((findings.len(), findings[0].offset, findings[0].count), (1, Some(8), 40));
+}

@@ -155,3 +155,20 @@ fn a_kernel_gets_images_and_samplers() {
         assert_eq!(read(&cl, output, [0; 3], [4, 1, 1]).unwrap(), expected);
     }
 }
+
+#[test]
+fn a_texel_that_all_work_items_read_reaches_each_and_counts_for_each_if_outside() {
+    let run = isolated(&[], || {
+        let cl = Session::new();
+        let source = "kernel void k(read_only image2d_t in, global uint *out, int n) {
+            for (int x = 0; x < n; x++) out[get_global_id(0)] += read_imageui(in, (int2)(x, 0)).x;
+        }";
+        let mut pixels = [1u8, 20, 100];
+        let data = pixels.as_mut_ptr().cast();
+        let input = create!(clCreateImage2D(cl.context, CL_MEM_COPY_HOST_PTR, &R8, 3, 1, 0, data));
+        let out = cl.buffer(&[0u32; 200]);
+        cl.run(cl.kernel(source, ""), &[&input.unwrap(), &out, &4], &[200]);
+        assert_eq!(cl.read::<u32>(out), [121; 200]);
+    });
+    assert_eq!(run.findings().iter().map(|it| it.count).collect::<Vec<_>>(), [200]);
+}

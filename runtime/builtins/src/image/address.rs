@@ -122,10 +122,13 @@ impl Sampler {
     #[inline(always)]
     fn wrap(self, axis: Axis, position: &mut Lanes) {
         if self.addressing == Addressing::Repeat {
-            stage!(*position, |i| {
+            // As in `Texels::advance`, a second array avoids a masked store.
+            let wrapped = &mut Aligned([0; CHUNK]).0;
+            stage!(*wrapped, |i| {
                 let across = if (position[i] as i32) < 0 { axis.size as u32 - 1 } else { 0 };
                 if position[i] < axis.size as u32 { position[i] } else { across }
             });
+            *position = *wrapped;
         }
     }
 }

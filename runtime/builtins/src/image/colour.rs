@@ -1,5 +1,6 @@
 //! Converts between raw texels and colours.
 
+use super::Read;
 use super::chunk::{Lanes, stage};
 use super::format::{ALPHA, Channel, Format, Number};
 use crate::math::convert::{Rounding, float_to_half, half_to_float};
@@ -21,19 +22,12 @@ fn linear_to_srgb(linear: f32) -> f32 {
     }
 }
 
-/// Turns the words of texels into their colours. A texel of zeros gives the border colour.
+/// Gives the wanted components that the format lacks their fixed values.
 #[inline(always)]
-pub fn decode(format: &Format, lanes: &mut [Lanes; 4]) {
-    decode_channels(format, lanes);
-    fill_absent(format, lanes);
-}
-
-/// Gives the components that the format lacks their fixed values.
-#[inline(always)]
-pub fn fill_absent(format: &Format, lanes: &mut [Lanes; 4]) {
-    for (component, lanes) in lanes.iter_mut().enumerate() {
+pub fn fill_absent(format: &Format, read: &Read, lanes: &mut [Lanes; 4]) {
+    for component in read.components() {
         if format.components[component].is_none() {
-            *lanes = [absent(format, component); _];
+            lanes[component] = [absent(format, component); _];
         }
     }
 }
@@ -49,7 +43,7 @@ pub fn unorm8(word: u32, shift: u8) -> f32 {
     f32::from((word >> shift) as u8) * (1.0 / 255.0)
 }
 
-/// As `decode`, but only for the components that the format has.
+/// Turns the words of texels into the components that the format has. A texel of zeros gives the border colour.
 #[inline(always)]
 pub fn decode_channels(format: &Format, lanes: &mut [Lanes; 4]) {
     if let Some(shifts) = format.unorm8_shifts {

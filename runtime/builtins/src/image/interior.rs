@@ -1,12 +1,13 @@
-//! The quick way for a linear filter on a 2D image whose texels are one word. It is for chunks in which
-//! each active lane's four texels are inside the image, where all addressing modes agree.
+//! The quick ways to read chunks whose active lanes need only texels inside the image, where all addressing
+//! modes agree: the nearest texel, and a linear filter on a 2D image whose texels are one word.
 
-use super::address::Sampler;
+use super::address::{Addressing, Sampler};
 use super::chunk::{Aligned, Lanes, stage};
 use super::format::{Channel, Number};
 use super::{Image, Kind, Read, colour};
 use crate::lanes::vector::Vector;
 use crate::lanes::{CHUNK, Level, signs};
+// These hints keep arrays in memory, as in `stage!`.
 use std::hint::black_box;
 use std::mem::MaybeUninit;
 
@@ -22,6 +23,71 @@ impl Image {
         let suits = |size| (2..=MAX_SIZE).contains(&size);
         self.kind == Kind::Two && is_word && is_plain && suits(self.width) && suits(self.height)
     }
+}
+
+/// Finds the index of each lane's nearest texel in one pass. Returns `false` if an active lane needs more care.
+///
+/// # Safety
+/// The CPU has `level`.
+#[inline(always)]
+pub unsafe fn find_nearest(
+    level: Level,
+    image: &Image,
+    sampler: Sampler,
+    read: &Read,
+    indices: &mut Lanes,
+) -> bool {
+    let sizes = [image.width, image.height, image.depth];
+    if image.kind.coordinates() > image.kind.dimensions()
+        || sizes.iter().any(|&size| size > MAX_SIZE)
+    {
+        return false;
+    }
+    let shift = image.format.element_size().trailing_zeros();
+    let (row, slice) = ((image.row_pitch >> shift) as u32, (image.slice_pitch >> shift) as u32);
+    let at_edge = &mut Aligned([0; CHUNK]).0;
+    macro_rules! locate {
+        ($position:expr) => {
+            match image.kind {
+                Kind::Three => locate!($position, |i| $position(2, i)),
+                _ => locate!($position, |_| (0u32, false)),
+            }
+        };
+        ($position:expr, $depth:expr) => {
+            for i in 0..CHUNK {
+                let (x, y, z) = ($position(0, i), $position(1, i), $depth(i));
+                let in_slice = x.0.wrapping_add(y.0.wrapping_mul(row));
+                indices[i] = in_slice.wrapping_add(z.0.wrapping_mul(slice));
+                at_edge[i] = -i32::from(x.1 | y.1 | z.1);
+            }
+        };
+    }
+    if read.has_float_coordinates {
+        let (scales, lasts) =
+            (sizes.map(|size| sampler.scale(size as i32)), sizes.map(|size| (size - 1) as f32));
+        locate!(|axis: usize, i: usize| clamp(
+            (f32::from_bits(read.at[axis][i]) * scales[axis]).floor(),
+            lasts[axis]
+        ));
+    } else {
+        locate!(|axis: usize, i: usize| {
+            let inside = (read.at[axis][i] as i32).max(0).min(sizes[axis] as i32 - 1) as u32;
+            (inside, inside != read.at[axis][i])
+        });
+    }
+    black_box((&indices, &at_edge));
+    // SAFETY: as the caller promises.
+    sampler.addressing == Addressing::ClampToEdge
+        || unsafe { signs(level, *at_edge) } & read.active == 0
+}
+
+/// Moves a whole number into the range from 0 to `last`, and says whether it was outside.
+#[inline(always)]
+fn clamp(whole: f32, last: f32) -> (u32, bool) {
+    let inside = if whole > 0.0 { whole } else { 0.0 };
+    let inside = if inside < last { inside } else { last };
+    // SAFETY: it is a number from 0 to `last`. `as` would not compile to SIMD.
+    (unsafe { inside.to_int_unchecked::<i32>() } as u32, inside != whole)
 }
 
 /// Gives the same bits as `sample::linear`. Returns `false`, and does nothing, if a lane is at an edge.
@@ -48,7 +114,6 @@ pub unsafe fn bilinear<V: Vector>(
         (across[i], down[i]) = (x.fraction, y.fraction);
         at_edge[i] = -i32::from(x.is_at_edge | y.is_at_edge);
     }
-    // This hint and the next keep the arrays in memory, as in `stage!`.
     black_box((&indices, &across, &down));
     // SAFETY: as the caller promises. Each index is that of a texel with neighbours to its right and below.
     let corners = unsafe {
@@ -93,14 +158,8 @@ impl Position {
     #[inline(always)]
     fn new(coordinate: f32, last: f32) -> Self {
         let whole = (coordinate - 0.5).floor();
-        let inside = if whole > 0.0 { whole } else { 0.0 };
-        let inside = if inside < last { inside } else { last };
-        Position {
-            // SAFETY: it is a number from 0 to `last`. `as` would not compile to SIMD.
-            before: unsafe { inside.to_int_unchecked::<i32>() } as u32,
-            fraction: coordinate - 0.5 - whole,
-            is_at_edge: inside != whole,
-        }
+        let (before, is_at_edge) = clamp(whole, last);
+        Position { before, fraction: coordinate - 0.5 - whole, is_at_edge }
     }
 }
 

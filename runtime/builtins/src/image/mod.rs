@@ -148,14 +148,14 @@ impl Image {
         out: &mut [Lanes; 4],
     ) -> u32 {
         let filter = if sampler.is_linear && !self.format.is_integer() {
-            for_simd!(simd, fn[][](image: &Image, sampler: address::Sampler, at: [&Lanes; 3], out: &mut [Lanes; 4]) -> u32
-                = sample::linear(image, sampler, at, out))
+            for_simd!(simd, fn[][](image: &Image, sampler: address::Sampler, read: &Read<'_>, out: &mut [Lanes; 4]) -> u32
+                = sample::linear(image, sampler, read, out))
         } else {
-            for_simd!(simd, fn[][](image: &Image, sampler: address::Sampler, at: [&Lanes; 3], out: &mut [Lanes; 4]) -> u32
-                = sample::nearest(image, sampler, at, out))
+            for_simd!(simd, fn[][](image: &Image, sampler: address::Sampler, read: &Read<'_>, out: &mut [Lanes; 4]) -> u32
+                = sample::nearest(LEVEL, image, sampler, read, out))
         };
         // SAFETY: `simd` vouches for the instructions, and the caller for the memory.
-        let outside = unsafe { filter(self, sampler, read.at, out) } & read.active;
+        let outside = unsafe { filter(self, sampler, read, out) } & read.active;
         for lane in Bits(outside) {
             out.iter_mut().for_each(|component| component[lane] = 0);
         }

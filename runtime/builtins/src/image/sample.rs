@@ -4,8 +4,8 @@
 use super::address::{Addressing, Sampler};
 use super::chunk::{Aligned, Lanes, stage};
 use super::texels::Texels;
-use super::{Image, colour};
-use crate::lanes::CHUNK;
+use super::{Image, Read, colour, interior};
+use crate::lanes::{CHUNK, Level};
 
 #[inline(always)]
 fn find_nearest(image: &Image, sampler: Sampler, at: [&Lanes; 3], texels: &mut Texels) {
@@ -19,33 +19,36 @@ fn find_nearest(image: &Image, sampler: Sampler, at: [&Lanes; 3], texels: &mut T
 
 #[inline(always)]
 pub unsafe fn nearest(
+    level: Level,
     image: &Image,
     sampler: Sampler,
-    at: [&Lanes; 3],
+    read: &Read,
     out: &mut [Lanes; 4],
 ) -> u32 {
     let mut texels = Texels::default();
-    find_nearest(image, sampler, at, &mut texels);
-    let has_border = sampler.addressing == Addressing::Border;
+    // SAFETY: the caller vouches for the level.
+    let is_inside =
+        unsafe { interior::find_nearest(level, image, sampler, read, &mut texels.index) };
+    if !is_inside {
+        texels = Texels::default();
+        find_nearest(image, sampler, read.at, &mut texels);
+    }
+    let has_border = !is_inside && sampler.addressing == Addressing::Border;
     // SAFETY: the texels are of this image, and `Image::sample` requires that it is readable.
     unsafe { texels.load(image, has_border, out) };
-    colour::decode(&image.format, out);
-    if sampler.addressing == Addressing::None { texels.outside() } else { 0 }
+    colour::decode_channels(&image.format, out);
+    colour::fill_absent(&image.format, read, out);
+    if !is_inside && sampler.addressing == Addressing::None { texels.outside() } else { 0 }
 }
 
 #[inline(always)]
-pub unsafe fn linear(
-    image: &Image,
-    sampler: Sampler,
-    at: [&Lanes; 3],
-    out: &mut [Lanes; 4],
-) -> u32 {
+pub unsafe fn linear(image: &Image, sampler: Sampler, read: &Read, out: &mut [Lanes; 4]) -> u32 {
     // SAFETY: `Image::sample` requires that the image is readable.
     unsafe {
         match image.kind.dimensions() {
-            1 => interpolate::<1>(image, sampler, at, out),
-            2 => interpolate::<2>(image, sampler, at, out),
-            _ => interpolate::<3>(image, sampler, at, out),
+            1 => interpolate::<1>(image, sampler, read, out),
+            2 => interpolate::<2>(image, sampler, read, out),
+            _ => interpolate::<3>(image, sampler, read, out),
         }
     }
 }
@@ -54,10 +57,10 @@ pub unsafe fn linear(
 unsafe fn interpolate<const DIMENSIONS: usize>(
     image: &Image,
     sampler: Sampler,
-    at: [&Lanes; 3],
+    read: &Read,
     out: &mut [Lanes; 4],
 ) -> u32 {
-    let has_border = sampler.addressing == Addressing::Border;
+    let (at, has_border) = (read.at, sampler.addressing == Addressing::Border);
     let mut sides = [[Texels::default(); 2]; DIMENSIONS];
     let weights = &mut Aligned([[[0.0; CHUNK]; 2]; DIMENSIONS]).0;
     let positions = &mut Aligned([[0; CHUNK]; 2]).0;
@@ -98,7 +101,7 @@ unsafe fn interpolate<const DIMENSIONS: usize>(
             }
         }
     }
-    colour::fill_absent(&image.format, out);
+    colour::fill_absent(&image.format, read, out);
     outside
 }
 

@@ -1,6 +1,6 @@
 //! Moves raw texels between an image's memory and lanes.
 
-use super::chunk::{Lanes, mask, opaque_lanes, stage};
+use super::chunk::{Aligned, Lanes, mask, opaque_lanes, stage};
 use super::{Axis, Image};
 use crate::lanes::{Bits, CHUNK};
 use std::array::from_fn;
@@ -16,7 +16,7 @@ const RUN: usize = 8;
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
 pub struct Texels {
-    index: Lanes,
+    pub index: Lanes,
     /// All ones where a position was outside.
     outside: Lanes,
 }
@@ -30,7 +30,10 @@ impl Texels {
         let inside = |i: usize| (position[i] as i32).max(0).min(axis.size - 1) as u32;
         stage!(self.index, |i| self.index[i].wrapping_add(inside(i).wrapping_mul(stride)));
         if leaves_outside {
-            stage!(self.outside, |i| self.outside[i] | -i32::from(inside(i) != position[i]) as u32);
+            // In one stage this would become a masked store, which is slow on AMD's CPUs.
+            let beyond = &mut Aligned([0; CHUNK]).0;
+            stage!(*beyond, |i| -i32::from(inside(i) != position[i]) as u32);
+            stage!(self.outside, |i| self.outside[i] | beyond[i]);
         }
     }
 

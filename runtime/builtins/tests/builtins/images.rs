@@ -159,7 +159,7 @@ fn every_sampler_on_every_kind() {
 }
 
 #[test]
-fn a_linear_filter_gives_the_same_bits_whether_or_not_another_lane_is_at_an_edge() {
+fn a_filter_gives_the_same_bits_whether_or_not_another_lane_is_at_an_edge() {
     const WIDTH: u32 = 90;
     let mut rng = Rng::with_seed(9);
     for format in Format::all().filter(|format| format.element_size() == 4 && !format.is_integer())
@@ -167,7 +167,7 @@ fn a_linear_filter_gives_the_same_bits_whether_or_not_another_lane_is_at_an_edge
         let (image, mut bytes) = image(Kind::Two, format, WIDTH);
         // No float is a NaN or infinite.
         bytes.fill_with(|| rng.u8(..) & 0xbb);
-        for (sampler, step) in [0x22, 0x24, 0x23, 0x27, 0x29]
+        for (sampler, step) in [0x22, 0x24, 0x23, 0x27, 0x29, 0x14, 0x15, 0x17, 0x19]
             .into_iter()
             .flat_map(|it| [0.3, 2.0, -2.0, 11.0].map(|step| (it, step)))
         {
@@ -175,7 +175,7 @@ fn a_linear_filter_gives_the_same_bits_whether_or_not_another_lane_is_at_an_edge
             let (start, row) = (rng.f32() * 89.0, 0.5 + rng.f32() * 2.9);
             let across = |lane| (0.5 + (start + step * lane as f32).rem_euclid(88.9)) / scales[0];
             let mut xs: [u32; CHUNK] = from_fn(|lane| across(lane).to_bits());
-            xs[31] = 0;
+            xs[31] = (-0.5f32).to_bits();
             let at = [&xs, &[(row / scales[1]).to_bits(); CHUNK], &[0; CHUNK]];
             for simd in levels() {
                 let [inside, with_edge] = [!0 >> 1, !0].map(|active| {

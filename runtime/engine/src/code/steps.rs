@@ -8,7 +8,6 @@ use super::{
     Semantics, Site, Space, Team, Use,
 };
 use cacl_builtins::lanes::{Chain, LaneFn, Operands, ScalarLink};
-use std::num::NonZeroU32;
 
 /// Room for the summary at the start of a pattern's register. Two tables follow, each with a
 /// 32-bit entry for each lane.
@@ -81,8 +80,8 @@ pub struct MemoryStep {
     pub indexing: Indexing,
     pub pattern: Option<u32>,
     pub target: Target,
-    /// If the step prefetches: where in the file it remembers where it last accessed memory.
-    pub trail: Option<NonZeroU32>,
+    /// If there is a pattern: where in the file the step remembers where it last accessed memory.
+    pub trail: u32,
     /// The registers that receive what is read.
     pub outputs: [Option<Reg>; 4],
     /// What is written: one value, or four for a `QUAD`. They are varying if there is a pattern.
@@ -270,6 +269,8 @@ pub struct ImageStep {
     /// The index of the kernel's argument.
     pub image: Reg,
     pub at: [Reg; 3],
+    /// All lanes have the same coordinates.
+    pub is_one_place: bool,
     pub operation: ImageOperation,
     pub outputs: [Option<Reg>; 4],
     /// While there are shadows: the one that a read's channels share.

@@ -1,7 +1,7 @@
 //! The slow way to access memory, which works for any step: each lane is checked and moved alone.
 
 use super::formulas::Evaluator;
-use crate::code::{Atomic, MemoryStep, Op, QUAD, Transfer};
+use crate::code::{Atomic, Copies, MemoryStep, Op, QUAD, Target, Transfer};
 use crate::execute::primitives::atomic::Word;
 use crate::execute::primitives::elements::{read, write};
 use crate::execute::state::{Machine, report_refused_access};
@@ -12,32 +12,66 @@ use crate::execute::state::{Machine, report_refused_access};
 /// The launch's memory is valid.
 #[inline(never)]
 pub unsafe fn lane_by_lane(machine: &mut Machine, step: &MemoryStep) {
+    // SAFETY: as the caller promises.
+    machine.active().each(|lane| _ = unsafe { access(machine, step, lane) });
+}
+
+/// For a load of one scalar whose lanes may point into different objects. Neighbours often read the same
+/// place, such as an entry of the table that each has chosen, and then share one check.
+///
+/// # Safety
+/// As for `lane_by_lane`.
+#[inline(never)]
+pub unsafe fn load_by_neighbours(machine: &mut Machine, step: &MemoryStep) {
+    let (Target::Origin(origins), Some(out)) = (step.target, step.outputs[0]) else {
+        // SAFETY: as the caller promises.
+        return unsafe { lane_by_lane(machine, step) };
+    };
+    let mut last = None;
+    machine.active().each(|lane| {
+        let pointer = [machine.read(origins, lane), machine.read(step.index, lane)];
+        match last {
+            Some((known, value)) if known == pointer => machine.write(Some(out), lane, value),
+            // SAFETY: as the caller promises.
+            _ => {
+                last = unsafe { access(machine, step, lane) }
+                    .then(|| (pointer, machine.read(out, lane)))
+            }
+        }
+    });
+}
+
+/// Says whether it was in bounds, and in memory that all lanes share.
+#[inline(always)]
+unsafe fn access(machine: &mut Machine, step: &MemoryStep, lane: usize) -> bool {
     let (count, bytes) = match step.op.access.bytes {
         QUAD => (4, 4),
         bytes => (1, u64::from(bytes)),
     };
-    machine.active().each(|lane| {
-        let (number, start) = machine.locate(step, lane);
-        for part in 0..count {
-            let offset = start.wrapping_add(4 * part as u64);
-            match number.map(|number| &machine.regions.all[number]) {
-                Some(region) if region.admits(offset, bytes, step.writes) => {
-                    let (address, is_shared) =
-                        (machine.address(region, offset, lane), region.is_shared);
-                    // SAFETY: the region admits the access.
-                    unsafe { transfer(machine, step, lane, part, address, is_shared) };
-                }
-                _ => {
-                    report_refused_access(machine, step, lane, (number, start), 4 * part as u32);
-                    // SAFETY: the caller vouches for the memory.
-                    let inside = number.map_or(0, |number| unsafe {
-                        transfer_parts_inside(machine, step, lane, number, offset)
-                    });
-                    machine.write(step.outputs[part], lane, inside);
-                }
+    let (number, start) = machine.locate(step, lane);
+    let mut is_common =
+        number.is_some_and(|number| machine.regions.all[number].copies == Copies::One);
+    for part in 0..count {
+        let offset = start.wrapping_add(4 * part as u64);
+        match number.map(|number| &machine.regions.all[number]) {
+            Some(region) if region.admits(offset, bytes, step.writes) => {
+                let (address, is_shared) =
+                    (machine.address(region, offset, lane), region.is_shared);
+                // SAFETY: the region admits the access.
+                unsafe { transfer(machine, step, lane, part, address, is_shared) };
+            }
+            _ => {
+                is_common = false;
+                report_refused_access(machine, step, lane, (number, start), 4 * part as u32);
+                // SAFETY: the caller vouches for the memory.
+                let inside = number.map_or(0, |number| unsafe {
+                    transfer_parts_inside(machine, step, lane, number, offset)
+                });
+                machine.write(step.outputs[part], lane, inside);
             }
         }
-    });
+    }
+    is_common
 }
 
 /// Moves one scalar of one lane's access. `part` is 0 except in a `QUAD`.

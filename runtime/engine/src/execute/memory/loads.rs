@@ -1,6 +1,6 @@
 //! Loads whose bounds are checked for the whole batch at once, and whose lanes lie in runs.
 
-use super::lane_by_lane::lane_by_lane;
+use super::lane_by_lane::load_by_neighbours;
 use super::runs::{Layout, NEARBY};
 use super::window::{MemoryFn, Window, window};
 use super::{gathers, masked, prefetch};
@@ -24,7 +24,7 @@ unsafe fn load<V: Vector, T: Element>(level: Level, machine: &mut Machine, step:
     // SAFETY: the step has a pattern, and its output has lanes of `T`.
     unsafe {
         let Some(window) = window(machine, step) else {
-            return lane_by_lane(machine, step);
+            return load_by_neighbours(machine, step);
         };
         let layout = if window.is_line() { Layout::RaggedLine } else { Layout::Irregular };
         let out = machine.pointer(step.outputs[0].unwrap_or(step.discard).offset);

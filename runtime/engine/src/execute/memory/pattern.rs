@@ -11,12 +11,12 @@ use crate::execute::state::Machine;
 use cacl_builtins::lanes::vector::{LONG_RUN, Vector};
 use cacl_builtins::lanes::{Bits, CHUNK, Simd};
 use cacl_builtins::{for_simd, with_vector};
+use std::cell::Cell;
 
 pub type PatternFn = unsafe fn(&mut Machine<'_>, &PatternStep);
 
 /// Two tables follow it in its register, unless the lanes are a line. The first has each lane's distance
 /// from `origin` in bytes. For an inactive lane it has that of some active one.
-#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Pattern {
     pub extent: Extent,
@@ -29,6 +29,8 @@ pub struct Pattern {
     pub runs: Runs,
     /// Numbers the patterns that a thread makes, so that a step can tell if it has seen this one.
     pub serial: u64,
+    /// Where any step last prefetched with a pattern in this register.
+    pub prefetched: Cell<usize>,
 }
 
 /// The range of a pattern's indices.

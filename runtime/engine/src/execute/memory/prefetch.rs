@@ -27,21 +27,30 @@ const _: () = assert!(size_of::<Trail>() == crate::code::TRAIL_BYTES);
 /// The window is the step's.
 #[inline(always)]
 pub unsafe fn lead(machine: &Machine, step: &MemoryStep, window: &Window) -> usize {
-    let Some(trail) = step.trail.filter(|_| window.region().size >= UNCACHED) else { return 0 };
-    // SAFETY: the step has this part of the file to itself.
-    let trail = unsafe { &mut *machine.pointer::<Trail>(trail.get()) };
+    if window.region().size < UNCACHED {
+        return 0;
+    }
+    // SAFETY: a step with a pattern has this part of the file to itself.
+    let trail = unsafe { &mut *machine.pointer::<Trail>(step.trail) };
     let origin = window.origin.addr();
     let pace = origin.wrapping_sub(std::mem::replace(&mut trail.origin, origin));
     // A clamped edge changes the pace a little.
     let is_even = std::mem::replace(&mut trail.pace, pace).abs_diff(pace) < LINE;
-    match pace {
+    let lead = match pace {
         // Short moves stay in one cache line for a while.
-        _ if !is_even || (pace < LINE && origin % LINE >= pace) => 0,
+        _ if !is_even || (pace < LINE && origin % LINE >= pace) => return 0,
         // A small batch is done with a line long before the next one can arrive.
         ..=LINE if machine.mask.chunks.count_ones() <= 2 => 8 * LINE,
         ..=LINE => 2 * LINE,
         _ => pace,
+    };
+    // The neighbours in a stencil, or a record's fields, would all fetch the same lines.
+    let (last, next) = (&window.pattern().prefetched, origin.wrapping_add(lead));
+    if last.get().abs_diff(next) < LINE / 2 {
+        return 0;
     }
+    last.set(next);
+    lead
 }
 
 /// Prefetches all of the step's next access, if it has a `lead`.

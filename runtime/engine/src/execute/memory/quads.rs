@@ -121,12 +121,15 @@ unsafe fn transfer<const LOAD: bool>(level: Level, machine: &mut Machine, step: 
         prefetch::next_tile(machine, step, &window, Layout::Irregular);
         match window.pattern().layout {
             Layout::LongRuns => transfer_lanes::<LOAD, true>(level, mask, registers, 0, entry),
+            Layout::Runs if level == Level::Avx2 => {
+                transfer_lanes::<LOAD, true>(level, mask, registers, 0, entry)
+            }
             _ => transfer_lanes::<LOAD, false>(level, mask, registers, 0, entry),
         }
     }
 }
 
-/// With `IS_LINE` each long run is consecutive. Unless it is zero, `ahead` is how far on to prefetch.
+/// With `IS_LINE` each SIMD register's lanes are consecutive. Unless it is zero, `ahead` is how far on to prefetch.
 #[inline(always)]
 unsafe fn transfer_lanes<const LOAD: bool, const IS_LINE: bool>(
     level: Level,
@@ -153,6 +156,10 @@ unsafe fn transfer_lanes<const LOAD: bool, const IS_LINE: bool>(
                 }
                 for run in [0, RUN] {
                     match (bits >> run) as u8 {
+                        #[cfg(target_arch = "x86_64")]
+                        u8::MAX if IS_LINE && level == Level::Avx2 => {
+                            avx::transfer_line::<LOAD>(registers, first + run, address(first + run))
+                        }
                         u8::MAX => transfer_run::<LOAD>(level, registers, first + run, address),
                         some => {
                             for lane in Bits(some.into()) {
@@ -224,6 +231,32 @@ mod avx {
                 _mm256_shuffle_ps::<0x44>(ab_high, cd_high),
                 _mm256_shuffle_ps::<0xee>(ab_high, cd_high),
             ]
+        }
+    }
+
+    /// As `transfer_run`, for lanes that follow each other from `start`. It stores whole registers.
+    #[inline(always)]
+    pub unsafe fn transfer_line<const LOAD: bool>(
+        registers: [*mut f32; 4],
+        first: usize,
+        start: *mut f32,
+    ) {
+        // SAFETY: as for `transfer_run`.
+        unsafe {
+            if LOAD {
+                return transfer_run::<true>(registers, first, |lane| {
+                    start.add(4 * (lane - first))
+                });
+            }
+            let mut rows = [_mm256_setzero_ps(); 4];
+            for (bits, register) in rows.iter_mut().zip(registers) {
+                *bits = _mm256_loadu_ps(register.add(first));
+            }
+            let [a, b, c, d] = transpose(rows);
+            _mm256_storeu_ps(start, _mm256_permute2f128_ps::<0x20>(a, b));
+            _mm256_storeu_ps(start.add(8), _mm256_permute2f128_ps::<0x20>(c, d));
+            _mm256_storeu_ps(start.add(16), _mm256_permute2f128_ps::<0x31>(a, b));
+            _mm256_storeu_ps(start.add(24), _mm256_permute2f128_ps::<0x31>(c, d));
         }
     }
 

@@ -7,11 +7,14 @@
 use super::pattern::Pattern;
 use super::quads;
 use super::window::{Access, MemoryFn, Window, pattern_of, whole_window};
-use crate::code::{AHEAD_HEADER, Distance, MemoryStep, Target, columns};
+use crate::code::{AHEAD_HEADER, Distance, MemoryStep, QUAD, Target, columns};
 use crate::execute::primitives::elements::prefetch;
 use crate::execute::state::Machine;
 use cacl_builtins::lanes::vector::RUN;
 use cacl_builtins::lanes::{Bits, CHUNK, Level};
+use std::mem::MaybeUninit;
+
+const MOST_COLUMNS: usize = columns(QUAD);
 
 /// The header of the buffer. It is all zero at first.
 struct Ahead {
@@ -75,10 +78,19 @@ pub unsafe fn load<const PARTS: usize>(
             (ahead.first, ahead.chunks, column) = (origin, chunks, 0);
             for chunk in Bits(chunks) {
                 for run in (0..CHUNK).step_by(RUN) {
-                    let row = |lane| window.entry(chunk * CHUNK + lane).cast::<f32>();
+                    // Rows that are a power of two apart evict each other, so each is read just once.
+                    let mut rows = MaybeUninit::<[[f32; MOST_COLUMNS]; RUN]>::uninit();
+                    let rows = rows.as_mut_ptr().cast::<[f32; MOST_COLUMNS]>();
+                    for lane in 0..RUN {
+                        let row = window.entry(chunk * CHUNK + run + lane);
+                        row.copy_to_nonoverlapping(rows.add(lane).cast(), 4 * count);
+                    }
+                    std::hint::black_box(rows);
                     for quad in (0..count).step_by(4) {
                         let to = [0, 1, 2, 3].map(|part| lanes_of(chunk, quad + part).cast());
-                        quads::transfer_run::<true>(level, to, run, |lane| row(lane).add(quad));
+                        quads::transfer_run::<true>(level, to, run, |lane| {
+                            rows.add(lane - run).cast::<f32>().add(quad)
+                        });
                     }
                 }
             }

@@ -4,9 +4,9 @@
 //! there are fields. Each half of an AVX2 register works on one such set.
 
 use super::loads::read_run;
-use super::prefetch;
 use super::runs::Layout;
 use super::window::{Access, BundleFn, Window, pattern_of, whole_window};
+use super::{prefetch, quads};
 use crate::code::{Distance, MemoryStep, Reg};
 use crate::execute::batch::mask::FULL;
 use crate::execute::primitives::elements::{self, Element, Held};
@@ -47,7 +47,9 @@ unsafe fn transfer<const BYTES: usize, const FIELDS: usize, const WRITES: bool>(
     // has a table, because its pattern has records.
     unsafe {
         let Some((window, mut whole)) = check::<BYTES, FIELDS, WRITES>(machine, step) else {
-            return false;
+            // Two words at each of many places are still quicker to gather together.
+            let is_pair = !WRITES && BYTES == 4 && step.op.bundle == 2;
+            return is_pair && quads::bundle_fn(machine.job.simd)(machine, step);
         };
         prefetch::next_tile(machine, step, &window, Layout::Irregular);
         for chunk in Bits(whole) {

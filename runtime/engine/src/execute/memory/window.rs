@@ -6,7 +6,7 @@ use crate::code::{
     Copies, Distance, MemoryStep, PATTERN_HEADER, PatternStep, Reg, Target, Transfer,
 };
 use crate::execute::state::{Machine, Region};
-use cacl_builtins::lanes::CHUNK;
+use cacl_builtins::lanes::{Bits, CHUNK};
 
 pub type MemoryFn = unsafe fn(&mut Machine<'_>, &MemoryStep);
 /// Returns `false`, and does nothing, if the bundle's accesses are better made one by one.
@@ -143,13 +143,14 @@ fn region_of<'m>(
 fn common_region<'m>(machine: &'m Machine, origins: Reg, address: u64) -> Option<&'m Region> {
     let first = machine.read(origins, machine.mask.first());
     let region = &machine.regions.all[machine.regions.known_target(first, address)?];
-    let mut all_agree = true;
-    if !origins.is_uniform() {
-        machine.mask.each(|lane| {
-            let origin = machine.read(origins, lane);
-            all_agree &= (origin == first) | region.reaches(origin);
-        });
-    }
+    let agrees = |chunk: usize| {
+        // SAFETY: a varying origin is a register of 64 bits, which holds the batch's chunks.
+        let origins = unsafe { &*machine.pointer::<[u64; CHUNK]>(origins.offset).add(chunk) };
+        origins.iter().fold(0, |differences, origin| differences | origin ^ first) == 0
+            || Bits(machine.mask.word(chunk))
+                .all(|bit| origins[bit] == first || region.reaches(origins[bit]))
+    };
+    let all_agree = origins.is_uniform() || Bits(machine.mask.chunks).all(agrees);
     (all_agree && region.copies == Copies::One).then_some(region)
 }
 
@@ -181,6 +182,14 @@ pub unsafe fn window(machine: &mut Machine, step: &MemoryStep) -> Option<Window>
 unsafe fn window_of_active_lanes(machine: &mut Machine, step: &MemoryStep) -> Option<Window> {
     // SAFETY: as for `window`.
     unsafe {
+        if let Target::Origin(origins) = step.target {
+            // A new pattern is no help to lanes that point into different objects.
+            common_region(
+                machine,
+                origins,
+                machine.offset_at(step, machine.read(step.index, machine.mask.first())),
+            )?;
+        }
         let pattern = pattern_of(machine, step);
         if pattern.layout != Layout::Scattered && pattern.step.is_none() && step.index.stride == 4 {
             let is_own = matches!(step.target, Target::Object(number)

@@ -10,6 +10,8 @@ use cacl_protocol::{Finding, Kind};
 
 type Chunk = [u32; CHUNK];
 
+static ZEROS: Chunk = [0; CHUNK];
+
 /// Lanes of one chunk that use the same image and sampler.
 #[derive(Clone, Copy)]
 struct Part {
@@ -26,7 +28,12 @@ pub unsafe fn image(machine: &mut Machine, observers: &mut Observers, step: &Ima
     let is_whole = step.image.is_uniform()
         && !matches!(step.operation, ImageOperation::Read { sampler, .. } if !sampler.is_uniform());
     let results = &mut Aligned([[0; CHUNK]; 4]).0;
-    for chunk in Bits(machine.mask.chunks) {
+    let mut chunks = machine.mask.chunks;
+    if is_whole && !machine.job.tables.variant.observes_accesses {
+        // SAFETY: as the caller promises.
+        chunks = unsafe { read_plainly(machine, step, results) }.unwrap_or(chunks);
+    }
+    for chunk in Bits(chunks) {
         let mut left = machine.mask.word(chunk);
         while left != 0 {
             let lanes = if is_whole { left } else { 1 << left.trailing_zeros() };
@@ -37,8 +44,53 @@ pub unsafe fn image(machine: &mut Machine, observers: &mut Observers, step: &Ima
     }
 }
 
+/// The short way for a read with one image and one sampler. Gives the chunks that have something to report.
+unsafe fn read_plainly(
+    machine: &Machine,
+    step: &ImageStep,
+    results: &mut [Chunk; 4],
+) -> Option<u32> {
+    let ImageOperation::Read { sampling, sampler } = step.operation else { return None };
+    let are_varying = step.outputs.iter().flatten().all(|output| output.stride == 4);
+    if matches!(sampling, Sampling::Raw(_)) || !are_varying || step.shadow_output.is_some() {
+        return None;
+    }
+    let image = machine.job.image(machine.read(step.image, 0) as usize)?;
+    let (sampler, mut left, mut is_known) = (machine.read(sampler, 0) as u32, 0, false);
+    let mut read = read_of(step, sampling, sampler, [&ZEROS; 3], 0);
+    for chunk in Bits(machine.mask.chunks) {
+        if !is_known {
+            (read.at, read.active) =
+                (step.at.map(|it| chunk_of(machine, it, chunk)), machine.mask.word(chunk));
+            // SAFETY: the caller vouches for the image.
+            if unsafe { image.sample(machine.job.simd, &read, results) } != 0 {
+                left |= 1 << chunk;
+                continue;
+            }
+            is_known = step.is_one_place;
+        }
+        for (output, result) in step.outputs.iter().zip(&*results) {
+            // SAFETY: it is a varying register of 32 bits, and holds the batch's chunks.
+            output.inspect(|it| unsafe {
+                machine.pointer::<Chunk>(it.offset).add(chunk).write(*result)
+            });
+        }
+    }
+    Some(left)
+}
+
+fn read_of<'c>(
+    step: &ImageStep,
+    sampling: Sampling,
+    sampler: u32,
+    at: [&'c Chunk; 3],
+    active: u32,
+) -> Read<'c> {
+    let wanted = (0..4).map(|part| u32::from(step.outputs[part].is_some()) << part).sum();
+    Read { sampler, has_float_coordinates: sampling == Sampling::Float, at, active, wanted }
+}
+
 fn chunk_of<'c>(machine: &Machine, register: Reg, chunk: usize) -> &'c Chunk {
-    static ZEROS: Chunk = [0; CHUNK];
     match register.stride {
         // SAFETY: it is a varying register of 32 bits, which the step's results do not share.
         4 => unsafe { &*machine.pointer::<Chunk>(register.offset).add(chunk) },
@@ -60,13 +112,7 @@ unsafe fn run_part(
     let at = step.at.map(input);
     let writes = matches!(step.operation, ImageOperation::Write { .. });
     let raw = |image, bytes: u8| RawTexels { image, at, bytes: bytes.into(), writes };
-    let read = |sampling, sampler, active| Read {
-        sampler,
-        has_float_coordinates: sampling == Sampling::Float,
-        at,
-        active,
-        wanted: (0..4).map(|part| u32::from(step.outputs[part].is_some()) << part).sum(),
-    };
+    let read = |sampling, sampler, active| read_of(step, sampling, sampler, at, active);
     let outside = match (step.operation, image) {
         (_, None) => 0,
         _ if writes && !machine.job.may_write_image(argument) => {

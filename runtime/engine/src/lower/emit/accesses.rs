@@ -9,11 +9,6 @@ use crate::code::{
 use crate::ir::{MemoryOp, PatternKey, Transfer, Value, Width, operands};
 use crate::lower::Lowered;
 use crate::lower::products::Sum;
-use std::num::NonZeroU32;
-
-/// An access leaves prefetching to one of this many before it, if that is within half a cache line.
-const RECENT: usize = 8;
-const HALF_LINE: u32 = 32;
 
 impl Emitter<'_> {
     pub(super) fn pattern(&mut self, value: Value, key: PatternKey) {
@@ -72,22 +67,9 @@ impl Emitter<'_> {
             shadow_output,
             discard: self.scratch(0, op.access.width()),
             ahead: self.read_ahead_buffer(value, op),
-            trail: pattern.and_then(|_| self.trail(value)),
+            trail: pattern.map_or(0, |_| self.reserve(TRAIL_BYTES, 8)),
         };
         self.steps.push(Step::Memory(Box::new(step)));
-    }
-
-    fn trail(&mut self, value: Value) -> Option<NonZeroU32> {
-        let function = &self.lowered.function;
-        let is_near = |&other: &Value| {
-            let apart = distance(function, other, value).or(distance(function, value, other));
-            apart.is_some_and(|apart| apart.bytes < HALF_LINE)
-        };
-        if self.prefetchers.iter().rev().take(RECENT).any(is_near) {
-            return None;
-        }
-        self.prefetchers.push(value);
-        NonZeroU32::new(self.reserve(TRAIL_BYTES, 8))
     }
 
     /// If the values start with a bundle, writes it and gives its length.

@@ -58,6 +58,10 @@ impl Emitter<'_> {
             site,
             image: self.input(image),
             at,
+            is_one_place: self.lowered.function[value]
+                .args
+                .iter()
+                .all(|&arg| !arg.is_present() || self.input(arg).is_uniform()),
             operation,
             outputs,
             shadow_output,

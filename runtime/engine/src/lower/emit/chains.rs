@@ -30,7 +30,6 @@ pub fn padded(lanes: usize, simd: Simd, width: Width) -> usize {
 
 impl Emitter<'_> {
     pub(super) fn instructions(&mut self, mut values: &[Value]) {
-        self.prefetchers.clear();
         while !values.is_empty() {
             let taken = self
                 .sum(values)

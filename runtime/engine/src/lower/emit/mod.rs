@@ -30,8 +30,6 @@ struct Emitter<'a> {
     transfers: FxHashSet<(Value, Transfer)>,
     /// The size of the records, for each pattern that a bundle of fields uses.
     records: FxHashMap<Value, u8>,
-    /// The accesses of the block being written that prefetch.
-    prefetchers: Vec<Value>,
     /// The patience of each loop that may spin, by its latch.
     spin_latches: FxHashMap<Block, u16>,
     /// The steps of the block or edge being written.
@@ -63,7 +61,6 @@ pub fn emit(lowered: &Lowered, lanes: usize, simd: Simd) -> Code {
         uses: function.use_counts(),
         transfers: FxHashSet::default(),
         records: FxHashMap::default(),
-        prefetchers: Vec::new(),
         spin_latches: blocks::spin_latches(lowered),
         steps: Vec::new(),
         lanes,

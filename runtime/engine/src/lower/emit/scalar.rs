@@ -335,7 +335,7 @@ impl<'a> Writer<'_, 'a> {
             shadow_output: None,
             discard: Reg::default(),
             ahead: None,
-            trail: None,
+            trail: 0,
         });
         let moved = if step.writes { Some(values[0]) } else { outputs[0] };
         let is_plain = !op.transfer.is_atomic() && op.access.bytes != QUAD;

@@ -156,6 +156,14 @@ impl Editor<'_> {
             {
                 self.with_constant([RotateLeft32; 2], x, up)
             }
+            // C's `&` and `|` on truth values, which are 0 or 1.
+            (And32 | Or32, Some((And32, x, 1)), Some((And32, y, 1)))
+                if self.context.variant.is_some()
+                    && [x, y].iter().all(|&it| self.facts_of(it).is_boolean) =>
+            {
+                let both = self.op(op, &[x, y]);
+                self.with_constant(AND, both, 1)
+            }
             (Sub32 | Sub64, ..) if a == b => self.constant(0, op.output()),
             (Sub32 | Sub64, ..)
                 if let Some((Add32 | Add64, [x, y, _])) = self.parts(a)
@@ -236,6 +244,7 @@ impl Editor<'_> {
             {
                 self.with_constant([op; 2], x, op.evaluate([bits, other, 0]))
             }
+            (SLt32, 0) if self.facts_of(a).is_boolean => a,
             (Xor32, TRUE) => self.opposite(a)?,
             (Ne32, 0) => self.truth(a)?,
             (Eq32, 0) => {
@@ -255,6 +264,9 @@ impl Editor<'_> {
             (Shl32, And32) if bits & kept == kept => Some(self.with_constant(SHL, x, count)),
             (UShr32, Shl32) if bits == count => Some(self.with_constant(AND, x, kept)),
             (SShr32, Shl32) if bits == count => {
+                if self.facts_of(x).is_boolean {
+                    return Some(x);
+                }
                 let (SMin32, raised, high) = self.parts_with_constant(x)? else { return None };
                 let (SMax32, _, low) = self.parts_with_constant(raised)? else { return None };
                 let fits = |bound: u64| (-half..half).contains(&(bound as i32).into());
