@@ -23,7 +23,7 @@ fn results(cl: &Session, statements: &str) -> Vec<i32> {
 
 #[test]
 fn code_before_a_break_runs_once_for_each_iteration_and_code_after_the_loop_once() {
-    const INSIDE: [&str; 13] = [
+    const INSIDE: [&str; 14] = [
         "for (;;) if (MINE) { result = ACTIVE; break; }",
         "while (1) { if (!MINE) continue; result = ACTIVE; break; }",
         "do if (MINE) { result = ACTIVE; break; } while (key >= 0);",
@@ -42,6 +42,7 @@ fn code_before_a_break_runs_once_for_each_iteration_and_code_after_the_loop_once
         // The way out is conditional in the source, but the condition is known.
         "while (!MINE || !vote(&result));",
         "for (;;) if (MINE && vote(&result)) break;",
+        "int stop = 0; for (;;) if (MINE) { result = ACTIVE; for (int i = 0; !stop; i++) if (i >= lane) goto done; } done:",
         "for (;;) if (MINE) { int done = vote(&result); if (done) break; }",
         "for (int i = 0; i < 3; i++) if (key == i) { result = ACTIVE; if (i < 5) break; }",
         "for (;;) if (MINE) { for (int i = 0; i < 2; i++) { vote(&result); if (i) goto done; } } done:",

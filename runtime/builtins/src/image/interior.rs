@@ -30,7 +30,7 @@ impl Image {
 /// # Safety
 /// The CPU has `level`.
 #[inline(always)]
-pub unsafe fn find_nearest(
+pub unsafe fn nearest_indices(
     level: Level,
     image: &Image,
     sampler: Sampler,

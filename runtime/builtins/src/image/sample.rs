@@ -28,7 +28,7 @@ pub unsafe fn nearest(
     let mut texels = Texels::default();
     // SAFETY: the caller vouches for the level.
     let is_inside =
-        unsafe { interior::find_nearest(level, image, sampler, read, &mut texels.index) };
+        unsafe { interior::nearest_indices(level, image, sampler, read, &mut texels.index) };
     if !is_inside {
         texels = Texels::default();
         find_nearest(image, sampler, read.at, &mut texels);

@@ -180,7 +180,7 @@ pub trait Operation {
     /// A quicker form for whole SIMD registers, at the levels that have one.
     ///
     /// # Safety
-    /// The CPU has the level.
+    /// The CPU has the level, and the lanes fill whole registers of it.
     #[inline(always)]
     unsafe fn native<const N: usize>(
         _: Level,
@@ -220,7 +220,7 @@ impl Iterator for Bits {
 /// The operation on `N` lanes at once, which is one or more SIMD registers.
 ///
 /// # Safety
-/// The CPU has `level`.
+/// The CPU has `level`, and the lanes fill whole registers of it.
 #[inline(always)]
 unsafe fn apply<O: Operation, const N: usize>(
     level: Level,

@@ -1,9 +1,9 @@
 //! Analyses: facts about a function that more than one stage needs.
 
 mod addresses;
+mod collectives;
 mod depth_first;
 mod dominators;
-mod loop_collectives;
 mod loops;
 mod orientation;
 mod spinning;
@@ -11,9 +11,9 @@ mod uniformity;
 mod verify;
 
 pub use addresses::{Strides, distance, is_plain_load, plain_access};
+pub use collectives::blocks_that_hold_collectives;
 pub use depth_first::DepthFirst;
 pub use dominators::Dominators;
-pub use loop_collectives::LoopCollectives;
 pub use loops::{Loop, LoopId, Loops};
 pub use orientation::orientation;
 pub use spinning::{may_wait_for_other_groups, spinning_loops, waits_for_memory};

@@ -110,7 +110,7 @@ text_struct! {
         /// The constant parts of the base and of the addend, which then take no step of their own.
         pub displacement: i32,
         pub index_displacement: i32,
-        /// For the first of some neighbouring loads or stores, which follow each other: their number.
+        /// For the first of a bundle's loads or stores, which follow each other: their number.
         pub bundle: u8,
         /// If those are fields of an array's records, and each lane has the next record: the fields in one.
         pub fields: u8,

@@ -1,6 +1,6 @@
 //! Interleaved access: brings together the loads or the stores of a small record's fields, where each lane
 //! has the next record. Pixels and complex numbers are such records. They can then be moved whole, and
-//! shuffled between memory and the registers.
+//! shuffled between memory and the registers. That pays even for a load of just one field.
 //!
 //! ```text
 //! %i = Mul32 %lane, 3                             %b = Memory(bundle=2 fields=3) index: %i

@@ -8,7 +8,7 @@
 //! ```
 
 use super::Context;
-use crate::analyse::{Dominators, LoopCollectives};
+use crate::analyse::{Dominators, Loops, blocks_that_hold_collectives};
 use crate::ir::{Action, Block, BlockData, Exit, Function, Op, Query, Value, Width};
 use rustc_hash::FxHashMap;
 
@@ -57,11 +57,13 @@ fn keep_collectives_in_loops(function: &mut Function) {
     }
     drop_unreachable(function);
     shape_loops(function);
-    let collectives = LoopCollectives::new(function);
-    for &block in &collectives.loops.order {
+    let loops = Loops::new(function, &Dominators::new(function));
+    let kept = blocks_that_hold_collectives(function, &loops, |from, to| {
+        certain_target(function, from).unwrap_or(to)
+    });
+    for &block in loops.order.iter().filter(|block| kept.contains(block)) {
         if let Exit::Branch(_, targets, site) = function[block].exit
             && let Some(target) = certain_target(function, block)
-            && collectives.need_choice(block, target)
         {
             let zeros = [Action::Query(Query::OpaqueZero), Action::Const(0)];
             let zeros = zeros.map(|zero| function.leaf(zero, Width::W64));

@@ -9,27 +9,34 @@
 //! ```
 
 use super::{Context, simplify_cfg};
-use crate::analyse::LoopCollectives;
+use crate::analyse::{Dominators, Loops, blocks_that_hold_collectives};
 use crate::ir::{Action, Block, Exit, Function};
+use rustc_hash::FxHashMap;
 
 pub fn run(function: &mut Function, _: &mut Context) {
-    let (collectives, uses) = (LoopCollectives::new(function), function.use_counts());
-    let loops = &collectives.loops;
+    let (loops, uses) = (Loops::new(function, &Dominators::new(function)), function.use_counts());
+    // Each edge that decides its block's branch, with the target that it decides on.
+    let mut shortcuts = Vec::new();
     for &block in loops.order.iter().filter(|&&block| !loops.is_header(block)) {
         if let Exit::Branch(test, targets, _) = function[block].exit
             && function[block].insts == [test]
             && function[test].action == Action::Phi
             && uses[test.index()] == 1
         {
-            for (pred, arg) in
-                function[block].preds.clone().into_iter().zip(function[test].args.clone())
-            {
-                let Some(bits) = function.as_constant(arg) else { continue };
-                let target = targets[usize::from(bits as i32 >= 0)];
-                if !collectives.need_choice(pred, target) {
-                    bypass(function, pred, block, target);
-                }
+            for (&pred, &arg) in function[block].preds.iter().zip(&function[test].args) {
+                let target =
+                    function.as_constant(arg).map(|bits| targets[usize::from(bits as i32 >= 0)]);
+                shortcuts.extend(target.map(|target| ((pred, block), target)));
             }
+        }
+    }
+    let targets: FxHashMap<_, _> = shortcuts.iter().copied().collect();
+    let kept = blocks_that_hold_collectives(function, &loops, |from, to| {
+        *targets.get(&(from, to)).unwrap_or(&to)
+    });
+    for ((pred, block), target) in shortcuts {
+        if !kept.contains(&pred) {
+            bypass(function, pred, block, target);
         }
     }
     simplify_cfg::simplify(function);

@@ -4,7 +4,7 @@
 use super::masked;
 use super::runs::{NEARBY, SPARSE};
 use super::window::Window;
-use crate::execute::primitives::elements::Element;
+use crate::execute::primitives::elements::{Element, as_vectors};
 use crate::execute::state::Machine;
 use cacl_builtins::lanes::vector::{LONG_RUN, RUN, Vector};
 use cacl_builtins::lanes::{Bits, CHUNK, Level, Simd};
@@ -125,7 +125,7 @@ unsafe fn load_run<T: Element>(
     }
     // The compiler would otherwise spill the scalars, and store them one by one.
     // SAFETY: the caller vouches for the level.
-    unsafe { masked::as_vectors(level, run) }
+    unsafe { as_vectors(level, run) }
 }
 
 /// Stores the elements that lie in these words, each at the place that its byte offset has in a word.

@@ -13,7 +13,7 @@ use crate::execute::state::{Machine, report_refused_access};
 #[inline(never)]
 pub unsafe fn lane_by_lane(machine: &mut Machine, step: &MemoryStep) {
     // SAFETY: as the caller promises.
-    machine.active().each(|lane| _ = unsafe { access(machine, step, lane) });
+    machine.active().each(|lane| _ = unsafe { check_and_move(machine, step, lane) });
 }
 
 /// For a load of one scalar whose lanes may point into different objects. Neighbours often read the same
@@ -34,22 +34,23 @@ pub unsafe fn load_by_neighbours(machine: &mut Machine, step: &MemoryStep) {
             Some((known, value)) if known == pointer => machine.write(Some(out), lane, value),
             // SAFETY: as the caller promises.
             _ => {
-                last = unsafe { access(machine, step, lane) }
+                last = unsafe { check_and_move(machine, step, lane) }
                     .then(|| (pointer, machine.read(out, lane)))
             }
         }
     });
 }
 
-/// Says whether it was in bounds, and in memory that all lanes share.
+/// Makes one lane's access. Says whether its check holds for any lane with the same pointer: it was in bounds,
+/// and its object has a single copy.
 #[inline(always)]
-unsafe fn access(machine: &mut Machine, step: &MemoryStep, lane: usize) -> bool {
+unsafe fn check_and_move(machine: &mut Machine, step: &MemoryStep, lane: usize) -> bool {
     let (count, bytes) = match step.op.access.bytes {
         QUAD => (4, 4),
         bytes => (1, u64::from(bytes)),
     };
     let (number, start) = machine.locate(step, lane);
-    let mut is_common =
+    let mut holds_for_all =
         number.is_some_and(|number| machine.regions.all[number].copies == Copies::One);
     for part in 0..count {
         let offset = start.wrapping_add(4 * part as u64);
@@ -61,7 +62,7 @@ unsafe fn access(machine: &mut Machine, step: &MemoryStep, lane: usize) -> bool 
                 unsafe { transfer(machine, step, lane, part, address, is_shared) };
             }
             _ => {
-                is_common = false;
+                holds_for_all = false;
                 report_refused_access(machine, step, lane, (number, start), 4 * part as u32);
                 // SAFETY: the caller vouches for the memory.
                 let inside = number.map_or(0, |number| unsafe {
@@ -71,7 +72,7 @@ unsafe fn access(machine: &mut Machine, step: &MemoryStep, lane: usize) -> bool 
             }
         }
     }
-    is_common
+    holds_for_all
 }
 
 /// Moves one scalar of one lane's access. `part` is 0 except in a `QUAD`.

@@ -2,7 +2,7 @@
 //!
 //! A function that returns `false` has done nothing, because moving lanes one by one is quicker.
 
-#![cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, unused_imports, unused_mut))]
+#![cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, unused_imports))]
 
 use super::runs::{MAX_STRIDE, strided_run};
 use super::window::Window;
@@ -224,32 +224,4 @@ pub unsafe fn write_runs<L: Copy>(level: Level, to: *mut L, runs: [[L; RUN]; 2])
         }
         to.cast::<[[L; RUN]; 2]>().write(runs)
     }
-}
-
-/// Gives the lanes back, once they are in AVX2 registers. This hides from the compiler where they came from.
-///
-/// # Safety
-/// The CPU has `level`.
-#[inline(always)]
-pub unsafe fn as_vectors<L: Copy, const N: usize>(level: Level, mut lanes: [L; N]) -> [L; N] {
-    #[cfg(target_arch = "x86_64")]
-    if level == Level::Avx2 {
-        #[inline]
-        #[target_feature(enable = "avx2")]
-        fn pin(mut vector: __m256i) -> __m256i {
-            // SAFETY: there are no instructions.
-            unsafe {
-                std::arch::asm!("/* {} */", inout(ymm_reg) vector, options(pure, nomem, nostack, preserves_flags))
-            };
-            vector
-        }
-        for number in 0..size_of::<[L; N]>() / size_of::<__m256i>() {
-            // SAFETY: the vector lies within the lanes, and the caller vouches for AVX2.
-            unsafe {
-                let vector = (&raw mut lanes).cast::<__m256i>().add(number);
-                vector.write_unaligned(pin(vector.read_unaligned()));
-            }
-        }
-    }
-    lanes
 }

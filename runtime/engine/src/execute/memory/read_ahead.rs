@@ -7,14 +7,14 @@
 use super::pattern::Pattern;
 use super::quads;
 use super::window::{Access, MemoryFn, Window, pattern_of, whole_window};
-use crate::code::{AHEAD_HEADER, Distance, MemoryStep, QUAD, Target, columns};
+use crate::code::{self, AHEAD_HEADER, Distance, MemoryStep, Target};
 use crate::execute::primitives::elements::prefetch;
 use crate::execute::state::Machine;
 use cacl_builtins::lanes::vector::RUN;
 use cacl_builtins::lanes::{Bits, CHUNK, Level};
-use std::mem::MaybeUninit;
 
-const MOST_COLUMNS: usize = columns(QUAD);
+/// Addresses this far apart share a set of the first-level cache.
+const CACHE_WAY: usize = 4096;
 
 /// The header of the buffer. It is all zero at first.
 struct Ahead {
@@ -50,7 +50,7 @@ pub unsafe fn load<const PARTS: usize>(
         let (Some(window), Some(buffer), true) = (window, step.ahead, is_gather) else {
             return plain(machine, step);
         };
-        let count = columns(4 * PARTS as u8);
+        let count = code::columns(4 * PARTS as u8);
         let ahead = &mut *machine.pointer::<Ahead>(buffer);
         let first_column = machine.pointer::<[f32; CHUNK]>(buffer + AHEAD_HEADER as u32);
         let lanes_of = |chunk: usize, column: usize| first_column.add(chunk * count + column);
@@ -77,21 +77,22 @@ pub unsafe fn load<const PARTS: usize>(
             }
             (ahead.first, ahead.chunks, column) = (origin, chunks, 0);
             for chunk in Bits(chunks) {
+                let row = |lane| window.entry(chunk * CHUNK + lane).cast::<f32>();
+                let columns = |first| [0, 1, 2, 3].map(|part| lanes_of(chunk, first + part).cast());
+                if PARTS > 1 || !row(1).addr().abs_diff(row(0).addr()).is_multiple_of(CACHE_WAY) {
+                    for run in (0..CHUNK).step_by(RUN) {
+                        transpose(level, count, run, row, columns);
+                    }
+                    continue;
+                }
+                // These rows evict each other, so each is read just once.
                 for run in (0..CHUNK).step_by(RUN) {
-                    // Rows that are a power of two apart evict each other, so each is read just once.
-                    let mut rows = MaybeUninit::<[[f32; MOST_COLUMNS]; RUN]>::uninit();
-                    let rows = rows.as_mut_ptr().cast::<[f32; MOST_COLUMNS]>();
-                    for lane in 0..RUN {
-                        let row = window.entry(chunk * CHUNK + run + lane);
-                        row.copy_to_nonoverlapping(rows.add(lane).cast(), 4 * count);
+                    let mut copies = [[0f32; code::columns(4)]; RUN];
+                    for (lane, copy) in copies.iter_mut().enumerate() {
+                        *copy = row(run + lane).cast::<[f32; _]>().read_unaligned();
                     }
-                    std::hint::black_box(rows);
-                    for quad in (0..count).step_by(4) {
-                        let to = [0, 1, 2, 3].map(|part| lanes_of(chunk, quad + part).cast());
-                        quads::transfer_run::<true>(level, to, run, |lane| {
-                            rows.add(lane - run).cast::<f32>().add(quad)
-                        });
-                    }
+                    let copies = std::hint::black_box(&raw mut copies).cast::<f32>();
+                    transpose(level, count, run, |lane| copies.add((lane - run) * count), columns);
                 }
             }
         }
@@ -102,6 +103,23 @@ pub unsafe fn load<const PARTS: usize>(
                 out.add(chunk).write(lanes_of(chunk, column + part).read());
             }
         }
+    }
+}
+
+/// Moves `count` words from the row of each lane in a run. `columns` gives four of them at a time.
+#[inline(always)]
+unsafe fn transpose(
+    level: Level,
+    count: usize,
+    run: usize,
+    row: impl Fn(usize) -> *mut f32,
+    columns: impl Fn(usize) -> [*mut f32; 4],
+) {
+    for first in (0..count).step_by(4) {
+        // SAFETY: the caller vouches for the level, the rows and the columns.
+        unsafe {
+            quads::transfer_run::<true>(level, columns(first), run, |lane| row(lane).add(first))
+        };
     }
 }
 

@@ -38,6 +38,10 @@ pub fn bundle_fn(step: &MemoryStep) -> BundleFn {
 }
 
 /// `BYTES` is the size of a field.
+///
+/// # Safety
+/// The CPU has AVX2, the step is a whole bundle of such fields, and the launch's memory is valid. The other
+/// functions here need the same, and the records and registers that this one gives them.
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
 unsafe fn transfer<const BYTES: usize, const FIELDS: usize, const WRITES: bool>(
     machine: &mut Machine<'_>,

@@ -130,7 +130,7 @@ unsafe fn store_some<T: Element, const LENGTH: usize>(
                 merged[lane] = if is_set(bits, lane) { lanes[lane] } else { merged[lane] };
             }
             // The compiler would otherwise make a masked store of this, which is slow on AMD's CPUs.
-            write_run::<T, LENGTH>(masked::as_vectors(level, merged), to);
+            write_run::<T, LENGTH>(elements::as_vectors(level, merged), to);
         } else {
             for lane in Bits(bits) {
                 write_run::<T, 1>([from.add(lane).read()], to.wrapping_add(lane * size_of::<T>()));

@@ -88,7 +88,7 @@ impl Window {
     }
 
     /// Whether this many bytes can be read after the last that is accessed. A thread's own regions
-    /// end in a gap of two cache lines.
+    /// end in a gap of two cache lines, except its tallies, which nothing loads from.
     #[inline(always)]
     pub fn can_overread(&self, bytes: u64) -> bool {
         !self.region().is_shared || self.slack >= bytes

@@ -1,5 +1,6 @@
 //! Reads and writes scalars of 1 to 8 bytes in raw memory.
 
+use cacl_builtins::lanes::Level;
 use std::marker::PhantomData;
 
 /// A scalar in memory, and the lane of a register that holds it.
@@ -72,4 +73,34 @@ pub fn prefetch(start: *const u8, bytes: usize) {
         // SAFETY: a prefetch is a hint, and harmless at any address.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add(64 * line).cast()) };
     }
+}
+
+/// Gives the lanes back, once they are in AVX2 registers. This hides from the compiler where they came from.
+///
+/// # Safety
+/// The CPU has `level`.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, unused_mut))]
+pub unsafe fn as_vectors<L: Copy, const N: usize>(level: Level, mut lanes: [L; N]) -> [L; N] {
+    #[cfg(target_arch = "x86_64")]
+    if level == Level::Avx2 {
+        use std::arch::x86_64::__m256i;
+        #[inline]
+        #[target_feature(enable = "avx2")]
+        fn pin(mut vector: __m256i) -> __m256i {
+            // SAFETY: there are no instructions.
+            unsafe {
+                std::arch::asm!("/* {} */", inout(ymm_reg) vector, options(pure, nomem, nostack, preserves_flags))
+            };
+            vector
+        }
+        for number in 0..size_of::<[L; N]>() / size_of::<__m256i>() {
+            // SAFETY: the vector lies within the lanes, and the caller vouches for AVX2.
+            unsafe {
+                let vector = (&raw mut lanes).cast::<__m256i>().add(number);
+                vector.write_unaligned(pin(vector.read_unaligned()));
+            }
+        }
+    }
+    lanes
 }

@@ -44,7 +44,8 @@ pub unsafe fn image(machine: &mut Machine, observers: &mut Observers, step: &Ima
     }
 }
 
-/// The short way for a read with one image and one sampler. Gives the chunks that have something to report.
+/// The short way for a read with one image and one sampler. Gives the chunks that have something to report,
+/// or `None` if the step is of another kind.
 unsafe fn read_plainly(
     machine: &Machine,
     step: &ImageStep,

@@ -156,7 +156,7 @@ impl Editor<'_> {
             {
                 self.with_constant([RotateLeft32; 2], x, up)
             }
-            // C's `&` and `|` on truth values, which are 0 or 1.
+            // C's `&` and `|` on truth values, which are 0 or 1. Like `extension`, this waits until `add_shadows` has seen the masks.
             (And32 | Or32, Some((And32, x, 1)), Some((And32, y, 1)))
                 if self.context.variant.is_some()
                     && [x, y].iter().all(|&it| self.facts_of(it).is_boolean) =>

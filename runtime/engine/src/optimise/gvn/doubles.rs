@@ -1,7 +1,8 @@
 //! Does in floats what the source does in doubles only because a literal has no `f`, as in `x * 0.5`.
 //!
 //! A double has more than twice a float's digits. So a sum, a product or a quotient of floats that is rounded
-//! to a double and then to a float is the same as one rounded once.
+//! to a double and then to a float is the same as one rounded once. A multiply-add is such a sum if one factor is a
+//! power of two.
 
 use super::Editor;
 use crate::ir::{Op, Op::*, Value, Width};
@@ -48,7 +49,7 @@ impl Editor<'_> {
         self.parts(double).filter(|parts| parts.0 == F32ToF64).map(|(_, [float, ..])| float)
     }
 
-    /// Whether it is a power of two, of either sign, that moves no float's digits beyond a double's.
+    /// Whether it is a power of two, of either sign. It is within 2²³ of 1, so that a subnormal sum is exact in a double.
     fn keeps_digits(&self, factor: Value) -> bool {
         self.function.as_constant(factor).is_some_and(|bits| {
             bits.trailing_zeros() >= 52 && (1e-7..1e7).contains(&f64::from_bits(bits).abs())
