@@ -159,8 +159,13 @@ impl Kernel {
             (variant.observes_accesses, variant.is_optimised) = (true, false);
         }
         let (group_use, threads) = match is_serial || launch.runs_groups_alone() {
-            true => (GroupUse::Needed, 1),
+            true => (GroupUse::IN_ORDER, 1),
             false => (self.prepared.group_use, launch.threads.max(1)),
+        };
+        let group_use = if variant.observes_accesses && group_use.is_needed() {
+            GroupUse::IN_ORDER
+        } else {
+            group_use
         };
         let (mut outcome, printed) = (Outcome::default(), AtomicUsize::new(0));
         let mut plans = Plan::cover(&launch.range, group_use);
@@ -230,7 +235,7 @@ impl Kernel {
     }
 
     fn with_group_size(&self, variant: Variant, plan: &Plan) -> Variant {
-        if self.prepared.group_use != GroupUse::Needed || !variant.is_optimised {
+        if !self.prepared.group_use.is_needed() || !variant.is_optimised {
             return variant;
         }
         let sized = Variant { group: plan.local.into(), ..variant };

@@ -5,6 +5,7 @@ use crate::execute::GroupUse;
 use crate::float_mode::DefaultFloatMode;
 use crate::ir::{Action, Atomic, Function, Query, Scope, Space, Storage};
 use crate::optimise;
+use crate::variant::Orientation;
 
 pub struct Prepared {
     pub function: Function,
@@ -23,7 +24,7 @@ impl Prepared {
         optimise::prepare(&mut function, kernel);
         let loops = Loops::new(&function, &Dominators::new(&function));
         let may_spin = may_wait_for_other_groups(&function, &loops);
-        let (mut has_barriers, mut sees_groups) = (false, false);
+        let (mut has_barriers, mut cooperates, mut sees_groups) = (false, false, false);
         let mut compares_and_exchanges = false;
         let mut objects = Vec::new();
         let args = function.placed().flat_map(|value| function[value].args.iter().copied());
@@ -32,7 +33,7 @@ impl Prepared {
             objects.extend(action.access().and_then(|access| access.object));
             match action {
                 _ if let Some(scope) = action.scope() => {
-                    sees_groups = true;
+                    cooperates = true;
                     has_barriers |= scope == Scope::WorkGroup;
                 }
                 Action::Query(Query::LocalId(_) | Query::GroupId(_) | Query::LocalSize(_)) => {
@@ -49,12 +50,14 @@ impl Prepared {
         for object in objects {
             match function[object].storage {
                 Storage::Private(size, _) => private_memory += size,
-                Storage::Local(..) | Storage::Argument(_, Space::Local) => sees_groups = true,
+                Storage::Local(..) | Storage::Argument(_, Space::Local) => cooperates = true,
                 _ => {}
             }
         }
-        let group_use = if sees_groups {
-            GroupUse::Needed
+        let group_use = if cooperates || sees_groups {
+            GroupUse::Needed {
+                is_along_y: !cooperates && orientation(&function) == Orientation::AlongY,
+            }
         } else {
             GroupUse::Ignored {
                 orientation: orientation(&function),

@@ -27,6 +27,8 @@ text_struct! {
         /// What a variable holds before it is set.
         pub garbage: u32,
         pub is_optimised: bool,
+        /// Neighbouring lanes are neighbours in y, and not in x.
+        pub is_along_y: bool,
     }
 
     pub struct GroupSize {
@@ -42,7 +44,7 @@ text_struct! {
     }
 }
 
-/// How the lanes of a batch should lie in a range whose groups do not matter.
+/// How the lanes of a batch should lie, where their order does not matter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Orientation {
     AlongX,

@@ -207,6 +207,19 @@ fn every_work_item_runs_once_whichever_way_the_batch_lies() {
 }
 
 #[test]
+fn a_group_that_lies_by_columns_keeps_its_ids() {
+    let cl = Session::new();
+    let source = "kernel void k(global uint *out) {
+        int x = get_local_id(0), y = get_local_id(1), left = get_group_id(0), top = get_group_id(1);
+        out[(left * 8 + x) * 70 + top * 16 + y] += get_global_id(0) * 1000 + get_global_id(1);
+    }";
+    let (kernel, out) = (cl.kernel(source, "-cl-std=CL3.0"), cl.buffer(&[1u32; 45 * 70]));
+    assert_eq!(cl.launch(kernel, &[&out], &[45, 70], &[8, 16]), CL_SUCCESS);
+    let expected: Vec<u32> = (0..45 * 70).map(|i| 1 + i / 70 * 1000 + i % 70).collect();
+    assert_eq!(cl.read::<u32>(out), expected);
+}
+
+#[test]
 fn long_division_by_a_constant_is_exact_over_the_whole_range() {
     let cl = Session::new();
     let source = "kernel void k(global ulong4 *x) {

@@ -29,9 +29,16 @@ constant uint table[8] = {3, 141, 59, 2653, 589793, 2384626433u, 0, 8};
 #define RETRY(at, new) \
     { uint old; do old = LATEST(totals, at); while (atomic_cmpxchg(totals + (at), old, new) != old); }
 
+// A kernel with no barriers lets the engine order its lanes by columns, if that is how it walks its buffers.
+#ifdef BY_COLUMNS
+#define ID ((get_global_id(2) * width + x) * get_global_size(1) + y)
+#else
+#define ID ((get_global_id(2) * get_global_size(1) + y) * width + x)
+#endif
+
 #define VARIABLES                                                                       \
     int x = get_global_id(0), y = get_global_id(1), width = get_global_size(0);         \
-    int id = (get_global_id(2) * get_global_size(1) + y) * width + x;                   \
+    int id = ID;                                                                        \
     uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);              \
     uint row = get_local_id(2) * get_local_size(1) + get_local_id(1);                   \
     uint lid = row * get_local_size(0) + get_local_id(0);                               \
@@ -77,9 +84,11 @@ kernel void generated(global const uint *in, global const float *reals, int n,
     local double double_tile[64];
     local ulong records[1024];
     VARIABLES
+#ifndef BY_COLUMNS
     for (uint i = lid; i < 4; i += size)
         counters[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
+#endif
     // KERNEL
     out[8 + 2 * id] += DIGEST;
 }

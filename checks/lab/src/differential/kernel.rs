@@ -11,6 +11,8 @@ pub struct Kernel {
     declarations: Vec<Declaration>,
     /// The bodies of the helper function and of the kernel.
     bodies: [Vec<Line>; 2],
+    /// Its work-items are numbered column by column.
+    is_by_columns: bool,
 }
 
 impl Kernel {
@@ -29,7 +31,9 @@ impl Kernel {
         } else {
             kernel.theme(THEMES[(seed / 2) as usize % THEMES.len()], random.usize(2..7));
         }
+        let has_barriers = kernel.lines.iter().any(|line| line.text.contains("barrier"));
         Kernel {
+            is_by_columns: seed % 4 == 2 && range.contains('x') && !has_barriers,
             range,
             declarations: declarations::generate(&mut random),
             bodies: [helper.lines, kernel.lines],
@@ -47,7 +51,9 @@ impl Kernel {
         let declarations: String =
             self.declarations.iter().filter(is_used).map(|it| &*it.text).collect();
         let frame = include_str!("frame.cl").replace("// DECLARATIONS\n", &declarations);
-        frame.replace("    // HELPER\n", &helper).replace("    // KERNEL\n", &kernel)
+        let order = if self.is_by_columns { "#define BY_COLUMNS\n" } else { "" };
+        order.to_owned()
+            + &frame.replace("    // HELPER\n", &helper).replace("    // KERNEL\n", &kernel)
     }
 
     /// Drops every statement without which the kernel still fails.

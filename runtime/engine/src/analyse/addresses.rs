@@ -2,17 +2,17 @@
 
 use super::Dominators;
 use crate::ir::{Action, BatchValue, Distance, Function, Op::*, Transfer, Value, operands};
+use crate::variant::Variant;
 
-/// For each value, about how far it moves from a work-item to the next in x; `None` if that is unknown.
+/// For each value, about how far it moves from a lane to the next; `None` if that is unknown.
 pub struct Strides(Vec<Option<u64>>);
 
 impl Strides {
-    pub fn new(function: &Function) -> Self {
-        let is_x = |action| {
-            matches!(action, Action::Batch(BatchValue::LocalId(0) | BatchValue::ItemDistance(0)))
-        };
+    pub fn new(function: &Function, variant: &Variant) -> Self {
+        let along = u8::from(variant.is_along_y);
+        let ids = [BatchValue::LocalId(along), BatchValue::ItemDistance(along)].map(Action::Batch);
         let mut strides: Vec<_> =
-            function.insts.iter().map(|inst| Some(is_x(inst.action).into())).collect();
+            function.insts.iter().map(|inst| Some(ids.contains(&inst.action).into())).collect();
         for block in Dominators::reverse_postorder(function) {
             for &value in &function[block].insts {
                 let inst = &function[value];

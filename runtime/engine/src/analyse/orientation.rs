@@ -19,7 +19,8 @@ const LARGEST_ELEMENT: u64 = 16;
 pub fn orientation(function: &Function) -> Orientation {
     let of_leaf = |action| {
         [0, 1].map(|d| {
-            if action == Action::Query(Query::GlobalId(d)) { Stride::Short } else { Stride::None }
+            let ids = [Query::GlobalId(d), Query::LocalId(d)].map(Action::Query);
+            if ids.contains(&action) { Stride::Short } else { Stride::None }
         })
     };
     let mut strides: Vec<[Stride; 2]> =

@@ -47,7 +47,7 @@ impl Lowered {
         if variant.is_optimised {
             chains::schedule(&mut function, &uniformity, SETTINGS.simd);
         }
-        let sums = products::find_sums(&mut function, &uniformity);
+        let sums = products::find_sums(&mut function, &uniformity, &variant);
         uniformity.extend(&function, &variant);
         let registers = registers::allocate(&function, &loops, &uniformity);
         SETTINGS.print_ir(kernel, "lower", || {

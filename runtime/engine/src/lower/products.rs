@@ -10,6 +10,7 @@
 
 use crate::analyse::{Strides, Uniformity, distance, is_plain_load};
 use crate::ir::{Action, Function, Op, Storage, Value};
+use crate::variant::Variant;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How far an instruction may move. Moving it further would keep its operands alive for too long.
@@ -26,8 +27,12 @@ pub struct Sum {
 }
 
 /// Gives each sum by its first instruction.
-pub fn find_sums(function: &mut Function, uniformity: &Uniformity) -> FxHashMap<Value, Sum> {
-    let (mut uses, strides) = (function.use_counts(), Strides::new(function));
+pub fn find_sums(
+    function: &mut Function,
+    uniformity: &Uniformity,
+    variant: &Variant,
+) -> FxHashMap<Value, Sum> {
+    let (mut uses, strides) = (function.use_counts(), Strides::new(function, variant));
     let mut sums = FxHashMap::default();
     for block in function.block_ids() {
         let insts = std::mem::take(&mut function[block].insts);

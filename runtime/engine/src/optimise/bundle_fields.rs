@@ -18,8 +18,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// How far an access may move. Moving it further would keep its value alive for too long.
 const REACH: usize = 64;
 
-pub fn run(function: &mut Function, _: &mut Context) {
-    let strides = Strides::new(function);
+pub fn run(function: &mut Function, context: &mut Context) {
+    let strides = Strides::new(function, &context.variant());
     for block in function.block_ids() {
         let insts = std::mem::take(&mut function[block].insts);
         // Each bundle by the member whose place it takes.

@@ -19,8 +19,8 @@ const REACH: usize = 64;
 /// Lanes up to this many bytes apart are quicker to load with a permutation.
 const NEAR: u64 = 8;
 
-pub fn run(function: &mut Function, _: &mut Context) {
-    let strides = Strides::new(function);
+pub fn run(function: &mut Function, context: &mut Context) {
+    let strides = Strides::new(function, &context.variant());
     for block in function.block_ids() {
         let insts = std::mem::take(&mut function[block].insts);
         let mut moved = FxHashSet::default();

@@ -6,7 +6,7 @@ use crate::code::Copies;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The same for all batches of a plan. Groups follow each other, and each group's work-items are
-/// in linear order.
+/// in linear order, unless the plan has another.
 pub struct Lanes {
     /// How far each lane's work-item and group are from the batch's first.
     pub item_distances: [Vec<u32>; 3],
@@ -23,8 +23,8 @@ pub struct Lanes {
 }
 
 /// All that the lanes depend on: the sizes of a group, of a batch and of the last, partial batch, and
-/// the order of the dimensions.
-type Shape = ([[u64; 3]; 3], [usize; 3]);
+/// the orders of the dimensions.
+type Shape = ([[u64; 3]; 3], [[usize; 3]; 2]);
 
 /// Keeps the lanes of the last launch, which the next one usually shares.
 #[derive(Default)]
@@ -32,7 +32,8 @@ pub struct LastLanes(Mutex<Option<(Shape, Arc<Lanes>)>>);
 
 impl LastLanes {
     pub fn of(&self, plan: &Plan) -> Arc<Lanes> {
-        let shape = ([plan.local, plan.per_batch, plan.left_over()], plan.order());
+        let shape =
+            ([plan.local, plan.per_batch, plan.left_over()], [plan.order(), plan.order_in_group()]);
         let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         last.take_if(|(known, _)| *known != shape);
         last.get_or_insert_with(|| (shape, Arc::new(Lanes::new(plan)))).1.clone()
@@ -55,10 +56,11 @@ impl Lanes {
             zeros,
         };
         let mut lane = 0;
-        let order = plan.order();
+        let (order, within) = (plan.order(), plan.order_in_group());
         for (slot, group) in points(order.map(|d| plan.per_batch[d])).enumerate() {
             let group = order.map(|d| group[d]);
-            for local in points(plan.local) {
+            for local in points(within.map(|d| plan.local[d])) {
+                let local = within.map(|d| local[d]);
                 lanes.slots[lane] = slot as u32;
                 for d in 0..3 {
                     lanes.group_distances[d][lane] = group[d];

@@ -13,6 +13,8 @@ const WIDE_ENOUGH_WITHOUT_LOOPS: u64 = 384;
 pub const STRIP: u64 = 128;
 /// Floats in a cache line.
 const TILE: u64 = 16;
+/// Vectors of four floats in a cache line.
+const SHORTEST_COLUMN: u64 = 4;
 
 /// Whether a kernel cares which group a work-item is in.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,8 +22,18 @@ pub enum GroupUse {
     /// Work-items can be batched in any shape. A kernel with loops gains more from a uniform
     /// row than from a wider batch.
     Ignored { orientation: Orientation, has_loops: bool },
-    /// The kernel uses its group's ids, local memory or barriers.
-    Needed,
+    /// The kernel uses its group's ids, local memory or barriers. With just the ids, a group's work-items
+    /// may lie column by column.
+    Needed { is_along_y: bool },
+}
+
+impl GroupUse {
+    /// Whole groups, with their work-items in linear order.
+    pub const IN_ORDER: GroupUse = GroupUse::Needed { is_along_y: false };
+
+    pub fn is_needed(self) -> bool {
+        matches!(self, GroupUse::Needed { .. })
+    }
 }
 
 /// A box of groups of one size. A range has several if its local size does not divide it.
@@ -37,7 +49,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn cover(range: &Range, group_use: GroupUse) -> Vec<Plan> {
-        let local = if group_use == GroupUse::Needed { range.local } else { [1; 3] };
+        let local = if group_use.is_needed() { range.local } else { [1; 3] };
         let corner = |corner: usize| {
             let mut plan = Plan {
                 local,
@@ -61,7 +73,15 @@ impl Plan {
         (0..8).filter_map(corner).collect()
     }
 
-    /// The dimensions in the order that lanes and batches run through them; its own inverse.
+    /// The dimensions in the order that lanes run through them within a group; its own inverse.
+    pub fn order_in_group(&self) -> [usize; 3] {
+        match self.group_use {
+            GroupUse::Needed { is_along_y: true } if self.local[1] >= SHORTEST_COLUMN => [1, 0, 2],
+            _ => [0, 1, 2],
+        }
+    }
+
+    /// The same from group to group, and from batch to batch.
     #[inline(always)]
     pub fn order(&self) -> [usize; 3] {
         match self.group_use {
@@ -106,6 +126,7 @@ impl Plan {
             spans_items: self.local.map(|size| size > 1).into(),
             spans_groups: self.per_batch.map(|count| count > 1).into(),
             is_small: (0..3).all(|d| range.offset[d] + range.global[d] < SMALL_RANGE),
+            is_along_y: self.order()[0] == 1 || self.order_in_group()[0] == 1,
             ..variant
         }
     }
