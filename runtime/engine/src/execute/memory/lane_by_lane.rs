@@ -32,10 +32,10 @@ pub unsafe fn load_by_neighbours(machine: &mut Machine, step: &MemoryStep) {
         let pointer = [machine.read(origins, lane), machine.read(step.index, lane)];
         match last {
             Some((known, value)) if known == pointer => machine.write(Some(out), lane, value),
-            // SAFETY: as the caller promises.
             _ => {
-                last = unsafe { check_and_move(machine, step, lane) }
-                    .then(|| (pointer, machine.read(out, lane)))
+                // SAFETY: as the caller promises.
+                let holds_for_all = unsafe { check_and_move(machine, step, lane) };
+                last = holds_for_all.then(|| (pointer, machine.read(out, lane)));
             }
         }
     });
