@@ -92,6 +92,17 @@ impl Sampler {
         out
     }
 
+    /// As `nearest`, but without folding, so it agrees only for the positions that are inside the image.
+    #[inline(always)]
+    pub fn unfolded<'a>(self, axis: Axis, at: &'a Lanes, out: &'a mut Lanes) -> &'a Lanes {
+        if !self.is_float {
+            return at;
+        }
+        let scale = self.scale(axis.size);
+        stage!(*out, |i| to_integer((f32::from_bits(at[i]) * scale).floor()));
+        out
+    }
+
     /// Finds the texels on either side, and their weights in a linear filter. Returns the mask of
     /// lanes that are outside the image under `CLK_ADDRESS_NONE`.
     #[inline(always)]

@@ -5,7 +5,7 @@ use super::address::{Addressing, Sampler};
 use super::chunk::{Aligned, Lanes, stage};
 use super::format::{Channel, Number};
 use super::{Image, Kind, Read, colour};
-use crate::lanes::vector::Vector;
+use crate::lanes::vector::{RUN, Vector};
 use crate::lanes::{CHUNK, Level, signs};
 // These hints keep arrays in memory, as in `stage!`.
 use std::hint::black_box;
@@ -25,69 +25,42 @@ impl Image {
     }
 }
 
-/// Finds the index of each lane's nearest texel in one pass. Returns `false` if an active lane needs more care.
+/// Finds the index of each lane's nearest texel. Returns `false` if an active lane needs more care.
 ///
 /// # Safety
-/// The CPU has `level`.
+/// The CPU has `V`.
 #[inline(always)]
-pub unsafe fn nearest_indices(
-    level: Level,
+pub unsafe fn nearest_indices<V: Vector>(
     image: &Image,
     sampler: Sampler,
     read: &Read,
     indices: &mut Lanes,
 ) -> bool {
-    let sizes = [image.width, image.height, image.depth];
-    if image.kind.coordinates() > image.kind.dimensions()
-        || sizes.iter().any(|&size| size > MAX_SIZE)
-    {
+    if image.kind.coordinates() > image.kind.dimensions() {
         return false;
     }
-    let shift = image.format.element_size().trailing_zeros();
-    let (row, slice) = ((image.row_pitch >> shift) as u32, (image.slice_pitch >> shift) as u32);
-    let at_edge = &mut Aligned([0; CHUNK]).0;
-    macro_rules! locate {
-        ($position:expr) => {
-            match image.kind {
-                Kind::Three => locate!($position, |i| $position(2, i)),
-                _ => locate!($position, |_| (0u32, false)),
+    let rounded = &mut Aligned([0; CHUNK]).0;
+    // SAFETY: as the caller promises. Each vector lies within a chunk.
+    unsafe {
+        let zero = V::counting().splat(0);
+        let (mut sums, mut moved) = ([zero; CHUNK / RUN], zero);
+        for (coordinate, &at) in read.at.iter().enumerate().take(image.kind.dimensions()) {
+            let axis = image.axis(coordinate);
+            let positions = sampler.unfolded(axis, at, rounded).as_ptr().cast::<i32>();
+            let stride =
+                zero.splat((axis.pitch >> image.format.element_size().trailing_zeros()) as i32);
+            for (number, sum) in sums.iter_mut().enumerate().take(CHUNK / V::LANES) {
+                let position = V::load(positions.add(number * V::LANES));
+                let inside = position.max(zero).min(zero.splat(axis.size - 1));
+                *sum = sum.add(inside.mul(stride));
+                moved = moved.or(inside.xor(position).keep(read.active >> (number * V::LANES)));
             }
-        };
-        ($position:expr, $depth:expr) => {
-            for i in 0..CHUNK {
-                let (x, y, z) = ($position(0, i), $position(1, i), $depth(i));
-                let in_slice = x.0.wrapping_add(y.0.wrapping_mul(row));
-                indices[i] = in_slice.wrapping_add(z.0.wrapping_mul(slice));
-                at_edge[i] = -i32::from(x.1 | y.1 | z.1);
-            }
-        };
+        }
+        for (number, sum) in sums.iter().enumerate().take(CHUNK / V::LANES) {
+            sum.store(indices.as_mut_ptr().add(number * V::LANES).cast());
+        }
+        sampler.addressing == Addressing::ClampToEdge || moved.is_zero()
     }
-    if read.has_float_coordinates {
-        let (scales, lasts) =
-            (sizes.map(|size| sampler.scale(size as i32)), sizes.map(|size| (size - 1) as f32));
-        locate!(|axis: usize, i: usize| clamp(
-            (f32::from_bits(read.at[axis][i]) * scales[axis]).floor(),
-            lasts[axis]
-        ));
-    } else {
-        locate!(|axis: usize, i: usize| {
-            let inside = (read.at[axis][i] as i32).max(0).min(sizes[axis] as i32 - 1) as u32;
-            (inside, inside != read.at[axis][i])
-        });
-    }
-    black_box((&indices, &at_edge));
-    // SAFETY: as the caller promises.
-    sampler.addressing == Addressing::ClampToEdge
-        || unsafe { signs(level, *at_edge) } & read.active == 0
-}
-
-/// Moves a whole number into the range from 0 to `last`, and says whether it was outside.
-#[inline(always)]
-fn clamp(whole: f32, last: f32) -> (u32, bool) {
-    let inside = if whole > 0.0 { whole } else { 0.0 };
-    let inside = if inside < last { inside } else { last };
-    // SAFETY: it is a number from 0 to `last`. `as` would not compile to SIMD.
-    (unsafe { inside.to_int_unchecked::<i32>() } as u32, inside != whole)
 }
 
 /// Gives the same bits as `sample::linear`. Returns `false`, and does nothing, if a lane is at an edge.
@@ -158,8 +131,14 @@ impl Position {
     #[inline(always)]
     fn new(coordinate: f32, last: f32) -> Self {
         let whole = (coordinate - 0.5).floor();
-        let (before, is_at_edge) = clamp(whole, last);
-        Position { before, fraction: coordinate - 0.5 - whole, is_at_edge }
+        let inside = if whole > 0.0 { whole } else { 0.0 };
+        let inside = if inside < last { inside } else { last };
+        Position {
+            // SAFETY: it is a number from 0 to `last`. `as` would not compile to SIMD.
+            before: unsafe { inside.to_int_unchecked::<i32>() } as u32,
+            fraction: coordinate - 0.5 - whole,
+            is_at_edge: inside != whole,
+        }
     }
 }
 

@@ -14,6 +14,7 @@ pub use chunk::Aligned;
 use chunk::Lanes;
 pub use format::Format;
 use interior::bilinear;
+use sample::nearest;
 
 /// The most texels that an image may span, counting the padding of its rows and slices. Texels are
 /// indexed in 32 bits, which SIMD handles twice as fast as addresses.
@@ -152,7 +153,7 @@ impl Image {
                 = sample::linear(image, sampler, read, out))
         } else {
             for_simd!(simd, fn[][](image: &Image, sampler: address::Sampler, read: &Read<'_>, out: &mut [Lanes; 4]) -> u32
-                = sample::nearest(LEVEL, image, sampler, read, out))
+                = with_vector!(LEVEL, nearest(image, sampler, read, out)))
         };
         // SAFETY: `simd` vouches for the instructions, and the caller for the memory.
         let outside = unsafe { filter(self, sampler, read, out) } & read.active;

@@ -5,7 +5,8 @@ use super::address::{Addressing, Sampler};
 use super::chunk::{Aligned, Lanes, stage};
 use super::texels::Texels;
 use super::{Image, Read, colour, interior};
-use crate::lanes::{CHUNK, Level};
+use crate::lanes::CHUNK;
+use crate::lanes::vector::Vector;
 
 #[inline(always)]
 fn find_nearest(image: &Image, sampler: Sampler, at: [&Lanes; 3], texels: &mut Texels) {
@@ -18,17 +19,16 @@ fn find_nearest(image: &Image, sampler: Sampler, at: [&Lanes; 3], texels: &mut T
 }
 
 #[inline(always)]
-pub unsafe fn nearest(
-    level: Level,
+pub unsafe fn nearest<V: Vector>(
     image: &Image,
     sampler: Sampler,
     read: &Read,
     out: &mut [Lanes; 4],
 ) -> u32 {
     let mut texels = Texels::default();
-    // SAFETY: the caller vouches for the level.
+    // SAFETY: the caller vouches for `V`.
     let is_inside =
-        unsafe { interior::nearest_indices(level, image, sampler, read, &mut texels.index) };
+        unsafe { interior::nearest_indices::<V>(image, sampler, read, &mut texels.index) };
     if !is_inside {
         texels = Texels::default();
         find_nearest(image, sampler, read.at, &mut texels);
