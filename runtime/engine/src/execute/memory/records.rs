@@ -5,6 +5,7 @@
 
 use super::loads::read_run;
 use super::runs::Layout;
+use super::stores::write_run;
 use super::window::{Access, BundleFn, Window, pattern_of, whole_window};
 use super::{prefetch, quads};
 use crate::code::{Distance, MemoryStep, Reg};
@@ -242,12 +243,10 @@ unsafe fn widen<T: Element, const COUNT: usize>(elements: __m256i, to: *mut u8) 
 
 #[inline(always)]
 unsafe fn narrow<T: Element, const COUNT: usize>(from: *const u8) -> __m256i {
-    let mut elements = [T::narrow(Default::default()); COUNT];
-    // SAFETY: the caller vouches for the lanes, and any bits are a valid vector.
+    // SAFETY: the caller vouches for AVX2 and the lanes.
     unsafe {
-        for (lane, element) in elements.iter_mut().enumerate() {
-            *element = T::narrow(from.cast::<T::Lane>().add(lane).read());
-        }
-        transmute_copy(&elements)
+        let mut elements = _mm256_setzero_si256();
+        write_run::<T, COUNT>(from.cast::<[T::Lane; COUNT]>().read(), (&raw mut elements).cast());
+        elements
     }
 }

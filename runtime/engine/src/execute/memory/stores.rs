@@ -100,7 +100,7 @@ unsafe fn store_runs<T: Element, const LENGTH: usize>(
 }
 
 #[inline(always)]
-unsafe fn write_run<T: Element, const LENGTH: usize>(lanes: [T::Lane; LENGTH], to: *mut u8) {
+pub unsafe fn write_run<T: Element, const LENGTH: usize>(lanes: [T::Lane; LENGTH], to: *mut u8) {
     for (lane, &bits) in lanes.iter().enumerate() {
         // SAFETY: the caller has checked `LENGTH` elements.
         unsafe { to.cast::<T>().add(lane).write_unaligned(T::narrow(bits)) };
